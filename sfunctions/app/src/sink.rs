@@ -1,0 +1,36 @@
+//! What a parser tells its caller.
+
+use crate::{Body, Field, Skip, Wanted};
+
+/// Receives the events of one call to a parser, all in the direction of that call.
+///
+/// A *message* is one direction's half of a transaction:
+/// `begin (field* publish | body | end_body)* end`. Each `at` is an offset in the bytes being fed
+/// (zero when there are none), so that the caller can order events within the stream.
+pub trait Sink {
+    fn wanted(&self) -> Wanted;
+
+    /// A message of transaction `tx` starts at `at`. Transactions count from zero in each flow.
+    fn begin(&mut self, tx: u64, at: usize);
+
+    /// One whole buffer. All values of a repeated field come before the same `publish`, and no
+    /// field comes again in a later one.
+    fn field(&mut self, field: Field, value: &[u8]);
+
+    /// The fields given so far are final, decided by the bytes before `at`.
+    fn publish(&mut self, at: usize);
+
+    /// More of a body, decoded from the bytes before `at`. `bytes` is never empty.
+    fn body(&mut self, body: Body, bytes: &[u8], at: usize);
+
+    /// The body is whole. Bytes of the same kind after this belong to the next file.
+    fn end_body(&mut self, body: Body, at: usize);
+
+    /// The message is over, and with it any open body.
+    fn end(&mut self, at: usize);
+
+    /// A framed unit that is no message (a TLS or SMB record, say) starts at `at`.
+    fn frame(&mut self, at: usize);
+
+    fn skipped(&mut self, why: Skip, amount: u64);
+}

@@ -1,0 +1,5 @@
+//! Parse: frames in, IP packets out.
+
+mod packet;
+
+pub use packet::*;
