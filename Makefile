@@ -1,0 +1,66 @@
+PREFIX ?= /usr/local
+CARGO_TARGET_DIR ?= $(CURDIR)/sfunctions/target
+PASS_CACHE_DIR ?= $(CURDIR)/build/cache
+export CARGO_TARGET_DIR PASS_CACHE_DIR
+
+# scripts/setup links Debian's Rust here when the one on the PATH is too old.
+CARGO := cd sfunctions && PATH="$(CURDIR)/build/toolchain:$$PATH" cargo
+VENV := build/venv/bin
+
+# Two set-ups would fight over apt's lock, and cargo already uses every core.
+.NOTPARALLEL:
+.PHONY: help build install demo test test-sfunctions test-tests test-long lint format bench clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build the optimised engine into build/bin
+	@scripts/setup engine
+	$(CARGO) build --release --locked --package pass-engine
+	install -D "$(CARGO_TARGET_DIR)/release/pass-engine" build/bin/pass-engine
+
+# Builds only if it has to, so that `make build && sudo make install` compiles nothing as root.
+install: ## Install what `make build` made under PREFIX (default /usr/local)
+	@test -x build/bin/pass-engine || $(MAKE) build
+	install -D build/bin/pass-engine "$(DESTDIR)$(PREFIX)/bin/pass-engine"
+
+demo: build ## Find attacks in a generated capture, on one core and on all
+	@scripts/setup python
+	python3 -m demo
+
+test: lint test-sfunctions test-tests ## Run the linters and every test at a small size
+
+test-sfunctions: ## Run the engine's own tests
+	@scripts/setup engine
+	$(CARGO) test --workspace --locked
+
+test-tests: build ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
+	@scripts/setup venv suricata
+	$(VENV)/pytest $(ARGS)
+
+test-long: build ## Run the end-to-end tests at their full sizes
+	@scripts/setup venv suricata
+	$(VENV)/pytest -m long $(ARGS)
+
+lint: ## Check formatting, lints and types
+	@scripts/setup engine linters venv
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
+	$(VENV)/ruff check
+	$(VENV)/ruff format --check
+	$(VENV)/mypy
+	shellcheck .ci/run scripts/*
+
+format: ## Format the Rust and Python sources
+	@scripts/setup engine linters venv
+	$(CARGO) fmt --all
+	$(VENV)/ruff check --select I --fix
+	$(VENV)/ruff format
+
+bench: build ## Benchmark; RULES= and PCAP= name your own input, ARGS=--help lists the options
+	@scripts/setup python suricata
+	python3 -m tests.bench $(if $(RULES),--rules "$(RULES)") $(if $(PCAP),--pcap "$(PCAP)") $(ARGS)
+
+clean: ## Remove all that was built
+	rm -rf build sfunctions/target .mypy_cache .pytest_cache .ruff_cache
+	find demo tests -name __pycache__ -prune -exec rm -r {} +
