@@ -1,0 +1,1 @@
+"""Tests and benchmarks that drive the built programs from outside."""

@@ -1,0 +1,70 @@
+"""Fixtures: the engine under test, and the optional things that it is tested against."""
+
+import itertools
+from collections.abc import Iterable
+from pathlib import Path
+
+import pytest
+
+from demo import engine as program
+from demo.engine import Run
+from demo.packets import write_pcap
+from tests import shared, suricata
+
+
+class Engine:
+    """Runs build/bin/pass-engine (or $PASS_ENGINE), with its files in one test's own folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._runs = itertools.count(1)
+
+    def run(self, *arguments: object, stdin: bytes = b"") -> Run:
+        """With exactly these arguments; the result has no alerts and no summary."""
+        return program.run(*arguments, stdin=stdin)
+
+    def inspect(
+        self,
+        capture: Path | str | Iterable[bytes],
+        rules: Path | str,
+        *options: object,
+        stdin: bytes = b"",
+    ) -> Run:
+        """On a capture (a path, or frames) with rules (a Path, or their text)."""
+        folder = self._folder / f"run-{next(self._runs)}"
+        folder.mkdir()
+        if not isinstance(capture, Path | str):
+            write_pcap(folder / "test.pcap", capture)
+            capture = folder / "test.pcap"
+        if isinstance(rules, str):
+            (folder / "test.rules").write_text(rules + "\n")
+            rules = folder / "test.rules"
+        return program.inspect(capture, rules, folder, *options, stdin=stdin)
+
+
+@pytest.fixture
+def engine(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Engine:
+    """The engine, with an empty rule cache, so that no test sees what an older build compiled."""
+    if not program.PROGRAM.exists():
+        pytest.fail(f"{program.PROGRAM} is missing: run `make build`", pytrace=False)
+    monkeypatch.setenv("PASS_CACHE_DIR", str(tmp_path / "cache"))
+    return Engine(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shared_data() -> Path:
+    if not shared.present():
+        pytest.skip(shared.ABSENT)
+    return shared.ROOT
+
+
+@pytest.fixture(scope="session")
+def et_open(shared_data: Path) -> Path:
+    return shared.et_open()
+
+
+@pytest.fixture(scope="session")
+def peer(shared_data: Path) -> None:
+    """Skips the test unless Suricata and its configuration are here."""
+    if not suricata.present():
+        pytest.skip(suricata.ABSENT)
