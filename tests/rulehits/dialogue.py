@@ -10,10 +10,12 @@ from demo.packets import ICMP, TCP, UDP, Message, Side
 from tests.rulehits import web
 from tests.rulehits.certificate import certificate
 from tests.rulehits.checks import UnsupportedError
+from tests.rulehits.layout import FILLER
 from tests.rulehits.near_miss import Buffers
 from tests.rulehits.rule import PAYLOAD, Rule
 
 _CERTIFICATE_BUFFERS = {"tls.certs", "tls.cert_subject", "tls.cert_issuer", "tls.cert_serial"}
+_NAMES = {"dns.query", "tls.sni", "http.host"}
 _PORTS = {"http": 80, "tls": 443, "dns": 53, "smtp": 25, "ftp": 21, "smb": 445, "ssh": 22}
 
 
@@ -68,6 +70,12 @@ def carry(rule: Rule, buffers: Buffers, rng: random.Random) -> Dialogue:
     sender, payload = _sender(rule, buffers), buffers.get(PAYLOAD, b"")
     transport = {"udp": UDP, "dns": UDP, "icmp": ICMP}.get(protocol, TCP)
     opening, messages = _OPENINGS.get(protocol, []), [Message(sender, payload)]
+    if ("dotprefix", "") in rule.options and rng.random() < 0.5:
+        # The name itself, for which the engine must supply the dot, and not one below it.
+        buffers = {
+            name: data.removeprefix(FILLER + b".").removeprefix(b".") if name in _NAMES else data
+            for name, data in buffers.items()
+        }
     match protocol:
         case "http":
             messages = web.exchange(buffers, sender, rng)
@@ -78,6 +86,8 @@ def carry(rule: Rule, buffers: Buffers, rng: random.Random) -> Dialogue:
             if rule.protocol == "tcp" or rng.random() < 0.05:
                 transport, query = TCP, with_length(2, query)
             messages = [Message(Side.CLIENT, query)]
+        case "dns" if not rule.option("depth") and not rule.option("offset"):
+            messages = [Message(sender, _padded_dns(payload, sender))]
         case "smtp" if sender is Side.CLIENT:
             messages = _turns(Side.CLIENT, _mail(buffers), b"250 OK\r\n")
         case "ftp":
@@ -110,6 +120,15 @@ def _tls(buffers: Buffers, sender: Side) -> tuple[list[Message], list[Message]]:
     )
     handshake = _turns(Side.CLIENT, hello, tls_server_flight(chain))
     return (handshake, [Message(sender, payload)]) if is_record else ([], handshake)
+
+
+def _padded_dns(padding: bytes, sender: Side) -> bytes:
+    """A well-formed query or empty answer, with these bytes in an EDNS padding option."""
+    message = bytearray(dns_query(b"www.example.com"))
+    message[2] |= 0x80 * sender
+    message[11] = 1
+    option = b"\0\x0c" + with_length(2, padding)
+    return bytes(message) + b"\0\0\x29\x10\0" + bytes(4) + with_length(2, option)
 
 
 def _mail(buffers: Buffers) -> bytes:

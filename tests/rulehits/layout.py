@@ -32,14 +32,25 @@ class Shape:
     field: bytes = b"(?!)"  # a regex for contents that open a field...
     separator: bytes = b""  # ...and so must follow this
     lower_case: bool = False
+    trimmed: bytes = b""  # bytes that are lost at either end
+
+    def protect(self, data: bytes) -> bytes:
+        before, after = (FILLER * (data[end] in self.trimmed) for end in (0, -1))
+        return before + data + after
 
 
-_HEADER_LINES = Shape(field=rb"[A-Z][\w-]+:", separator=b"\r\n")
+_HEADER_LINES = Shape(field=rb"[A-Z][\w-]+:", separator=b"\r\n", trimmed=b" ")
+_HEADER_VALUE = Shape(trimmed=b" ")
 _DISTINGUISHED_NAME = Shape(field=rb"([A-Z]{1,2}|emailAddress)=", separator=b", ")
 _SHAPES = {
     "http.uri": Shape(start=b"/"),
     "http.uri.raw": Shape(start=b"/"),
-    "http.host": Shape(lower_case=True),
+    "dns.query": Shape(trimmed=b"."),
+    "http.host": Shape(lower_case=True, trimmed=b"."),
+    "http.user_agent": _HEADER_VALUE,
+    "http.content_type": _HEADER_VALUE,
+    "http.cookie": _HEADER_VALUE,
+    "http.accept": _HEADER_VALUE,
     "http.header": _HEADER_LINES,
     "http.header.raw": _HEADER_LINES,
     "http.start": _HEADER_LINES,
@@ -61,8 +72,9 @@ def lay_out(buffer: str, checks: list[Check], rng: random.Random) -> bytes:
         for check in checks:
             canvas.add(check)
         data = canvas.finish(checks)
-        if model.meets(checks, data):
-            break
+        for candidate in shape.protect(data), data:
+            if model.meets(checks, candidate):
+                return candidate
     return data
 
 
@@ -109,12 +121,15 @@ class _Canvas:
                 self._add_byte_jump(check)
 
     def finish(self, checks: list[Check]) -> bytes:
-        data = bytes(self._bytes) or self._shape.start + FILLER
+        start = self._shape.start
+        data = bytes(self._bytes) or start or FILLER
         least = max((check.least for check in checks if isinstance(check, Size)), default=0)
-        padding = FILLER * (min(least, _LARGEST) - len(data))
-        cuts = len(data), len(self._shape.start), len(data) // 2
+        if not (padding := FILLER * (min(least, _LARGEST) - len(data))):
+            return data
+        cuts = [len(data), *range(len(start), min(len(data), _LARGEST_SPLICED))]
         padded = [data[:cut] + padding + data[cut:] for cut in cuts]
-        return next((text for text in padded if padding and model.meets(checks, text)), padded[0])
+        padded.append(start + (padding[len(start) :] or FILLER) + data)
+        return next((text for text in padded if model.meets(checks, text)), padded[0])
 
     def _add_content(self, content: Content) -> None:
         data = content.data
@@ -147,6 +162,8 @@ class _Canvas:
             self._put(0, start)
         places = range(earliest, min(latest, _LARGEST) + 1)
         at = next((at for at in places if self._fits(at, data)), earliest)
+        if start == data[:1] == self._bytes[at - 1 : at] and at < latest and not self._tight:
+            at += 1  # a path loses its doubled slashes
         opens_field = at > 0 and re.match(self._shape.field, data)
         if opens_field and at >= len(self._bytes) and not self._bytes.endswith(separator):
             apart = max(at, len(self._bytes) + len(separator))
@@ -169,7 +186,8 @@ class _Canvas:
     def _add_byte_jump(self, check: ByteJump) -> None:
         start = check.number.start(self._cursor)
         value = check.number.read(bytes(self._bytes), self._cursor)
-        if value is None or not all(self._taken[start : start + check.number.width]):
+        is_free = not all(self._taken[start : start + check.number.width])
+        if value is None or is_free or value > _LARGEST:
             beyond = max(len(self._bytes), start + check.number.width)
             value = beyond if check.from_beginning else self._rng.choice((0, 4, 8))
             self._write(check.number, value)

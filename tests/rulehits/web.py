@@ -79,12 +79,11 @@ def _message(buffers: Buffers, side: Side, rng: random.Random) -> bytes:
         extra = {"http.start": head, _BODIES[side]: body}
     elif (blank or b"\r\n" in raw) and "http.header" not in buffers:
         extra = {"http.last_headers": head, _BODIES[side]: body}
+    elif b"?" in buffers.get("http.uri", b"") and not raw.strip(_KEPT_IN_URIS):
+        extra = {"http.uri": buffers["http.uri"] + raw}
     else:
-        extra = {}
-    if not extra:
-        extra = {_BODIES[side]: buffers.get(_BODIES[side], b"") + raw}
-    elif buffers.get(_BODIES[side]):
-        del extra[_BODIES[side]]
+        extra = {_BODIES[side]: raw}
+    extra[_BODIES[side]] = buffers.get(_BODIES[side], b"") + extra.get(_BODIES[side], b"")
     return _compose({**buffers, **extra}, side, rng, encode=False)
 
 
@@ -110,10 +109,11 @@ def _compose(buffers: Buffers, side: Side, rng: random.Random, encode: bool) -> 
     if side is Side.CLIENT and "http.header_names" not in buffers:
         wanted = {b"Host": _USUAL_VALUES[b"host"], **wanted}
 
+    headers = [(n, wanted.get(n, v) if v == _usual_value(n) else v) for n, v in headers]
     present = {name.lower() for name, _ in headers}
     missing = [(name, value) for name, value in wanted.items() if name.lower() not in present]
     headers = missing + headers if "http.last_headers" in buffers else headers + missing
-    if names := buffers.get("http.header_names"):
+    if (names := buffers.get("http.header_names", b"")).strip():
         headers = _in_order(names, headers)
     return http_message(line, *_agree_on_length(headers, body))
 
@@ -151,7 +151,7 @@ def _header_lines(text: bytes) -> list[Header]:
     """Makes whole headers of text that may begin and end in the middle of one."""
     headers = []
     for index, line in enumerate(text.split(b"\r\n")):
-        if parts := re.fullmatch(rb"([\w-]+):(?: (.*))?", line, re.DOTALL):
+        if parts := re.fullmatch(rb"([\w-]+):(?: |$)(.*)", line, re.DOTALL):
             headers.append((parts[1], parts[2] or _usual_value(parts[1])))
         elif index and re.fullmatch(rb"[\w-]+", line):
             headers.append((line, _usual_value(line)))
