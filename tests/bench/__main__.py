@@ -1,0 +1,75 @@
+"""Benchmarks pass-engine, and prints one table of medians."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from demo import capture, engine
+from tests import shared, suricata
+from tests.bench import race, scaling, startup, table, workloads
+
+_PARTS = "race", "startup", "scaling"
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python3 -m tests.bench", description=__doc__)
+    add = parser.add_argument
+    add("--rules", type=Path, help="default: ET Open from the shared data, else the demo's rules")
+    add("--pcap", type=Path, help="measure this capture and not the standard workloads")
+    add("--only", choices=_PARTS, help="run one part")
+    add("--runs", type=int, default=3, help="runs behind each median (default: 3)")
+    add("--workers", type=int, default=2, help="to compare with one worker (default: 2)")
+    options = parser.parse_args()
+    if options.runs < 1 or options.workers < 2:
+        parser.error("--runs must be at least 1, and --workers at least 2")
+    for path in options.rules, options.pcap:
+        if path and not path.exists():
+            parser.error(f"{path} does not exist")
+    return options
+
+
+def _measure(options: argparse.Namespace, rules: Path, with_peer: bool) -> Iterator[table.Row]:
+    parts = [options.only] if options.only else _PARTS
+    own = {options.pcap.name: options.pcap} if options.pcap else {}
+    if "startup" in parts:
+        yield from startup.measure(rules, options.runs, with_peer)
+    if "scaling" in parts:
+        for name, pcap in (own or _single_flows()).items():
+            yield scaling.measure(name, pcap, rules, options.runs, options.workers)
+    if "race" in parts and with_peer:
+        for name, pcap in (own or {n: workloads.standard(n) for n in workloads.STANDARD}).items():
+            yield race.measure(name, pcap, rules, options.runs)
+
+
+def _single_flows() -> dict[str, Path]:
+    elephant = {"elephant": workloads.standard("elephant")} if shared.present() else {}
+    return {**elephant, "one 200 MB response": workloads.single_response()}
+
+
+def main() -> None:
+    options = _options()
+    rules = options.rules or (shared.et_open() if shared.present() else capture.RULES)
+    lack = shared.ABSENT if not shared.present() else "" if suricata.present() else suricata.ABSENT
+    if lack:
+        print(f"no comparison with Suricata: {lack}", file=sys.stderr)
+    cores = len(os.sched_getaffinity(0))
+    rows = []
+    try:
+        for row in _measure(options, rules, with_peer=not lack):
+            print(f"measured: {row.measure}", file=sys.stderr)
+            rows.append(row)
+    finally:
+        # What took minutes to measure is shown even if a later part fails.
+        if rows:
+            print(f"\n{rules.name}, {cores} cores, median of {options.runs}\n{table.render(rows)}")
+    if not rows:
+        sys.exit("bench: nothing could be measured")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (engine.RunError, OSError) as error:
+        sys.exit(f"bench: {error}")

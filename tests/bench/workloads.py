@@ -1,0 +1,69 @@
+"""The captures that are measured. Each is made once, and kept under build/."""
+
+import struct
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from demo.capture import download
+from demo.engine import BUILD, RunError
+from demo.packets import write_pcap
+from demo.webtext import web_text
+from tests import shared
+
+FOLDER = BUILD / "workloads"
+STANDARD = "mix", "elephant", "small"
+
+_RESPONSE_SIZE = 200 * 10**6
+
+
+def standard(name: str) -> Path:
+    """One of the workloads that the shared tools make from real traffic."""
+    folder = FOLDER / "standard"
+    if not folder.exists():
+        print(f"making the workloads in {folder}", file=sys.stderr)
+        partial = folder.with_suffix(".partial")
+        command: list[str | Path] = [sys.executable, shared.TOOLS / "workloads", partial]
+        if subprocess.run(command, stdout=sys.stderr).returncode != 0:
+            raise RunError("the workloads could not be made")
+        partial.rename(folder)
+    return folder / f"{name}.pcap"
+
+
+def single_response() -> Path:
+    """One HTTP response of 200 MB: of real content if there is some, else of generated text."""
+    path = FOLDER / f"response-{'real' if shared.present() else 'generated'}.pcap"
+    if not path.exists():
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        body = _bodies(standard("elephant")) if shared.present() else web_text(_RESPONSE_SIZE)
+        write_pcap(path, download(body))
+    return path
+
+
+def empty() -> Path:
+    """A capture without packets, on which a run is all start-up."""
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    write_pcap(FOLDER / "empty.pcap", [])
+    return FOLDER / "empty.pcap"
+
+
+def _bodies(elephant: Path) -> bytes:
+    """The elephant's response bodies, end to end. Each of its responses starts a segment."""
+    body = bytearray()
+    for segment in _segments_from_port_80(elephant):
+        body += segment.partition(b"\r\n\r\n")[2] if segment.startswith(b"HTTP/1.1 ") else segment
+        if len(body) >= _RESPONSE_SIZE:
+            return bytes(body[:_RESPONSE_SIZE])
+    raise RunError(f"{elephant} holds only {len(body)} bytes of response bodies")
+
+
+def _segments_from_port_80(pcap: Path) -> Iterator[bytes]:
+    """Reads only what the elephant is made of: Ethernet, IPv4 and TCP, all without options."""
+    with pcap.open("rb") as file:
+        file.seek(24)
+        while record := file.read(16):
+            frame = file.read(int.from_bytes(record[8:12], "little"))
+            ip_length, source_port = struct.unpack_from("!H16xH", frame, 16)
+            if source_port == 80:
+                yield frame[54 : 14 + ip_length]
