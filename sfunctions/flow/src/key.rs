@@ -1,0 +1,97 @@
+//! The name of a flow: the same for both of its directions.
+
+use std::hash::{Hash, Hasher};
+
+use pass_decode::{Packet, Transport, protocol};
+
+/// Which of a flow's two ends sent a packet: 0 for the lower address and port, else 1. Unlike a
+/// direction it never changes, even when a flow picked up midstream turns out to be reversed.
+pub type Side = usize;
+
+/// Segment and 5-tuple, packed so that comparing and hashing are a few word operations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FlowKey([u64; 6]);
+
+impl FlowKey {
+    /// `None` for packets that belong to no flow: fragments, ICMP errors, other protocols.
+    #[inline]
+    pub fn of(packet: &Packet) -> Option<(Self, Side)> {
+        let (tuple, segment) = (&packet.tuple, &packet.segment);
+        let ports = match packet.transport {
+            Transport::Opaque => return None,
+            Transport::Icmp { kind, .. } => [icmp_exchange(tuple.protocol, kind)?.into(); 2],
+            _ => tuple.ports,
+        };
+        let side = Side::from((tuple.addresses[0], ports[0]) > (tuple.addresses[1], ports[1]));
+        let (low, high) = (tuple.addresses[side], tuple.addresses[1 - side]);
+        let transport = u64::from(ports[side]) << 48
+            | u64::from(ports[1 - side]) << 32
+            | u64::from(tuple.protocol) << 16
+            | u64::from(tuple.ipv6) << 8
+            | u64::from(packet.depth);
+        let segment = u64::from(segment.vlans[0]) << 48
+            | u64::from(segment.vlans[1]) << 32
+            | u64::from(segment.vni);
+        let words =
+            [low as u64, high as u64, transport, segment, (low >> 64) as u64, (high >> 64) as u64];
+        Some((Self(words), side))
+    }
+
+    /// The same on every run and machine, so never for a hash table that an attacker can fill.
+    #[inline]
+    pub fn fingerprint(&self) -> u64 {
+        let [a, b, c, d, e, f] = self.0;
+        let mix = |x: u64, y: u64| {
+            let product =
+                u128::from(x ^ 0x9e37_79b9_7f4a_7c15) * u128::from(y ^ 0xc2b2_ae3d_27d4_eb4f);
+            product as u64 ^ (product >> 64) as u64
+        };
+        mix(mix(a, b) ^ mix(e, f), c ^ d.rotate_left(24))
+    }
+}
+
+impl Hash for FlowKey {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.iter().for_each(|&word| state.write_u64(word));
+    }
+}
+
+/// The type that names both a request and its reply. Errors belong to no exchange.
+fn icmp_exchange(protocol: u8, kind: u8) -> Option<u8> {
+    match (protocol, kind) {
+        (protocol::ICMP, 3..=5 | 11 | 12) | (protocol::ICMPV6, 0..=127) => None,
+        (protocol::ICMP, 0) => Some(8),
+        (protocol::ICMP, 9) => Some(10),
+        (protocol::ICMP, 14 | 16 | 18) | (protocol::ICMPV6, 129 | 134 | 136) => Some(kind - 1),
+        _ => Some(kind),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pass_decode::Tuple;
+
+    use super::*;
+
+    fn udp() -> Packet {
+        let tuple = Tuple { addresses: [9, 3], ports: [1000, 53], protocol: 17, ipv6: false };
+        Packet { tuple, transport: Transport::Udp, ..Packet::default() }
+    }
+
+    #[test]
+    fn both_directions_share_a_key() {
+        let reply = Packet { tuple: udp().tuple.reverse(), ..udp() };
+        let ((key, side), (reply_key, reply_side)) =
+            (FlowKey::of(&udp()).unwrap(), FlowKey::of(&reply).unwrap());
+        assert_eq!((key, side, reply_side), (reply_key, 1, 0));
+    }
+
+    #[test]
+    fn the_same_tuple_in_another_segment_is_another_flow() {
+        let (mut tagged, mut tunnelled) = (udp(), udp());
+        tagged.segment.vlans[0] = 10;
+        tunnelled.segment.vni = 10;
+        let [plain, tagged, tunnelled] = [udp(), tagged, tunnelled].map(|p| FlowKey::of(&p));
+        assert!(plain != tagged && plain != tunnelled && tagged != tunnelled);
+    }
+}

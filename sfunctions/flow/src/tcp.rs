@@ -1,0 +1,317 @@
+//! TCP as a bystander sees it: the handshake, and sequence numbers as stream offsets.
+//!
+//! This decides what to reassemble, not what to allow, so it errs towards reading on. A reset or a
+//! FIN that the other host may have ignored never stops later bytes from being placed.
+
+use pass_decode::tcp_flags::{ACK, FIN, RST, SYN};
+
+use crate::Side;
+
+/// A reset this far ahead of the stream is within any plausible receive window's first part.
+const RESET_WINDOW: i64 = 1 << 16;
+/// No receive window is larger.
+const LARGEST_WINDOW: i64 = 1 << 30;
+
+#[derive(Clone, Copy, Debug)]
+pub struct TcpHeader {
+    pub seq: u32,
+    pub ack: u32,
+    pub flags: u8,
+    pub payload_len: u32,
+}
+
+impl TcpHeader {
+    fn has(&self, flags: u8) -> bool {
+        self.flags & flags != 0
+    }
+
+    fn is_syn(&self) -> bool {
+        self.flags & (SYN | ACK | RST) == SYN
+    }
+
+    pub fn is_syn_ack(&self) -> bool {
+        self.flags & (SYN | ACK | RST) == SYN | ACK
+    }
+
+    /// The sequence number of the first payload byte.
+    fn data_seq(&self) -> u32 {
+        self.seq.wrapping_add(self.has(SYN).into())
+    }
+}
+
+/// Which connections to follow without having seen their whole handshake.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pickup {
+    pub midstream: bool,
+    pub one_sided: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Sender {
+    /// The stream offset of the next byte in order.
+    next: u64,
+    /// The sequence number of offset zero, once `synchronised`.
+    base: u32,
+    /// How far the other side has acknowledged, as a sequence number.
+    acknowledged: u32,
+    /// The sequence number of the FIN, once `finishing`.
+    fin: u32,
+    /// The base that a SYN at odds with `base` asked for, once `has_rival`.
+    rival: u32,
+    synchronised: bool,
+    /// The other side has acknowledged `base`.
+    confirmed: bool,
+    finishing: bool,
+    has_rival: bool,
+}
+
+impl Sender {
+    fn synchronise(&mut self, base: u32) {
+        *self = Self { base, acknowledged: base, synchronised: true, ..Self::default() };
+    }
+
+    /// How far `seq` lies ahead of the next byte in order.
+    fn lead(&self, seq: u32) -> i64 {
+        (seq.wrapping_sub(self.base).wrapping_sub(self.next as u32) as i32).into()
+    }
+
+    fn is_finished(&self) -> bool {
+        self.finishing && self.lead(self.fin) <= 0
+    }
+
+    fn note_syn(&mut self, base: u32) {
+        if !self.synchronised {
+            self.synchronise(base);
+        } else if base != self.base {
+            (self.rival, self.has_rival) = (base, true);
+        }
+    }
+
+    fn note_ack(&mut self, ack: u32) {
+        // Of two SYNs, the one that is answered counts.
+        if !self.confirmed && self.has_rival && ack == self.rival && self.next == 0 {
+            self.synchronise(ack);
+        }
+        let lead = self.lead(ack);
+        let reach = if self.confirmed { LARGEST_WINDOW } else { RESET_WINDOW };
+        if self.synchronised && lead <= reach && self.next as i64 + lead >= 0 {
+            self.confirmed = true;
+            if lead > self.lead(self.acknowledged) {
+                self.acknowledged = ack;
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Session {
+    senders: [Sender; 2],
+    established: bool,
+    reset: bool,
+}
+
+impl Session {
+    /// Whether a handshake was seen, or the connection was picked up without one.
+    pub fn is_open(&self) -> bool {
+        self.senders.iter().any(|sender| sender.synchronised)
+    }
+
+    pub fn is_established(&self) -> bool {
+        self.established
+    }
+
+    /// Whether `side` has sent its FIN and every byte before it.
+    pub fn is_finished(&self, side: Side) -> bool {
+        self.senders[side].is_finished()
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.reset || (self.is_finished(0) && self.is_finished(1))
+    }
+
+    /// The offset of the next byte in order from `side`.
+    pub fn next(&self, side: Side) -> u64 {
+        self.senders[side].next
+    }
+
+    pub fn advance_to(&mut self, side: Side, offset: u64) {
+        self.senders[side].next = offset;
+    }
+
+    /// The offset up to which the other side says it has the bytes of `side`.
+    pub fn acknowledged(&self, side: Side) -> u64 {
+        let sender = &self.senders[side];
+        sender.next.saturating_add_signed(sender.lead(sender.acknowledged))
+    }
+
+    /// Whether this packet starts a new connection on the same ports. While the old one lives, a
+    /// SYN alone does not: the other side has to answer it.
+    pub fn is_replaced_by(&self, side: Side, header: &TcpHeader) -> bool {
+        let (sender, receiver) = (&self.senders[side], &self.senders[1 - side]);
+        if header.is_syn() {
+            return !self.is_open() || (self.is_over() && header.data_seq() != sender.base);
+        }
+        header.is_syn_ack()
+            && (self.established || receiver.next > 0)
+            && receiver.has_rival
+            && header.ack == receiver.rival
+    }
+
+    /// Follows one packet. Returns the stream offset of its payload, which is negative for bytes
+    /// from before a pick-up, or `None` if the payload has no place in the stream.
+    pub fn follow(&mut self, side: Side, header: &TcpHeader, pickup: Pickup) -> Option<i64> {
+        if header.has(RST) {
+            self.note_reset(side, header);
+            return None;
+        }
+        if !header.is_syn() && !self.is_open() {
+            if !(pickup.midstream && header.has(ACK)) {
+                return None;
+            }
+            self.senders[1 - side].synchronise(header.ack);
+            self.established = !header.has(SYN);
+        }
+        let [sender, receiver] = self.senders.get_disjoint_mut([side, 1 - side]).ok()?;
+        if header.has(ACK) {
+            receiver.note_ack(header.ack);
+        }
+        let answers = header.has(ACK) && receiver.confirmed;
+        if header.is_syn() || (header.has(SYN) && answers) {
+            sender.note_syn(header.data_seq());
+            if header.data_seq() != sender.base {
+                return None;
+            }
+        } else if !sender.synchronised && answers && (self.established || header.payload_len > 0) {
+            sender.synchronise(header.seq);
+            self.established = true;
+        }
+        if !sender.synchronised {
+            return None;
+        }
+        if header.flags & (SYN | ACK) == ACK {
+            let alone = !receiver.synchronised && (pickup.one_sided || pickup.midstream);
+            self.established |= alone || (answers && (sender.confirmed && receiver.synchronised));
+        }
+        let lead = sender.lead(header.data_seq());
+        if lead > LARGEST_WINDOW {
+            return None;
+        }
+        let end = header.data_seq().wrapping_add(header.payload_len);
+        if header.has(FIN) && !header.has(SYN) && sender.lead(end) >= 0 {
+            (sender.fin, sender.finishing) = (end, true);
+        } else if header.payload_len > 0 && sender.lead(end) > 0 {
+            // New bytes show that an earlier reset or FIN did not end the connection.
+            self.reset = false;
+            sender.finishing &= sender.lead(end) <= sender.lead(sender.fin);
+        }
+        Some(sender.next as i64 + lead)
+    }
+
+    fn note_reset(&mut self, side: Side, header: &TcpHeader) {
+        let (sender, receiver) = (&self.senders[side], &self.senders[1 - side]);
+        self.reset |= if sender.synchronised {
+            (0..=RESET_WINDOW).contains(&sender.lead(header.seq))
+        } else {
+            receiver.synchronised && header.has(ACK) && receiver.lead(header.ack) == 0
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CLIENT: Side = 0;
+    const SERVER: Side = 1;
+
+    fn header(flags: u8, seq: u32, ack: u32, payload_len: u32) -> TcpHeader {
+        TcpHeader { seq, ack, flags, payload_len }
+    }
+
+    fn after(packets: &[(Side, u8, u32, u32)]) -> Session {
+        let mut session = Session::default();
+        for &(side, flags, seq, ack) in packets {
+            session.follow(side, &header(flags, seq, ack, 0), Pickup::default());
+        }
+        session
+    }
+
+    fn established() -> Session {
+        after(&[(CLIENT, SYN, 99, 0), (SERVER, SYN | ACK, 499, 100), (CLIENT, ACK, 100, 500)])
+    }
+
+    fn place(session: &mut Session, side: Side, seq: u32, ack: u32) -> Option<i64> {
+        session.follow(side, &header(ACK, seq, ack, 10), Pickup::default())
+    }
+
+    #[test]
+    fn only_a_whole_handshake_establishes() {
+        assert!(established().is_established());
+        assert!(!after(&[(CLIENT, SYN, 99, 0), (SERVER, SYN | ACK, 499, 100)]).is_established());
+        let split = [(CLIENT, SYN, 99, 0), (SERVER, SYN, 499, 0), (CLIENT, SYN | ACK, 99, 500)];
+        assert!(after(&[&split[..], &[(SERVER, ACK, 500, 100)]].concat()).is_established());
+    }
+
+    #[test]
+    fn a_connection_without_handshake_is_followed_only_on_request() {
+        assert_eq!(place(&mut Session::default(), CLIENT, 7, 9), None);
+        let (mut session, midstream) =
+            (Session::default(), Pickup { midstream: true, one_sided: false });
+        assert_eq!(session.follow(CLIENT, &header(ACK, 7, 9, 10), midstream), Some(0));
+        assert_eq!(place(&mut session, SERVER, 12, 7), Some(3));
+    }
+
+    #[test]
+    fn of_two_syn_acks_the_acknowledged_one_counts() {
+        let mut session = after(&[
+            (CLIENT, SYN, 99, 0),
+            (SERVER, SYN | ACK, 499, 100),
+            (SERVER, SYN | ACK, 899, 100),
+            (CLIENT, ACK, 100, 900),
+        ]);
+        assert_eq!(place(&mut session, SERVER, 900, 100), Some(0));
+    }
+
+    #[test]
+    fn bytes_after_a_reset_or_fin_are_still_placed() {
+        let mut session = established();
+        session.follow(CLIENT, &header(RST, 5_000_000, 0, 0), Pickup::default());
+        assert!(!session.is_over());
+        session.follow(CLIENT, &header(FIN | ACK, 100, 500, 0), Pickup::default());
+        session.follow(CLIENT, &header(RST, 100, 0, 0), Pickup::default());
+        assert!(session.is_over() && session.is_finished(CLIENT));
+        assert_eq!(place(&mut session, CLIENT, 100, 500), Some(0));
+        assert!(!session.is_over() && !session.is_finished(CLIENT));
+    }
+
+    #[test]
+    fn a_live_connection_is_replaced_only_by_an_answered_syn() {
+        let (mut session, syn) = (established(), header(SYN, 7000, 0, 0));
+        assert!(!session.is_replaced_by(CLIENT, &syn));
+        session.follow(CLIENT, &syn, Pickup::default());
+        assert_eq!(place(&mut session, CLIENT, 100, 500), Some(0));
+        assert!(session.is_replaced_by(SERVER, &header(SYN | ACK, 1, 7001, 0)));
+    }
+
+    #[test]
+    fn offsets_survive_sequence_wrap_and_stray_packets() {
+        for seed in 0..50 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let (isn, mut offset) = (random.u32(..), 0_u64);
+            let base = isn.wrapping_add(1);
+            let mut session = after(&[
+                (CLIENT, SYN, isn, 0),
+                (SERVER, SYN | ACK, 0, base),
+                (CLIENT, ACK, base, 1),
+            ]);
+            while offset < 1 << 33 {
+                let stray = header(random.u8(..), random.u32(..), random.u32(..), random.u32(..9));
+                session.follow(random.usize(..2), &stray, Pickup::default());
+                let seq = base.wrapping_add(offset as u32);
+                assert_eq!(place(&mut session, CLIENT, seq, 1), Some(offset as i64), "seed {seed}");
+                offset += random.u64(..1 << 27);
+                session.advance_to(CLIENT, offset);
+            }
+        }
+    }
+}
