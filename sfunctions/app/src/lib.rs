@@ -1,14 +1,27 @@
 //! Application protocols: stream bytes in, the buffers that rules name out.
+//!
+//! [`detect_stream`] or [`detect_datagram`] names a flow's protocol, and a [`Parser`] then tells a
+//! [`Sink`] what the flow holds. What it tells does not depend on how the stream was cut.
 
+mod bytes;
+mod config;
+mod detect;
 mod field;
+mod parser;
 mod sink;
+mod skip;
 
+mod dcerpc;
+mod dialogue;
+mod dns;
+mod http;
+mod smb;
+mod ssh;
+mod tls;
+
+pub use config::Config;
+pub use detect::{Detection, detect_datagram, detect_stream};
 pub use field::{Body, Field, FieldSet, Protocol, Wanted};
+pub use parser::{Parser, Status};
 pub use sink::Sink;
-
-pass_counters::counters! {
-    /// What a parser could not hand over for inspection.
-    pub enum Skip {
-        Unparsed => "app.unparsed_bytes", "bytes did not parse as their protocol and met raw rules only", "";
-    }
-}
+pub use skip::Skip;

@@ -1,0 +1,120 @@
+//! Names a flow's protocol from its first bytes.
+
+use pass_decode::Direction;
+
+use crate::{Protocol, dcerpc, dialogue, dns, http, smb, ssh, tls};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detection {
+    Is {
+        protocol: Protocol,
+        /// The side taken for the client speaks as a server does, or the other way round.
+        reversed: bool,
+    },
+    NeedMore,
+    Unknown,
+}
+
+/// Why a probe does not claim the bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Miss {
+    NotYet,
+    Never,
+}
+
+/// The direction that the bytes are at home in, if they tell. Only [`Miss::NotYet`] may change as
+/// bytes are added.
+pub(crate) type Probe = Result<Option<Direction>, Miss>;
+
+pub(crate) fn byte(bytes: &[u8], at: usize) -> Result<u8, Miss> {
+    bytes.get(at).copied().ok_or(Miss::NotYet)
+}
+
+pub(crate) fn require(condition: bool) -> Result<(), Miss> {
+    if condition { Ok(()) } else { Err(Miss::Never) }
+}
+
+/// The length of the first of `words` that the bytes start with, when compared by `same`.
+#[inline]
+pub(crate) fn prefix_by(
+    bytes: &[u8],
+    words: &[&[u8]],
+    same: impl Fn(&u8, &u8) -> bool,
+) -> Result<usize, Miss> {
+    let mut miss = Miss::Never;
+    for word in words {
+        if bytes.iter().zip(*word).all(|(mine, theirs)| same(mine, theirs)) {
+            if bytes.len() >= word.len() {
+                return Ok(word.len());
+            }
+            miss = Miss::NotYet;
+        }
+    }
+    Err(miss)
+}
+
+/// As [`prefix_by`], in any case.
+#[inline]
+pub(crate) fn prefix(bytes: &[u8], words: &[&[u8]]) -> Result<usize, Miss> {
+    prefix_by(bytes, words, u8::eq_ignore_ascii_case)
+}
+
+/// Tries `second` only once `first` has failed for good, so that more bytes cannot change the winner.
+#[inline]
+pub(crate) fn or_else<T>(
+    first: Result<T, Miss>,
+    second: impl FnOnce() -> Result<T, Miss>,
+) -> Result<T, Miss> {
+    if matches!(first, Err(Miss::Never)) { second() } else { first }
+}
+
+fn probe(ports: [u16; 2], bytes: &[u8]) -> Result<(Protocol, Option<Direction>), Miss> {
+    macro_rules! first_of {
+        ($($protocol:ident: $probe:expr,)+) => {{
+            $(match $probe {
+                Ok(home) => return Ok((Protocol::$protocol, home)),
+                Err(Miss::NotYet) => return Err(Miss::NotYet),
+                Err(Miss::Never) => {}
+            })+
+            Err(Miss::Never)
+        }};
+    }
+    first_of! {
+        Tls: tls::probe(bytes),
+        Ssh: ssh::probe(bytes),
+        Smtp: dialogue::probe_smtp(bytes),
+        Ftp: dialogue::probe_ftp(bytes),
+        Imap: dialogue::probe_imap(bytes),
+        Http: http::probe(bytes),
+        Smb: smb::probe(bytes),
+        Dcerpc: dcerpc::probe(bytes),
+        Dns: dns::probe_stream(ports, bytes),
+    }
+}
+
+/// `ports` are the client's and the server's; `first_bytes` all that each has sent so far.
+///
+/// Either side can name the protocol, so a flow is [`Detection::Unknown`] only when both have spoken.
+pub fn detect_stream(ports: [u16; 2], first_bytes: [&[u8]; 2]) -> Detection {
+    let mut detection = Detection::Unknown;
+    for (direction, bytes) in Direction::BOTH.into_iter().zip(first_bytes) {
+        match probe(ports, bytes) {
+            Ok((protocol, home)) => {
+                return Detection::Is { protocol, reversed: home == Some(direction.reverse()) };
+            }
+            Err(Miss::NotYet) => detection = Detection::NeedMore,
+            Err(Miss::Never) => {}
+        }
+    }
+    detection
+}
+
+/// `ports` are the datagram's source and destination.
+pub fn detect_datagram(ports: [u16; 2], payload: &[u8]) -> Detection {
+    match dns::probe(ports, payload, payload.len()) {
+        Ok(home) => {
+            Detection::Is { protocol: Protocol::Dns, reversed: home == Some(Direction::ToClient) }
+        }
+        Err(_) => Detection::Unknown,
+    }
+}

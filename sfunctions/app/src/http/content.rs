@@ -1,0 +1,177 @@
+//! What becomes of a body's bytes once their framing is off.
+
+use pass_decode::Direction;
+
+use super::headers::{Headers, Known};
+use super::inflate::{Coding, Inflater, Out};
+use super::multipart::{Multipart, Upload};
+use crate::bytes::{Scratch, share};
+use crate::{Body, Config, Sink, Skip};
+
+const MAX_LAYERS: usize = 2;
+/// The limit on inflation rises in steps of this many bytes on the wire. Being fixed in the stream,
+/// they put the limit in the same place however it is cut.
+const STEP: u64 = 4096;
+
+#[derive(Default)]
+pub(super) struct Content {
+    /// Outermost first.
+    layers: Vec<Inflater>,
+    on_the_wire: u64,
+    outlet: Outlet,
+}
+
+#[derive(Default)]
+struct Outlet {
+    request: bool,
+    file: bool,
+    multipart: Option<Box<Multipart>>,
+}
+
+impl Content {
+    /// Readies for bytes that no head describes.
+    pub fn open_plain(&mut self, direction: Direction, is_file: bool, sink: &impl Sink) {
+        let wanted = sink.wanted();
+        self.outlet.request = direction == Direction::ToServer && wanted.request_bodies;
+        self.outlet.file = is_file && wanted.files[direction as usize];
+    }
+
+    pub fn open(
+        &mut self,
+        direction: Direction,
+        is_file: bool,
+        headers: &Headers,
+        sink: &mut impl Sink,
+    ) {
+        self.open_plain(direction, is_file, sink);
+        if !self.outlet.is_open() {
+            return;
+        }
+        let scratch = &mut Scratch::new();
+        if direction == Direction::ToServer && self.outlet.file {
+            let content_type = headers.get(Known::ContentType, scratch);
+            self.outlet.multipart = content_type.and_then(Multipart::new).map(Box::new);
+        }
+        for known in [Known::TransferEncoding, Known::ContentEncoding] {
+            let codings = headers.get(known, scratch).unwrap_or_default();
+            if !codings.rsplit(|&byte| byte == b',').all(|name| self.add_layer(name.trim_ascii())) {
+                return sink.skipped(Skip::HttpEncoding, 1);
+            }
+        }
+    }
+
+    /// Returns whether decoding can go on beneath this coding.
+    fn add_layer(&mut self, name: &[u8]) -> bool {
+        let among = |names: &[&str]| names.iter().any(|n| name.eq_ignore_ascii_case(n.as_bytes()));
+        let coding = if among(&["gzip", "x-gzip"]) {
+            Coding::Gzip
+        } else if among(&["deflate", "x-deflate"]) {
+            Coding::Deflate
+        } else {
+            // Clients ignore names that mean nothing to them, such as "none" or "utf-8".
+            return !among(&["br", "zstd", "lzma", "compress", "x-compress"]);
+        };
+        if self.layers.len() == MAX_LAYERS {
+            return false;
+        }
+        self.layers.reserve_exact(1);
+        self.layers.push(Inflater::new(coding));
+        true
+    }
+
+    /// Takes the body's next bytes, which end at `at`.
+    pub fn push(&mut self, mut bytes: &[u8], at: usize, config: &Config, sink: &mut impl Sink) {
+        if self.layers.is_empty() {
+            return self.outlet.push(bytes, |unread| at.saturating_sub(unread), sink);
+        }
+        while !bytes.is_empty() {
+            let step;
+            (step, bytes) = bytes.split_at(share(STEP - self.on_the_wire % STEP, bytes.len()));
+            self.on_the_wire += step.len() as u64;
+            let (allowance, at) = (self.allowance(config), at.saturating_sub(bytes.len()));
+            let result = decode(&mut self.layers, step, allowance, &mut |plain| {
+                self.outlet.push(plain, |_| at, sink);
+                Ok(())
+            });
+            if let Err(why) = result {
+                return self.abandon(why, at, sink);
+            }
+        }
+    }
+
+    fn allowance(&self, config: &Config) -> u64 {
+        self.on_the_wire.next_multiple_of(STEP).saturating_mul(config.max_inflation.into())
+    }
+
+    pub fn gap(&mut self, sink: &mut impl Sink) {
+        if self.layers.is_empty() {
+            self.outlet.flush(0, sink);
+        } else {
+            self.abandon(Skip::HttpBroken, 0, sink);
+        }
+    }
+
+    fn abandon(&mut self, why: Skip, at: usize, sink: &mut impl Sink) {
+        sink.skipped(why, 1);
+        self.layers.clear();
+        self.outlet.flush(at, sink);
+        self.outlet = Outlet::default();
+    }
+
+    pub fn finish(&mut self, at: usize, config: &Config, sink: &mut impl Sink) {
+        let allowance = self.allowance(config);
+        let mut layers = &mut self.layers[..];
+        while let [outer, inner @ ..] = layers {
+            let result = outer.finish(&mut |bytes| {
+                decode(inner, bytes, allowance, &mut |plain| {
+                    self.outlet.push(plain, |_| at, sink);
+                    Ok(())
+                })
+            });
+            if let Err(why) = result {
+                sink.skipped(why, 1);
+                break;
+            }
+            layers = inner;
+        }
+        self.outlet.flush(at, sink);
+        self.layers.clear();
+        (self.on_the_wire, self.outlet) = (0, Outlet::default());
+    }
+}
+
+fn decode(layers: &mut [Inflater], bytes: &[u8], allowance: u64, out: Out) -> Result<(), Skip> {
+    match layers {
+        [] => out(bytes),
+        [outer, inner @ ..] => {
+            outer.push(bytes, allowance, &mut |bytes| decode(inner, bytes, allowance, out))
+        }
+    }
+}
+
+impl Outlet {
+    fn is_open(&self) -> bool {
+        self.request || self.file
+    }
+
+    /// `at` gives the offset in the input at which so many of `bytes` are still unread.
+    fn push(&mut self, bytes: &[u8], at: impl Fn(usize) -> usize, sink: &mut impl Sink) {
+        if let Some(multipart) = &mut self.multipart {
+            multipart.push(bytes, |upload, read| match upload {
+                Upload::Bytes(file) => sink.body(Body::File, file, at(bytes.len() - read)),
+                Upload::End => sink.end_body(Body::File, at(bytes.len() - read)),
+            });
+        } else if self.file {
+            sink.body(Body::File, bytes, at(0));
+        }
+        if self.request {
+            sink.body(Body::Request, bytes, at(0));
+        }
+    }
+
+    fn flush(&mut self, at: usize, sink: &mut impl Sink) {
+        if let Some(multipart) = &mut self.multipart {
+            multipart.flush(|rest| sink.body(Body::File, rest, at));
+        }
+    }
+}

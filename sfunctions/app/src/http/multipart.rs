@@ -1,0 +1,117 @@
+//! Finds the uploaded files in a multipart body.
+
+use super::head::is_blank;
+use super::search::{Marker, search};
+use crate::bytes::{append_up_to, find_caseless, split_before, starts_caseless, until_newline};
+use crate::detect::{Miss, prefix_by};
+
+/// RFC 2046 allows 70.
+const MAX_BOUNDARY: usize = 256;
+const MAX_LINE: usize = 8 << 10;
+
+/// CR, LF, two dashes and the boundary. The CR is optional.
+struct Delimiter(Vec<u8>);
+
+impl Marker for Delimiter {
+    fn candidate(&self, bytes: &[u8]) -> Option<usize> {
+        memchr::memchr2(b'\r', b'\n', bytes)
+    }
+
+    fn test(&self, bytes: &[u8]) -> Result<usize, Miss> {
+        prefix_by(bytes, &[&self.0, &self.0[1..]], u8::eq)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    /// The rest of the delimiter's line.
+    Delimiter,
+    Headers,
+    Data,
+}
+
+pub(super) enum Upload<'a> {
+    Bytes(&'a [u8]),
+    End,
+}
+
+pub(super) struct Multipart {
+    delimiter: Delimiter,
+    state: State,
+    is_file: bool,
+    /// A header line, or what may be the start of a delimiter.
+    held: Vec<u8>,
+}
+
+impl Multipart {
+    /// For a body whose content type names a boundary.
+    pub fn new(content_type: &[u8]) -> Option<Self> {
+        const KEY: &[u8] = b"boundary=";
+        let boundary = match &content_type[find_caseless(content_type, KEY)? + KEY.len()..] {
+            [b'"', quoted @ ..] => split_before(quoted, |byte| byte == b'"').0,
+            bare => split_before(bare, |byte| byte == b';' || byte == b',').0.trim_ascii(),
+        };
+        (1..=MAX_BOUNDARY).contains(&boundary.len()).then(|| Self {
+            delimiter: Delimiter([b"\r\n--", boundary].concat()),
+            state: State::Data,
+            is_file: false,
+            // The first delimiter needs no line end before it.
+            held: vec![b'\n'],
+        })
+    }
+
+    /// Tells `out` of the files in `input`, each time with the offset that it has read up to.
+    pub fn push(&mut self, input: &[u8], mut out: impl FnMut(Upload, usize)) {
+        let mut at = 0;
+        while at < input.len() {
+            if self.state != State::Data {
+                let (piece, whole) = until_newline(&input[at..]);
+                append_up_to(&mut self.held, piece, MAX_LINE);
+                at += piece.len() + usize::from(whole);
+                if whole {
+                    self.end_line();
+                }
+                continue;
+            }
+            let found = search(&self.delimiter, &mut self.held, &input[at..], |bytes, end| {
+                if self.is_file {
+                    out(Upload::Bytes(bytes), at + end);
+                }
+            });
+            let Some(end) = found else { return };
+            at += end;
+            if std::mem::take(&mut self.is_file) {
+                out(Upload::End, at);
+            }
+            self.held.clear();
+            self.state = State::Delimiter;
+        }
+    }
+
+    fn end_line(&mut self) {
+        self.held.push(b'\n');
+        let line = &self.held[..];
+        let folded = matches!(line, [b' ' | b'\t', ..]);
+        if folded || starts_caseless(line, b"content-disposition") {
+            self.is_file |= names_a_file(line);
+        }
+        let ends_headers = self.state == State::Headers && is_blank(line);
+        self.state = if ends_headers { State::Data } else { State::Headers };
+        self.held.clear();
+    }
+
+    /// The end of a file, held back in case it began a delimiter that has not come.
+    pub fn flush(&mut self, out: impl FnOnce(&[u8])) {
+        if self.state == State::Data && self.is_file && !self.held.is_empty() {
+            out(&self.held);
+        }
+        self.held.clear();
+    }
+}
+
+fn names_a_file(disposition: &[u8]) -> bool {
+    disposition.split(|&byte| byte == b';').any(|parameter| {
+        let name = split_before(parameter, |byte| byte == b'=' || byte == b'*').0;
+        name.trim_ascii().eq_ignore_ascii_case(b"filename")
+    })
+}

@@ -1,0 +1,61 @@
+//! Which request a response answers.
+
+use std::collections::VecDeque;
+
+use pass_decode::Direction;
+
+/// Bounds a flow whose responses are never seen.
+const MAX_WAITING: usize = 1024;
+
+/// The methods that change how a response is framed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Special {
+    Head,
+    Connect,
+}
+
+#[derive(Default)]
+pub(super) struct Pairing {
+    next: [u64; 2],
+    waiting: VecDeque<(u64, Special)>,
+}
+
+impl Pairing {
+    pub fn next(&self, direction: Direction) -> u64 {
+        self.next[direction as usize]
+    }
+
+    pub fn request(&mut self, method: &[u8]) {
+        let tx = self.next(Direction::ToServer);
+        self.next[Direction::ToServer as usize] += 1;
+        let special = match method {
+            b"HEAD" => Special::Head,
+            b"CONNECT" => Special::Connect,
+            _ => return,
+        };
+        if self.waiting.len() < MAX_WAITING {
+            self.waiting.push_back((tx, special));
+        }
+    }
+
+    /// Counts a final response.
+    pub fn response(&mut self) -> Option<Special> {
+        let tx = self.next(Direction::ToClient);
+        self.next[Direction::ToClient as usize] += 1;
+        while let Some(&(asked, special)) = self.waiting.front().filter(|(asked, _)| *asked <= tx) {
+            self.waiting.pop_front();
+            if asked == tx {
+                return Some(special);
+            }
+        }
+        None
+    }
+
+    /// Whole messages may have been lost in a gap. Few clients pipeline, so the best guess is that
+    /// a request follows the last response, and a response answers the last request.
+    pub fn catch_up(&mut self, direction: Direction) {
+        let theirs = self.next(direction.reverse());
+        let mine = &mut self.next[direction as usize];
+        *mine = theirs.saturating_sub(u64::from(direction == Direction::ToClient)).max(*mine);
+    }
+}

@@ -1,0 +1,15 @@
+//! The reasons for which something stays out of the buffers.
+
+pass_counters::counters! {
+    /// What a parser could not hand over for inspection.
+    pub enum Skip {
+        Unparsed => "app.unparsed_bytes", "bytes did not parse as their protocol and met raw rules only", "";
+        HttpHead => "app.http.head_bytes", "bytes of overlong HTTP heads met raw rules only", "";
+        HttpTrailer => "app.http.trailer_bytes", "bytes of HTTP trailers met raw rules only", "";
+        HttpEncoding => "app.http.unknown_encodings", "HTTP bodies were inspected still compressed (not gzip or deflate, or over two layers)", "";
+        HttpBroken => "app.http.broken_bodies", "compressed HTTP bodies were inspected only up to an error or a gap", "";
+        HttpBomb => "app.http.compression_bombs", "compressed HTTP bodies were inspected only up to the limit on their growth", "";
+        DnsMalformed => "app.dns.malformed", "DNS messages were malformed or cut short", "";
+        TlsMalformed => "app.tls.malformed", "TLS hellos or certificates were malformed, cut short or overlong", "";
+    }
+}
