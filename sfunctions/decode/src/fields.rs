@@ -40,6 +40,12 @@ impl Packet {
         }
     }
 
+    /// What the fragments of one datagram have in common, besides their tuple and segment.
+    pub fn fragment_id(&self, bytes: &[u8]) -> Option<u32> {
+        let headers = bytes.get(self.network_header())?;
+        Some(ip::parse(headers, usize::MAX, self.tuple.ipv6).ok()?.fragment?.id)
+    }
+
     /// Whether the IPv4 header has an option with this type byte or, for `None`, any option.
     /// End-of-list and no-operation count as options.
     pub fn has_ip_option(&self, bytes: &[u8], wanted: Option<u8>) -> bool {

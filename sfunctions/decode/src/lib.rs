@@ -16,6 +16,8 @@ mod names;
 mod options;
 mod packet;
 mod skip;
+#[cfg(test)]
+mod tests;
 mod transport;
 mod tunnel;
 mod wire;
