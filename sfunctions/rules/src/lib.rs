@@ -1,7 +1,38 @@
 //! The rule language: text in, [`Rule`]s out.
+//!
+//! `text` reads a file and `lines` cuts it into rules. For each, `header` and `options` fill a
+//! `draft` through the tables in `keywords`, with `parts` choosing the buffer of each test;
+//! `conflicts` checks the whole, and `set` keeps one rule for each id. Address and port groups
+//! stay as `group` parsed them until `variables` turns them into `ranges`.
 
+mod category;
+mod classes;
+mod conflicts;
+mod draft;
+mod group;
+mod header;
+mod keywords;
+mod lines;
+mod options;
+mod parts;
+mod problem;
+mod ranges;
 mod rule;
+mod set;
 mod test;
+mod text;
+mod thresholds;
+mod value;
+mod variables;
 
+pub use classes::Classifications;
+pub use group::MAX_NESTING;
+pub use options::MAX_RULE_BYTES;
+pub use problem::Problem;
+pub use ranges::{AddressSet, PortSet};
 pub use rule::*;
+pub use set::{Parsed, parse};
 pub use test::*;
+pub use text::{MAX_FILE_BYTES, read_text};
+pub use thresholds::{SuppressTrack, Suppression, ThresholdConfig, ThresholdEntry};
+pub use variables::Variables;

@@ -1,0 +1,131 @@
+//! A rule while its options are being read.
+
+use std::sync::Arc;
+
+use pass_app::{Body, Protocol};
+use pass_decode::Direction;
+
+use crate::classes::Class;
+use crate::header::Head;
+use crate::lines::Line;
+use crate::parts::Parts;
+use crate::problem::Outcome;
+use crate::{About, Action, Buffer, Carrier, Classifications, FlowCheck, Rule};
+
+const DEFAULT_PRIORITY: u8 = 3;
+
+pub(crate) struct Draft<'a> {
+    /// Lacks what the other fields hold.
+    pub rule: Rule,
+    pub parts: Parts<'a>,
+    pub msg: Option<String>,
+    pub gid: Option<u32>,
+    pub sid: Option<u32>,
+    pub rev: Option<u32>,
+    pub priority: Option<u8>,
+    pub class: Option<Class>,
+    pub has_fast_pattern: bool,
+    /// A remark on the option that is being read.
+    pub notice: Option<String>,
+    pub line: &'a Line<'a>,
+    pub classes: &'a Classifications,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(head: Head, line: &'a Line, classes: &'a Classifications) -> Self {
+        let rule = Rule {
+            action: head.action,
+            header: head.header,
+            flow: FlowCheck { stream: head.stream, ..FlowCheck::default() },
+            checks: Vec::new(),
+            parts: Vec::new(),
+            gates: Vec::new(),
+            effects: Vec::new(),
+            threshold: None,
+            alerts: head.action != Action::Pass,
+            about: About::default(),
+        };
+        Self {
+            rule,
+            parts: Parts::default(),
+            msg: None,
+            gid: None,
+            sid: None,
+            rev: None,
+            priority: None,
+            class: None,
+            has_fast_pattern: false,
+            notice: None,
+            line,
+            classes,
+        }
+    }
+
+    /// Takes on the protocol and the direction in which `buffer` exists.
+    pub fn imply(&mut self, buffer: Buffer) -> Outcome {
+        let (protocol, directions) = match buffer {
+            Buffer::Payload | Buffer::Header(_) => return Ok(()),
+            Buffer::Field(field) => (field.protocol(), field.directions()),
+            Buffer::Body(Body::Request) => (Protocol::Http, &[Direction::ToServer][..]),
+            Buffer::Body(Body::File) => (Protocol::Http, &Direction::BOTH[..]),
+        };
+        let app = *self.rule.header.app.get_or_insert(protocol);
+        if app != protocol {
+            let (own, app) = (protocol.name(), app.name());
+            return Err(match buffer {
+                Buffer::Body(Body::File) => format!("files are supported in http only, not {app}"),
+                _ => format!("this belongs to {own}, but the rule is for {app}"),
+            });
+        }
+        match *directions {
+            [direction] => self.direct(direction),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn direct(&mut self, direction: Direction) -> Outcome {
+        if *self.rule.flow.direction.get_or_insert(direction) == direction {
+            return Ok(());
+        }
+        let (this, other) = match direction {
+            Direction::ToServer => ("server", "client"),
+            Direction::ToClient => ("client", "server"),
+        };
+        Err(format!(
+            "conflicting directions: this needs traffic to the {this}, an earlier option to the \
+             {other}"
+        ))
+    }
+
+    pub fn finish(self) -> Outcome<Rule> {
+        let mut rule = self.rule;
+        rule.parts = self.parts.finish()?;
+        let about = &mut rule.about;
+        about.sid = self.sid.ok_or("the rule has no sid")?;
+        about.gid = self.gid.unwrap_or(1);
+        about.rev = self.rev.unwrap_or(0);
+        about.msg = self.msg.unwrap_or_default();
+        let class_priority = self.class.as_ref().map(|class| class.priority);
+        about.severity = self.priority.or(class_priority).unwrap_or(DEFAULT_PRIORITY);
+        about.class = self.class.map_or_else(Arc::default, |class| class.description);
+        if let Some(app) = rule.header.app {
+            rule.header.carrier = carrier_of(app, rule.header.carrier)?;
+        }
+        Ok(rule)
+    }
+
+    /// What a rule gets for a `classtype` that is not defined.
+    pub fn unknown_class() -> Class {
+        Class { description: "Unknown Classtype".into(), priority: DEFAULT_PRIORITY }
+    }
+}
+
+fn carrier_of(app: Protocol, written: Carrier) -> Outcome<Carrier> {
+    let also_udp = matches!(app, Protocol::Dns | Protocol::Dcerpc);
+    match written {
+        Carrier::Any if !also_udp => Ok(Carrier::Tcp),
+        Carrier::Any | Carrier::Ipv4 | Carrier::Ipv6 | Carrier::Tcp => Ok(written),
+        Carrier::Udp if also_udp => Ok(written),
+        _ => Err(format!("{} does not run over the header's protocol", app.name())),
+    }
+}

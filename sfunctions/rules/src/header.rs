@@ -1,0 +1,119 @@
+//! The part of a rule before its options: action, protocol, addresses and ports.
+
+use pass_app::Protocol;
+
+use crate::keywords::unsupported;
+use crate::problem::{Outcome, Shown, unknown};
+use crate::value::{find, split_word};
+use crate::{Action, Carrier, Header, RejectTo, group};
+
+/// A slice of the rule's text, and what is wrong with it.
+pub(crate) type Fault<'a> = (&'a str, String);
+
+pub(crate) const ACTIONS: &[(&str, Action)] = &[
+    ("alert", Action::Alert),
+    ("pass", Action::Pass),
+    ("drop", Action::Drop),
+    ("reject", Action::Reject(RejectTo::Source)),
+    ("rejectsrc", Action::Reject(RejectTo::Source)),
+    ("rejectdst", Action::Reject(RejectTo::Destination)),
+    ("rejectboth", Action::Reject(RejectTo::Both)),
+];
+
+/// With what the name says of [`crate::FlowCheck::stream`].
+pub(crate) const CARRIERS: &[(&str, (Carrier, Option<bool>))] = &[
+    ("tcp", (Carrier::Tcp, None)),
+    ("tcp-pkt", (Carrier::Tcp, Some(false))),
+    ("tcp-stream", (Carrier::Tcp, Some(true))),
+    ("udp", (Carrier::Udp, None)),
+    ("icmp", (Carrier::Icmp, None)),
+    ("icmpv4", (Carrier::Number(1), None)),
+    ("icmpv6", (Carrier::Number(58), None)),
+    ("sctp", (Carrier::Number(132), None)),
+    ("ip", (Carrier::Any, None)),
+    ("pkthdr", (Carrier::Any, None)),
+    ("ipv4", (Carrier::Ipv4, None)),
+    ("ip4", (Carrier::Ipv4, None)),
+    ("ipv6", (Carrier::Ipv6, None)),
+    ("ip6", (Carrier::Ipv6, None)),
+];
+
+pub(crate) struct Head {
+    pub action: Action,
+    pub header: Header,
+    pub stream: Option<bool>,
+}
+
+pub(crate) fn parse(text: &str) -> Result<Head, Fault<'_>> {
+    let (word, rest) = split_word(text);
+    let action = find(word, ACTIONS)
+        .ok_or_else(|| (word, unknown("action", word, ACTIONS.iter().map(|entry| entry.0))))?;
+    let mut fields = Fields { rest: if rest.is_empty() { &text[text.len()..] } else { rest } };
+    let ((carrier, stream), app) = fields.next("protocol", protocol)?;
+    if fields.rest.trim().is_empty() {
+        let message = "a header without addresses is Snort 3 syntax: add \"any any -> any any\"";
+        return Err((fields.rest, message.into()));
+    }
+    let source = fields.next("source address", group::addresses)?;
+    let source_ports = fields.next("source port", group::ports)?;
+    let bidirectional = fields.next("direction", |arrow| match arrow {
+        "->" => Ok(false),
+        "<>" => Ok(true),
+        _ => Err(format!("expected \"->\" or \"<>\", found {}", Shown(arrow))),
+    })?;
+    let addresses = [source, fields.next("destination address", group::addresses)?];
+    let ports = [source_ports, fields.next("destination port", group::ports)?];
+    match fields.rest.trim() {
+        "" => {
+            let header = Header { carrier, app, addresses, ports, bidirectional };
+            Ok(Head { action, header, stream })
+        }
+        rest => Err((rest, format!("expected \"(\" after the ports, found {}", Shown(rest)))),
+    }
+}
+
+struct Fields<'a> {
+    rest: &'a str,
+}
+
+impl<'a> Fields<'a> {
+    /// A field ends at white space outside brackets.
+    fn next<T>(&mut self, what: &str, parse: fn(&str) -> Outcome<T>) -> Result<T, Fault<'a>> {
+        let text = self.rest.trim_start();
+        let mut depth = 0;
+        let end = text.find(|c: char| {
+            depth += i32::from(c == '[') - i32::from(c == ']');
+            depth <= 0 && c.is_whitespace()
+        });
+        let (field, rest) = text.split_at(end.unwrap_or(text.len()));
+        self.rest = rest;
+        if field.is_empty() {
+            return Err((field, format!("the header lacks its {what}")));
+        }
+        parse(field).map_err(|message| (field, message))
+    }
+}
+
+type Layers = ((Carrier, Option<bool>), Option<Protocol>);
+
+fn protocol(name: &str) -> Outcome<Layers> {
+    match find(name, CARRIERS) {
+        Some(carrier) => Ok((carrier, None)),
+        None => Ok(((Carrier::Any, None), Some(application(name)?))),
+    }
+}
+
+pub(crate) fn application(name: &str) -> Outcome<Protocol> {
+    let is = |known: &str| known.eq_ignore_ascii_case(name);
+    if let Some(protocol) = Protocol::ALL.into_iter().find(|protocol| is(protocol.name())) {
+        return Ok(protocol);
+    }
+    if is("http1") {
+        return Ok(Protocol::Http);
+    }
+    if unsupported::PROTOCOLS.iter().copied().any(is) {
+        return Err(format!("the protocol {} is not supported", Shown(name)));
+    }
+    let known = Protocol::ALL.map(Protocol::name).into_iter();
+    Err(unknown("protocol", name, known.chain(CARRIERS.iter().map(|entry| entry.0))))
+}

@@ -1,0 +1,106 @@
+//! The keywords. Each is one entry in its family's table, which also gives its row in the manual.
+
+mod about;
+mod buffers;
+mod bytes;
+mod content;
+mod fields;
+mod flow;
+#[cfg(test)]
+mod manual;
+mod modifiers;
+mod packet;
+mod pcre;
+pub(crate) mod requires;
+mod state;
+pub(crate) mod threshold;
+mod transforms;
+pub(crate) mod unsupported;
+
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
+use crate::draft::Draft;
+use crate::problem::{Outcome, Shown, unknown};
+
+/// Each with its heading in the manual.
+const FAMILIES: &[(&str, &[Keyword])] = &[
+    ("Describing the rule", about::KEYWORDS),
+    ("Requirements", requires::KEYWORDS),
+    ("Content", content::KEYWORDS),
+    ("Regular expressions", pcre::KEYWORDS),
+    ("Numbers in the data", bytes::KEYWORDS),
+    ("Sticky buffers", buffers::KEYWORDS),
+    ("Transforms", transforms::KEYWORDS),
+    ("Buffer modifiers", modifiers::KEYWORDS),
+    ("Application fields", fields::KEYWORDS),
+    ("Packet headers", packet::KEYWORDS),
+    ("Flows", flow::KEYWORDS),
+    ("State", state::KEYWORDS),
+    ("Rates", threshold::KEYWORDS),
+];
+
+type ParseValue = for<'a> fn(&mut Draft<'a>, &'a str) -> Outcome;
+
+pub(crate) struct Keyword {
+    /// The name, then its aliases.
+    names: &'static [&'static str],
+    /// How the value is written; empty if there is none.
+    syntax: &'static str,
+    #[cfg_attr(not(test), expect(dead_code, reason = "only the manual prints it"))]
+    help: &'static str,
+    parse: Parse,
+}
+
+enum Parse {
+    Flag(fn(&mut Draft) -> Outcome),
+    Valued(ParseValue),
+    /// Gets an empty text if there is no value.
+    Optional(ParseValue),
+}
+
+type Names = &'static [&'static str];
+type Text = &'static str;
+
+const fn flag(names: Names, help: Text, parse: fn(&mut Draft) -> Outcome) -> Keyword {
+    Keyword { names, syntax: "", help, parse: Parse::Flag(parse) }
+}
+
+const fn valued(names: Names, syntax: Text, help: Text, parse: ParseValue) -> Keyword {
+    Keyword { names, syntax, help, parse: Parse::Valued(parse) }
+}
+
+const fn optional(names: Names, syntax: Text, help: Text, parse: ParseValue) -> Keyword {
+    Keyword { names, syntax, help, parse: Parse::Optional(parse) }
+}
+
+impl Keyword {
+    pub fn apply<'a>(&self, draft: &mut Draft<'a>, value: Option<&'a str>) -> Outcome {
+        match (&self.parse, value) {
+            (Parse::Flag(parse), None) => parse(draft),
+            (Parse::Flag(_), Some(_)) => Err("this keyword takes no value".into()),
+            (Parse::Valued(_), None | Some("")) => Err(format!("expected {}", self.syntax)),
+            (Parse::Valued(parse) | Parse::Optional(parse), value) => {
+                parse(draft, value.unwrap_or_default())
+            }
+        }
+    }
+}
+
+static BY_NAME: LazyLock<HashMap<&str, &Keyword>> = LazyLock::new(|| {
+    let keywords = FAMILIES.iter().flat_map(|(_, keywords)| *keywords);
+    keywords.flat_map(|keyword| keyword.names.iter().map(move |&name| (name, keyword))).collect()
+});
+
+pub(crate) fn find(name: &str) -> Outcome<&'static Keyword> {
+    if let Some(keyword) = BY_NAME.get(name) {
+        return Ok(keyword);
+    }
+    let lower = name.to_ascii_lowercase();
+    BY_NAME.get(lower.as_str()).copied().ok_or_else(|| match unsupported::reason(&lower) {
+        Some(reason) => format!("the keyword {} is not supported: {reason}", Shown(name)),
+        None if name.is_empty() => "expected a keyword".into(),
+        None => unknown("keyword", name, BY_NAME.keys().copied()),
+    })
+}

@@ -1,0 +1,69 @@
+//! What other engines know and PASS does not. A rule that uses any of it is rejected by name.
+
+pub(crate) const PROTOCOLS: &[&str] = &[
+    "bittorrent-dht",
+    "dhcp",
+    "dnp3",
+    "enip",
+    "ftp-data",
+    "http2",
+    "ike",
+    "ikev2",
+    "krb5",
+    "modbus",
+    "mqtt",
+    "nfs",
+    "ntp",
+    "pgsql",
+    "quic",
+    "rdp",
+    "rfb",
+    "sip",
+    "snmp",
+    "telnet",
+    "tftp",
+];
+
+/// A reason, and the keywords that share it. A `*` at the end stands for any text.
+pub(super) const KEYWORDS: &[(&str, &str)] = &[
+    ("rules cannot match parser events", "app-layer-event decode-event engine-event stream-event"),
+    (
+        "rules cannot match checksums",
+        "ipv4-csum tcpv4-csum tcpv6-csum udpv4-csum udpv6-csum icmpv4-csum icmpv6-csum",
+    ),
+    ("rules cannot read outside data", "dataset datarep iprep geoip"),
+    ("rules cannot run scripts", "lua luajit"),
+    ("captures are not stored", "flowvar pktvar"),
+    (
+        "files are matched by their bytes only",
+        "file.name filename fileext file.magic filemagic filemd5 filesha1 filesha256 filesize",
+    ),
+    ("files and certificates are not stored", "filestore tls.store tls_store"),
+    ("packets are never changed or marked", "replace nfq_set_mark"),
+    ("rules cannot change how a flow is inspected", "bypass config"),
+    (
+        "the parsers do not provide this field",
+        "frame asn1 ftpbounce ftpdata_command rpc ssl_state ja4.hash tls_cert_notbefore \
+         tls_cert_notafter tls_cert_expired tls_cert_valid ssh.hassh* ssh-hassh* dcerpc.* dce_* \
+         smb.* smb_*",
+    ),
+    (
+        "its protocol is not parsed",
+        "cip_service enip_command modbus dhcp.* dnp3.* dnp3_* http2.* ike.* krb5.* krb5_* mqtt.* \
+         nfs.* nfs_* quic.* rfb.* sip.* snmp.*",
+    ),
+    (
+        "it is Snort's own",
+        "service sip_* bufferlen ber_data ber_skip cvs file_type gtp_* js_data vba_data \
+         raw_data regex rem sd_pattern http_param http_raw_body http_raw_cookie http_raw_request \
+         http_raw_status http_true_ip http_version http_encode stream_reassemble resp react",
+    ),
+];
+
+pub(super) fn reason(keyword: &str) -> Option<&'static str> {
+    let covers = |name: &str| match name.strip_suffix('*') {
+        Some(prefix) => keyword.starts_with(prefix),
+        None => keyword == name,
+    };
+    KEYWORDS.iter().find(|(_, names)| names.split(' ').any(covers)).map(|&(reason, _)| reason)
+}

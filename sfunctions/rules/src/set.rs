@@ -1,0 +1,96 @@
+//! A rule set: the rules of several files, with one rule for each `gid:sid`.
+
+use std::cmp::Ordering;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::category::Categories;
+use crate::lines::lines;
+use crate::options::parse_rule;
+use crate::{About, Classifications, Position, Problem, Rule, Test, Transform};
+
+#[derive(Debug, Default)]
+pub struct Parsed {
+    pub rules: Vec<Rule>,
+    /// One problem for each rule that was not loaded through a fault of its own.
+    pub rejected: Vec<Problem>,
+    /// Remarks on rules that were loaded, superseded, or skipped as they ask.
+    pub notices: Vec<Problem>,
+}
+
+/// Parses one rule set from its files, each given as its name and its text.
+pub fn parse(files: &[(&str, &str)], classes: &Classifications) -> Parsed {
+    let mut parsed = Parsed::default();
+    let mut by_id = HashMap::default();
+    for &(name, text) in files {
+        let file = name.into();
+        let mut categories = Categories::new(name, files.len() == 1);
+        for line in lines(text) {
+            match parse_rule(&line, &file, classes, &mut parsed.notices) {
+                Ok(Some(mut rule)) => {
+                    rule.about.category = categories.of(&rule.about.msg);
+                    match by_id.entry((rule.about.gid, rule.about.sid)) {
+                        Entry::Occupied(earlier) => parsed.settle(*earlier.get(), rule),
+                        Entry::Vacant(entry) => {
+                            entry.insert(parsed.rules.len());
+                            parsed.rules.push(rule);
+                        }
+                    }
+                }
+                Ok(None) => {}
+                Err(problem) => parsed.rejected.push(problem),
+            }
+        }
+    }
+    parsed
+}
+
+impl Parsed {
+    /// Decides between a rule and the earlier one that has its `gid:sid`.
+    fn settle(&mut self, earlier: usize, mut other: Rule) {
+        let kept = &mut self.rules[earlier];
+        let order = other.about.rev.cmp(&kept.about.rev);
+        if order == Ordering::Greater {
+            std::mem::swap(kept, &mut other);
+        }
+        let About { sid, rev, ref file, at, .. } = other.about;
+        let problem = |message| Problem { file: file.clone(), at, sid: Some(sid), message };
+        let (place, kept_rev) =
+            (format!("{}:{}", kept.about.file, kept.about.at.line), kept.about.rev);
+        if order != Ordering::Equal {
+            let message = format!("sid {sid} rev {rev} gives way to rev {kept_rev} at {place}");
+            self.notices.push(problem(message));
+        } else if without_place(kept) != without_place(&other) {
+            self.rejected.push(problem(format!(
+                "sid {sid} rev {rev} is already a different rule at {place}: give this one another \
+                 sid, or a higher rev"
+            )));
+        }
+    }
+}
+
+fn without_place(rule: &Rule) -> Rule {
+    fn clear(tests: &mut [Test]) {
+        for test in tests {
+            match test {
+                Test::Pcre { regex, .. } => regex.at = Position::default(),
+                Test::Base64 { then, .. } => clear(then),
+                _ => {}
+            }
+        }
+    }
+    let mut rule = rule.clone();
+    let about = &mut rule.about;
+    (about.file, about.category, about.at) = (Arc::default(), Arc::default(), Position::default());
+    for part in &mut rule.parts {
+        clear(&mut part.tests);
+        for transform in &mut part.transforms {
+            if let Transform::Capture(regex) = transform {
+                regex.at = Position::default();
+            }
+        }
+    }
+    rule
+}
