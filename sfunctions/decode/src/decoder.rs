@@ -207,7 +207,6 @@ fn parse(
     let (at, captured) = (layer.at + network.at, ip.len.min(bytes.len()));
     let (addresses, protocol) = (ip.addresses, ip.protocol);
     let index = out.len();
-    // Built in place: a copy of a struct that was just written field by field stalls the CPU.
     out.push(Packet {
         tuple: Tuple { addresses, ports: [0; 2], protocol, ipv6: network.ipv6 },
         time: frame.time,

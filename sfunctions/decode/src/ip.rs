@@ -44,7 +44,10 @@ pub(crate) struct Fragment {
 }
 
 /// `wire_len` is the room that the packet had on the wire, of which `bytes` were captured.
-#[inline]
+///
+/// Always inlined, with its parts: returned through memory, an [`Ip`] stalls the CPU on loads that
+/// straddle the stores just made.
+#[inline(always)]
 pub(crate) fn parse(bytes: &[u8], wire_len: usize, ipv6: bool) -> Result<Ip, Stop> {
     let ip = if ipv6 { v6(bytes, wire_len)? } else { v4(bytes, wire_len)? };
     // A receiver discards a packet that is shorter than it claims, so its bytes must not count.
@@ -54,7 +57,7 @@ pub(crate) fn parse(bytes: &[u8], wire_len: usize, ipv6: bool) -> Result<Ip, Sto
     Ok(ip)
 }
 
-#[inline]
+#[inline(always)]
 fn v4(bytes: &[u8], wire_len: usize) -> Result<Ip, Stop> {
     let fixed: &[u8; V4_LEN] = array(bytes, 0)?;
     let mut header_len = v4_header_len(fixed[0]);
@@ -82,6 +85,7 @@ fn v4(bytes: &[u8], wire_len: usize) -> Result<Ip, Stop> {
     Ok(Ip { addresses, protocol, header_len, len, fragment })
 }
 
+#[inline(always)]
 fn v6(bytes: &[u8], wire_len: usize) -> Result<Ip, Stop> {
     let fixed: &[u8; V6_LEN] = array(bytes, 0)?;
     if fixed[0] >> 4 != 6 {

@@ -10,7 +10,7 @@ const ICMP_LEN: usize = 8;
 const SCTP_LEN: usize = 12;
 
 /// Reads `bytes`, the IP payload, into `packet`, which stays opaque if that fails.
-#[inline]
+#[inline(always)]
 pub(crate) fn parse(packet: &mut Packet, bytes: &[u8]) -> Result<(), Stop> {
     let (transport, header_len) = match (packet.tuple.protocol, packet.tuple.ipv6) {
         (TCP, _) => tcp(bytes)?,
@@ -30,7 +30,7 @@ pub(crate) fn parse(packet: &mut Packet, bytes: &[u8]) -> Result<(), Stop> {
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn tcp(bytes: &[u8]) -> Result<(Transport, usize), Stop> {
     let fixed: &[u8; 20] = array(bytes, 0)?;
     let header_len = usize::from(fixed[12] >> 4) * 4;
