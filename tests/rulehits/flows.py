@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from demo import packets
 from demo.packets import ICMP, TCP, UDP, Endpoint, Message, Side
+from tests.rulehits import regex
 from tests.rulehits.checks import UnsupportedError
 from tests.rulehits.dialogue import Dialogue, carry
 from tests.rulehits.endpoints import Endpoints
@@ -84,7 +85,8 @@ class Generator:
 
     def flows(self, rule: Rule) -> list[Flow]:
         try:
-            made = list(self._hit_and_near_miss(rule))
+            with regex.patience():
+                made = list(self._hit_and_near_miss(rule))
         except UnsupportedError as reason:
             self.skipped[str(reason)] += 1
             return []

@@ -1,11 +1,14 @@
 """Makes strings that a rule's regular expression is likely to match."""
 
+import contextlib
 import functools
 import importlib
 import random
 import re
+import signal
 import string
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 from tests.rulehits.checks import UnsupportedError
@@ -21,6 +24,7 @@ _CATEGORIES = {
     "SPACE": frozenset(string.whitespace.encode()),
     "WORD": frozenset((string.ascii_letters + string.digits + "_").encode()),
 }
+_PATIENCE_SECONDS = 3
 _EVERY_BYTE = frozenset(range(256))
 # Of the bytes that a class allows, those of the earliest group survive most protocols.
 _PREFERRED = (
@@ -48,6 +52,23 @@ def _translate(match: re.Match[str]) -> str:
     if token.startswith("(?"):
         return "(?P<" if token == "(?<" else ""
     return _ESCAPES.get(token, token)
+
+
+@contextlib.contextmanager
+def patience() -> Iterator[None]:
+    """Python's matcher has no limit on backtracking, but a signal can interrupt it."""
+
+    def give_up(*_: object) -> None:
+        raise UnsupportedError("a regex that backtracks without end")
+
+    # CPU time, so that a busy machine gives up on the same rules as an idle one.
+    before = signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _PATIENCE_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
 
 
 def anchors(pattern: re.Pattern[bytes]) -> tuple[bool, bool]:
