@@ -13,7 +13,6 @@ const MAGIC: &[u8] = b"SSH-";
 const MAX_BANNER: usize = 255;
 /// OpenSSH's limit, well above the 35,000 bytes that every implementation must accept.
 const MAX_PACKET: u32 = 256 << 10;
-const KEXINIT: u8 = 20;
 const NEWKEYS: u8 = 21;
 
 pub(crate) fn probe(bytes: &[u8]) -> Probe {
@@ -22,13 +21,7 @@ pub(crate) fn probe(bytes: &[u8]) -> Probe {
 
 pub(crate) struct Ssh {
     inspect_encrypted: bool,
-    sides: [Side; 2],
-}
-
-#[derive(Default)]
-struct Side {
-    state: State,
-    offered_keys: bool,
+    sides: [State; 2],
 }
 
 #[derive(Default)]
@@ -38,11 +31,11 @@ enum State {
     Banner(Vec<u8>),
     /// Packet length, padding length and message number.
     Header(Fixed<6>),
+    /// Nothing readable follows the `last`.
     Packet {
         left: u64,
         last: bool,
     },
-    Encrypted,
     Lost,
 }
 
@@ -66,14 +59,16 @@ fn publish_banner(line: &[u8], at: usize, sink: &mut impl Sink) {
 
 impl Parse for Ssh {
     fn feed(&mut self, direction: Direction, bytes: &[u8], sink: &mut impl Sink) -> Status {
-        let exchanging = self.sides[direction.reverse() as usize].offered_keys;
+        // It takes both peers, so that neither can end inspection by itself.
+        let peer = &self.sides[direction.reverse() as usize];
+        let may_stop = !self.inspect_encrypted && matches!(peer, State::Packet { last: true, .. });
         let side = &mut self.sides[direction as usize];
         let mut at = 0;
         while at < bytes.len() {
-            match &mut side.state {
+            match side {
                 State::Silent => {
                     sink.begin(0, at);
-                    side.state = State::Banner(Vec::new());
+                    *side = State::Banner(Vec::new());
                 }
                 State::Banner(line) => {
                     let (piece, whole) = until_newline(&bytes[at..]);
@@ -81,7 +76,7 @@ impl Parse for Ssh {
                     at += piece.len() + usize::from(whole);
                     if whole && starts_caseless(line, MAGIC) {
                         publish_banner(line, at, sink);
-                        side.state = State::Header(Fixed::default());
+                        *side = State::Header(Fixed::default());
                     } else if whole {
                         // A server may send other lines first.
                         line.clear();
@@ -89,23 +84,22 @@ impl Parse for Ssh {
                 }
                 State::Header(header) => {
                     let Some([a, b, c, d, _, message]) = header.fill(bytes, &mut at) else { break };
-                    side.offered_keys |= message == KEXINIT;
-                    // One side alone must not be able to end inspection.
-                    let last = message == NEWKEYS && exchanging;
-                    side.state = match u32::from_be_bytes([a, b, c, d]) {
+                    let last = message == NEWKEYS;
+                    *side = match u32::from_be_bytes([a, b, c, d]) {
                         len @ 2..=MAX_PACKET => State::Packet { left: u64::from(len - 2), last },
                         _ => State::Lost,
                     };
                 }
-                State::Packet { left: 0, last: true } => side.state = State::Encrypted,
-                State::Packet { left: 0, .. } => side.state = State::Header(Fixed::default()),
+                State::Packet { left: 0, last: true } if may_stop => {
+                    return Status::Encrypted { from: at };
+                }
+                State::Packet { left: 0, last: true } => break,
+                State::Packet { left: 0, .. } => *side = State::Header(Fixed::default()),
                 State::Packet { left, .. } => {
                     let taken = share(*left, bytes.len() - at);
                     *left -= taken as u64;
                     at += taken;
                 }
-                State::Encrypted if self.inspect_encrypted => break,
-                State::Encrypted => return Status::Encrypted { from: at },
                 State::Lost => {
                     sink.skipped(Skip::Unparsed, (bytes.len() - at) as u64);
                     break;
@@ -116,17 +110,15 @@ impl Parse for Ssh {
     }
 
     fn gap(&mut self, direction: Direction, missing: u64, sink: &mut impl Sink) {
-        match &mut self.sides[direction as usize].state {
+        match &mut self.sides[direction as usize] {
             State::Packet { left, .. } if *left >= missing => *left -= missing,
-            state @ (State::Packet { last: true, .. } | State::Encrypted) => {
-                *state = State::Encrypted
-            }
+            State::Packet { left, last: true } => *left = 0,
             _ => self.close(direction, sink),
         }
     }
 
     fn close(&mut self, direction: Direction, sink: &mut impl Sink) {
-        let state = std::mem::replace(&mut self.sides[direction as usize].state, State::Lost);
+        let state = std::mem::replace(&mut self.sides[direction as usize], State::Lost);
         if let State::Banner(line) = state {
             publish_banner(&line, 0, sink);
         }

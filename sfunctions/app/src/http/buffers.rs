@@ -129,6 +129,9 @@ fn of_host(line: Line, headers: &Headers, out: &mut Scratch, sink: &mut impl Sin
     if let Some(host) = Uri::of(line).host {
         uri::percent_decode(host, true, out);
         out.make_ascii_lowercase();
+        while out.last() == Some(&b'.') {
+            out.pop();
+        }
         offer(sink, Field::HttpHostRaw, out);
         offer(sink, Field::HttpHost, out);
     } else if let Some(raw) = headers.get(Known::Host, &mut Scratch::new()) {

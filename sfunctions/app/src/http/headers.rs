@@ -99,7 +99,7 @@ impl<'a> Headers<'a> {
         let mut start = 0;
         while let Some(mut end) = ends.next() {
             let mut folded = false;
-            while matches!(block.get(end + 1), Some(b' ' | b'\t'))
+            while matches!(block.get(end + 1), Some(b' ' | b'\t' | 0))
                 && let Some(next) = ends.next()
             {
                 (end, folded) = (next, true);

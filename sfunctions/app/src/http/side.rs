@@ -22,6 +22,13 @@ pub(super) struct Call<'a, S> {
     pub sink: &'a mut S,
 }
 
+impl<S> Call<'_, S> {
+    /// A flow that was taken for HTTP starts with a request, however odd its line.
+    fn awaits_first_request(&self) -> bool {
+        self.direction == Direction::ToServer && self.pairing.next(self.direction) == 0
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 enum State {
     #[default]
@@ -122,7 +129,7 @@ impl Side {
     /// Starts a message. A head that is all there is read in place.
     fn begin(&mut self, input: &[u8], at: usize, call: &mut Call<impl Sink>) -> usize {
         call.sink.begin(call.pairing.next(call.direction), at);
-        if !line::may_open(call.direction, input[at]) {
+        if !line::may_open(call.direction, input[at]) && !call.awaits_first_request() {
             open_loose(&mut self.content, call);
             self.state = State::Loose;
             return at;
@@ -241,8 +248,7 @@ fn publish_line<'a>(
 ) -> Option<Line<'a>> {
     let line = Line::parse(call.direction, raw);
     let is_start_line = match call.direction {
-        // A flow that was taken for HTTP starts with a request, however odd.
-        Direction::ToServer => line.is_request() || call.pairing.next(call.direction) == 0,
+        Direction::ToServer => line.is_request() || call.awaits_first_request(),
         Direction::ToClient => line.is_response(),
     };
     if !is_start_line {

@@ -1,0 +1,199 @@
+//! Drives a parser, holds it to the sink's contract, and records what it says.
+
+use pass_app::{Body, Config, Field, FieldSet, Parser, Protocol, Sink, Skip, Status, Wanted};
+use pass_counters::Tally;
+use pass_decode::Direction;
+
+pub const CLIENT: Direction = Direction::ToServer;
+pub const SERVER: Direction = Direction::ToClient;
+
+/// Offsets are from the start of the stream.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Message {
+    pub tx: u64,
+    pub begin: usize,
+    pub fields: Vec<(Field, Vec<u8>)>,
+    /// Where, and how many fields there were by then.
+    pub published: Vec<(usize, usize)>,
+    pub request_body: Vec<u8>,
+    pub files: Vec<Vec<u8>>,
+    pub end: Option<usize>,
+}
+
+impl Message {
+    /// Every value of a field, read as Latin-1.
+    pub fn all(&self, field: Field) -> Vec<String> {
+        let values = self.fields.iter().filter(|(name, _)| *name == field);
+        values.map(|(_, value)| value.iter().copied().map(char::from).collect()).collect()
+    }
+
+    pub fn get(&self, field: Field) -> Option<String> {
+        self.all(field).pop()
+    }
+
+    #[track_caller]
+    pub fn expect(&self, field: Field, value: &str) {
+        assert_eq!(self.all(field), [value], "{field:?}");
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Record {
+    pub messages: Vec<Message>,
+    pub frames: Vec<usize>,
+    pub skipped: Tally<Skip>,
+    /// The status that ended the feeding, with its offset in the stream.
+    pub stop: Option<Status>,
+    pub offset: usize,
+}
+
+struct Recorder<'a> {
+    record: &'a mut Record,
+    file_is_open: &'a mut bool,
+    direction: Direction,
+    wanted: Wanted,
+    last: usize,
+    len: usize,
+}
+
+impl Recorder<'_> {
+    fn place(&mut self, at: usize) -> usize {
+        assert!((self.last..=self.len).contains(&at), "offsets rise within the input");
+        self.last = at;
+        self.record.offset + at
+    }
+
+    fn open(&mut self) -> &mut Message {
+        self.record.messages.last_mut().filter(|last| last.end.is_none()).expect("an open message")
+    }
+}
+
+impl Sink for Recorder<'_> {
+    fn wanted(&self) -> Wanted {
+        self.wanted
+    }
+
+    fn begin(&mut self, tx: u64, at: usize) {
+        assert!(self.record.messages.last().is_none_or(|last| last.end.is_some()));
+        let begin = self.place(at);
+        self.record.messages.push(Message { tx, begin, ..Message::default() });
+    }
+
+    fn field(&mut self, field: Field, value: &[u8]) {
+        assert!(self.wanted.fields.contains(field) && field.directions().contains(&self.direction));
+        let message = self.open();
+        let published = &message.fields[..message.published.last().map_or(0, |last| last.1)];
+        assert!(!published.iter().map(|(field, _)| *field).collect::<FieldSet>().contains(field));
+        message.fields.push((field, value.to_vec()));
+    }
+
+    fn publish(&mut self, at: usize) {
+        let at = self.place(at);
+        let message = self.open();
+        message.published.push((at, message.fields.len()));
+    }
+
+    fn body(&mut self, body: Body, bytes: &[u8], at: usize) {
+        assert!(!bytes.is_empty());
+        self.place(at);
+        if body == Body::Request {
+            assert!(self.wanted.request_bodies && self.direction == CLIENT);
+            return self.open().request_body.extend(bytes);
+        }
+        assert!(self.wanted.files[self.direction as usize]);
+        if !std::mem::replace(self.file_is_open, true) {
+            self.open().files.push(Vec::new());
+        }
+        self.open().files.last_mut().unwrap().extend(bytes);
+    }
+
+    fn end_body(&mut self, body: Body, at: usize) {
+        self.place(at);
+        self.open();
+        *self.file_is_open &= body != Body::File;
+    }
+
+    fn end(&mut self, at: usize) {
+        let at = self.place(at);
+        *self.file_is_open = false;
+        let message = self.open();
+        assert_eq!(message.published.last().map_or(0, |last| last.1), message.fields.len());
+        message.end = Some(at);
+    }
+
+    fn frame(&mut self, at: usize) {
+        let at = self.place(at);
+        self.record.frames.push(at);
+    }
+
+    fn skipped(&mut self, why: Skip, amount: u64) {
+        self.record.skipped.add(why, amount);
+    }
+}
+
+pub struct Flow {
+    parser: Parser,
+    pub wanted: Wanted,
+    pub records: [Record; 2],
+    file_is_open: [bool; 2],
+}
+
+impl Flow {
+    pub fn new(protocol: Protocol) -> Self {
+        Self::of(Parser::for_stream(protocol, &Config::default()))
+    }
+
+    pub fn of(parser: Parser) -> Self {
+        Self { parser, wanted: Wanted::ALL, records: Default::default(), file_is_open: [false; 2] }
+    }
+
+    fn call(
+        &mut self,
+        direction: Direction,
+        len: usize,
+        call: impl FnOnce(&mut Parser, &mut Recorder),
+    ) {
+        let record = &mut self.records[direction as usize];
+        if record.stop.is_none() {
+            let file_is_open = &mut self.file_is_open[direction as usize];
+            let wanted = self.wanted;
+            call(
+                &mut self.parser,
+                &mut Recorder { record, file_is_open, direction, wanted, last: 0, len },
+            );
+        }
+        record.offset += len;
+    }
+
+    pub fn feed(&mut self, direction: Direction, bytes: impl AsRef<[u8]>) -> &mut Self {
+        let bytes = bytes.as_ref();
+        self.call(direction, bytes.len(), |parser, sink| {
+            sink.record.stop = match parser.feed(direction, bytes, sink) {
+                Status::Parsing => None,
+                Status::Encrypted { from } => Some(Status::Encrypted { from: sink.place(from) }),
+                Status::Switch { from } => Some(Status::Switch { from: sink.place(from) }),
+            };
+        });
+        self
+    }
+
+    pub fn gap(&mut self, direction: Direction, missing: usize) -> &mut Self {
+        self.call(direction, 0, |parser, sink| parser.gap(direction, missing as u64, sink));
+        self.records[direction as usize].offset += missing;
+        self
+    }
+
+    /// The client's record and the server's.
+    pub fn close(&mut self) -> [Record; 2] {
+        for direction in Direction::BOTH {
+            self.call(direction, 0, |parser, sink| parser.close(direction, sink));
+        }
+        assert!(self.records.iter().flat_map(|record| &record.messages).all(|m| m.end.is_some()));
+        self.records.clone()
+    }
+}
+
+/// What a parser makes of one side of a connection.
+pub fn one_side(protocol: Protocol, direction: Direction, bytes: impl AsRef<[u8]>) -> Record {
+    Flow::new(protocol).feed(direction, bytes).close()[direction as usize].clone()
+}

@@ -1,0 +1,146 @@
+use pass_app::Field::*;
+use pass_app::{Protocol, Skip, Status, Wanted};
+
+use crate::build::*;
+use crate::flow::{CLIENT, Flow, Record, SERVER, one_side};
+
+const TEXT: &[u8] = b"<p>The quick brown fox jumps over the lazy dog.</p>";
+const GET: &str = "GET / HTTP/1.1\r\n\r\n";
+
+fn responses(bytes: impl AsRef<[u8]>) -> Record {
+    one_side(Protocol::Http, SERVER, bytes)
+}
+
+fn transactions(record: &Record) -> Vec<u64> {
+    record.messages.iter().map(|message| message.tx).collect()
+}
+
+#[test]
+fn pipelined_responses_pair_with_their_requests() {
+    let mut flow = Flow::new(Protocol::Http);
+    flow.feed(CLIENT, format!("{GET}HEAD / HTTP/1.1\r\n\r\n{GET}{GET}"));
+    flow.feed(SERVER, "HTTP/1.1 100 Continue\r\n\r\n").feed(SERVER, ok("", b"first"));
+    flow.feed(SERVER, "HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n");
+    flow.feed(SERVER, "HTTP/1.1 304 Same\r\nContent-Length: 9\r\n\r\n");
+    let [client, server] = flow.feed(SERVER, "HTTP/1.0 200 OK\r\n\r\nto the end").close();
+    assert_eq!(transactions(&client), [0, 1, 2, 3]);
+    assert_eq!(transactions(&server), [0, 0, 1, 2, 3]);
+    assert_eq!(server.messages[1].files, [b"first"]);
+    assert_eq!(server.messages[4].files, [b"to the end"]);
+}
+
+#[test]
+fn chunks_are_joined_and_outrank_a_length() {
+    let head = "HTTP/1.1 200 OK\r\nContent-Length: 1\r\nTransfer-Encoding: Chunked\r\n\r\n";
+    let record =
+        responses(format!("{head}2;x=y\r\nab\r\nA\n0123456789\n0\r\nT: 1\r\n\r\n{head}plain"));
+    assert_eq!(record.messages[0].files, [b"ab0123456789"]);
+    assert_eq!(record.skipped.get(Skip::HttpTrailer), 6);
+    assert_eq!(record.messages[1].files, [b"plain"]);
+}
+
+#[test]
+fn compressed_and_mislabelled_bodies_come_out_plain() {
+    for (coding, body) in [
+        ("gzip", gzip(TEXT)),
+        ("deflate", zlib(TEXT)),
+        ("deflate", deflate(TEXT)),
+        ("deflate", gzip(TEXT)),
+        ("deflate, GZIP", gzip(&deflate(TEXT))),
+        ("x-gzip", [gzip(&TEXT[..9]), gzip(&TEXT[9..])].concat()),
+        ("gzip", TEXT.to_vec()),
+        ("deflate", TEXT.to_vec()),
+        ("identity", TEXT.to_vec()),
+    ] {
+        assert_eq!(responses(encoded(coding, &body)).messages[0].files, [TEXT], "{coding}");
+    }
+    assert_eq!(responses(encoded("gzip", b"x")).messages[0].files, [b"x"]);
+}
+
+#[test]
+fn a_request_body_is_inflated_and_is_a_file() {
+    let record = one_side(Protocol::Http, CLIENT, post("Content-Encoding: gzip\r\n", &gzip(TEXT)));
+    assert_eq!(record.messages[0].request_body, TEXT);
+    assert_eq!(record.messages[0].files, [TEXT]);
+}
+
+#[test]
+fn an_unknown_compression_is_counted() {
+    assert_eq!(responses(encoded("br", TEXT)).skipped.get(Skip::HttpEncoding), 1);
+}
+
+#[test]
+fn a_bomb_is_cut_off_but_one_layer_never_is() {
+    let once = gzip(&vec![0; 6 << 20]);
+    let record = responses([encoded("gzip, gzip", &gzip(&once)), encoded("gzip", &once)].concat());
+    assert_eq!(record.skipped.get(Skip::HttpBomb), 1);
+    assert_eq!(record.messages[0].files[0].len(), 1100 * 4096);
+    assert_eq!(record.messages[1].files[0].len(), 6 << 20);
+}
+
+#[test]
+fn nothing_is_inflated_unless_it_is_wanted() {
+    let mut flow = Flow::new(Protocol::Http);
+    let mut broken = gzip(TEXT);
+    broken[28..].fill(0xff);
+    assert_eq!(responses(encoded("gzip", &broken)).skipped.get(Skip::HttpBroken), 1);
+    flow.wanted = Wanted::default();
+    let [_, server] = flow.feed(SERVER, encoded("gzip", &broken)).close();
+    assert_eq!(server.skipped.raised().count(), 0);
+}
+
+#[test]
+fn each_part_with_a_filename_is_a_file() {
+    let record = one_side(Protocol::Http, CLIENT, post(FORM_TYPE, FORM));
+    assert_eq!(record.messages[0].request_body, FORM);
+    assert_eq!(record.messages[0].files, [&b"one\r\n--xy\r"[..], b"two"]);
+}
+
+#[test]
+fn an_upload_with_no_length_runs_to_the_next_request() {
+    let record =
+        one_side(Protocol::Http, CLIENT, "POST / HTTP/1.0\r\n\r\nid=1GET /b HTTP/1.0\r\n\r\n");
+    assert_eq!(record.messages[0].request_body, b"id=1");
+    record.messages[1].expect(HttpRequestLine, "GET /b HTTP/1.0");
+}
+
+#[test]
+fn junk_between_messages_is_a_body_and_takes_no_number() {
+    let record = responses([&ok("", b"a")[..], b"junk", &ok("", b"b")].concat());
+    assert_eq!(transactions(&record), [0, 1, 1]);
+    assert_eq!(record.messages[1].files, [b"junk"]);
+    assert_eq!(record.messages[2].files, [b"b"]);
+}
+
+#[test]
+fn a_gap_within_a_body_loses_only_its_bytes() {
+    let mut flow = Flow::new(Protocol::Http);
+    flow.feed(SERVER, "HTTP/1.1 200 OK\r\nContent-Length: 6\r\n\r\nab").gap(SERVER, 2);
+    flow.feed(SERVER, "efHTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n3\r\na")
+        .gap(SERVER, 2);
+    let [_, server] = flow.feed(SERVER, "\r\n1\r\nd\r\n0\r\n\r\n").close();
+    assert_eq!(server.messages[0].files, [b"abef"]);
+    assert_eq!(server.messages[1].files, [b"ad"]);
+}
+
+#[test]
+fn after_any_other_gap_the_next_response_answers_the_last_request() {
+    let mut flow = Flow::new(Protocol::Http);
+    flow.feed(CLIENT, GET.repeat(3)).feed(SERVER, "HTTP/1.1 200 OK\r\nSer").gap(SERVER, 900);
+    let [_, server] = flow.feed(SERVER, "tail").feed(SERVER, ok("", b"c")).close();
+    assert_eq!(transactions(&server), [0, 2]);
+    assert_eq!(server.messages[1].files, [b"c"]);
+}
+
+#[test]
+fn tunnels_and_upgrades_switch_protocol_unless_refused() {
+    for (method, status, switches) in
+        [("CONNECT", 200, true), ("GET", 101, true), ("CONNECT", 407, false)]
+    {
+        let head = format!("HTTP/1.1 {status} X\r\n\r\n");
+        let mut flow = Flow::new(Protocol::Http);
+        flow.feed(CLIENT, format!("{method} a:1 HTTP/1.1\r\n\r\n"));
+        let [_, server] = flow.feed(SERVER, format!("{head}more")).close();
+        assert_eq!(server.stop, switches.then_some(Status::Switch { from: head.len() }));
+    }
+}

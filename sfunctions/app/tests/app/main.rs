@@ -1,0 +1,13 @@
+//! The parsers as their caller sees them.
+
+mod build;
+mod flow;
+
+mod detection;
+mod dns;
+mod http_bodies;
+mod http_heads;
+mod properties;
+mod resources;
+mod sessions;
+mod tls;
