@@ -1,4 +1,4 @@
-"""Start-up time: a whole run on a capture without packets, timed alike for both programs."""
+"""Start-up time: a whole run on a capture of one packet, timed alike for both programs."""
 
 import statistics
 import tempfile
@@ -12,7 +12,7 @@ from tests.bench.table import Row
 
 
 def measure(rules: Path, runs: int, with_peer: bool) -> list[Row]:
-    pcap = workloads.empty()
+    pcap = workloads.one_packet()
     ours: dict[str, list[float]] = {"cold": [], "warm": []}
     theirs = []
     for _ in range(runs):

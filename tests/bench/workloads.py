@@ -8,7 +8,7 @@ from pathlib import Path
 
 from demo.capture import download
 from demo.engine import BUILD, RunError
-from demo.packets import write_pcap
+from demo.packets import Endpoint, icmp_frame, write_pcap
 from demo.webtext import web_text
 from tests import shared
 
@@ -41,11 +41,12 @@ def single_response() -> Path:
     return path
 
 
-def empty() -> Path:
-    """A capture without packets, on which a run is all start-up."""
+def one_packet() -> Path:
+    """A capture on which a run is all start-up. Suricata refuses one with no packet at all."""
     FOLDER.mkdir(parents=True, exist_ok=True)
-    write_pcap(FOLDER / "empty.pcap", [])
-    return FOLDER / "empty.pcap"
+    path = FOLDER / "one-packet.pcap"
+    write_pcap(path, [icmp_frame(Endpoint.parse("10.0.0.1"), Endpoint.parse("192.0.2.1"), b"")])
+    return path
 
 
 def _bodies(elephant: Path) -> bytes:
