@@ -1,10 +1,5 @@
 //! Small tools for bytes that arrive in pieces.
 
-use smallvec::SmallVec;
-
-/// Room on the stack to build a buffer in, so that neither a message nor an idle flow costs heap.
-pub(crate) type Scratch = SmallVec<[u8; 4096]>;
-
 /// Empties a reassembly buffer, and frees one too large for an idle flow to keep.
 pub(crate) fn release(held: &mut Vec<u8>) {
     if held.capacity() > 2048 {

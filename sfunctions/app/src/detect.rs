@@ -76,20 +76,24 @@ fn probe(ports: [u16; 2], bytes: &[u8]) -> Result<(Protocol, Option<Direction>),
                 Err(Miss::NotYet) => return Err(Miss::NotYet),
                 Err(Miss::Never) => {}
             })+
-            Err(Miss::Never)
         }};
     }
     first_of! {
         Tls: tls::probe(bytes),
-        Ssh: ssh::probe(bytes),
-        Smtp: dialogue::probe_smtp(bytes),
-        Ftp: dialogue::probe_ftp(bytes),
-        Imap: dialogue::probe_imap(bytes),
-        Http: http::probe(bytes),
         Smb: smb::probe(bytes),
         Dcerpc: dcerpc::probe(bytes),
-        Dns: dns::probe_stream(ports, bytes),
     }
+    // Spares most binary streams the comparisons with words.
+    if bytes.iter().take(3).all(u8::is_ascii) {
+        first_of! {
+            Ssh: ssh::probe(bytes),
+            Smtp: dialogue::probe_smtp(bytes),
+            Ftp: dialogue::probe_ftp(bytes),
+            Imap: dialogue::probe_imap(bytes),
+            Http: http::probe(bytes),
+        }
+    }
+    dns::probe_stream(ports, bytes).map(|home| (Protocol::Dns, home))
 }
 
 /// `ports` are the client's and the server's; `first_bytes` all that each has sent so far.

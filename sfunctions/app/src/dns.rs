@@ -2,9 +2,10 @@
 
 use pass_decode::Direction;
 
-use crate::bytes::{Fixed, Scratch, release};
+use crate::bytes::{Fixed, release};
 use crate::detect::{Miss, Probe, byte, require};
 use crate::parser::{Parse, offer, wants};
+use crate::scratch::Scratch;
 use crate::{Field, Sink, Skip, Status};
 
 const PORT: u16 = 53;
@@ -69,7 +70,7 @@ fn opcode(flags: u8) -> u8 {
 }
 
 /// Spells the name at `at` with dots, and returns where it ends in the message.
-fn read_name(message: &[u8], mut at: usize, name: &mut Scratch) -> Option<usize> {
+fn read_name(message: &[u8], mut at: usize, name: &mut Vec<u8>) -> Option<usize> {
     let mut end = None;
     let mut pointers = 0;
     while name.len() < MAX_NAME && pointers < MAX_POINTERS || end.is_none() {

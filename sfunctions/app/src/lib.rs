@@ -8,6 +8,7 @@ mod config;
 mod detect;
 mod field;
 mod parser;
+mod scratch;
 mod sink;
 mod skip;
 

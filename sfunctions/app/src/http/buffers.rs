@@ -5,8 +5,8 @@ use pass_decode::Direction;
 use super::headers::{Header, Headers, Known};
 use super::line::Line;
 use super::uri::{self, Uri};
-use crate::bytes::Scratch;
 use crate::parser::{offer, wants};
+use crate::scratch::Scratch;
 use crate::{Field, Sink};
 
 const CRLF: &[u8] = b"\r\n";
@@ -60,7 +60,7 @@ pub(super) fn of_headers(
         Direction::ToServer => (REQUEST_VALUES, Field::HttpRequestHeader, Known::Cookie),
         Direction::ToClient => (RESPONSE_VALUES, Field::HttpResponseHeader, Known::SetCookie),
     };
-    let write = |header: &Header, out: &mut Scratch| {
+    let write = |header: &Header, out: &mut Vec<u8>| {
         out.extend_from_slice(header.name);
         out.extend_from_slice(b": ");
         headers.write_value(header, out);
@@ -111,7 +111,7 @@ pub(super) fn of_headers(
 }
 
 /// Builds a field if it is wanted. One that comes out empty is absent.
-fn build(field: Field, out: &mut Scratch, sink: &mut impl Sink, fill: impl FnOnce(&mut Scratch)) {
+fn build(field: Field, out: &mut Vec<u8>, sink: &mut impl Sink, fill: impl FnOnce(&mut Vec<u8>)) {
     if wants(sink, field) {
         out.clear();
         fill(out);
@@ -121,7 +121,7 @@ fn build(field: Field, out: &mut Scratch, sink: &mut impl Sink, fill: impl FnOnc
     }
 }
 
-fn of_host(line: Line, headers: &Headers, out: &mut Scratch, sink: &mut impl Sink) {
+fn of_host(line: Line, headers: &Headers, out: &mut Vec<u8>, sink: &mut impl Sink) {
     if !wants(sink, Field::HttpHost) && !wants(sink, Field::HttpHostRaw) {
         return;
     }

@@ -5,7 +5,8 @@ use pass_decode::Direction;
 use super::headers::{Headers, Known};
 use super::inflate::{Coding, Inflater, Out};
 use super::multipart::{Multipart, Upload};
-use crate::bytes::{Scratch, share};
+use crate::bytes::share;
+use crate::scratch::Scratch;
 use crate::{Body, Config, Sink, Skip};
 
 const MAX_LAYERS: usize = 2;

@@ -3,7 +3,7 @@
 use pass_decode::Direction;
 use smallvec::SmallVec;
 
-use crate::bytes::{Scratch, chomp};
+use crate::bytes::chomp;
 
 /// A repeat of an unknown header is looked for only among this many, which keeps the time linear.
 const MAX_COMPARED: usize = 128;
@@ -153,7 +153,7 @@ impl<'a> Headers<'a> {
     }
 
     /// A header's value, as [`Self::write_value`] gives it. Overwrites `scratch` if it needs to.
-    pub fn get<'s>(&'s self, known: Known, scratch: &'s mut Scratch) -> Option<&'s [u8]> {
+    pub fn get<'s>(&'s self, known: Known, scratch: &'s mut Vec<u8>) -> Option<&'s [u8]> {
         let header = &self.all[self.known[known as usize]? as usize];
         if !header.folded && header.next == 0 {
             return Some(header.value);
@@ -164,7 +164,7 @@ impl<'a> Headers<'a> {
     }
 
     /// Appends the value unfolded, and those of its repeats after commas.
-    pub fn write_value<'s>(&'s self, mut header: &'s Header<'s>, out: &mut Scratch) {
+    pub fn write_value<'s>(&'s self, mut header: &'s Header<'s>, out: &mut Vec<u8>) {
         loop {
             if header.folded {
                 let lines = header.value.trim_ascii_start().split(|&byte| byte == b'\n');

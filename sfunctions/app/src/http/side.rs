@@ -10,8 +10,9 @@ use super::headers::{Headers, Known};
 use super::line::{self, Line};
 use super::pairing::{Pairing, Special};
 use super::search::{Marker, search};
-use crate::bytes::{Scratch, find_caseless, share, split_before};
+use crate::bytes::{find_caseless, share, split_before};
 use crate::detect::Miss;
+use crate::scratch::Scratch;
 use crate::{Config, Sink, Skip, Status};
 
 /// What a side needs from its surroundings during one call.

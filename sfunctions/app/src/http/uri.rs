@@ -2,7 +2,7 @@
 
 use super::best_fit::best_fit;
 use super::line::Line;
-use crate::bytes::{Scratch, hex_digit, split_before};
+use crate::bytes::{hex_digit, split_before};
 
 pub(super) struct Uri<'a> {
     pub host: Option<&'a [u8]>,
@@ -29,7 +29,7 @@ impl<'a> Uri<'a> {
         }
     }
 
-    pub fn normalise<'s>(&'s self, out: &'s mut Scratch) -> &'s [u8] {
+    pub fn normalise<'s>(&'s self, out: &'s mut Vec<u8>) -> &'s [u8] {
         let (path, rest) = self
             .local
             .split_at(memchr::memchr2(b'?', b'#', self.local).unwrap_or(self.local.len()));
@@ -71,7 +71,7 @@ pub(super) fn without_port(authority: &[u8]) -> Option<&[u8]> {
 }
 
 /// Decodes `%XX`, and `%uXXXX` if `wide`. A malformed escape stays as it is.
-pub(super) fn percent_decode(mut bytes: &[u8], wide: bool, out: &mut Scratch) {
+pub(super) fn percent_decode(mut bytes: &[u8], wide: bool, out: &mut Vec<u8>) {
     let hex = |digits: Option<&[u8]>| {
         digits?.iter().try_fold(0, |value, &digit| Some(value << 4 | u32::from(hex_digit(digit)?)))
     };
@@ -91,13 +91,13 @@ pub(super) fn percent_decode(mut bytes: &[u8], wide: bool, out: &mut Scratch) {
 }
 
 /// Backslashes become slashes, and a run of slashes one.
-fn merge_separators(path: &mut Scratch) {
+fn merge_separators(path: &mut Vec<u8>) {
     path.iter_mut().filter(|byte| **byte == b'\\').for_each(|byte| *byte = b'/');
     path.dedup_by(|a, b| *a == b'/' && *b == b'/');
 }
 
 /// Each UTF-8 sequence, overlong ones too, becomes one byte, and each malformed one a `?`.
-fn fold_utf8(path: &mut Scratch) {
+fn fold_utf8(path: &mut Vec<u8>) {
     let (mut read, mut written) = (0, 0);
     while let Some((byte, len)) = first_character(&path[read..]) {
         path[written] = byte;
@@ -132,7 +132,7 @@ fn first_character(bytes: &[u8]) -> Option<(u8, usize)> {
 }
 
 /// As in RFC 3986, except that a path which ends in a dot segment loses its last slash.
-fn remove_dot_segments(path: &mut Scratch) {
+fn remove_dot_segments(path: &mut Vec<u8>) {
     let (mut read, mut written) = (0, 0);
     while read < path.len() {
         let rest = &path[read..];

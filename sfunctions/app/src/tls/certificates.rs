@@ -7,8 +7,9 @@ use x509_parser::certificate::TbsCertificateParser;
 use x509_parser::der_parser::asn1_rs::{Any, FromDer};
 use x509_parser::nom::Parser;
 
-use crate::bytes::{Reader, Scratch, hex_pair};
+use crate::bytes::{Reader, hex_pair};
 use crate::parser::{offer, wants};
+use crate::scratch::Scratch;
 use crate::{Field, Sink};
 
 /// The fields that come from inside the first certificate.
@@ -66,7 +67,7 @@ fn give_leaf_fields(der: &[u8], sink: &mut impl Sink) -> Option<()> {
     Some(())
 }
 
-fn write_with_colons(bytes: &[u8], out: &mut Scratch) {
+fn write_with_colons(bytes: &[u8], out: &mut Vec<u8>) {
     for &byte in bytes {
         out.extend(hex_pair(byte));
         out.push(b':');

@@ -3,8 +3,9 @@
 use md5::{Digest, Md5};
 use pass_decode::Direction;
 
-use crate::bytes::{Reader, Scratch, hex_pair, split_before};
+use crate::bytes::{Reader, hex_pair, split_before};
 use crate::parser::{offer, wants};
+use crate::scratch::Scratch;
 use crate::{Field, Sink};
 
 const SERVER_NAME: u16 = 0;
@@ -114,7 +115,7 @@ impl<'a> Hello<'a> {
         }
     }
 
-    fn write_ja3(&self, direction: Direction, out: &mut Scratch) {
+    fn write_ja3(&self, direction: Direction, out: &mut Vec<u8>) {
         write_decimal(self.legacy_version, out);
         write_list(words(self.ciphers), out);
         write_list(
@@ -128,7 +129,7 @@ impl<'a> Hello<'a> {
     }
 }
 
-fn write_list(numbers: impl Iterator<Item = u16>, out: &mut Scratch) {
+fn write_list(numbers: impl Iterator<Item = u16>, out: &mut Vec<u8>) {
     out.push(b',');
     for (index, number) in numbers.enumerate() {
         if index > 0 {
@@ -138,7 +139,7 @@ fn write_list(numbers: impl Iterator<Item = u16>, out: &mut Scratch) {
     }
 }
 
-fn write_decimal(number: u16, out: &mut Scratch) {
+fn write_decimal(number: u16, out: &mut Vec<u8>) {
     if number >= 10 {
         write_decimal(number / 10, out);
     }
