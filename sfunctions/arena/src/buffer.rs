@@ -79,7 +79,7 @@ impl Deref for Buffer {
 }
 
 /// Bytes that never change. The default is empty.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct View {
     block: Option<Block>,
     start: u32,
@@ -90,6 +90,20 @@ impl View {
     pub fn span(&self) -> Span {
         let offset = self.block.as_ref().map_or(0, |block| block.offset() + u64::from(self.start));
         Span { offset, len: self.len.into() }
+    }
+}
+
+impl Clone for View {
+    fn clone(&self) -> Self {
+        Self { block: self.block.clone(), ..*self }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        match (&self.block, &source.block) {
+            (Some(mine), Some(theirs)) if mine.is(theirs) => {}
+            _ => self.block = source.block.clone(),
+        }
+        (self.start, self.len) = (source.start, source.len);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use pass_decode::{Packet, Transport, protocol};
+use pass_decode::{Packet, Segment, Time, Transport, Tuple, protocol};
 
 /// Which of a flow's two ends sent a packet: 0 for the lower address and port, else 1. Unlike a
 /// direction it never changes, even when a flow picked up midstream turns out to be reversed.
@@ -37,6 +37,22 @@ impl FlowKey {
         Some((Self(words), side))
     }
 
+    /// An empty TCP packet from side 0, for the alerts of a flush to refer to.
+    pub fn stand_in(&self, time: Time, frame: u32) -> Packet {
+        let [low, high, transport, segment, low_upper, high_upper] = self.0;
+        let address = |upper: u64, lower: u64| u128::from(upper) << 64 | u128::from(lower);
+        let tuple = Tuple {
+            addresses: [address(low_upper, low), address(high_upper, high)],
+            ports: [(transport >> 48) as u16, (transport >> 32) as u16],
+            protocol: (transport >> 16) as u8,
+            ipv6: (transport >> 8) as u8 != 0,
+        };
+        let vlans = [(segment >> 48) as u16, (segment >> 32) as u16];
+        let segment = Segment { vlans, vni: segment as u32 };
+        let transport = Transport::Tcp { seq: 0, ack: 0, flags: 0, window: 0 };
+        Packet { tuple, segment, transport, time, frame, ..Packet::default() }
+    }
+
     /// The same on every run and machine, so never for a hash table that an attacker can fill.
     #[inline]
     pub fn fingerprint(&self) -> u64 {
@@ -69,8 +85,6 @@ fn icmp_exchange(protocol: u8, kind: u8) -> Option<u8> {
 
 #[cfg(test)]
 mod tests {
-    use pass_decode::Tuple;
-
     use super::*;
 
     fn udp() -> Packet {
@@ -84,6 +98,7 @@ mod tests {
         let ((key, side), (reply_key, reply_side)) =
             (FlowKey::of(&udp()).unwrap(), FlowKey::of(&reply).unwrap());
         assert_eq!((key, side, reply_side), (reply_key, 1, 0));
+        assert_eq!(key.stand_in(0, 0).tuple, reply.tuple);
     }
 
     #[test]

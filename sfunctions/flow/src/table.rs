@@ -83,14 +83,14 @@ impl<T> Table<T> {
         slot
     }
 
-    pub fn remove(&mut self, slot: Slot) -> T {
+    pub fn remove(&mut self, slot: Slot) -> (FlowKey, T) {
         let (key, flow) = self.flows[slot as usize].take().expect("the slot is in use");
         if let Ok(entry) = self.index.find_entry(spread(self.hash(&key)), |found| found.1 == slot) {
             entry.remove();
         }
         self.deadlines[slot as usize] = VACANT;
         self.vacant.push(slot);
-        flow
+        (key, flow)
     }
 
     pub fn get(&mut self, slot: Slot) -> &mut T {
@@ -171,7 +171,7 @@ mod tests {
             }
             let mut budget = usize::MAX;
             while let Some(slot) = table.sweep(now, &mut budget) {
-                assert!(deadlines.remove(&table.remove(slot)).unwrap() < now);
+                assert!(deadlines.remove(&table.remove(slot).1).unwrap() < now);
             }
             assert!(deadlines.values().all(|&deadline| deadline >= now));
             assert_eq!(table.len(), deadlines.len());

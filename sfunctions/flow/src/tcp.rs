@@ -33,6 +33,20 @@ impl TcpHeader {
         self.flags & (SYN | ACK | RST) == SYN | ACK
     }
 
+    /// A SYN or a SYN-ACK.
+    pub fn is_opening(&self) -> bool {
+        self.flags & (SYN | RST) == SYN
+    }
+
+    pub fn is_reset(&self) -> bool {
+        self.has(RST)
+    }
+
+    /// The SYN that this SYN-ACK answers.
+    pub fn answered_syn(&self) -> Self {
+        Self { seq: self.ack.wrapping_sub(1), ack: 0, flags: SYN, payload_len: 0 }
+    }
+
     /// The sequence number of the first payload byte.
     fn data_seq(&self) -> u32 {
         self.seq.wrapping_add(self.has(SYN).into())

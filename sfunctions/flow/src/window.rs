@@ -31,8 +31,18 @@ impl Window {
         self.buffer.as_deref().unwrap_or_default()
     }
 
+    /// What is left of the bytes from `offset` on.
+    pub fn since(&self, offset: u64) -> &[u8] {
+        self.bytes().get(offset.saturating_sub(self.start) as usize..).unwrap_or_default()
+    }
+
     pub fn memory(&self) -> usize {
         self.buffer.as_ref().map_or(0, Buffer::capacity)
+    }
+
+    /// Sizes the first block, where the caller can guess how much will come.
+    pub fn reserve(&mut self, capacity: usize, pool: &Pool) {
+        self.buffer.get_or_insert_with(|| pool.buffer(capacity));
     }
 
     /// Bytes before `keep_from` may be forgotten.
@@ -45,7 +55,7 @@ impl Window {
 
     fn relocate(&mut self, bytes: &[u8], keep_from: u64, pool: &Pool) {
         let keep_from = keep_from.clamp(self.start, self.end());
-        let kept = &self.bytes()[(keep_from - self.start) as usize..];
+        let kept = self.since(keep_from);
         let needed = kept.len() + bytes.len();
         let floor = if self.end() >= BULK_STREAM && !kept.is_empty() { BULK_BLOCK } else { 0 };
         let mut buffer = pool.buffer((needed + kept.len() / 2).max(floor));

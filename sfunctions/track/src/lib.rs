@@ -1,1 +1,53 @@
+//! Track: packets in, jobs out. Serial within a flow, parallel across [`Tracker`]s.
+//!
+//! `tracker` finds a packet's flow, `reassemble` puts its bytes in order, `conversation` tells the
+//! protocol and feeds its parser, and `stream` and `message` write the jobs that `work` carries on.
+//! This stage limits what one flow can gain from more cores, so it only copies and frames.
 
+mod anchors;
+mod config;
+mod conversation;
+mod fields;
+mod flow;
+mod job;
+mod message;
+mod reassemble;
+mod stream;
+mod tracker;
+mod work;
+
+pub use anchors::{Anchor, Anchors};
+pub use config::{Config, Timeouts};
+pub use fields::Fields;
+pub use job::{MessageJob, Piece, Pieces, Source, StreamJob, Text, Transaction};
+pub use pass_flow::{FlowKey, Pickup, Side};
+pub use tracker::{Totals, Tracker};
+pub use work::{App, Fid, FlowId, FlowView, Payload, Refusal, Step, Work};
+
+pass_counters::counters! {
+    /// What track could not put into a stream.
+    pub enum Skip {
+        BadChecksum => "stream.bad_checksum_packets",
+            "TCP packets had a bad checksum and were not reassembled",
+            "if the capture comes from a host with checksum offload, use -k none";
+        NoHandshake => "stream.no_handshake_bytes",
+            "TCP bytes belong to connections whose handshake was not seen, and met single-packet matching only",
+            "use --set stream.midstream=true";
+        Misplaced => "stream.misplaced_bytes",
+            "TCP bytes had no place in their stream, and met single-packet matching only", "";
+        Gap => "stream.gap_bytes", "TCP bytes are missing from the capture", "";
+        Conflict => "stream.conflicting_packets",
+            "TCP packets repeated earlier bytes with other contents, and met single-packet matching only", "";
+        UncheckedRepeat => "stream.unchecked_repeats",
+            "TCP packets repeated bytes too old to compare", "";
+        HeldFull => "stream.out_of_order_overflows",
+            "times a stream had too many bytes waiting behind a hole",
+            "raise --set stream.reassembly.out-of-order-limit";
+        AnchorsForgotten => "stream.forgotten_anchors",
+            "message starts were too dense to keep for depth and offset", "";
+        Encrypted => "stream.encrypted_bytes", "TLS and SSH bytes were encrypted",
+            "--set app-layer.protocols.tls.encryption-handling=full scans them all the same";
+        Evicted => "flow.evicted", "flows were ended early to stay under the memory cap",
+            "raise --set stream.memcap";
+    }
+}

@@ -1,0 +1,52 @@
+//! What the operator may set about tracking.
+
+use pass_app::Wanted;
+use pass_decode::{SECOND, Time};
+use pass_flow::Pickup;
+
+#[derive(Clone)]
+pub struct Config {
+    /// The most that one match in a stream or a body may span.
+    pub window: u64,
+    /// Verdicts take effect, so no hole is skipped and doubtful packets are refused.
+    pub inline: bool,
+    pub verify_checksums: bool,
+    pub pickup: Pickup,
+    /// For all trackers together.
+    pub memory_cap: usize,
+    /// For one direction of one flow.
+    pub held_limit: usize,
+    pub tcp_timeouts: Timeouts,
+    pub other_timeouts: Timeouts,
+    pub app: pass_app::Config,
+    pub wanted: Wanted,
+}
+
+/// How long a silent flow is remembered.
+#[derive(Clone, Copy)]
+pub struct Timeouts {
+    pub new: Time,
+    pub established: Time,
+    pub closed: Time,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            window: 64 << 10,
+            inline: false,
+            verify_checksums: true,
+            pickup: Pickup::default(),
+            memory_cap: 4 << 30,
+            held_limit: 16 << 20,
+            tcp_timeouts: Timeouts {
+                new: 60 * SECOND,
+                established: 600 * SECOND,
+                closed: 60 * SECOND,
+            },
+            other_timeouts: Timeouts { new: 30 * SECOND, established: 300 * SECOND, closed: 0 },
+            app: pass_app::Config::default(),
+            wanted: Wanted::default(),
+        }
+    }
+}

@@ -1,0 +1,289 @@
+//! A flow's bytes in order: which protocol they speak, and what its parser makes of them.
+
+use pass_app::{Detection, Parser, Protocol, Status, detect_stream};
+use pass_decode::Direction;
+use pass_flow::{Held, Side, Window};
+
+use crate::message::{Exchange, Message, Recorder};
+use crate::stream::{Speaker, Stream};
+use crate::tracker::Context;
+use crate::{App, Skip};
+
+/// Detection gives up on a direction that has sent this much.
+const DETECTION_BYTES: usize = 8 << 10;
+/// What a parser is charged for, over and above its buffers in the arena.
+const PARSER_MEMORY: usize = 2 << 10;
+
+/// Who is who. It outlives the conversation, which is freed when the connection closes.
+#[derive(Clone, Copy)]
+pub(crate) struct Roles {
+    pub client: Side,
+    /// No handshake said who the client is, so the protocol may.
+    pub guessed: bool,
+    pub ports: [u16; 2],
+    pub app: App,
+}
+
+impl Roles {
+    pub fn direction_of(&self, side: Side) -> Direction {
+        if side == self.client { Direction::ToServer } else { Direction::ToClient }
+    }
+
+    fn speaker(&self, side: Side) -> Speaker {
+        Speaker { side, direction: self.direction_of(side), app: self.app }
+    }
+
+    pub fn decide(&mut self, detection: Detection) {
+        self.app = match detection {
+            Detection::Is { protocol, reversed } if self.guessed || !reversed => {
+                self.client ^= Side::from(reversed);
+                App::Is(protocol)
+            }
+            Detection::NeedMore => App::Undecided,
+            _ => App::Unknown,
+        };
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Half {
+    pub stream: Stream,
+    pub held: Held,
+    message: Message,
+    /// Where the bytes start that detection looks at.
+    undetected_from: u64,
+    /// The stream has no gap from here on.
+    pub whole_from: u64,
+    /// Bytes from here on may be sent again and have to be compared. Inline only.
+    pub unacknowledged_from: Option<u64>,
+    pub encrypted: bool,
+    closed: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Conversation {
+    pub halves: [Half; 2],
+    parser: Option<(Protocol, Parser)>,
+    exchange: Exchange,
+    last_speaker: Side,
+}
+
+impl Conversation {
+    pub fn start_at(&mut self, offsets: [u64; 2]) {
+        for (half, offset) in self.halves.iter_mut().zip(offsets) {
+            (half.stream, half.undetected_from) = (Stream::starting_at(offset), offset);
+        }
+    }
+
+    pub fn memory(&self) -> usize {
+        let halves =
+            self.halves.iter().map(|h| h.stream.memory() + h.held.memory() + h.message.memory());
+        let parser = self.parser.as_ref().map_or(0, |_| PARSER_MEMORY + self.exchange.memory());
+        size_of::<Self>() + halves.sum::<usize>() + parser
+    }
+
+    pub fn is_introduced(&self) -> bool {
+        let has_fields =
+            |protocol| matches!(protocol, Protocol::Http | Protocol::Dns | Protocol::Tls);
+        self.exchange.introduced || !self.parser.as_ref().is_some_and(|(p, _)| has_fields(*p))
+    }
+
+    /// The next bytes of a stream. Returns how many of them went into a job.
+    pub fn hear(
+        &mut self,
+        roles: &mut Roles,
+        side: Side,
+        bytes: &[u8],
+        starts_packet: bool,
+        context: &mut Context,
+    ) -> usize {
+        if std::mem::replace(&mut self.last_speaker, side) != side {
+            self.halves[1 - side].stream.close(roles.speaker(1 - side), context);
+        }
+        let half = &mut self.halves[side];
+        if half.encrypted {
+            context.skipped.add(Skip::Encrypted, bytes.len() as u64);
+            return 0;
+        }
+        let offset = half.stream.window.end();
+        let undetected = if roles.app == App::Undecided { half.undetected_from } else { u64::MAX };
+        let pinned = half.message.pinned(context).min(undetected);
+        let pinned = half.unacknowledged_from.map_or(pinned, |from| from.min(pinned));
+        half.stream.append(bytes, starts_packet, pinned, context);
+        half.closed = false;
+        self.parse(roles, side, offset, context);
+        let half = &mut self.halves[side];
+        if !half.encrypted {
+            half.stream.show(half.stream.window.end(), roles.speaker(side), &half.message, context);
+        }
+        half.stream.shown.saturating_sub(offset) as usize
+    }
+
+    /// Feeds the bytes from `offset` on to the parser, after finding one if need be.
+    fn parse(&mut self, roles: &mut Roles, side: Side, offset: u64, context: &mut Context) {
+        match roles.app {
+            App::Unknown => return,
+            App::Is(_) => self.feed(roles, side, offset, context),
+            App::Undecided => {}
+        }
+        // A protocol switch leaves the flow undecided again, with fewer bytes left each time.
+        while roles.app == App::Undecided {
+            let before = self.undetected_from();
+            roles.decide(self.detect(roles));
+            let App::Is(protocol) = roles.app else { return };
+            self.parser = Some((protocol, Parser::for_stream(protocol, &context.config.app)));
+            for side in [1 - side, side] {
+                self.halves[side].stream.catch_up(before[side], roles.speaker(side), context);
+            }
+            for side in [1 - side, side] {
+                if roles.app != App::Undecided {
+                    self.feed(roles, side, before[side], context);
+                }
+            }
+            if roles.app == App::Undecided && self.undetected_from() == before {
+                roles.app = App::Unknown;
+            }
+        }
+    }
+
+    fn undetected_from(&self) -> [u64; 2] {
+        self.halves.each_ref().map(|half| half.undetected_from)
+    }
+
+    fn detect(&self, roles: &Roles) -> Detection {
+        let sides = [roles.client, 1 - roles.client];
+        let first_bytes = sides.map(|side| {
+            let half = &self.halves[side];
+            let bytes = half.stream.window.since(half.undetected_from);
+            &bytes[..bytes.len().min(DETECTION_BYTES)]
+        });
+        match detect_stream(sides.map(|side| roles.ports[side]), first_bytes) {
+            Detection::NeedMore if first_bytes.iter().any(|b| b.len() == DETECTION_BYTES) => {
+                Detection::Unknown
+            }
+            detection => detection,
+        }
+    }
+
+    fn feed(&mut self, roles: &mut Roles, side: Side, offset: u64, context: &mut Context) {
+        let status = self.with_parser(roles, side, offset, context, |parser, recorder| {
+            let bytes = recorder.raw.since(offset);
+            if bytes.is_empty() {
+                return Status::Parsing;
+            }
+            let status = parser.feed(recorder.direction, bytes, recorder);
+            recorder.fed(match status {
+                Status::Parsing => bytes.len(),
+                Status::Encrypted { from } | Status::Switch { from } => from,
+            });
+            status
+        });
+        match status {
+            Some(Status::Encrypted { from }) => {
+                let half = &mut self.halves[side];
+                half.stream.show(offset + from as u64, roles.speaker(side), &half.message, context);
+                context.skipped.add(Skip::Encrypted, half.stream.window.end() - half.stream.shown);
+                self.close(roles, side, context);
+                let half = &mut self.halves[side];
+                (half.stream, half.encrypted) = (Stream::default(), true);
+            }
+            Some(Status::Switch { from }) => {
+                let half = &mut self.halves[side];
+                half.stream.show(offset + from as u64, roles.speaker(side), &half.message, context);
+                for side in [side, 1 - side] {
+                    self.close_parser(roles, side, context);
+                    self.halves[side].undetected_from = self.halves[side].stream.shown;
+                }
+                (self.parser, self.exchange, roles.app) = Default::default();
+            }
+            _ => {}
+        }
+    }
+
+    fn with_parser<R>(
+        &mut self,
+        roles: &Roles,
+        side: Side,
+        base: u64,
+        context: &mut Context,
+        call: impl FnOnce(&mut Parser, &mut Recorder) -> R,
+    ) -> Option<R> {
+        let (protocol, parser) = self.parser.as_mut()?;
+        let Half { stream, message, .. } = &mut self.halves[side];
+        let mut recorder = Recorder {
+            context,
+            message,
+            exchange: &mut self.exchange,
+            raw: &stream.window,
+            anchors: &mut stream.anchors,
+            base,
+            side,
+            direction: roles.direction_of(side),
+            protocol: *protocol,
+        };
+        Some(call(parser, &mut recorder))
+    }
+
+    /// One datagram of a flow whose protocol is known.
+    pub fn hear_datagram(
+        &mut self,
+        roles: &Roles,
+        side: Side,
+        bytes: &[u8],
+        context: &mut Context,
+    ) {
+        let App::Is(protocol) = roles.app else { return };
+        let config = &context.config.app;
+        self.parser.get_or_insert_with(|| (protocol, Parser::for_datagrams(protocol, config)));
+        let mut datagram = Window::default();
+        datagram.append(bytes, 0, context.pool);
+        self.halves[side].stream.window = datagram;
+        self.with_parser(roles, side, 0, context, |parser, recorder| {
+            parser.feed(recorder.direction, bytes, recorder)
+        });
+        let half = &mut self.halves[side];
+        (half.stream, half.message) = Default::default();
+    }
+
+    /// The bytes up to `resume_at` will never come.
+    pub fn skip(
+        &mut self,
+        roles: &Roles,
+        side: Side,
+        missing: u64,
+        resume_at: u64,
+        context: &mut Context,
+    ) {
+        context.skipped.add(Skip::Gap, missing);
+        let half = &mut self.halves[side];
+        half.stream.close(roles.speaker(side), context);
+        half.stream = Stream::starting_at(resume_at);
+        half.message.skip(missing);
+        (half.undetected_from, half.whole_from) = (resume_at, resume_at);
+        if !half.encrypted {
+            self.with_parser(roles, side, resume_at, context, |parser, recorder| {
+                parser.gap(recorder.direction, missing, recorder);
+            });
+        }
+    }
+
+    /// `side` has said all it has to say.
+    pub fn close(&mut self, roles: &Roles, side: Side, context: &mut Context) {
+        if !std::mem::replace(&mut self.halves[side].closed, true) {
+            self.close_parser(roles, side, context);
+            self.halves[side].stream.close(roles.speaker(side), context);
+        }
+    }
+
+    fn close_parser(&mut self, roles: &Roles, side: Side, context: &mut Context) {
+        self.with_parser(
+            roles,
+            side,
+            self.halves[side].stream.shown,
+            context,
+            |parser, recorder| {
+                parser.close(recorder.direction, recorder);
+            },
+        );
+    }
+}

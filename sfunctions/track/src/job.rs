@@ -1,0 +1,180 @@
+//! Jobs: immutable views of new bytes and of the window before them.
+//!
+//! A job is numbers and views into the arena, so another process could be handed one. The packets
+//! that a flow has in a row within a batch share a job; its pieces say which packet brought what.
+
+use pass_app::{Body, FieldSet, Protocol};
+use pass_arena::View;
+use pass_decode::Direction;
+use pass_flow::{Side, Window};
+
+use crate::{Anchors, App, Fields};
+
+/// A job takes no more new bytes once it has this many.
+pub(crate) const FULL_JOB: u64 = 256 << 10;
+
+/// A stretch of a stream or a body. Offsets count from the start of the whole.
+#[derive(Clone, Debug, Default)]
+pub struct Text {
+    pub bytes: View,
+    /// The offset of `bytes[0]`.
+    pub start: u64,
+    /// Where the current message starts. It may lie before `start`.
+    pub origin: u64,
+    /// Earlier jobs have shown the bytes before this.
+    pub fresh: u64,
+    /// The message ends with these bytes.
+    pub closed: bool,
+}
+
+impl Text {
+    pub fn end(&self) -> u64 {
+        self.start + self.bytes.len() as u64
+    }
+
+    pub fn slice(&self, from: u64, to: u64) -> &[u8] {
+        &self.bytes[(from - self.start) as usize..(to - self.start) as usize]
+    }
+
+    /// Shows the bytes up to `end`, with `span` of history but none from before `floor`.
+    pub(crate) fn show(&mut self, window: &Window, floor: u64, span: u64, end: u64) {
+        self.start = window.show(&mut self.bytes, self.fresh.saturating_sub(span).max(floor), end);
+        self.fresh = self.fresh.clamp(self.start, self.end());
+    }
+}
+
+/// New bytes of one direction of a TCP stream, all in one turn.
+#[derive(Clone, Debug)]
+pub struct StreamJob {
+    /// The step that began the job.
+    pub step: u32,
+    pub side: Side,
+    pub direction: Direction,
+    pub app: App,
+    pub text: Text,
+    pub anchors: Anchors,
+    /// The previous job of this direction was closed.
+    pub resumes: bool,
+    /// The bytes were shown before their protocol was known, so only rules that name it are left.
+    pub catch_up: bool,
+    pub transaction: Transaction,
+}
+
+/// The buffers of a message that arrive in pieces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    Raw,
+    RequestBody,
+    File,
+}
+
+impl Source {
+    pub const ALL: [Self; 3] = [Self::Raw, Self::RequestBody, Self::File];
+}
+
+impl From<Body> for Source {
+    fn from(body: Body) -> Self {
+        match body {
+            Body::Request => Self::RequestBody,
+            Body::File => Self::File,
+        }
+    }
+}
+
+/// News of one message: one direction's half of a transaction.
+#[derive(Clone, Debug)]
+pub struct MessageJob {
+    pub step: u32,
+    pub side: Side,
+    pub direction: Direction,
+    pub protocol: Protocol,
+    /// Tells the messages of one flow apart.
+    pub serial: u64,
+    pub transaction: Transaction,
+    /// The fields that earlier jobs have shown.
+    pub stale: FieldSet,
+    /// By [`Source`].
+    pub texts: [Text; 3],
+    pub is_first: bool,
+    pub is_last: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Transaction {
+    /// `None` before the first message.
+    pub id: Option<u64>,
+    pub fields: Fields,
+    /// For a response, the fields of its request.
+    pub request: Fields,
+}
+
+/// How far a job had come at some point of a step.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Piece {
+    pub job: u32,
+    pub step: u32,
+    /// By [`Source`].
+    pub ends: [u64; 3],
+    pub fields: FieldSet,
+}
+
+impl Piece {
+    pub fn stream_end(&self) -> u64 {
+        self.ends[Source::Raw as usize]
+    }
+}
+
+/// The pieces of all jobs of one kind. They arrive interleaved, and are grouped when track is done.
+#[derive(Default)]
+pub struct Pieces {
+    arrived: Vec<Piece>,
+    grouped: Vec<Piece>,
+    /// Where each job's pieces end.
+    bounds: Vec<u32>,
+}
+
+impl Pieces {
+    /// In order, and never empty.
+    pub fn of(&self, job: usize) -> &[Piece] {
+        let from = job.checked_sub(1).map_or(0, |previous| self.bounds[previous]);
+        &self.grouped[from as usize..self.bounds[job] as usize]
+    }
+
+    pub(crate) fn push(&mut self, piece: Piece) {
+        self.arrived.push(piece);
+    }
+
+    pub(crate) fn group(&mut self, jobs: usize) {
+        self.bounds.resize(jobs, 0);
+        self.arrived.iter().for_each(|piece| self.bounds[piece.job as usize] += 1);
+        let mut total = 0;
+        for bound in &mut self.bounds {
+            total += std::mem::replace(bound, total);
+        }
+        self.grouped.resize(self.arrived.len(), Piece::default());
+        for piece in &self.arrived {
+            let next = &mut self.bounds[piece.job as usize];
+            self.grouped[*next as usize] = *piece;
+            *next += 1;
+        }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.arrived.clear();
+        self.bounds.clear();
+    }
+}
+
+/// A job that may still grow. It closes by itself when its [`Work`](crate::Work) moves on.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct OpenJob {
+    /// Rounds count from one.
+    pub round: u64,
+    pub index: u32,
+}
+
+impl OpenJob {
+    pub fn index_in(self, round: u64) -> Option<usize> {
+        (self.round == round).then_some(self.index as usize)
+    }
+}

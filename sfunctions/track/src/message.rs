@@ -1,0 +1,241 @@
+//! What a parser reports, turned into message jobs.
+
+use std::collections::VecDeque;
+
+use pass_app::{Body, Field, FieldSet, Protocol, Sink, Wanted};
+use pass_decode::Direction;
+use pass_flow::{Side, Window};
+
+use crate::anchors::AnchorLog;
+use crate::job::{FULL_JOB, OpenJob};
+use crate::tracker::Context;
+use crate::{Anchor, Fields, MessageJob, Piece, Source, Text, Transaction};
+
+/// How many unanswered requests are kept to describe the alerts on their responses.
+const REMEMBERED_REQUESTS: usize = 32;
+/// Most heads fit, so their fields never move.
+const FIRST_FIELDS_BLOCK: usize = 2000;
+
+/// One direction's current message, or its last one.
+#[derive(Default)]
+pub(crate) struct Message {
+    is_open: bool,
+    has_had_job: bool,
+    serial: u64,
+    transaction: Transaction,
+    store: Window,
+    given: FieldSet,
+    published: FieldSet,
+    publications: u8,
+    bodies: [Window; 2],
+    /// Where the message starts in the stream.
+    origin: u64,
+    /// The latest piece.
+    marked: Piece,
+    job: OpenJob,
+}
+
+impl Message {
+    pub fn describe(&self, transaction: &mut Transaction) {
+        transaction.id = self.transaction.id;
+        transaction.fields.0.clone_from(&self.transaction.fields.0);
+        transaction.request.0.clone_from(&self.transaction.request.0);
+    }
+
+    pub fn memory(&self) -> usize {
+        self.store.memory() + self.bodies.iter().map(Window::memory).sum::<usize>()
+    }
+
+    /// The raw bytes from here on may be in the open job.
+    pub fn pinned(&self, context: &Context) -> u64 {
+        let open = self.job.index_in(context.round);
+        open.map_or(u64::MAX, |index| {
+            context.work.messages[index].texts[Source::Raw as usize].start
+        })
+    }
+
+    /// No match may span the bytes that were lost.
+    pub fn skip(&mut self, missing: u64) {
+        for (body, end) in self.bodies.iter_mut().zip(&mut self.marked.ends[1..]) {
+            *end = body.end() + missing;
+            *body = Window::starting_at(*end);
+        }
+        self.job = OpenJob::default();
+    }
+}
+
+/// What both directions share.
+#[derive(Default)]
+pub(crate) struct Exchange {
+    requests: VecDeque<(u64, Fields)>,
+    pub introduced: bool,
+}
+
+impl Exchange {
+    pub fn memory(&self) -> usize {
+        self.requests.iter().map(|(_, fields)| fields.0.len().max(FIRST_FIELDS_BLOCK)).sum()
+    }
+
+    fn remember(&mut self, id: u64, fields: &Fields) {
+        self.requests.pop_back_if(|(last, _)| *last == id);
+        if self.requests.len() == REMEMBERED_REQUESTS {
+            self.requests.pop_front();
+        }
+        self.requests.push_back((id, fields.clone()));
+    }
+
+    fn take_request(&mut self, id: u64) -> Fields {
+        while self.requests.pop_front_if(|(first, _)| *first < id).is_some() {}
+        self.requests.pop_front_if(|(first, _)| *first == id).unwrap_or_default().1
+    }
+}
+
+/// The [`Sink`] for one call to a parser.
+pub(crate) struct Recorder<'a, 'c> {
+    pub context: &'a mut Context<'c>,
+    pub message: &'a mut Message,
+    pub exchange: &'a mut Exchange,
+    pub raw: &'a Window,
+    pub anchors: &'a mut AnchorLog,
+    /// The stream offset of the bytes being fed.
+    pub base: u64,
+    pub side: Side,
+    pub direction: Direction,
+    pub protocol: Protocol,
+}
+
+impl Recorder<'_, '_> {
+    /// Rules may read the raw bytes of a message, also where the parser had nothing to say of them.
+    pub fn fed(&mut self, at: usize) {
+        if self.message.is_open && self.message.marked.stream_end() < self.base + at as u64 {
+            self.mark(at);
+        }
+    }
+
+    fn open_job(&mut self) -> usize {
+        let (message, step) = (&mut *self.message, self.context.step());
+        let jobs = &mut self.context.work.messages;
+        message.job.index_in(self.context.round).unwrap_or_else(|| {
+            let mut texts = message.marked.ends.map(|fresh| Text { fresh, ..Text::default() });
+            texts[Source::Raw as usize].origin = message.origin;
+            jobs.push(MessageJob {
+                step,
+                side: self.side,
+                direction: self.direction,
+                protocol: self.protocol,
+                serial: message.serial,
+                transaction: Transaction::default(),
+                stale: message.marked.fields,
+                texts,
+                is_first: !std::mem::replace(&mut message.has_had_job, true),
+                is_last: false,
+            });
+            message.job = OpenJob { round: self.context.round, index: jobs.len() as u32 - 1 };
+            jobs.len() - 1
+        })
+    }
+
+    /// Brings the open job up to date, and notes which step brought it there.
+    fn mark(&mut self, at: usize) -> &mut MessageJob {
+        let (index, step, span) =
+            (self.open_job(), self.context.step(), self.context.config.window);
+        let (message, work) = (&mut *self.message, &mut *self.context.work);
+        let job = &mut work.messages[index];
+        let [request_body, file] = &message.bodies;
+        let ends = [self.base + at as u64, request_body.end(), file.end()];
+        for ((text, window), end) in
+            job.texts.iter_mut().zip([self.raw, request_body, file]).zip(ends)
+        {
+            text.show(window, text.origin, span, end);
+            if text.end() - text.fresh >= FULL_JOB {
+                message.job = OpenJob::default();
+            }
+        }
+        message.describe(&mut job.transaction);
+        message.marked = Piece { job: index as u32, step, ends, fields: message.published };
+        work.message_pieces.push(message.marked);
+        job
+    }
+}
+
+impl Sink for Recorder<'_, '_> {
+    fn wanted(&self) -> Wanted {
+        self.context.config.wanted
+    }
+
+    fn begin(&mut self, tx: u64, at: usize) {
+        self.frame(at);
+        let request = match self.direction {
+            Direction::ToServer => Fields::default(),
+            Direction::ToClient => self.exchange.take_request(tx),
+        };
+        let origin = self.base + at as u64;
+        self.context.totals.messages += 1;
+        *self.message = Message {
+            is_open: true,
+            serial: self.context.totals.messages,
+            transaction: Transaction { id: Some(tx), fields: Fields::default(), request },
+            origin,
+            marked: Piece { ends: [origin, 0, 0], ..Piece::default() },
+            ..Message::default()
+        };
+    }
+
+    fn field(&mut self, field: Field, value: &[u8]) {
+        if self.protocol == Protocol::Http {
+            self.message.store.reserve(FIRST_FIELDS_BLOCK, self.context.pool);
+        }
+        Fields::write(&mut self.message.store, field, value, self.context.pool);
+        self.message.given.insert(field);
+    }
+
+    fn publish(&mut self, at: usize) {
+        let message = &mut *self.message;
+        message.published = message.given;
+        message.publications = message.publications.saturating_add(1);
+        message.store.show(&mut message.transaction.fields.0, 0, u64::MAX);
+        if let (Direction::ToServer, Some(id)) = (self.direction, message.transaction.id) {
+            self.exchange.remember(id, &message.transaction.fields);
+        }
+        // HTTP publishes its first line ahead of the rest of the head.
+        self.exchange.introduced |= self.protocol != Protocol::Http || message.publications > 1;
+        self.mark(at);
+    }
+
+    fn body(&mut self, body: Body, bytes: &[u8], at: usize) {
+        let index = self.open_job();
+        let fresh = self.context.work.messages[index].texts[Source::from(body) as usize].fresh;
+        let keep_from = fresh.saturating_sub(self.context.config.window);
+        self.message.bodies[body as usize].append(bytes, keep_from, self.context.pool);
+        self.mark(at);
+    }
+
+    fn end_body(&mut self, body: Body, at: usize) {
+        let source = Source::from(body) as usize;
+        self.mark(at).texts[source].closed = true;
+        // A request has one body but may carry many files, and a job shows only one of them.
+        if body == Body::File && self.direction == Direction::ToServer {
+            self.message.bodies[body as usize] = Window::default();
+            self.message.marked.ends[source] = 0;
+            self.message.job = OpenJob::default();
+        }
+    }
+
+    fn end(&mut self, at: usize) {
+        let job = self.mark(at);
+        job.is_last = true;
+        job.texts.iter_mut().for_each(|text| text.closed = true);
+        let message = &mut *self.message;
+        (message.is_open, message.job, message.bodies) = Default::default();
+        self.exchange.introduced = true;
+    }
+
+    fn frame(&mut self, at: usize) {
+        let anchor = Anchor { offset: self.base + at as u64, starts_message: true };
+        self.anchors.push(anchor, self.context.pool);
+    }
+
+    fn skipped(&mut self, why: pass_app::Skip, amount: u64) {
+        self.context.unparsed.add(why, amount);
+    }
+}

@@ -1,0 +1,183 @@
+//! TCP segments into bytes in order: repeats, overlaps, holes and the end of a connection.
+
+use pass_flow::{Side, TcpHeader};
+
+use crate::flow::Flow;
+use crate::tracker::Context;
+use crate::{App, Payload, Refusal, Skip};
+
+/// What became of a segment's payload, and why it may not be forwarded inline.
+pub(crate) type Placement = (Payload, Option<Refusal>);
+
+impl Flow {
+    /// `payload` is shorter than the header says if the capture cut it off.
+    pub fn take_segment(
+        &mut self,
+        side: Side,
+        header: &TcpHeader,
+        payload: &[u8],
+        context: &mut Context,
+    ) -> Placement {
+        let was_open = self.session.is_open();
+        let offset = self.session.follow(side, header, context.config.pickup);
+        if !was_open && self.session.is_open() && header.is_opening() {
+            self.roles.client = side ^ Side::from(header.is_syn_ack());
+            self.roles.guessed = false;
+        }
+        self.skip_lost_bytes(1 - side, context);
+        let placement = match offset {
+            _ if header.payload_len == 0 => (Payload::Alone, None),
+            Some(offset) => self.place(side, offset, payload, header.payload_len, context),
+            None if header.is_reset() => (Payload::Alone, None),
+            None => {
+                let why = if was_open { Skip::Misplaced } else { Skip::NoHandshake };
+                context.skipped.add(why, payload.len() as u64);
+                (Payload::Alone, Some(Refusal::Untracked))
+            }
+        };
+        self.close_finished(context);
+        placement
+    }
+
+    fn place(
+        &mut self,
+        side: Side,
+        offset: i64,
+        payload: &[u8],
+        full_len: u32,
+        context: &mut Context,
+    ) -> Placement {
+        let next = self.session.next(side);
+        // Bytes from before a pick-up cannot be put in front of those already inspected.
+        let early = (offset.min(0).unsigned_abs() as usize).min(payload.len());
+        context.skipped.add(Skip::Misplaced, early as u64);
+        let end = (offset + i64::from(full_len)).max(0) as u64;
+        let (offset, bytes) = (offset.max(0) as u64, &payload[early..]);
+        if end <= next && self.conversation.is_none() {
+            return (if early > 0 { Payload::Alone } else { Payload::Aside }, None);
+        }
+        let conversation = self.conversation.get_or_insert_with(|| {
+            let mut conversation = context.spares.take();
+            conversation.start_at([0, 1].map(|side| self.session.next(side)));
+            self.roles.app = App::Undecided;
+            conversation
+        });
+        let half = &mut conversation.halves[side];
+        let (inline, limit) = (context.config.inline, context.config.held_limit);
+        if inline {
+            let oldest = next.saturating_sub(limit as u64);
+            half.unacknowledged_from = Some(self.session.acknowledged(side).max(oldest));
+        }
+        let encrypted = half.encrypted;
+        let mut seen_alone = early > 0 || offset < half.whole_from;
+        if !encrypted && (offset < next || !half.held.is_empty()) {
+            if half.stream.window.contradicts(offset, bytes) || half.held.contradicts(offset, bytes)
+            {
+                // A keep-alive repeats the last byte with any value, and the receiver ignores it.
+                let keep_alive = bytes.len() == 1 && end == self.session.acknowledged(side);
+                if keep_alive {
+                    return (Payload::Aside, None);
+                }
+                context.skipped.add(Skip::Conflict, 1);
+                if inline {
+                    return (Payload::Alone, Some(Refusal::Conflict));
+                }
+                seen_alone = true;
+            } else if offset < half.stream.window.start() && !seen_alone {
+                context.skipped.add(Skip::UncheckedRepeat, 1);
+            }
+        }
+        let mut streamed = 0;
+        if offset > next {
+            if half.held.memory() >= limit {
+                context.skipped.add(Skip::HeldFull, 1);
+                if inline {
+                    return (Payload::Alone, Some(Refusal::Untracked));
+                }
+            }
+            half.held.insert(offset, bytes, context.pool);
+        } else if end > next {
+            streamed = self.deliver(side, offset, bytes, context);
+            self.skip_to(side, end, context);
+            self.deliver_held(side, context);
+        }
+        self.skip_lost_bytes(side, context);
+        let payload = match () {
+            () if encrypted => Payload::Encrypted,
+            () if seen_alone => Payload::Alone,
+            () if streamed == payload.len() && streamed > 0 => Payload::Streamed,
+            () => Payload::Aside,
+        };
+        (payload, None)
+    }
+
+    /// Hands on the new part of bytes that start at or before the next offset.
+    fn deliver(&mut self, side: Side, offset: u64, bytes: &[u8], context: &mut Context) -> usize {
+        let next = self.session.next(side);
+        let new = bytes.get((next - offset) as usize..).unwrap_or_default();
+        let Some(conversation) = self.conversation.as_mut().filter(|_| !new.is_empty()) else {
+            return 0;
+        };
+        self.session.advance_to(side, next + new.len() as u64);
+        conversation.hear(&mut self.roles, side, new, offset == next, context)
+    }
+
+    fn deliver_held(&mut self, side: Side, context: &mut Context) {
+        while let Some(conversation) = &mut self.conversation
+            && let Some((offset, run)) =
+                conversation.halves[side].held.take_reaching(self.session.next(side))
+        {
+            self.deliver(side, offset, &run, context);
+        }
+    }
+
+    fn skip_to(&mut self, side: Side, offset: u64, context: &mut Context) {
+        let next = self.session.next(side);
+        if let Some(conversation) = self.conversation.as_mut().filter(|_| offset > next) {
+            conversation.skip(&self.roles, side, offset - next, offset, context);
+            self.session.advance_to(side, offset);
+        }
+    }
+
+    /// Gives up on holes that the receiver has acknowledged, or that hold up too much. Inline,
+    /// the missing bytes have to pass here before they can arrive, so they are waited for.
+    fn skip_lost_bytes(&mut self, side: Side, context: &mut Context) {
+        while let Some(conversation) = &self.conversation
+            && let held = &conversation.halves[side].held
+            && let Some(start) = held.start()
+            && !context.config.inline
+            && (start <= self.session.acknowledged(side)
+                || held.memory() > context.config.held_limit)
+        {
+            self.skip_to(side, start, context);
+            self.deliver_held(side, context);
+        }
+    }
+
+    fn close_finished(&mut self, context: &mut Context) {
+        let Some(conversation) = &mut self.conversation else { return };
+        let finished = [0, 1].map(|side| self.session.is_finished(side));
+        if finished == [true; 2] {
+            self.flush(context);
+        } else if let Some(side) = finished.iter().position(|&finished| finished) {
+            conversation.close(&self.roles, side, context);
+        }
+    }
+
+    /// Inspects what still waits behind holes, closes both directions, and frees their buffers.
+    pub fn flush(&mut self, context: &mut Context) {
+        let sides = [self.roles.client, 1 - self.roles.client];
+        for side in sides {
+            while let Some(start) =
+                self.conversation.as_ref().and_then(|c| c.halves[side].held.start())
+            {
+                self.skip_to(side, start, context);
+                self.deliver_held(side, context);
+            }
+        }
+        if let Some(mut conversation) = self.conversation.take() {
+            sides.into_iter().for_each(|side| conversation.close(&self.roles, side, context));
+            context.spares.give(conversation);
+        }
+    }
+}

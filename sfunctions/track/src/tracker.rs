@@ -1,0 +1,251 @@
+//! One share of the flows: finding a packet's flow, and ending flows by time or for room.
+
+use pass_arena::Pool;
+use pass_counters::Tally;
+use pass_decode::{Packet, Time, Transport};
+use pass_flow::{FlowKey, Side, Slot, Table, TcpHeader};
+
+use crate::conversation::Conversation;
+use crate::flow::Flow;
+use crate::reassemble::Placement;
+use crate::{Config, Fid, Payload, Refusal, Skip, Step, Work};
+
+/// How many slots are checked for a timeout, for each packet.
+const SWEEP_PER_PACKET: usize = 4;
+/// How many flows one call to [`Tracker::drain`] ends, which bounds the jobs that it makes.
+const DRAIN_FLOWS: usize = 4096;
+const SPARE_CONVERSATIONS: usize = 1024;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Totals {
+    pub flows: u64,
+    pub messages: u64,
+}
+
+/// Owned by one worker at a time, which gives it the batches in order.
+pub struct Tracker {
+    flows: Table<Flow>,
+    /// This tracker's number, and how many there are.
+    share: (u64, u64),
+    /// What the conversations hold.
+    memory: usize,
+    drained_to: Slot,
+    shared: Shared,
+}
+
+struct Shared {
+    config: Config,
+    pool: Pool,
+    round: u64,
+    spares: Spares,
+    totals: Totals,
+    skipped: Tally<Skip>,
+    unparsed: Tally<pass_app::Skip>,
+}
+
+/// What every part of track needs while it handles one step.
+pub(crate) struct Context<'a> {
+    pub work: &'a mut Work,
+    pub config: &'a Config,
+    pub pool: &'a Pool,
+    /// Counts the [`Work`]s, so that a job of an earlier one is never extended.
+    pub round: u64,
+    pub spares: &'a mut Spares,
+    pub totals: &'a mut Totals,
+    pub skipped: &'a mut Tally<Skip>,
+    pub unparsed: &'a mut Tally<pass_app::Skip>,
+}
+
+impl Context<'_> {
+    /// The index that the current step will have.
+    pub fn step(&self) -> u32 {
+        self.work.steps.len() as u32
+    }
+}
+
+impl Shared {
+    fn context<'a>(&'a mut self, work: &'a mut Work) -> Context<'a> {
+        let Self { config, pool, round, spares, totals, skipped, unparsed } = self;
+        Context { work, config, pool, round: *round, spares, totals, skipped, unparsed }
+    }
+}
+
+/// Emptied conversations, so that a new connection allocates nothing.
+#[derive(Default)]
+#[expect(clippy::vec_box, reason = "the boxes are what is being kept")]
+pub(crate) struct Spares(Vec<Box<Conversation>>);
+
+impl Spares {
+    pub fn take(&mut self) -> Box<Conversation> {
+        self.0.pop().unwrap_or_default()
+    }
+
+    pub fn give(&mut self, mut conversation: Box<Conversation>) {
+        if self.0.len() < SPARE_CONVERSATIONS {
+            *conversation = Conversation::default();
+            self.0.push(conversation);
+        }
+    }
+}
+
+impl Tracker {
+    /// Tracker `number` of `count`, with that share of the memory cap.
+    pub fn new(config: Config, pool: Pool, number: usize, count: usize) -> Self {
+        let (spares, totals, skipped, unparsed) = Default::default();
+        Self {
+            flows: Table::default(),
+            share: (number as u64, count as u64),
+            memory: 0,
+            drained_to: 0,
+            shared: Shared { config, pool, round: 0, spares, totals, skipped, unparsed },
+        }
+    }
+
+    pub fn totals(&self) -> Totals {
+        self.shared.totals
+    }
+
+    pub fn skipped(&self) -> (&Tally<Skip>, &Tally<pass_app::Skip>) {
+        (&self.shared.skipped, &self.shared.unparsed)
+    }
+
+    /// Turns the packets of `work` into its steps and jobs.
+    pub fn track(&mut self, work: &mut Work) {
+        self.shared.round += 1;
+        let (count, sources) = (work.packets.len(), [work.captured.clone(), work.rebuilt.clone()]);
+        let mut now = Time::MAX;
+        for index in 0..count {
+            let (packet, fid) = work.packets[index];
+            self.take(index as u32, &packet, fid, &sources[usize::from(packet.rebuilt)], work);
+            now = now.min(packet.time);
+        }
+        // The earliest time of the batch, so that one stray timestamp expires nothing.
+        let mut budget = count * SWEEP_PER_PACKET;
+        while let Some(slot) = self.flows.sweep(now, &mut budget) {
+            self.end(slot, u32::MAX, work);
+        }
+        finish(work);
+    }
+
+    /// Ends some of the flows that are left at the end of the input. Returns whether more are.
+    pub fn drain(&mut self, work: &mut Work) -> bool {
+        self.shared.round += 1;
+        for _ in 0..DRAIN_FLOWS {
+            let Some(slot) = self.flows.next_in_use(self.drained_to) else { break };
+            self.end(slot, u32::MAX, work);
+            self.drained_to = slot;
+        }
+        finish(work);
+        !self.flows.is_empty()
+    }
+
+    fn take(&mut self, index: u32, packet: &Packet, fid: Fid, bytes: &[u8], work: &mut Work) {
+        let mut step =
+            Step { packet: index, fid, flow: None, payload: Payload::Alone, refusal: None };
+        let Some((key, side)) = FlowKey::of(packet) else { return work.steps.push(step) };
+        let payload = &bytes[packet.payload()];
+        let mut segment = None;
+        if let Transport::Tcp { seq, ack, flags, .. } = packet.transport {
+            let payload_len = payload.len() as u32 + packet.missing;
+            segment = Some(TcpHeader { seq, ack, flags, payload_len })
+                .filter(|_| !self.shared.config.verify_checksums || packet.checksum_ok(bytes));
+        }
+        let slot = self.slot_for(key, side, packet, segment.as_ref(), work);
+        let (flow, context) = (self.flows.get(slot), &mut self.shared.context(work));
+        flow.count(packet, side, fid);
+        let (placed, refusal): Placement = match (&segment, packet.transport) {
+            (Some(header), _) => flow.take_segment(side, header, payload, context),
+            (None, Transport::Tcp { .. }) => {
+                context.skipped.add(Skip::BadChecksum, 1);
+                (Payload::Alone, Some(Refusal::Untracked))
+            }
+            (None, Transport::Udp) if !payload.is_empty() && !packet.carries_tunnel => {
+                flow.take_datagram(side, payload, context);
+                (Payload::Alone, None)
+            }
+            _ => (Payload::Alone, None),
+        };
+        step.flow = Some(flow.view(slot, side));
+        (step.payload, step.refusal) = (placed, refusal.filter(|_| context.config.inline));
+        context.work.steps.push(step);
+
+        let memory = flow.conversation.as_ref().map_or(0, |conversation| conversation.memory());
+        self.memory += memory;
+        self.memory -= std::mem::replace(&mut flow.charged, memory as u32) as usize;
+        let deadline = flow.deadline(context.config);
+        self.flows.set_deadline(slot, deadline);
+        self.make_room(packet.frame, work);
+    }
+
+    fn slot_for(
+        &mut self,
+        key: FlowKey,
+        side: Side,
+        packet: &Packet,
+        segment: Option<&TcpHeader>,
+        work: &mut Work,
+    ) -> Slot {
+        let mut answered = None;
+        if let Some(slot) = self.flows.find(&key) {
+            let session = &self.flows.get(slot).session;
+            let replacing = segment.filter(|header| session.is_replaced_by(side, header));
+            if replacing.is_none() && !self.flows.has_expired(slot, packet.time) {
+                return slot;
+            }
+            answered = replacing.filter(|header| header.is_syn_ack());
+            self.end(slot, packet.frame, work);
+        }
+        self.shared.totals.flows += 1;
+        let mut flow =
+            Flow::new(self.shared.totals.flows * self.share.1 + self.share.0, packet, side);
+        if let Some(syn_ack) = answered {
+            // The SYN of this connection went to the flow that it replaces.
+            flow.take_segment(
+                1 - side,
+                &syn_ack.answered_syn(),
+                &[],
+                &mut self.shared.context(work),
+            );
+        }
+        self.flows.insert(key, flow, packet.time)
+    }
+
+    /// Half-open flows go first, then those silent for longest.
+    fn make_room(&mut self, frame: u32, work: &mut Work) {
+        let cap = self.shared.config.memory_cap / self.share.1 as usize;
+        while self.memory + self.flows.len() * Table::<Flow>::BYTES_PER_FLOW > cap
+            && let Some(slot) = self
+                .flows
+                .victim(|flow| (flow.is_established() && !flow.session.is_over(), flow.last_seen))
+        {
+            self.shared.skipped.add(Skip::Evicted, 1);
+            self.end(slot, frame, work);
+        }
+    }
+
+    fn end(&mut self, slot: Slot, frame: u32, work: &mut Work) {
+        let (key, mut flow) = self.flows.remove(slot);
+        if flow.needs_flush() {
+            flow.flush(&mut self.shared.context(work));
+            let (packet, fid) = (work.packets.len() as u32, flow.fid);
+            work.packets.push((key.stand_in(flow.last_seen, frame), fid));
+            let view = Some(flow.view(slot, 0));
+            work.steps.push(Step {
+                packet,
+                fid,
+                flow: view,
+                payload: Payload::Flush,
+                refusal: None,
+            });
+        } else if let Some(conversation) = flow.conversation.take() {
+            self.shared.spares.give(conversation);
+        }
+        self.memory -= flow.charged as usize;
+        work.ended.push((flow.id, slot));
+    }
+}
+
+fn finish(work: &mut Work) {
+    work.stream_pieces.group(work.streams.len());
+    work.message_pieces.group(work.messages.len());
+}

@@ -1,0 +1,141 @@
+//! One tracker's share of a batch: its packets, and what track made of them.
+
+use pass_app::Protocol;
+use pass_arena::View;
+use pass_decode::{Direction, Packet, Time, Tuple};
+use pass_flow::{Side, Slot};
+
+use crate::{MessageJob, Pieces, StreamJob};
+
+/// The entry of the global rule table that a packet was classified to.
+pub type Fid = u32;
+/// Never reused within a run.
+pub type FlowId = u64;
+
+/// Recycled from batch to batch, so that its vectors stop growing.
+#[derive(Default)]
+pub struct Work {
+    pub captured: View,
+    /// The datagrams that were put together from fragments.
+    pub rebuilt: View,
+    /// Filled by parse. Track adds a stand-in for each flow that it flushes.
+    pub packets: Vec<(Packet, Fid)>,
+    pub steps: Vec<Step>,
+    pub streams: Vec<StreamJob>,
+    pub stream_pieces: Pieces,
+    pub messages: Vec<MessageJob>,
+    pub message_pieces: Pieces,
+    /// Flows of which nothing more will come.
+    pub ended: Vec<(FlowId, Slot)>,
+}
+
+impl Work {
+    /// The bytes that a packet's offsets point into.
+    pub fn bytes_of(&self, packet: &Packet) -> &[u8] {
+        if packet.rebuilt { &self.rebuilt } else { &self.captured }
+    }
+
+    pub fn packet_of(&self, step: &Step) -> &Packet {
+        &self.packets[step.packet as usize].0
+    }
+
+    /// The tuple of the bytes that `side` sends in the flow of `step`.
+    pub fn tuple_from(&self, step: &Step, side: Side) -> Tuple {
+        let tuple = self.packet_of(step).tuple;
+        if step.flow.is_none_or(|flow| flow.side() == side) { tuple } else { tuple.reverse() }
+    }
+
+    pub fn clear(&mut self) {
+        (self.captured, self.rebuilt) = Default::default();
+        self.packets.clear();
+        self.steps.clear();
+        self.streams.clear();
+        self.stream_pieces.clear();
+        self.messages.clear();
+        self.message_pieces.clear();
+        self.ended.clear();
+    }
+}
+
+/// A packet as track saw it, or the flush of a flow that has timed out.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub packet: u32,
+    pub fid: Fid,
+    pub flow: Option<FlowView>,
+    pub payload: Payload,
+    /// Why the packet may not be forwarded, whatever the rules say. Inline only.
+    pub refusal: Option<Refusal>,
+}
+
+/// Which rules still have to see a packet's payload by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Payload {
+    /// It is exactly one piece of a stream job, whose scan serves the packet rules too.
+    Streamed,
+    /// The stream has these bytes, or will have: only packet rules are left.
+    Aside,
+    /// It is in no stream, so stream rules see it here or nowhere.
+    Alone,
+    Encrypted,
+    /// The step is a flush and has no packet of its own.
+    Flush,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// The receiver might keep these bytes, and not those that were inspected.
+    Conflict,
+    /// The bytes cannot be inspected as part of their stream.
+    Untracked,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum App {
+    #[default]
+    Undecided,
+    Is(Protocol),
+    Unknown,
+}
+
+impl App {
+    pub fn protocol(self) -> Option<Protocol> {
+        if let Self::Is(protocol) = self { Some(protocol) } else { None }
+    }
+}
+
+/// A flow just after one of its packets. Arrays are indexed by [`Side`].
+#[derive(Clone, Copy, Debug)]
+pub struct FlowView {
+    pub id: FlowId,
+    pub slot: Slot,
+    pub(crate) side: u8,
+    pub direction: Direction,
+    pub established: bool,
+    pub app: App,
+    /// The first request has shown all its fields. Rules that name only a protocol wait for this,
+    /// so that a `pass` on a field beats them however the request was cut.
+    pub introduced: bool,
+    /// No earlier packet of this direction knew the protocol as `app`.
+    pub app_is_news: bool,
+    pub started: Time,
+    pub packets: [u64; 2],
+    pub bytes: [u64; 2],
+    /// Bytes in order so far, for a TCP flow that is being followed.
+    pub streamed: Option<[u64; 2]>,
+}
+
+impl FlowView {
+    /// The sender of the step's packet.
+    pub fn side(&self) -> Side {
+        self.side.into()
+    }
+
+    pub fn direction_of(&self, side: Side) -> Direction {
+        if side == self.side() { self.direction } else { self.direction.reverse() }
+    }
+
+    pub fn client(&self) -> Side {
+        self.side() ^ self.direction as usize
+    }
+}
