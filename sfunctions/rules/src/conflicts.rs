@@ -23,7 +23,7 @@ pub(crate) fn check(rule: &Rule) -> Outcome {
 pub(crate) fn doubt(rule: &Rule) -> Option<String> {
     let icmp = matches!(rule.header.carrier, Carrier::Icmp | Carrier::Number(1 | 58));
     (icmp && rule.header.ports.iter().any(|ports| *ports != Expr::Any))
-        .then(|| "ICMP has no ports: the rule matches only if both are \"any\"".into())
+        .then(|| "ICMP has no ports: the rule can match only if both are \"any\"".into())
 }
 
 fn check_layers(rule: &Rule) -> Outcome {

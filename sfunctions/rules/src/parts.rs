@@ -17,8 +17,6 @@ struct Sticky {
     buffer: Buffer,
     /// For the part that the next test starts, if `place` is `None`.
     transforms: Vec<Transform>,
-    /// How many of `transforms` are the keyword's own, and so outlast a change of transforms.
-    built_in: usize,
     place: Option<Place>,
     /// Something tests the buffer.
     used: bool,
@@ -66,8 +64,7 @@ impl<'a> Parts<'a> {
         }
         let resumes = transforms.is_empty() && !repeats(buffer);
         let place = self.find_plain(buffer).filter(|_| resumes);
-        let built_in = transforms.len();
-        self.sticky = Some(Sticky { buffer, transforms, built_in, place, used: place.is_some() });
+        self.sticky = Some(Sticky { buffer, transforms, place, used: place.is_some() });
         Ok(())
     }
 
@@ -87,7 +84,9 @@ impl<'a> Parts<'a> {
             if place.decoded {
                 return Err("base64_data takes no transforms".into());
             }
-            sticky.transforms.truncate(sticky.built_in);
+            if !sticky.transforms.is_empty() {
+                return Err("name the buffer again before giving it other transforms".into());
+            }
         }
         sticky.transforms.push(transform);
         Ok(())
@@ -123,7 +122,12 @@ impl<'a> Parts<'a> {
 
     /// The content that `nocase`, `depth` and the like modify.
     pub fn last_content(&mut self) -> Outcome<&mut Content> {
-        let place = self.sticky.as_ref().map_or(self.last_content, |sticky| sticky.place);
+        let in_buffer =
+            |buffer| self.last_content.filter(|last| self.parts[last.part].buffer == buffer);
+        let place = match &self.sticky {
+            Some(sticky) => sticky.place.or_else(|| in_buffer(sticky.buffer)),
+            None => self.last_content,
+        };
         let content = place.and_then(|place| {
             self.tests(place).iter_mut().rev().find_map(|test| match test {
                 Test::Content(content) => Some(content),
@@ -172,7 +176,6 @@ impl<'a> Parts<'a> {
         self.sticky = Some(Sticky {
             buffer: self.parts[part].buffer,
             transforms: Vec::new(),
-            built_in: 0,
             place: Some(Place { part, decoded: true }),
             used: true,
         });

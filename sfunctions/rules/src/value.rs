@@ -37,12 +37,19 @@ pub(crate) fn number<T: Unsigned>(text: &str) -> Outcome<T> {
     value.ok_or_else(|| format!("expected a number from 0 to {}, found {}", T::MAX, Shown(text)))
 }
 
-/// A number as C writes it: signed, and octal after a `0`.
-pub(crate) fn c_number(text: &str, range: RangeInclusive<i128>) -> Outcome<i128> {
+/// What a leading `0` means. Suricata's keywords differ in this.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Zero {
+    Octal,
+    Decimal,
+}
+
+pub(crate) fn signed(text: &str, zero: Zero, range: RangeInclusive<i128>) -> Outcome<i128> {
     let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
     let value = match strip_hex(digits) {
         Some(hex) => u64::from_str_radix(hex, 16),
-        None => u64::from_str_radix(digits, if digits.starts_with('0') { 8 } else { 10 }),
+        None if zero == Zero::Octal && digits.starts_with('0') => u64::from_str_radix(digits, 8),
+        None => digits.parse(),
     };
     let value = value.ok().map(|value| sign * i128::from(value));
     value.filter(|value| range.contains(value)).ok_or_else(|| {

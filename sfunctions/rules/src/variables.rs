@@ -135,27 +135,25 @@ fn resolve<T: Point>(definitions: &Definitions<T>, group: &Expr<T>) -> Outcome<F
 
 #[derive(Default)]
 struct Members {
-    /// `None` until a member that is not negated turns up.
-    included: Option<Families>,
+    included: Families,
     excluded: Families,
 }
 
 impl Members {
     fn side(&mut self, negated: bool) -> &mut Families {
-        if negated { &mut self.excluded } else { self.included.get_or_insert_default() }
+        if negated { &mut self.excluded } else { &mut self.included }
     }
 
-    fn add_everything<T: Point>(&mut self, negated: bool) {
-        self.side(negated).iter_mut().zip(T::LAST).for_each(|(side, &last)| side.push((0, last)));
-    }
-
-    fn into_set<T: Point>(mut self) -> Families {
-        if self.included.is_none() {
-            self.add_everything::<T>(false);
+    /// As in Suricata, each IP version stands alone: `!10.0.0.0/8` holds no IPv6 address.
+    fn into_set<T: Point>(self) -> Families {
+        let Self { mut included, excluded } = self;
+        for ((included, excluded), &last) in included.iter_mut().zip(excluded).zip(T::LAST) {
+            if included.is_empty() && !excluded.is_empty() {
+                included.push((0, last));
+            }
+            *included = difference(std::mem::take(included), excluded);
         }
-        let ([first, second], [not_first, not_second]) =
-            (self.included.unwrap_or_default(), self.excluded);
-        [difference(first, not_first), difference(second, not_second)]
+        included
     }
 }
 
@@ -185,7 +183,10 @@ impl<'a, T: Point> Resolver<'a, T> {
             ));
         }
         match group {
-            Expr::Any => into.add_everything::<T>(negated),
+            Expr::Any => {
+                let families = into.side(negated).iter_mut().zip(T::LAST);
+                families.for_each(|(family, &last)| family.push((0, last)));
+            }
             Expr::Range(first, last) => {
                 let (family, first) = first.place();
                 into.side(negated)[family].push((first, last.place().1));

@@ -31,7 +31,8 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     valued(&["reference"], "SCHEME,ID", "Where to read more.", reference),
     valued(&["target"], "src_ip|dest_ip", "Which end is the victim.", |draft, value| {
         let end = choose(value, &[("src_ip", 0), ("dest_ip", 1)])?;
-        once(&mut draft.rule.about.target, "it", end)
+        let agrees = *draft.rule.about.target.get_or_insert(end) == end;
+        if agrees { Ok(()) } else { Err("the rule already names the other end".into()) }
     }),
     flag(&["noalert"], "Logs no alert. Actions and changes to state still apply.", |draft| {
         draft.rule.alerts = false;

@@ -5,7 +5,9 @@ use std::ops::RangeInclusive;
 use super::{Keyword, valued};
 use crate::draft::Draft;
 use crate::problem::{Outcome, Shown};
-use crate::value::{RELATIONS, arguments, c_number, choose, find, negation, required, split_word};
+use crate::value::{
+    RELATIONS, Zero, arguments, choose, find, negation, required, signed, split_word,
+};
 use crate::{
     ByteExtract, ByteJump, ByteMath, ByteOperator, ByteTest, Encoding, JumpFrom, MathOperator,
     Operand, Read, Relation, Test,
@@ -48,11 +50,16 @@ const BASES: &[(&str, u32)] = &[("dec", 10), ("hex", 16), ("oct", 8)];
 const MAX_DIGITS: i128 = 23;
 
 /// A number, or the name of an earlier result.
-pub(super) fn operand(draft: &Draft, text: &str, range: RangeInclusive<i128>) -> Outcome<Operand> {
+pub(super) fn operand(
+    draft: &Draft,
+    text: &str,
+    zero: Zero,
+    range: RangeInclusive<i128>,
+) -> Outcome<Operand> {
     if text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
         return draft.parts.register(text).map(Operand::Register);
     }
-    c_number(text, range).map(|value| Operand::Number(value as i64))
+    signed(text, zero, range).map(|value| Operand::Number(value as i64))
 }
 
 /// The settings that say how a number is read.
@@ -75,7 +82,9 @@ impl Reading {
             ("string", "") => self.string = true,
             ("string", base) => (self.string, self.base) = (true, Some(choose(base, BASES)?)),
             ("dec" | "hex" | "oct", "") => self.base = find(name, BASES),
-            ("bitmask", mask) => self.mask = Some(c_number(mask, 1..=u64::MAX.into())? as u64),
+            ("bitmask", mask) => {
+                self.mask = Some(signed(mask, Zero::Octal, 1..=u64::MAX.into())? as u64)
+            }
             ("dce", "") | ("endian", "dce") => {
                 return Err("dce is not supported: it needs the byte order of a DCERPC call".into());
             }
@@ -84,8 +93,14 @@ impl Reading {
         Ok(())
     }
 
-    /// `default_base` is for `string` without a base.
-    fn read(self, draft: &Draft, bytes: &str, offset: &str, default_base: u32) -> Outcome<Read> {
+    /// `zero` is for the offset, and `default_base` for `string` without a base.
+    fn read(
+        self,
+        draft: &Draft,
+        [bytes, offset]: [&str; 2],
+        zero: Zero,
+        default_base: u32,
+    ) -> Outcome<Read> {
         let encoding = match (self.string, self.base) {
             (true, base) => Encoding::Text(base.unwrap_or(default_base)),
             (false, Some(_)) => return Err("dec, hex and oct need \"string\" too".into()),
@@ -93,8 +108,13 @@ impl Reading {
             (false, None) => Encoding::BigEndian,
         };
         Ok(Read {
-            bytes: operand(draft, bytes, 0..=if self.string { MAX_DIGITS } else { 8 })?,
-            offset: operand(draft, offset, OFFSETS)?,
+            bytes: operand(
+                draft,
+                bytes,
+                Zero::Decimal,
+                0..=if self.string { MAX_DIGITS } else { 8 },
+            )?,
+            offset: operand(draft, offset, zero, OFFSETS)?,
             relative: self.relative,
             encoding,
             mask: self.mask,
@@ -115,7 +135,7 @@ fn positional<'a, const N: usize>(
 }
 
 fn multiplier(text: &str) -> Outcome<u32> {
-    c_number(text, 1..=u16::MAX.into()).map(|value| value as u32)
+    signed(text, Zero::Decimal, 1..=u16::MAX.into()).map(|value| value as u32)
 }
 
 fn byte_test(draft: &mut Draft, value: &str) -> Outcome {
@@ -133,8 +153,9 @@ fn byte_test(draft: &mut Draft, value: &str) -> Outcome {
     };
     let mut reading = Reading::default();
     arguments.try_for_each(|setting| reading.set(setting))?;
-    let read = reading.read(draft, bytes, offset, 0)?;
-    let test = ByteTest { read, operator, negated, value: operand(draft, value, VALUES)? };
+    let read = reading.read(draft, [bytes, offset], Zero::Octal, 0)?;
+    let test =
+        ByteTest { read, operator, negated, value: operand(draft, value, Zero::Octal, VALUES)? };
     draft.parts.push_following(read.relative, Test::ByteTest(test));
     Ok(())
 }
@@ -147,7 +168,7 @@ fn byte_jump(draft: &mut Draft, value: &str) -> Outcome {
     for setting in arguments {
         match split_word(setting) {
             ("multiplier", value) => factor = multiplier(value)?,
-            ("post_offset", value) => post_offset = c_number(value, OFFSETS)? as i32,
+            ("post_offset", value) => post_offset = signed(value, Zero::Decimal, OFFSETS)? as i32,
             ("align", "") => align = true,
             ("from_beginning", "") if from != JumpFrom::End => from = JumpFrom::Beginning,
             ("from_end", "") if from != JumpFrom::Beginning => from = JumpFrom::End,
@@ -157,7 +178,7 @@ fn byte_jump(draft: &mut Draft, value: &str) -> Outcome {
             _ => reading.set(setting)?,
         }
     }
-    let read = reading.read(draft, bytes, offset, 0)?;
+    let read = reading.read(draft, [bytes, offset], Zero::Decimal, 0)?;
     let jump = ByteJump { read, multiplier: factor, align, from, post_offset };
     draft.parts.push_following(read.relative, Test::ByteJump(jump));
     Ok(())
@@ -175,7 +196,7 @@ fn byte_extract<'a>(draft: &mut Draft<'a>, value: &'a str) -> Outcome {
             _ => reading.set(setting)?,
         }
     }
-    let read = reading.read(draft, bytes, offset, 10)?;
+    let read = reading.read(draft, [bytes, offset], Zero::Decimal, 10)?;
     let register = draft.parts.define_register(name)?;
     let extract = ByteExtract { read, multiplier: factor, align, register };
     draft.parts.push_following(read.relative, Test::ByteExtract(extract));
@@ -203,11 +224,12 @@ fn byte_math<'a>(draft: &mut Draft<'a>, value: &'a str) -> Outcome {
             _ => reading.set(setting)?,
         }
     }
-    let read = reading.read(draft, required(bytes, "bytes")?, required(offset, "offset")?, 10)?;
+    let place = [required(bytes, "bytes")?, required(offset, "offset")?];
+    let read = reading.read(draft, place, Zero::Decimal, 10)?;
     let math = ByteMath {
         read,
         operator: choose(required(operator, "oper")?, OPERATORS)?,
-        value: operand(draft, required(rvalue, "rvalue")?, 0..=u32::MAX.into())?,
+        value: operand(draft, required(rvalue, "rvalue")?, Zero::Decimal, 0..=u32::MAX.into())?,
         register: draft.parts.define_register(required(result, "result")?)?,
     };
     draft.parts.push_following(read.relative, Test::ByteMath(math));

@@ -7,7 +7,9 @@ use super::{Keyword, flag, optional, valued};
 use crate::draft::Draft;
 use crate::problem::{Outcome, Shown};
 use crate::text::stray_byte;
-use crate::value::{arguments, choose, comparison, negation, number, once, quoted, split_word};
+use crate::value::{
+    Zero, arguments, choose, comparison, negation, number, once, quoted, split_word,
+};
 use crate::{Buffer, Content, Operand, Test};
 
 const ABSOLUTE: RangeInclusive<i128> = 0..=65535;
@@ -141,7 +143,7 @@ fn placed<'d>(draft: &'d mut Draft, relative: bool) -> Outcome<&'d mut Content> 
 }
 
 fn skip(draft: &mut Draft, relative: bool, value: &str) -> Outcome {
-    let skip = operand(draft, value, if relative { RELATIVE } else { ABSOLUTE })?;
+    let skip = operand(draft, value, Zero::Octal, if relative { RELATIVE } else { ABSOLUTE })?;
     if !relative && draft.parts.starts_with {
         return Err("it cannot be combined with startswith".into());
     }
@@ -149,7 +151,7 @@ fn skip(draft: &mut Draft, relative: bool, value: &str) -> Outcome {
 }
 
 fn reach(draft: &mut Draft, relative: bool, value: &str) -> Outcome {
-    let reach = operand(draft, value, if relative { RELATIVE } else { ABSOLUTE })?;
+    let reach = operand(draft, value, Zero::Octal, if relative { RELATIVE } else { ABSOLUTE })?;
     let content = placed(draft, relative)?;
     let length = content.bytes.len();
     if matches!(reach, Operand::Number(reach) if reach < length as i64) {

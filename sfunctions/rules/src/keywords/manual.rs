@@ -1,1 +1,79 @@
+//! Writes `docs/keywords.md` from the tables, and checks that the copy there is current.
 
+use std::collections::HashSet;
+
+use pass_app::Protocol;
+
+use super::{FAMILIES, Keyword, unsupported};
+use crate::header::{ACTIONS, CARRIERS};
+use crate::{MAX_FILE_BYTES, MAX_NESTING, MAX_REGISTERS, MAX_RULE_BYTES};
+
+/// The prose round the tables.
+const TEMPLATE: &str = include_str!("manual.md");
+
+fn code_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+}
+
+fn row(cells: &[&str]) -> String {
+    let cells: Vec<_> = cells.iter().map(|cell| cell.replace('|', "\\|")).collect();
+    format!("| {} |\n", cells.join(" | "))
+}
+
+fn family(heading: &str, keywords: &[Keyword]) -> String {
+    let has_values = keywords.iter().any(|keyword| !keyword.syntax.is_empty());
+    let row = |name: &str, value: &str, help: &str| {
+        if has_values { row(&[name, value, help]) } else { row(&[name, help]) }
+    };
+    let mut text = format!("### {heading}\n\n");
+    text += &row("keyword", "value", "meaning");
+    text += &row("---", "---", "---");
+    for Keyword { names, syntax, help, .. } in keywords {
+        let syntax = code_list(Some(*syntax).filter(|syntax| !syntax.is_empty()));
+        text += &row(&code_list(names.iter().copied()), &syntax, help);
+    }
+    text
+}
+
+fn manual() -> String {
+    let families: Vec<_> = FAMILIES.iter().map(|(heading, all)| family(heading, all)).collect();
+    let missing = unsupported::KEYWORDS.iter();
+    let missing = missing.map(|(reason, names)| row(&[&code_list(names.split(' ')), reason]));
+    let values = [
+        ("{actions}", code_list(ACTIONS.iter().map(|entry| entry.0))),
+        ("{carriers}", code_list(CARRIERS.iter().map(|entry| entry.0))),
+        ("{applications}", code_list(Protocol::ALL.map(Protocol::name))),
+        ("{keywords}\n", families.join("\n")),
+        ("{missing keywords}\n", missing.collect()),
+        ("{missing protocols}", code_list(unsupported::PROTOCOLS.iter().copied())),
+        ("{file MiB}", (MAX_FILE_BYTES >> 20).to_string()),
+        ("{rule KiB}", (MAX_RULE_BYTES >> 10).to_string()),
+        ("{nesting}", MAX_NESTING.to_string()),
+        ("{registers}", MAX_REGISTERS.to_string()),
+    ];
+    let page =
+        values.iter().fold(TEMPLATE.to_owned(), |page, (hole, text)| page.replace(hole, text));
+    format!("<!-- Generated from sfunctions/rules/src/keywords/ by: {UPDATE} -->\n\n{page}")
+}
+
+const UPDATE: &str = "UPDATE_DOCS=1 cargo test -p pass-rules manual";
+
+#[test]
+fn the_manual_is_current() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/keywords.md");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, manual()).unwrap();
+    }
+    let current = std::fs::read_to_string(path).is_ok_and(|page| page == manual());
+    assert!(current, "docs/keywords.md is stale: run `{UPDATE}`");
+}
+
+#[test]
+fn each_name_is_listed_once_and_in_lower_case() {
+    let mut seen = HashSet::new();
+    for name in FAMILIES.iter().flat_map(|(_, all)| *all).flat_map(|keyword| keyword.names) {
+        assert!(seen.insert(name), "{name} is listed twice");
+        assert_eq!(*name, name.to_ascii_lowercase());
+        assert_eq!(unsupported::reason(name), None, "{name} is also listed as unsupported");
+    }
+}

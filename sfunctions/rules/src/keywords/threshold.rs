@@ -73,6 +73,11 @@ impl Settings {
 }
 
 fn set(draft: &mut Draft, threshold: Threshold) -> Outcome {
+    // Alerting on every match limits nothing, so a second threshold can take its place.
+    draft
+        .rule
+        .threshold
+        .take_if(|first| (first.kind, first.count) == (ThresholdKind::Threshold, 1));
     once(&mut draft.rule.threshold, "threshold or detection_filter", threshold)
 }
 

@@ -20,6 +20,7 @@ pub(crate) const PROTOCOLS: &[&str] = &[
     "rfb",
     "sip",
     "snmp",
+    "ssl",
     "telnet",
     "tftp",
 ];
