@@ -13,7 +13,7 @@ pub(crate) struct Categories {
 }
 
 impl Categories {
-    /// A set that comes `alone` in one file has had its categories merged, so the stem says nothing.
+    /// A set that is `alone` in one file has had its categories merged: the stem says little.
     pub fn new(file: &str, alone: bool) -> Self {
         let mut stem = file.rsplit('/').next().unwrap_or(file);
         for suffix in [".gz", ".xz", ".rules"] {

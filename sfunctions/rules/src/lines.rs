@@ -34,7 +34,8 @@ impl Line<'_> {
 
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     // Files that were concatenated bring their byte order marks along.
-    let mut physical = text.lines().map(|line| line.trim_start_matches('\u{feff}')).zip(1..);
+    let mut physical =
+        physical_lines(text).map(|line| line.trim_start_matches('\u{feff}')).zip(1..);
     let logical = std::iter::from_fn(move || {
         let (first, number) = physical.find(|(line, _)| !is_comment(line))?;
         let Some(first) = continued(first) else {
@@ -59,6 +60,13 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
         Some(Line { text: text.into(), number, continuations })
     });
     logical.filter(|line| !line.text().is_empty())
+}
+
+/// Like `str::lines`, which is slow on lines as long as rules, but a `\r` stays as white space.
+fn physical_lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
 }
 
 fn is_comment(line: &str) -> bool {

@@ -35,7 +35,7 @@ pub(super) const KEYWORDS: &[Keyword] = &[
         select(draft, Buffer::Body(Body::File))?;
         draft.direct(Direction::ToClient)
     }),
-    field!(HttpRequestLine, ["http.request_line", "http_request_line"], "The request's first line."),
+    field!(HttpRequestLine, ["http.request_line", "http_request_line"], "The request line."),
     field!(HttpMethod, ["http.method"], "The method."),
     field!(HttpUri, ["http.uri"], "The normalised URI."),
     field!(HttpUriRaw, ["http.uri.raw"], "The URI as sent."),

@@ -26,7 +26,8 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     valued(
         &["ipopts"],
         "NAME",
-        "An IPv4 option: `eol`, `nop`, `rr`, `ts`, `sec`, `esec`, `lsrr`, `ssrr`, `satid` or `any`.",
+        "An IPv4 option: `eol`, `nop`, `rr`, `ts`, `sec`, `esec`, `lsrr`, `ssrr`, \
+         `satid` or `any`.",
         ip_option,
     ),
     valued(

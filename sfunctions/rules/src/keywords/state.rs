@@ -12,7 +12,8 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     valued(
         &["flowbits"],
         "set|unset|toggle|isset|isnotset, NAME",
-        "A bit of the flow. A test may name alternatives as `A|B`. `flowbits:noalert` is `noalert`.",
+        "A bit of the flow. A test may name alternatives as `A|B`. \
+         `flowbits:noalert` is `noalert`.",
         flowbits,
     ),
     valued(

@@ -9,7 +9,8 @@ use crate::{Threshold, ThresholdKind, ThresholdTrack};
 pub(super) const KEYWORDS: &[Keyword] = &[
     valued(
         &["threshold"],
-        "type limit|threshold|both, track by_src|by_dst|by_both|by_rule|by_flow, count N, seconds N",
+        "type limit|threshold|both, track by_src|by_dst|by_both|by_rule|by_flow, \
+         count N, seconds N",
         "In each period, alerts on the first N matches, on every Nth, or on the Nth alone.",
         |draft, value| set(draft, Settings::parse(value)?.threshold()?),
     ),
