@@ -19,10 +19,10 @@ pass_counters::counters! {
             "IP fragments were not inspected, because the rest of their datagram never came", "";
         FragmentsEvicted => "defrag.evicted",
             "IP fragments were given up to stay within the memory cap",
-            "raise defrag.memcap";
+            "raise --set defrag.memcap";
         FragmentsRefused => "defrag.refused",
             "IP fragments could not be held: no memory left, or too many pieces in one datagram",
-            "raise defrag.memcap";
+            "raise --set defrag.memcap";
         FragmentConflicts => "defrag.conflicts",
             "IP fragments contradicted earlier ones, and only one version was inspected", "";
     }

@@ -1,1 +1,24 @@
+//! Matching: rules compiled once, and run on jobs by any worker.
+//!
+//! `compile` turns rules into a [`RuleSet`], and a [`Binding`] gives its variables their values.
+//! `inspect` finds the rules that a job could match, and `evaluate` decides them in full.
 
+mod binding;
+mod compile;
+mod evaluate;
+mod inspect;
+mod needle;
+
+pub use binding::{Binding, Profile, RuleRef};
+pub use compile::{Cache, CacheReport, CompileError, Compiled, Kind, Options, RuleSet};
+pub use inspect::{Armed, Finding, Found, Inspection, Inspector, Limits, Profiles};
+
+pass_counters::counters! {
+    /// Where a rule was not evaluated to the end.
+    pub enum Skip {
+        RegexLimit => "match.regex_limit", "regex searches hit their limit and counted as no match",
+            "raise --set pcre.match-limit";
+        StepLimit => "match.step_limit", "rule evaluations backtracked too far and counted as no match",
+            "raise --set detect.inspection-recursion-limit";
+    }
+}

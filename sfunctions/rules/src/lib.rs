@@ -28,7 +28,7 @@ mod variables;
 pub use classes::Classifications;
 pub use group::MAX_NESTING;
 pub use options::MAX_RULE_BYTES;
-pub use problem::Problem;
+pub use problem::{Printable, Problem, unknown};
 pub use ranges::{AddressSet, PortSet};
 pub use rule::*;
 pub use set::{Parsed, parse};

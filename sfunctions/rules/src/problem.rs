@@ -37,6 +37,15 @@ fn write_escaped(out: &mut impl Write, text: &str) -> fmt::Result {
     })
 }
 
+/// Shows a user's text as it is, but for characters that would steer a terminal.
+pub struct Printable<'a>(pub &'a str);
+
+impl fmt::Display for Printable<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write_escaped(out, self.0)
+    }
+}
+
 /// The result of a step that does not know its place in the file.
 pub(crate) type Outcome<T = ()> = Result<T, String>;
 
@@ -65,6 +74,7 @@ pub(crate) fn suggestion<'a>(word: &str, known: impl Iterator<Item = &'a str>) -
         .map_or_else(String::new, |(_, name)| format!(" (did you mean {}?)", Shown(name)))
 }
 
-pub(crate) fn unknown<'a>(kind: &str, word: &str, known: impl Iterator<Item = &'a str>) -> String {
+/// The message for a word that is none of the `known` ones of its `kind`.
+pub fn unknown<'a>(kind: &str, word: &str, known: impl Iterator<Item = &'a str>) -> String {
     format!("unknown {kind} {}{}", Shown(word), suggestion(word, known))
 }

@@ -78,7 +78,7 @@ pub enum Carrier {
 }
 
 /// An address or port group as written. In a list, negated members are taken away from the rest,
-/// or from everything if there is no other member.
+/// or, if there is no other member, from all of each IP version that they name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Expr<T> {
     Any,

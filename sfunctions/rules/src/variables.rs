@@ -75,6 +75,23 @@ impl Variables {
         resolve(&self.addresses, group).map(AddressSet)
     }
 
+    /// Whether `group`, or a variable that it uses, is written with `!`.
+    pub fn negates(&self, group: &AddressExpr) -> bool {
+        let (mut pending, mut seen) = (vec![group], Vec::new());
+        while let Some(group) = pending.pop() {
+            match group {
+                Expr::Not(_) => return true,
+                Expr::List(members) => pending.extend(members),
+                Expr::Variable(name) if !seen.contains(&name) => {
+                    seen.push(name);
+                    pending.extend(self.addresses.get(name));
+                }
+                _ => {}
+            }
+        }
+        false
+    }
+
     pub fn ports(&self, group: &PortExpr) -> Result<PortSet, String> {
         let [ports, _] = resolve(&self.ports, group)?;
         Ok(PortSet(ports.into_iter().map(|(first, last)| (first as u16, last as u16)).collect()))

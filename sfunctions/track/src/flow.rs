@@ -2,7 +2,7 @@
 
 use pass_app::detect_datagram;
 use pass_decode::{Packet, Time, protocol};
-use pass_flow::{Session, Side, Slot};
+use pass_flow::{Session, Side};
 
 use crate::conversation::{Conversation, Roles};
 use crate::tracker::Context;
@@ -69,16 +69,16 @@ impl Flow {
         self.is_tcp && self.conversation.is_some()
     }
 
-    pub fn view(&mut self, slot: Slot, side: Side) -> FlowView {
+    pub fn view(&mut self, side: Side) -> FlowView {
         FlowView {
             id: self.id,
-            slot,
             side: side as u8,
             direction: self.roles.direction_of(side),
             established: self.is_established(),
             app: self.roles.app,
             introduced: self.conversation.as_ref().is_none_or(|talk| talk.is_introduced()),
-            app_is_news: std::mem::replace(&mut self.announced[side], self.roles.app) != self.roles.app,
+            app_is_news: std::mem::replace(&mut self.announced[side], self.roles.app)
+                != self.roles.app,
             started: self.started,
             packets: self.packets,
             bytes: self.bytes,

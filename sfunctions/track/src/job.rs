@@ -91,6 +91,7 @@ pub struct MessageJob {
     /// Tells the messages of one flow apart.
     pub serial: u64,
     pub transaction: Transaction,
+    pub fields: FieldSet,
     /// The fields that earlier jobs have shown.
     pub stale: FieldSet,
     /// By [`Source`].
@@ -103,6 +104,7 @@ pub struct MessageJob {
 pub struct Transaction {
     /// `None` before the first message.
     pub id: Option<u64>,
+    pub direction: Direction,
     pub fields: Fields,
     /// For a response, the fields of its request.
     pub request: Fields,

@@ -37,7 +37,7 @@ pub(crate) struct Message {
 
 impl Message {
     pub fn describe(&self, transaction: &mut Transaction) {
-        transaction.id = self.transaction.id;
+        (transaction.id, transaction.direction) = (self.transaction.id, self.transaction.direction);
         transaction.fields.0.clone_from(&self.transaction.fields.0);
         transaction.request.0.clone_from(&self.transaction.request.0);
     }
@@ -125,6 +125,7 @@ impl Recorder<'_, '_> {
                 protocol: self.protocol,
                 serial: message.serial,
                 transaction: Transaction::default(),
+                fields: message.marked.fields,
                 stale: message.marked.fields,
                 texts,
                 is_first: !std::mem::replace(&mut message.has_had_job, true),
@@ -152,6 +153,7 @@ impl Recorder<'_, '_> {
             }
         }
         message.describe(&mut job.transaction);
+        job.fields = message.published;
         message.marked = Piece { job: index as u32, step, ends, fields: message.published };
         work.message_pieces.push(message.marked);
         job
@@ -174,7 +176,12 @@ impl Sink for Recorder<'_, '_> {
         *self.message = Message {
             is_open: true,
             serial: self.context.totals.messages,
-            transaction: Transaction { id: Some(tx), fields: Fields::default(), request },
+            transaction: Transaction {
+                id: Some(tx),
+                direction: self.direction,
+                fields: Fields::default(),
+                request,
+            },
             origin,
             marked: Piece { ends: [origin, 0, 0], ..Piece::default() },
             ..Message::default()

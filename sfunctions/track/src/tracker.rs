@@ -127,8 +127,8 @@ impl Tracker {
         finish(work);
     }
 
-    /// Ends some of the flows that are left at the end of the input. Returns whether more are.
-    pub fn drain(&mut self, work: &mut Work) -> bool {
+    /// Ends some of the flows that are left at the end of the input.
+    pub fn drain(&mut self, work: &mut Work) {
         self.shared.round += 1;
         for _ in 0..DRAIN_FLOWS {
             let Some(slot) = self.flows.next_in_use(self.drained_to) else { break };
@@ -136,6 +136,9 @@ impl Tracker {
             self.drained_to = slot;
         }
         finish(work);
+    }
+
+    pub fn has_flows(&self) -> bool {
         !self.flows.is_empty()
     }
 
@@ -165,7 +168,7 @@ impl Tracker {
             }
             _ => (Payload::Alone, None),
         };
-        step.flow = Some(flow.view(slot, side));
+        step.flow = Some(flow.view(side));
         (step.payload, step.refusal) = (placed, refusal.filter(|_| context.config.inline));
         context.work.steps.push(step);
 
@@ -229,7 +232,7 @@ impl Tracker {
             flow.flush(&mut self.shared.context(work));
             let (packet, fid) = (work.packets.len() as u32, flow.fid);
             work.packets.push((key.stand_in(flow.last_seen, frame), fid));
-            let view = Some(flow.view(slot, 0));
+            let view = Some(flow.view(0));
             work.steps.push(Step {
                 packet,
                 fid,
@@ -241,7 +244,7 @@ impl Tracker {
             self.shared.spares.give(conversation);
         }
         self.memory -= flow.charged as usize;
-        work.ended.push((flow.id, slot));
+        work.ended.push(flow.id);
     }
 }
 

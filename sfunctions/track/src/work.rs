@@ -3,7 +3,7 @@
 use pass_app::Protocol;
 use pass_arena::View;
 use pass_decode::{Direction, Packet, Time, Tuple};
-use pass_flow::{Side, Slot};
+use pass_flow::Side;
 
 use crate::{MessageJob, Pieces, StreamJob};
 
@@ -26,7 +26,7 @@ pub struct Work {
     pub messages: Vec<MessageJob>,
     pub message_pieces: Pieces,
     /// Flows of which nothing more will come.
-    pub ended: Vec<(FlowId, Slot)>,
+    pub ended: Vec<FlowId>,
 }
 
 impl Work {
@@ -43,6 +43,13 @@ impl Work {
     pub fn tuple_from(&self, step: &Step, side: Side) -> Tuple {
         let tuple = self.packet_of(step).tuple;
         if step.flow.is_none_or(|flow| flow.side() == side) { tuple } else { tuple.reverse() }
+    }
+
+    /// The new bytes of its streams and bodies.
+    pub fn job_bytes(&self) -> u64 {
+        let bodies = self.messages.iter().flat_map(|job| &job.texts[1..]);
+        let texts = self.streams.iter().map(|job| &job.text).chain(bodies);
+        texts.map(|text| text.end() - text.fresh).sum()
     }
 
     pub fn clear(&mut self) {
@@ -108,7 +115,6 @@ impl App {
 #[derive(Clone, Copy, Debug)]
 pub struct FlowView {
     pub id: FlowId,
-    pub slot: Slot,
     pub(crate) side: u8,
     pub direction: Direction,
     pub established: bool,

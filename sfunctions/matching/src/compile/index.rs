@@ -1,0 +1,294 @@
+//! Which triggers are looked for in which traffic.
+//!
+//! Rules are split by transport, direction, protocol and buffer, so a byte meets one database.
+//! Ports split only the triggers that are costly to look for: a good literal rarely hits, and is
+//! cheaper in the common database than in a second pass.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use pass_app::{Field, Protocol};
+use pass_decode::{Direction, protocol};
+use pass_native::hyperscan::Literal;
+use pass_rules::{Buffer, Carrier};
+use pass_track::Source;
+
+use super::header::{AllGroups, Header};
+use super::scanner::{AddressIndex, Direct, Literals, Scanner};
+use super::trigger::Trigger;
+use super::{Compiled, Kind};
+
+/// A rule with more ports than this is looked for on all of them.
+const MOST_PORTS: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Transport {
+    Tcp,
+    Udp,
+    Other,
+}
+
+impl Transport {
+    pub fn of(number: u8) -> Self {
+        match number {
+            protocol::TCP => Self::Tcp,
+            protocol::UDP => Self::Udp,
+            _ => Self::Other,
+        }
+    }
+
+    fn under(carrier: Carrier) -> Vec<Self> {
+        match carrier {
+            Carrier::Any | Carrier::Ipv4 | Carrier::Ipv6 => vec![Self::Tcp, Self::Udp, Self::Other],
+            Carrier::Tcp => vec![Self::Tcp],
+            Carrier::Udp => vec![Self::Udp],
+            Carrier::Icmp => vec![Self::Other],
+            Carrier::Number(number) => vec![Self::of(number)],
+        }
+    }
+}
+
+/// The payload rules of one transport and direction.
+#[derive(Default)]
+pub(crate) struct PayloadIndex {
+    common: Scanner,
+    /// The common rules and those of one protocol, for each protocol that has any.
+    by_protocol: [Option<Box<Scanner>>; Protocol::ALL.len()],
+    /// By source port, and by destination port.
+    by_port: [HashMap<u16, Scanner>; 2],
+}
+
+impl PayloadIndex {
+    /// Only the first has literals.
+    #[inline]
+    pub fn scanners(&self, app: Option<Protocol>, ports: [u16; 2]) -> [Option<&Scanner>; 3] {
+        let base = app.and_then(|app| self.by_protocol[app as usize].as_deref());
+        let [from, to] = [0, 1].map(|end| self.by_port[end].get(&ports[end]));
+        [Some(base.unwrap_or(&self.common)), from, to]
+    }
+}
+
+/// The message rules of one protocol and direction.
+#[derive(Default)]
+pub(crate) struct MessageIndex {
+    /// By field.
+    pub fields: Vec<Option<Literals>>,
+    /// By [`Source`].
+    pub texts: [Scanner; 3],
+    pub always: Vec<u32>,
+}
+
+#[derive(Default)]
+pub(crate) struct Index {
+    payloads: [[PayloadIndex; 2]; 3],
+    messages: [[Option<Box<MessageIndex>>; 2]; Protocol::ALL.len()],
+    /// By IP version, then source and destination.
+    pub addresses: [[AddressIndex; 2]; 2],
+}
+
+impl Index {
+    pub fn payload(&self, transport: Transport, direction: Direction) -> &PayloadIndex {
+        &self.payloads[transport as usize][direction as usize]
+    }
+
+    pub fn message(&self, protocol: Protocol, direction: Direction) -> Option<&MessageIndex> {
+        self.messages[protocol as usize][direction as usize].as_deref()
+    }
+}
+
+pub(crate) struct Builder<'a> {
+    pub rules: &'a [Compiled],
+    pub headers: &'a [Header],
+    pub triggers: &'a [Trigger],
+    pub groups: &'a AllGroups,
+    /// The literals of each database that the index refers to.
+    pub databases: Vec<Vec<Literal>>,
+}
+
+impl Builder<'_> {
+    pub fn build(&mut self) -> Index {
+        let mut index = Index::default();
+        let mut payloads = BTreeMap::<_, Vec<u32>>::new();
+        let mut messages = BTreeMap::<_, Vec<u32>>::new();
+        for (id, (rule, header)) in (0..).zip(self.rules.iter().zip(self.headers)) {
+            if self.file_by_address(id, &mut index) {
+                continue;
+            }
+            for direction in Direction::BOTH {
+                if header.direction.is_some_and(|only| only != direction) {
+                    continue;
+                }
+                match (rule.kind, header.app) {
+                    (Kind::Message, Some(app)) => {
+                        messages.entry((app, direction)).or_default().push(id)
+                    }
+                    _ => Transport::under(header.carrier).into_iter().for_each(|transport| {
+                        payloads.entry((transport, direction)).or_default().push(id)
+                    }),
+                }
+            }
+        }
+        for ((transport, direction), rules) in payloads {
+            index.payloads[transport as usize][direction as usize] =
+                self.payloads(&rules, transport);
+        }
+        for ((app, direction), rules) in messages {
+            index.messages[app as usize][direction as usize] =
+                Some(Box::new(self.messages(&rules)));
+        }
+        index.addresses.iter_mut().flatten().for_each(AddressIndex::finish);
+        index
+    }
+
+    /// Files a packet rule that has no trigger under the addresses that it lists, if it lists any.
+    fn file_by_address(&self, id: u32, index: &mut Index) -> bool {
+        let (header, trigger) = (&self.headers[id as usize], &self.triggers[id as usize]);
+        if self.rules[id as usize].kind != Kind::Packet || !matches!(trigger, Trigger::Always) {
+            return false;
+        }
+        let listed = (0..2).find_map(|end| {
+            let set = self.groups.addresses.fixed(header.addresses[end])?;
+            let mut ranges = set.ranges(false).iter().chain(set.ranges(true));
+            ranges.all(|(first, last)| last - first < AddressIndex::WIDEST).then_some((end, set))
+        });
+        let Some((end, set)) = listed else { return false };
+        for ipv6 in [false, true] {
+            index.addresses[usize::from(ipv6)][end].add(id, set.ranges(ipv6));
+            if header.bidirectional {
+                index.addresses[usize::from(ipv6)][1 - end].add(id, set.ranges(ipv6));
+            }
+        }
+        true
+    }
+
+    /// The end at which a costly rule names a few ports, and those ports.
+    fn few_ports(&self, id: u32, transport: Transport) -> Option<(usize, Vec<u16>)> {
+        let (header, trigger) = (&self.headers[id as usize], &self.triggers[id as usize]);
+        if header.bidirectional
+            || transport == Transport::Other
+            || matches!(trigger, Trigger::Literal { .. })
+        {
+            return None;
+        }
+        [1, 0].into_iter().find_map(|end| {
+            let ranges = self.groups.ports.fixed(header.ports[end])?.ranges().iter();
+            let ports: Vec<u16> =
+                ranges.flat_map(|&(from, to)| from..=to).take(MOST_PORTS + 1).collect();
+            (ports.len() <= MOST_PORTS).then_some((end, ports))
+        })
+    }
+
+    fn payloads(&mut self, rules: &[u32], transport: Transport) -> PayloadIndex {
+        let (mut index, mut general) = (PayloadIndex::default(), Vec::new());
+        let mut by_port = BTreeMap::<_, Vec<u32>>::new();
+        for &id in rules {
+            match self.few_ports(id, transport) {
+                Some((end, ports)) => {
+                    ports
+                        .into_iter()
+                        .for_each(|port| by_port.entry((end, port)).or_default().push(id));
+                }
+                None => general.push(id),
+            }
+        }
+        let headers = self.headers;
+        let serving = |app: Option<Protocol>| {
+            let rules = general.iter().copied();
+            rules.filter(move |&id| headers[id as usize].app.is_none_or(|only| Some(only) == app))
+        };
+        let streamed = transport == Transport::Tcp;
+        index.common = self.scanner(serving(None), streamed);
+        for app in Protocol::ALL {
+            if general.iter().any(|&id| headers[id as usize].app == Some(app)) {
+                index.by_protocol[app as usize] =
+                    Some(Box::new(self.scanner(serving(Some(app)), streamed)));
+            }
+        }
+        for ((end, port), rules) in by_port {
+            index.by_port[end].insert(port, self.scanner(rules.into_iter(), streamed));
+        }
+        index
+    }
+
+    fn messages(&mut self, rules: &[u32]) -> MessageIndex {
+        let (all, triggers) = (self.rules, self.triggers);
+        let buffer_of = |id: u32| match triggers[id as usize] {
+            Trigger::Literal { program, .. }
+            | Trigger::Probe { program, .. }
+            | Trigger::Watch { program, .. } => Some(all[id as usize].programs[program].buffer),
+            Trigger::Always => None,
+        };
+        let on = |buffer: Option<Buffer>| {
+            rules.iter().copied().filter(move |&id| buffer_of(id) == buffer)
+        };
+        MessageIndex {
+            fields: Field::ALL
+                .iter()
+                .map(|&field| self.literals(on(Some(Buffer::Field(field)))))
+                .collect(),
+            texts: Source::ALL.map(|source| {
+                let rules = rules.iter().copied();
+                self.scanner(
+                    rules.filter(|&id| buffer_of(id).and_then(source_of) == Some(source)),
+                    true,
+                )
+            }),
+            always: on(None).collect(),
+        }
+    }
+
+    fn scanner(&mut self, rules: impl Iterator<Item = u32> + Clone, streamed: bool) -> Scanner {
+        let mut scanner = Scanner { literals: self.literals(rules.clone()), ..Scanner::default() };
+        for id in rules {
+            let rule = &self.rules[id as usize];
+            let is_packet_rule = rule.kind == Kind::Packet || !streamed;
+            let list = if is_packet_rule { &mut scanner.packets } else { &mut scanner.streams };
+            let direct = |watch| Direct { rule: id, guard: rule.guard.clone(), watch };
+            match &self.triggers[id as usize] {
+                Trigger::Literal { .. } => {}
+                Trigger::Probe { needle, offsets, .. } => {
+                    list.probes.add(id, needle, offsets.clone())
+                }
+                Trigger::Watch { needle, .. } => list.direct.push(direct(Some(needle.clone()))),
+                Trigger::Always => list.direct.push(direct(None)),
+            }
+        }
+        scanner
+    }
+
+    fn literals(&mut self, rules: impl Iterator<Item = u32>) -> Option<Literals> {
+        let literal_of = |id: u32| match &self.triggers[id as usize] {
+            Trigger::Literal { literal, .. } => Some((literal, id)),
+            _ => None,
+        };
+        // Sorted, so that the same literals in any order of rules make the same database.
+        let mut pairs: Vec<(&Literal, u32)> = rules.filter_map(literal_of).collect();
+        pairs.sort_unstable();
+        let longest = pairs.iter().map(|(literal, _)| literal.bytes.len()).max()?;
+        let (mut literals, mut bounds) = (Vec::new(), vec![0]);
+        for users in pairs.chunk_by(|a, b| a.0 == b.0) {
+            literals.push(users[0].0.clone());
+            bounds.push(bounds[bounds.len() - 1] + users.len() as u32);
+        }
+        let database =
+            self.databases.iter().position(|known| *known == literals).unwrap_or_else(|| {
+                self.databases.push(literals);
+                self.databases.len() - 1
+            });
+        Some(Literals {
+            database,
+            longest,
+            bounds,
+            rules: pairs.iter().map(|pair| pair.1).collect(),
+        })
+    }
+}
+
+/// The text of a message that holds `buffer`, if it arrives in pieces.
+pub(crate) fn source_of(buffer: Buffer) -> Option<Source> {
+    match buffer {
+        Buffer::Payload => Some(Source::Raw),
+        Buffer::Body(body) => Some(body.into()),
+        Buffer::Header(_) | Buffer::Field(_) => None,
+    }
+}

@@ -1,0 +1,116 @@
+//! Rules in, a [`RuleSet`] out: programs, a trigger for each rule, and the index of triggers.
+
+mod cache;
+pub(crate) mod header;
+pub(crate) mod index;
+pub(crate) mod program;
+pub(crate) mod rarity;
+pub(crate) mod rule;
+pub(crate) mod scanner;
+mod trigger;
+
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::thread;
+
+pub use cache::{Cache, CacheReport};
+use header::{AllGroups, Header};
+use index::{Builder, Index};
+use pass_app::Wanted;
+pub use pass_native::hyperscan::Error as CompileError;
+use pass_native::hyperscan::{Database, Literal};
+use pass_rules::{Problem, Rule};
+use program::Patterns;
+pub use rule::{Compiled, Kind};
+use trigger::{Popularity, Trigger};
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    /// Off, every rule is evaluated in full on every job: the slow reference for the fast path.
+    pub prefilter: bool,
+    pub threads: usize,
+}
+
+/// Compiled once and shared: it knows neither the variables nor which rules a policy enables.
+pub struct RuleSet {
+    /// Unique within the process, so that a worker can tell the sets that it has met.
+    pub(crate) id: u64,
+    pub(crate) rules: Vec<Compiled>,
+    /// Apart from the rules, because most candidates get no further.
+    pub(crate) headers: Vec<Header>,
+    pub(crate) groups: AllGroups,
+    /// `None` without the prefilter.
+    pub(crate) index: Option<Index>,
+    pub(crate) databases: Vec<Database>,
+}
+
+impl RuleSet {
+    /// Also returns the rules that were left out, each with its reason.
+    pub fn compile(
+        rules: Vec<Rule>,
+        cache: &Cache,
+        options: Options,
+    ) -> Result<(Arc<Self>, Vec<Problem>), CompileError> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let (mut groups, mut patterns) = (AllGroups::default(), Patterns::default());
+        let (mut compiled, mut headers, mut rejected) = (Vec::new(), Vec::new(), Vec::new());
+        for mut rule in rules {
+            let (file, sid) = (rule.about.file.clone(), Some(rule.about.sid));
+            let header = Header::new(&mut rule, &mut groups);
+            match header.and_then(|header| Ok((header, Compiled::new(rule, &mut patterns)?))) {
+                Ok((header, rule)) => {
+                    headers.push(header);
+                    compiled.push(rule);
+                }
+                Err((at, message)) => rejected.push(Problem { file, at, sid, message }),
+            }
+        }
+        groups.finish();
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let mut set =
+            Self { id, rules: compiled, headers, groups, index: None, databases: Vec::new() };
+        if options.prefilter {
+            let popularity = Popularity::of(&set.rules);
+            let triggers: Vec<Trigger> =
+                set.rules.iter().map(|rule| popularity.choose(rule)).collect();
+            let Self { rules, headers, groups, .. } = &set;
+            let mut builder =
+                Builder { rules, headers, triggers: &triggers, groups, databases: Vec::new() };
+            let index = builder.build();
+            set.databases = compile_databases(&builder.databases, cache, options.threads)?;
+            set.index = Some(index);
+        }
+        Ok((Arc::new(set), rejected))
+    }
+
+    pub fn rules(&self) -> &[Compiled] {
+        &self.rules
+    }
+
+    /// The buffers that some rule reads.
+    pub fn wanted(&self) -> Wanted {
+        self.rules.iter().map(Compiled::wanted).fold(Wanted::default(), Wanted::union)
+    }
+}
+
+fn compile_databases(
+    literals: &[Vec<Literal>],
+    cache: &Cache,
+    threads: usize,
+) -> Result<Vec<Database>, CompileError> {
+    let results: Vec<OnceLock<_>> = literals.iter().map(|_| OnceLock::new()).collect();
+    let next = AtomicUsize::new(0);
+    let work = || {
+        while let index = next.fetch_add(1, Ordering::Relaxed)
+            && index < literals.len()
+        {
+            results[index].get_or_init(|| cache.database(&literals[index]));
+        }
+    };
+    thread::scope(|scope| {
+        (1..threads.min(literals.len())).for_each(|_| drop(scope.spawn(work)));
+        work();
+    });
+    cache.prune();
+    results.into_iter().filter_map(OnceLock::into_inner).collect()
+}

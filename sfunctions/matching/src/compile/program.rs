@@ -1,0 +1,366 @@
+//! A rule's tests on one buffer, ready to run, and what is known about their matches.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use pass_native::pcre2;
+use pass_rules::{Buffer, Content, JumpFrom, Operand, Part, Position, Regex, Test, Transform};
+
+use crate::needle::Needle;
+
+pub(crate) struct Program {
+    pub buffer: Buffer,
+    pub transforms: Box<[Rewrite]>,
+    pub ops: Box<[Op]>,
+    /// Some test counts from the start of the buffer.
+    pub anchored: bool,
+    /// The most bytes that a match reads: from the start if `anchored`, else from its own start.
+    pub span: Option<u32>,
+    /// It has an open-ended negation, which more bytes can turn from true to false.
+    pub settles_late: bool,
+    /// Some test asks where the buffer ends.
+    pub looks_at_end: bool,
+    pub uses_registers: bool,
+    /// If known, the ops of the literals of which one has to end where a match ends.
+    pub closers: Option<Box<[usize]>>,
+}
+
+pub(crate) enum Rewrite {
+    Plain(Transform),
+    Capture(Arc<Pattern>),
+}
+
+pub(crate) struct Op {
+    pub test: Check,
+    /// What follows may pass from a later match of this test, although it failed from this one.
+    pub retries: bool,
+}
+
+pub(crate) enum Check {
+    Content(Literal),
+    Pcre {
+        pattern: Arc<Pattern>,
+        relative: bool,
+        negated: bool,
+    },
+    Base64 {
+        bytes: Option<u32>,
+        offset: u32,
+        relative: bool,
+        then: Box<[Op]>,
+    },
+    /// A test that needs no compiling.
+    Plain(Box<Test>),
+}
+
+pub(crate) struct Literal {
+    pub needle: Needle,
+    pub negated: bool,
+    pub relative: bool,
+    pub skip: Operand,
+    pub reach: Option<Operand>,
+    pub ends_with: bool,
+    pub preferred: bool,
+}
+
+pub(crate) struct Pattern {
+    pub regex: pcre2::Regex,
+    pub pinned: bool,
+    pub unlimited: bool,
+    /// How far past its end a match may have looked and found the end of the subject.
+    pub lookahead: usize,
+    pub asserts_start: bool,
+    asserts_end: bool,
+}
+
+/// Why a rule does not compile, and where.
+pub(crate) type Failure = (Position, String);
+
+/// Regexes by their text and flags: rules repeat them often.
+#[derive(Default)]
+pub(crate) struct Patterns(HashMap<(String, u32, bool), Arc<Pattern>>);
+
+impl Patterns {
+    fn get(&mut self, regex: &Regex) -> Result<Arc<Pattern>, Failure> {
+        let flags = [
+            (regex.caseless, pcre2::CASELESS),
+            (regex.dot_all, pcre2::DOTALL),
+            (regex.multiline, pcre2::MULTILINE),
+            (regex.extended, pcre2::EXTENDED),
+            (regex.anchored, pcre2::ANCHORED),
+            (regex.dollar_end_only, pcre2::DOLLAR_ENDONLY),
+            (regex.ungreedy, pcre2::UNGREEDY),
+        ];
+        let options = flags.iter().filter(|(on, _)| *on).fold(0, |all, (_, flag)| all | flag);
+        let key = (regex.pattern.clone(), options, regex.unlimited);
+        if let Some(pattern) = self.0.get(&key) {
+            return Ok(pattern.clone());
+        }
+        let compiled = pcre2::Regex::new(regex.pattern.as_bytes(), options).map_err(|error| {
+            let before = regex.pattern.char_indices().take_while(|&(at, _)| at < error.offset);
+            let column = regex.at.column + before.count() as u32;
+            (Position { column, ..regex.at }, format!("bad regex: {error}"))
+        })?;
+        Ok(self.0.entry(key).or_insert(Arc::new(Pattern::new(compiled, regex))).clone())
+    }
+}
+
+impl Pattern {
+    /// Reads the pattern only for its assertions. Seeing one too many costs time, never a match.
+    fn new(compiled: pcre2::Regex, regex: &Regex) -> Self {
+        let mut pattern = Self {
+            regex: compiled,
+            pinned: regex.anchored,
+            unlimited: regex.unlimited,
+            lookahead: 0,
+            asserts_start: regex.anchored,
+            asserts_end: false,
+        };
+        let (mut rest, mut in_class) = (regex.pattern.as_bytes(), false);
+        while !rest.is_empty() {
+            let (length, lookahead) = match (in_class, rest) {
+                (false, [b'\\', b'b' | b'B', ..]) => (2, 1),
+                (false, [b'\\', b'z' | b'Z', ..]) => {
+                    pattern.asserts_end = true;
+                    (2, 2)
+                }
+                (false, [b'\\', b'A', ..] | [b'^', ..]) => {
+                    pattern.asserts_start = true;
+                    (1, 0)
+                }
+                (_, [b'\\', ..]) => (2, 0),
+                (false, [b'$', ..]) => {
+                    pattern.asserts_end |= !regex.multiline;
+                    (1, 2)
+                }
+                (false, [b'(', b'?', b'!', ..]) => (3, 256),
+                (false, [b'[', ..]) | (true, [b']', ..]) => {
+                    in_class = !in_class;
+                    (1, 0)
+                }
+                _ => (1, 0),
+            };
+            pattern.lookahead = pattern.lookahead.max(lookahead);
+            rest = rest.get(length..).unwrap_or_default();
+        }
+        pattern
+    }
+}
+
+impl Check {
+    fn new(test: Test, patterns: &mut Patterns) -> Result<Self, Failure> {
+        Ok(match test {
+            Test::Content(content) => Self::Content(Literal::new(&content)),
+            Test::Pcre { regex, relative, negated } => {
+                Self::Pcre { pattern: patterns.get(&regex)?, relative, negated }
+            }
+            Test::Base64 { bytes, offset, relative, then } => {
+                Self::Base64 { bytes, offset, relative, then: compile_tests(then, patterns)? }
+            }
+            test => Self::Plain(Box::new(test)),
+        })
+    }
+
+    pub fn is_relative(&self) -> bool {
+        match self {
+            Self::Content(Literal { relative, .. })
+            | Self::Pcre { relative, .. }
+            | Self::Base64 { relative, .. } => *relative,
+            Self::Plain(test) => match **test {
+                Test::IsDataAt { relative, .. } => relative,
+                _ => read_of(test).is_some_and(|read| read.relative),
+            },
+        }
+    }
+
+    pub fn moves_cursor(&self) -> bool {
+        match self {
+            Self::Content(Literal { negated, .. }) | Self::Pcre { negated, .. } => !negated,
+            Self::Base64 { .. } => false,
+            Self::Plain(test) => read_of(test).is_some() && !matches!(**test, Test::ByteTest(_)),
+        }
+    }
+
+    /// A literal that is looked for anywhere after some point, so an earlier point is never worse.
+    pub fn is_open_search(&self) -> bool {
+        matches!(self, Self::Content(Literal { negated: false, reach: None, .. }))
+    }
+
+    pub fn required_literal(&self) -> Option<&Literal> {
+        match self {
+            Self::Content(literal) if !literal.negated => Some(literal),
+            _ => None,
+        }
+    }
+}
+
+fn read_of(test: &Test) -> Option<&pass_rules::Read> {
+    match test {
+        Test::ByteTest(test) => Some(&test.read),
+        Test::ByteJump(jump) => Some(&jump.read),
+        Test::ByteExtract(extract) => Some(&extract.read),
+        Test::ByteMath(math) => Some(&math.read),
+        _ => None,
+    }
+}
+
+fn constant(operand: Operand) -> Option<i64> {
+    if let Operand::Number(number) = operand { Some(number) } else { None }
+}
+
+impl Literal {
+    fn new(content: &Content) -> Self {
+        Self {
+            needle: Needle::new(&content.bytes, content.nocase),
+            negated: content.negated,
+            relative: content.relative,
+            skip: content.skip.unwrap_or(Operand::Number(0)),
+            reach: content.reach,
+            ends_with: content.ends_with,
+            preferred: content.fast_pattern,
+        }
+    }
+
+    /// The range, from the cursor or the start, that the literal has to lie in.
+    pub fn bounds(&self) -> Option<(i64, i64)> {
+        let skip = constant(self.skip)?;
+        Some((skip, skip + constant(self.reach?)?))
+    }
+}
+
+fn compile_tests(tests: Vec<Test>, patterns: &mut Patterns) -> Result<Box<[Op]>, Failure> {
+    let checks =
+        tests.into_iter().map(|test| Ok(Op { test: Check::new(test, patterns)?, retries: false }));
+    let mut ops = checks.collect::<Result<Box<[Op]>, Failure>>()?;
+    let mut later_cursor_helps = false;
+    for op in ops.iter_mut().rev() {
+        op.retries = later_cursor_helps;
+        if op.test.moves_cursor() {
+            later_cursor_helps = op.test.is_relative() && !op.test.is_open_search();
+        } else {
+            later_cursor_helps |= op.test.is_relative();
+        }
+    }
+    Ok(ops)
+}
+
+impl Program {
+    pub fn new(part: Part, patterns: &mut Patterns) -> Result<Self, Failure> {
+        let rewrite = |transform| match transform {
+            Transform::Capture(regex) => match patterns.get(&regex)? {
+                pattern if pattern.regex.capture_count() > 0 => Ok(Rewrite::Capture(pattern)),
+                _ => Err((regex.at, "pcrexform needs a capture group".into())),
+            },
+            transform => Ok(Rewrite::Plain(transform)),
+        };
+        let mut program = Self {
+            buffer: part.buffer,
+            transforms: part.transforms.into_iter().map(rewrite).collect::<Result<_, _>>()?,
+            ops: compile_tests(part.tests, patterns)?,
+            anchored: false,
+            span: None,
+            settles_late: false,
+            looks_at_end: false,
+            uses_registers: false,
+            closers: None,
+        };
+        program.study();
+        program.span = program.measure().filter(|_| program.transforms.is_empty());
+        program.closers = program.find_closers().filter(|_| program.transforms.is_empty());
+        Ok(program)
+    }
+
+    /// Each test, with whether it counts from the cursor of an earlier one.
+    pub fn placed(&self) -> impl Iterator<Item = (&Check, bool)> {
+        let mut has_cursor = false;
+        self.ops.iter().map(move |op| {
+            let follows = has_cursor && op.test.is_relative();
+            has_cursor |= op.test.moves_cursor();
+            (&op.test, follows)
+        })
+    }
+
+    fn study(&mut self) {
+        let (mut anchored, mut late, mut end, mut registers) = (false, false, false, false);
+        for (check, follows) in self.placed() {
+            match check {
+                Check::Content(literal) => {
+                    let is_placed = literal.reach.is_some() || literal.skip != Operand::Number(0);
+                    anchored |= is_placed && !follows;
+                    late |= literal.negated && literal.reach.is_none();
+                    end |= literal.ends_with;
+                    let operands = [Some(literal.skip), literal.reach];
+                    registers |= operands.iter().any(|o| matches!(o, Some(Operand::Register(_))));
+                }
+                Check::Pcre { pattern, negated, .. } => {
+                    anchored |= pattern.asserts_start && !follows;
+                    late |= negated;
+                    end |= pattern.asserts_end;
+                }
+                Check::Base64 { .. } => anchored |= !follows,
+                Check::Plain(test) => {
+                    anchored |= !follows;
+                    registers |= matches!(**test, Test::ByteExtract(_) | Test::ByteMath(_));
+                    match **test {
+                        Test::IsDataAt { negated, .. } => end |= negated,
+                        Test::Size(_) | Test::Number(_) => end = true,
+                        Test::ByteJump(jump) => {
+                            anchored |= jump.from == JumpFrom::Beginning;
+                            end |= jump.from == JumpFrom::End;
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        // A digest, or a capture, of half a buffer says nothing of the whole.
+        late |= self.transforms.iter().any(|rewrite| {
+            use Transform::{Md5, Sha1, Sha256};
+            matches!(rewrite, Rewrite::Capture(_) | Rewrite::Plain(Md5 | Sha1 | Sha256))
+        });
+        (self.anchored, self.settles_late) = (anchored, late);
+        (self.looks_at_end, self.uses_registers) = (end, registers);
+    }
+
+    fn find_closers(&self) -> Option<Box<[usize]>> {
+        let mut closers = Vec::new();
+        for (index, (check, follows)) in self.placed().enumerate() {
+            let literal = check.required_literal().filter(|literal| !literal.ends_with)?;
+            if follows && constant(literal.skip)? >= 0 {
+                closers.pop();
+            }
+            closers.push(index);
+        }
+        (!closers.is_empty()).then(|| closers.into())
+    }
+
+    fn measure(&self) -> Option<u32> {
+        // Bounds on the cursor, and on all that is read.
+        let (mut cursor, mut read) = ((0, 0), (0, 0));
+        for (index, (check, follows)) in self.placed().enumerate() {
+            let (from, to) = match check {
+                _ if self.looks_at_end => return None,
+                Check::Content(literal) if index == 0 && !self.anchored && !literal.negated => {
+                    (0, literal.needle.len() as i64)
+                }
+                Check::Content(literal) => literal.bounds()?,
+                Check::Plain(test) => match **test {
+                    Test::IsDataAt { at, .. } => (0, constant(at)? + 1),
+                    Test::ByteTest(test) => {
+                        let (offset, bytes) =
+                            (constant(test.read.offset)?, constant(test.read.bytes)?);
+                        (bytes > 0).then_some((offset, offset + bytes))?
+                    }
+                    _ => return None,
+                },
+                _ => return None,
+            };
+            let range = if follows { (cursor.0 + from, cursor.1 + to) } else { (from, to) };
+            read = (read.0.min(range.0), read.1.max(range.1));
+            if check.moves_cursor() {
+                cursor = range;
+            }
+        }
+        u32::try_from(read.1 - read.0).ok()
+    }
+}

@@ -1,0 +1,304 @@
+//! Running a program's tests, with a cursor and backtracking.
+//!
+//! A test that needs bytes yet to come does not pass, so a program without open-ended negations
+//! that matches some bytes also matches every longer run of them.
+
+use pass_counters::Tally;
+use pass_native::pcre2::{self, Outcome, Search};
+use pass_rules::{MAX_REGISTERS, Operand};
+
+use super::{base64, transform};
+use crate::compile::program::{Check, Literal, Op, Pattern, Program};
+use crate::{Limits, Skip};
+
+/// The limit of a regex with the `O` flag, which is PCRE2's own default.
+const UNLIMITED_MATCHING: u32 = 10_000_000;
+/// What a regex search costs of the step budget.
+const REGEX_STEPS: i64 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum End {
+    /// More bytes may follow.
+    Open,
+    /// More may follow, but out of a match's reach, so negations are decided.
+    Reach,
+    Closed,
+}
+
+/// Part of a buffer. Positions count from the start of the whole.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub bytes: &'a [u8],
+    pub base: i64,
+    pub end: End,
+}
+
+impl<'a> Subject<'a> {
+    pub fn whole(bytes: &'a [u8]) -> Self {
+        Self { bytes, base: 0, end: End::Closed }
+    }
+
+    pub fn limit(&self) -> i64 {
+        self.base + self.bytes.len() as i64
+    }
+
+    /// `None` if `at` lies outside these bytes.
+    pub fn from(&self, at: i64) -> Option<&'a [u8]> {
+        self.bytes.get(usize::try_from(at - self.base).ok()?..)
+    }
+}
+
+/// One worker's state for evaluating rules.
+pub(crate) struct Machine {
+    pub limits: Limits,
+    pub skipped: Tally<Skip>,
+    /// They live from one program of a rule to the next.
+    pub(super) registers: [u64; MAX_REGISTERS],
+    regex: pcre2::Scratch,
+    steps_left: i64,
+    /// By the number of ops left: the cursor from which those are known to fail.
+    hopeless_from: Vec<i64>,
+    remembers: bool,
+    spare_buffers: Vec<Vec<u8>>,
+}
+
+impl Machine {
+    pub fn new(limits: Limits) -> Self {
+        Self {
+            limits,
+            skipped: Tally::default(),
+            registers: [0; MAX_REGISTERS],
+            regex: pcre2::Scratch::default(),
+            steps_left: 0,
+            hopeless_from: Vec::new(),
+            remembers: false,
+            spare_buffers: Vec::new(),
+        }
+    }
+
+    /// If the program matches, roughly where in `subject.bytes` the match ends.
+    pub fn matches(&mut self, program: &Program, subject: Subject) -> Option<usize> {
+        if program.transforms.is_empty() {
+            return self.run_all(program, subject);
+        }
+        let (mut bytes, mut spare) = (self.take_buffer(), self.take_buffer());
+        bytes.extend_from_slice(subject.bytes);
+        let rewritten = program.transforms.iter().all(|rewrite| {
+            spare.clear();
+            let worked = transform::apply(rewrite, &bytes, subject.base, &mut spare, self);
+            std::mem::swap(&mut bytes, &mut spare);
+            worked
+        });
+        let matched =
+            rewritten && self.run_all(program, Subject { bytes: &bytes, ..subject }).is_some();
+        self.spare_buffers.extend([bytes, spare]);
+        matched.then_some(subject.bytes.len())
+    }
+
+    fn take_buffer(&mut self) -> Vec<u8> {
+        let mut buffer = self.spare_buffers.pop().unwrap_or_default();
+        buffer.clear();
+        buffer
+    }
+
+    fn run_all(&mut self, program: &Program, subject: Subject) -> Option<usize> {
+        self.steps_left = i64::from(self.limits.steps) + subject.bytes.len() as i64 / 2;
+        self.remembers = !program.uses_registers;
+        self.hopeless_from.clear();
+        let end = self.run(&program.ops, &subject, 0);
+        if end.is_none() && self.steps_left < 0 {
+            self.skipped.add(Skip::StepLimit, 1);
+        }
+        end.map(|end| (end.clamp(subject.base, subject.limit()) - subject.base) as usize)
+    }
+
+    pub(super) fn value(&self, operand: Operand) -> i64 {
+        match operand {
+            Operand::Number(number) => number,
+            Operand::Register(index) => self.registers[usize::from(index)] as i64,
+        }
+    }
+
+    /// An operand that is added to positions, and so has to stay far from overflow.
+    pub(super) fn distance(&self, operand: Operand) -> i64 {
+        self.value(operand).clamp(-(1 << 48), 1 << 48)
+    }
+
+    /// Returns the furthest position that the match used.
+    fn run(&mut self, ops: &[Op], subject: &Subject, cursor: i64) -> Option<i64> {
+        let Some((op, rest)) = ops.split_first() else { return Some(cursor) };
+        self.steps_left -= 1;
+        if self.steps_left < 0
+            || self.hopeless_from.get(ops.len()).is_some_and(|&from| cursor >= from)
+        {
+            return None;
+        }
+        let found = match &op.test {
+            Check::Content(literal) => self.content(literal, op.retries, rest, subject, cursor),
+            Check::Pcre { pattern, relative, negated } => {
+                let start = if *relative { cursor } else { 0 };
+                match negated {
+                    false => self.regex(pattern, start, op.retries, rest, subject),
+                    true if self.regex_is_absent(pattern, start, subject) => {
+                        self.run(rest, subject, cursor)
+                    }
+                    true => None,
+                }
+            }
+            Check::Base64 { bytes, offset, relative, then } => {
+                let start = i64::from(*offset) + if *relative { cursor } else { 0 };
+                let end = self.base64(start, *bytes, then, subject)?;
+                self.run(rest, subject, cursor).map(|rest| rest.max(end))
+            }
+            Check::Plain(test) => {
+                let (cursor, end) = self.plain(test, subject, cursor)?;
+                self.run(rest, subject, cursor).map(|rest| rest.max(end))
+            }
+        };
+        let forgets_cursor = op.test.moves_cursor() && !op.test.is_relative();
+        if found.is_none() && self.remembers && (forgets_cursor || op.test.is_open_search()) {
+            self.hopeless_from.resize(self.hopeless_from.len().max(ops.len() + 1), i64::MAX);
+            self.hopeless_from[ops.len()] = if forgets_cursor { i64::MIN } else { cursor };
+        }
+        found
+    }
+
+    fn content(
+        &mut self,
+        literal: &Literal,
+        retries: bool,
+        rest: &[Op],
+        subject: &Subject,
+        cursor: i64,
+    ) -> Option<i64> {
+        let (needle, length) = (&literal.needle, literal.needle.len() as i64);
+        let start = self.distance(literal.skip) + if literal.relative { cursor } else { 0 };
+        let reach = literal.reach.map(|reach| start + self.distance(reach));
+        let (mut from, to) =
+            (start.max(subject.base), reach.unwrap_or(i64::MAX).min(subject.limit()));
+        if literal.ends_with {
+            let may_end_here = subject.end == End::Closed;
+            from = if may_end_here { from.max(subject.limit() - length) } else { to };
+        }
+        let find = |from: i64| {
+            let range = subject.from(from)?.get(..usize::try_from(to - from).ok()?)?;
+            needle.find(range).map(|at| from + at as i64)
+        };
+        if literal.negated {
+            let is_decided = match reach {
+                _ if literal.ends_with => subject.end == End::Closed,
+                Some(reach) => {
+                    start.max(0) >= subject.base && (reach <= to || subject.end == End::Closed)
+                }
+                None => subject.end != End::Open,
+            };
+            if !is_decided || find(from).is_some() {
+                return None;
+            }
+            return self.run(rest, subject, cursor).map(|end| end.max(to));
+        }
+        loop {
+            let at = find(from)?;
+            let found = self.run(rest, subject, at + length);
+            if found.is_some() || !retries || self.steps_left < 0 {
+                return found.map(|end| end.max(at + length));
+            }
+            from = at + 1;
+        }
+    }
+
+    pub(super) fn search(
+        &mut self,
+        pattern: &Pattern,
+        bytes: &[u8],
+        search: (usize, bool, bool),
+    ) -> Outcome {
+        let (from, cut_start, partial) = search;
+        let match_limit =
+            if pattern.unlimited { UNLIMITED_MATCHING } else { self.limits.regex_matches };
+        let outcome = pattern.regex.find(
+            bytes,
+            Search { from, cut_start, partial, match_limit },
+            &mut self.regex,
+        );
+        self.steps_left -= REGEX_STEPS;
+        if outcome == Outcome::GaveUp {
+            self.skipped.add(Skip::RegexLimit, 1);
+        }
+        outcome
+    }
+
+    pub(super) fn first_capture(&self) -> Option<std::ops::Range<usize>> {
+        self.regex.first_capture()
+    }
+
+    /// The regex sees the buffer as if it began at `start`.
+    fn regex(
+        &mut self,
+        pattern: &Pattern,
+        start: i64,
+        retries: bool,
+        rest: &[Op],
+        subject: &Subject,
+    ) -> Option<i64> {
+        let (cut_start, start) = (start < subject.base, start.max(subject.base));
+        let bytes = subject.from(start).filter(|_| !(cut_start && pattern.pinned))?;
+        let mut from = 0;
+        while from <= bytes.len() && self.steps_left >= 0 {
+            let mut outcome = self.search(pattern, bytes, (from, cut_start, false));
+            if let Outcome::Match(found) = &outcome
+                && subject.end != End::Closed
+                && bytes.len() - found.end < pattern.lookahead
+            {
+                // The match may rest on the end of the bytes so far, which is no real end.
+                outcome = self.search(pattern, bytes, (found.start, cut_start, true));
+            }
+            from = 1 + match outcome {
+                Outcome::Match(found) => {
+                    let end = start + found.end as i64;
+                    match self.run(rest, subject, end) {
+                        None if retries => found.start.max(from),
+                        found => return found.map(|rest| rest.max(end)),
+                    }
+                }
+                Outcome::Undecided(at) => at.max(from),
+                Outcome::NoMatch | Outcome::GaveUp => return None,
+            };
+            if pattern.pinned {
+                break;
+            }
+        }
+        None
+    }
+
+    fn regex_is_absent(&mut self, pattern: &Pattern, start: i64, subject: &Subject) -> bool {
+        // What the start of the buffer held is no longer known.
+        let cut_start = start < subject.base;
+        if subject.end == End::Open || (cut_start && pattern.asserts_start) {
+            return false;
+        }
+        let bytes = subject.from(start.max(subject.base)).unwrap_or_default();
+        self.search(pattern, bytes, (0, cut_start, false)) == Outcome::NoMatch
+    }
+
+    fn base64(
+        &mut self,
+        start: i64,
+        limit: Option<u32>,
+        then: &[Op],
+        subject: &Subject,
+    ) -> Option<i64> {
+        let available = subject.from(start)?;
+        let limit = limit.map_or(usize::MAX, |limit| limit as usize);
+        let mut decoded = self.take_buffer();
+        let used = base64::decode_prefix(&available[..available.len().min(limit)], &mut decoded);
+        let end = if used < available.len() || used == limit { End::Closed } else { subject.end };
+        let remembered =
+            (std::mem::take(&mut self.hopeless_from), std::mem::take(&mut self.remembers));
+        let matched = !decoded.is_empty()
+            && self.run(then, &Subject { bytes: &decoded, base: 0, end }, 0).is_some();
+        (self.hopeless_from, self.remembers) = remembered;
+        self.spare_buffers.push(decoded);
+        matched.then_some(start + used as i64)
+    }
+}

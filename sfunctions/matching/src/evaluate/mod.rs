@@ -1,0 +1,13 @@
+//! Deciding a rule in full: its programs on bytes, and its checks on a packet's headers.
+//!
+//! `machine` says whether a program matches some bytes. `locate` asks it about stretches of a
+//! stream until it knows where new matches end.
+
+mod base64;
+pub(crate) mod checks;
+pub(crate) mod locate;
+mod machine;
+mod numbers;
+mod transform;
+
+pub(crate) use machine::{End, Machine, Subject};

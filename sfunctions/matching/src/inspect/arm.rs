@@ -1,0 +1,95 @@
+//! The rules that stay candidates after their trigger's job, because the match may end later.
+
+use foldhash::HashMap;
+use pass_track::{FlowId, Side, Work};
+
+use super::{Hit, Inspection, Profiles};
+use crate::compile::index::source_of;
+
+/// The armed rules of one tracker's flows. It has to see that tracker's works in order.
+#[derive(Default)]
+pub struct Armed {
+    /// For streams and for messages, each by ascending rule. Most flows have no entry.
+    flows: [HashMap<(FlowId, Side), Vec<Hit>>; 2],
+    spare: Vec<Vec<Hit>>,
+}
+
+/// What becomes of an armed rule at a job.
+struct Fate {
+    is_candidate: bool,
+    stays: bool,
+}
+
+impl Armed {
+    pub fn arm(&mut self, profiles: &impl Profiles, work: &Work, inspection: &mut Inspection) {
+        let flow_of = |step: u32| work.steps[step as usize].flow.map_or(0, |flow| flow.id);
+        let ([stream_hits, message_hits], [streams, messages]) =
+            (&inspection.hits, &mut inspection.candidates);
+
+        let mut hits = &stream_hits[..];
+        for (index, job) in (0..).zip(&work.streams) {
+            let (fresh, end) = (job.text.fresh, job.text.end());
+            self.update(0, (flow_of(job.step), job.side), index, &mut hits, streams, |hit| Fate {
+                is_candidate: hit.until > fresh,
+                stays: hit.until > end,
+            });
+        }
+
+        let mut hits = &message_hits[..];
+        for (index, job) in (0..).zip(&work.messages) {
+            let profile = profiles.of(work.steps[job.step as usize].fid);
+            self.update(1, (flow_of(job.step), job.side), index, &mut hits, messages, |hit| {
+                let rule = profile.rule(hit.rule);
+                let has_fields = job.fields.includes(rule.fields);
+                let text = rule.programs.iter().find_map(|program| source_of(program.buffer));
+                let Some(text) = text.map(|source| &job.texts[source as usize]) else {
+                    return Fate { is_candidate: has_fields, stays: !has_fields && !job.is_last };
+                };
+                Fate {
+                    is_candidate: has_fields && hit.until > text.fresh,
+                    stays: hit.until > text.end() && !job.is_last,
+                }
+            });
+        }
+
+        for flows in self.flows.iter_mut().filter(|flows| !flows.is_empty()) {
+            for key in work.ended.iter().flat_map(|&id| [(id, 0), (id, 1)]) {
+                flows.remove(&key);
+            }
+        }
+    }
+
+    /// Takes the hits of `job` off the front of `hits`, and merges them with its flow's.
+    fn update(
+        &mut self,
+        kind: usize,
+        flow: (FlowId, Side),
+        job: u32,
+        hits: &mut &[Hit],
+        candidates: &mut Vec<Hit>,
+        fate: impl Fn(&Hit) -> Fate,
+    ) {
+        let new;
+        (new, *hits) = hits.split_at(hits.iter().take_while(|hit| hit.job == job).count());
+        let mut armed = match self.flows[kind].remove(&flow) {
+            Some(armed) => armed,
+            None if new.is_empty() => return,
+            None => self.spare.pop().unwrap_or_default(),
+        };
+        if !new.is_empty() {
+            armed.extend_from_slice(new);
+            armed.sort_unstable_by_key(|hit| (hit.rule, std::cmp::Reverse(hit.until)));
+            armed.dedup_by_key(|hit| hit.rule);
+        }
+        armed.retain(|hit| {
+            let Fate { is_candidate, stays } = fate(hit);
+            candidates.extend(is_candidate.then_some(Hit { job, ..*hit }));
+            stays
+        });
+        if armed.is_empty() {
+            self.spare.push(armed);
+        } else {
+            self.flows[kind].insert(flow, armed);
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Evaluating the candidates of stream and message jobs in full.
+
+use pass_rules::Buffer;
+use pass_track::{Piece, Source, Work};
+
+use super::{Finding, Found, Hit, Inspection, Inspector, Profiles};
+use crate::compile::index::source_of;
+use crate::evaluate::Subject;
+use crate::evaluate::checks::Moment;
+use crate::evaluate::locate::{Ending, Locator};
+use crate::{Compiled, Profile};
+
+/// A rule alerts once for a packet, so only this many of its matches in one are told apart.
+const MATCHES_PER_PIECE: u32 = 8;
+
+/// Which piece completed a match, and where in the stream and in its buffer it ends.
+type Place = (usize, (u64, u64));
+
+fn place(pieces: &[Piece], source: Source, ending: Ending) -> Place {
+    let reached = |piece: &Piece| piece.ends[source as usize];
+    let first = pieces.partition_point(|piece| reached(piece) < ending.at);
+    let index = if ending.by_closing { pieces.len() - 1 } else { first.min(pieces.len() - 1) };
+    // Exact for a body that is sent as it is. A compressed one has no finer place than its piece.
+    let end = pieces[index]
+        .stream_end()
+        .saturating_sub(reached(&pieces[index]).saturating_sub(ending.at));
+    let previous = index.checked_sub(1).map_or(0, |previous| pieces[previous].stream_end());
+    (index, (end.max(previous), if ending.by_closing { u64::MAX } else { ending.at }))
+}
+
+fn has_prefilter(profile: &Profile, hit: &Hit) -> bool {
+    profile.bindings[hit.rule.set as usize].set.index.is_some()
+}
+
+impl Inspector {
+    pub fn confirm(&mut self, profiles: &impl Profiles, work: &Work, inspection: &mut Inspection) {
+        let Inspection { findings, candidates: [streams, messages], .. } = inspection;
+        let profile_at = |step: u32| profiles.of(work.steps[step as usize].fid);
+        for hit in streams {
+            self.confirm_stream(
+                profile_at(work.streams[hit.job as usize].step),
+                work,
+                hit,
+                findings,
+            );
+        }
+        for hit in messages {
+            let job = &work.messages[hit.job as usize];
+            let (profile, pieces) =
+                (profile_at(job.step), work.message_pieces.of(hit.job as usize));
+            let rule = profile.rule(hit.rule);
+            if let Some((piece, end)) =
+                self.match_message(rule, work, hit.job, has_prefilter(profile, hit))
+                && let step = pieces[piece].step
+                && Moment::of(work, step).satisfies(&rule.rule)
+            {
+                findings.push(Finding {
+                    step,
+                    rule: hit.rule,
+                    side: job.side,
+                    found: Found::InMessage(hit.job),
+                    end,
+                });
+            }
+        }
+    }
+
+    fn confirm_stream(
+        &mut self,
+        profile: &Profile,
+        work: &Work,
+        hit: &Hit,
+        findings: &mut Vec<Finding>,
+    ) {
+        let (job, pieces) =
+            (&work.streams[hit.job as usize], work.stream_pieces.of(hit.job as usize));
+        let rule = profile.rule(hit.rule);
+        if job.catch_up && !rule.names_protocol() {
+            return;
+        }
+        let mut report = |ending: Ending| {
+            let (piece, end) = place(pieces, Source::Raw, ending);
+            let step = pieces[piece].step;
+            if Moment::of(work, step).satisfies(&rule.rule) {
+                findings.push(Finding {
+                    step,
+                    rule: hit.rule,
+                    side: job.side,
+                    found: Found::InStream(hit.job),
+                    end,
+                });
+            }
+            piece
+        };
+        let program = &rule.programs[0];
+        let locator =
+            Locator::new(&mut self.machine, program, &job.text, has_prefilter(profile, hit));
+        let mut locator = locator.across_messages(job.resumes);
+        if program.anchored && !program.settles_late {
+            return locator.at_anchors(&job.anchors, |ending| _ = report(ending));
+        }
+        let (mut from, mut run) = (locator.floor(), (0, 0));
+        while let Some(ending) = locator.next(from) {
+            let piece = report(ending);
+            if program.settles_late {
+                break;
+            }
+            run = (piece, if run.0 == piece { run.1 + 1 } else { 1 });
+            from = if run.1 < MATCHES_PER_PIECE { ending.at } else { pieces[piece].stream_end() };
+        }
+    }
+
+    /// Where the last part of the rule came to match, if all do and one is new in this job.
+    fn match_message(
+        &mut self,
+        rule: &Compiled,
+        work: &Work,
+        job: u32,
+        shortcuts: bool,
+    ) -> Option<Place> {
+        let (pieces, job) = (work.message_pieces.of(job as usize), &work.messages[job as usize]);
+        let mut latest = None;
+        if !job.stale.includes(rule.fields) {
+            let piece = pieces.iter().position(|piece| piece.fields.includes(rule.fields))?;
+            latest = Some((piece, (pieces[piece].stream_end(), 0)));
+        }
+        // Then a text may have matched in an earlier job, and waited for the rest.
+        let may_have_waited = latest.is_some() || rule.texts > 1;
+        let text_of =
+            |buffer| source_of(buffer).map(|source| (source, &job.texts[source as usize]));
+        let mut texts = rule.programs.iter().filter_map(|program| text_of(program.buffer));
+        if texts.clone().any(|(_, text)| text.bytes.is_empty())
+            || (latest.is_none() && texts.all(|(_, text)| text.fresh == text.end() && !text.closed))
+        {
+            return None;
+        }
+        for program in &rule.programs {
+            let machine = &mut self.machine;
+            let mut matches = |bytes| machine.matches(program, Subject::whole(bytes)).is_some();
+            match program.buffer {
+                Buffer::Field(field) => {
+                    job.transaction.fields.values(field).any(matches).then_some(())?
+                }
+                Buffer::Header(header) => {
+                    matches(Moment::of(work, job.step).header(header)?).then_some(())?
+                }
+                buffer => {
+                    let (source, text) = text_of(buffer)?;
+                    let mut locator = Locator::new(&mut self.machine, program, text, shortcuts);
+                    if !(may_have_waited && locator.matched_before()) {
+                        latest =
+                            latest.max(Some(place(pieces, source, locator.next(locator.floor())?)));
+                    }
+                }
+            }
+        }
+        latest
+    }
+}

@@ -1,0 +1,154 @@
+//! Inspect: a [`Work`]'s jobs in, findings out.
+//!
+//! 1. `scan` looks for triggers in the new bytes, once. It decides packet rules on the spot.
+//! 2. `arm` adds the rules that earlier jobs of the flow have triggered. It is the only step that
+//!    has state and an order, and it reads no bytes.
+//! 3. `confirm` evaluates those candidates in full.
+//!
+//! `scan` and `confirm` are pure functions of the job and the rules, and run on any core.
+
+mod arm;
+mod confirm;
+mod packet;
+mod scan;
+
+pub use arm::Armed;
+use foldhash::HashSet;
+use pass_counters::Tally;
+use pass_decode::Packet;
+use pass_native::hyperscan::Scratch;
+use pass_track::{Side, Step, Work};
+
+use crate::binding::Traffic;
+use crate::evaluate::Machine;
+use crate::{Binding, Profile, RuleRef, Skip};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The most that a match may span. The same as track's.
+    pub window: u64,
+    /// PCRE2's match limit.
+    pub regex_matches: u32,
+    /// How many tests one evaluation may try, over and above one for every two bytes.
+    pub steps: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { window: 64 << 10, regex_matches: 3500, steps: 3000 }
+    }
+}
+
+/// A rule whose conditions on bytes and headers hold. Its gates are commit's to test.
+#[derive(Clone, Copy, Debug)]
+pub struct Finding {
+    /// The step that completed the match.
+    pub step: u32,
+    pub rule: RuleRef,
+    /// Whose bytes matched. A step also ends the other side's turn.
+    pub side: Side,
+    pub found: Found,
+    /// Where the match ends in the stream, and then in its own buffer.
+    pub end: (u64, u64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Found {
+    InPacket,
+    /// By the index of the job.
+    InStream(u32),
+    InMessage(u32),
+}
+
+/// A rule that a job has triggered, or that is a candidate for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Hit {
+    job: u32,
+    rule: RuleRef,
+    /// A match that uses the trigger ends by this offset of the rule's text.
+    until: u64,
+}
+
+/// What inspect has made of one [`Work`]. Recycled with it.
+#[derive(Default)]
+pub struct Inspection {
+    pub findings: Vec<Finding>,
+    /// For stream jobs and for message jobs, each by ascending job.
+    hits: [Vec<Hit>; 2],
+    candidates: [Vec<Hit>; 2],
+}
+
+impl Inspection {
+    pub fn clear(&mut self) {
+        self.findings.clear();
+        self.hits.iter_mut().chain(&mut self.candidates).for_each(Vec::clear);
+    }
+}
+
+/// One worker's scratch space and counters. Nothing in it affects a result.
+pub struct Inspector {
+    machine: Machine,
+    scratch: Scratch,
+    fitted: HashSet<u64>,
+    /// The literals that the latest scan found, each with its end.
+    found: Vec<(u32, u32)>,
+    /// For each literal id, the number of the latest piece that it was seen in.
+    seen_in: Vec<u64>,
+    pieces_seen: u64,
+    rules: Vec<u32>,
+}
+
+impl Inspector {
+    pub fn new(limits: Limits) -> Self {
+        Self {
+            machine: Machine::new(limits),
+            scratch: Scratch::default(),
+            fitted: HashSet::default(),
+            found: Vec::new(),
+            seen_in: Vec::new(),
+            pieces_seen: 0,
+            rules: Vec::new(),
+        }
+    }
+
+    pub fn skipped(&self) -> &Tally<Skip> {
+        &self.machine.skipped
+    }
+}
+
+/// Gives the [`Profile`] of a fid.
+pub trait Profiles {
+    fn of(&self, fid: pass_track::Fid) -> &Profile;
+}
+
+fn bindings<'a>(
+    profiles: &'a impl Profiles,
+    step: &Step,
+) -> impl Iterator<Item = (u32, &'a Binding)> {
+    (0..).zip(&profiles.of(step.fid).bindings)
+}
+
+impl Traffic {
+    fn of_packet(step: &Step, packet: &Packet) -> Self {
+        Self {
+            tuple: packet.tuple,
+            has_ports: packet.has_ports(),
+            direction: step.flow.map(|flow| flow.direction),
+            app: step.flow.and_then(|flow| flow.app.protocol()),
+        }
+    }
+
+    fn of_job(
+        work: &Work,
+        step: &Step,
+        (side, direction): (Side, pass_decode::Direction),
+        app: Option<pass_app::Protocol>,
+    ) -> Self {
+        Self {
+            tuple: work.tuple_from(step, side),
+            has_ports: true,
+            direction: Some(direction),
+            app,
+        }
+    }
+}

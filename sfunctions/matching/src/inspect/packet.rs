@@ -1,0 +1,116 @@
+//! Rules on single packets: found and decided in one go.
+
+use pass_decode::{Direction, Transport as Header};
+use pass_rules::Buffer;
+use pass_track::Payload;
+
+use super::{Finding, Found, Inspector};
+use crate::binding::Traffic;
+use crate::compile::index::Transport;
+use crate::compile::rule::Cadence;
+use crate::evaluate::Subject;
+use crate::evaluate::checks::Moment;
+use crate::{Binding, Kind, RuleRef};
+
+/// One packet before one rule set.
+pub(super) struct Trial<'a> {
+    pub step: u32,
+    pub moment: Moment<'a>,
+    pub traffic: Traffic,
+    pub set: u32,
+    pub binding: &'a Binding,
+}
+
+impl Inspector {
+    /// Leaves out the literals of a streamed payload, which the scan of its job finds.
+    pub(super) fn scan_packet(&mut self, trial: &Trial, findings: &mut Vec<Finding>) {
+        let (set, tuple) = (&trial.binding.set, &trial.traffic.tuple);
+        let mut rules = std::mem::take(&mut self.rules);
+        if let Some(index) = &set.index {
+            let (state, packet) = (trial.moment.step.payload, trial.moment.packet);
+            let payload = if state == Payload::Encrypted { &[] } else { trial.moment.payload() };
+            let size = trial.moment.dsize();
+            let flags = if let Header::Tcp { flags, .. } = packet.transport { flags } else { 0 };
+            for (addresses, address) in
+                index.addresses[usize::from(tuple.ipv6)].iter().zip(tuple.addresses)
+            {
+                addresses.find(address, |rule| rules.push(rule));
+            }
+            let direction = trial.traffic.direction.unwrap_or(Direction::ToServer);
+            let scanners = index.payload(Transport::of(tuple.protocol), direction);
+            for scanner in scanners.scanners(trial.traffic.app, tuple.ports).into_iter().flatten() {
+                let alone = state == Payload::Alone && !payload.is_empty();
+                for list in [&scanner.packets].into_iter().chain(alone.then_some(&scanner.streams))
+                {
+                    list.probes.run(payload, |rule, _| rules.push(rule));
+                    rules.extend(
+                        list.direct
+                            .iter()
+                            .filter(|d| d.guard.admits(!payload.is_empty(), size, flags))
+                            .map(|d| d.rule),
+                    );
+                }
+                if let Some(literals) =
+                    scanner.literals.as_ref().filter(|_| state != Payload::Streamed)
+                {
+                    self.find_distinct(set, literals, payload);
+                    rules.extend(self.found.iter().flat_map(|&(id, _)| literals.rules_of(id)));
+                }
+            }
+            if rules.len() > 1 {
+                rules.sort_unstable();
+                rules.dedup();
+            }
+        } else {
+            rules.extend(0..set.rules.len() as u32);
+        }
+        for rule in rules.drain(..) {
+            self.try_packet(trial, rule, findings);
+        }
+        self.rules = rules;
+    }
+
+    pub(super) fn try_packet(&mut self, trial: &Trial, index: u32, findings: &mut Vec<Finding>) {
+        let Trial { moment, binding, .. } = trial;
+        if !binding.accepts(index, &trial.traffic) {
+            return;
+        }
+        let (compiled, step) = (&binding.set.rules[index as usize], moment.step);
+        let applies = match compiled.kind {
+            Kind::Packet => true,
+            Kind::Stream => step.payload == Payload::Alone && compiled.rule.flow.stream.is_none(),
+            Kind::Message => false,
+        };
+        let is_due = step.flow.is_none_or(|flow| match compiled.cadence {
+            Cadence::FirstPacket => flow.packets[flow.side()] == 1 || binding.negates(index),
+            Cadence::Detection => flow.app_is_news,
+            Cadence::EveryPacket => flow.introduced || !compiled.judges_flows(),
+        });
+        let mut programs = compiled.programs.iter();
+        if applies
+            && is_due
+            && moment.satisfies(&compiled.rule)
+            && programs.all(|program| {
+                let bytes = match program.buffer {
+                    Buffer::Header(header) => moment.header(header),
+                    // The datagram is inspected once it is whole.
+                    _ if moment.packet.fragment || step.payload == Payload::Encrypted => None,
+                    _ => Some(moment.payload()).filter(|payload| !payload.is_empty()),
+                };
+                bytes.is_some_and(|bytes| {
+                    self.machine.matches(program, Subject::whole(bytes)).is_some()
+                })
+            })
+        {
+            let (rule, side) =
+                (RuleRef { set: trial.set, index }, step.flow.map_or(0, |flow| flow.side()));
+            findings.push(Finding {
+                step: trial.step,
+                rule,
+                side,
+                found: Found::InPacket,
+                end: (0, 0),
+            });
+        }
+    }
+}
