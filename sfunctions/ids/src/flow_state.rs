@@ -1,0 +1,76 @@
+//! What commit remembers of a flow. Only flows on which a rule has matched have any.
+
+use std::sync::Arc;
+
+use pass_matching::RuleRef;
+use pass_rules::{BitChange, FlowintChange, FlowintValue};
+use pass_track::Side;
+
+/// What a rule has decided for the rest of a flow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fate {
+    Passed,
+    /// With the number of the last frame that came before the decision.
+    Dropped {
+        after: u64,
+    },
+}
+
+#[derive(Default)]
+pub(crate) struct FlowState {
+    pub fate: Option<Fate>,
+    /// By name, so that rule sets that run side by side share them.
+    pub bits: Vec<Arc<str>>,
+    pub ints: Vec<(Arc<str>, u32)>,
+    /// For each side: its current message, and the rules that have fired on it.
+    fired: [(u64, Vec<RuleRef>); 2],
+}
+
+impl FlowState {
+    pub fn has_bit(&self, name: &str) -> bool {
+        self.bits.iter().any(|bit| **bit == *name)
+    }
+
+    pub fn change_bit(&mut self, name: &Arc<str>, change: BitChange) {
+        match (self.has_bit(name), change) {
+            (false, BitChange::Set | BitChange::Toggle) => self.bits.push(name.clone()),
+            (true, BitChange::Unset | BitChange::Toggle) => self.bits.retain(|bit| bit != name),
+            _ => {}
+        }
+    }
+
+    pub fn int(&self, name: &str) -> Option<u32> {
+        self.ints.iter().find(|(known, _)| **known == *name).map(|&(_, value)| value)
+    }
+
+    pub fn value(&self, value: &FlowintValue) -> u32 {
+        match value {
+            FlowintValue::Number(number) => *number,
+            FlowintValue::Named(name) => self.int(name).unwrap_or(0),
+        }
+    }
+
+    pub fn change_int(&mut self, name: &Arc<str>, change: FlowintChange, value: &FlowintValue) {
+        let (old, value) = (self.int(name).unwrap_or(0), self.value(value));
+        let new = match change {
+            FlowintChange::Assign => value,
+            FlowintChange::Add => old.wrapping_add(value),
+            FlowintChange::Subtract => old.wrapping_sub(value),
+        };
+        match self.ints.iter_mut().find(|(known, _)| known == name) {
+            Some((_, value)) => *value = new,
+            None => self.ints.push((name.clone(), new)),
+        }
+    }
+
+    /// A rule fires once on a message. Returns whether this is that once.
+    pub fn fire(&mut self, side: Side, message: u64, rule: RuleRef) -> bool {
+        let (current, rules) = &mut self.fired[side];
+        if std::mem::replace(current, message) != message {
+            rules.clear();
+        }
+        let is_first = !rules.contains(&rule);
+        rules.extend(is_first.then_some(rule));
+        is_first
+    }
+}
