@@ -1,0 +1,112 @@
+//! The command line. Where Suricata has the flag, it is spelt the same.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Parser, ValueEnum, value_parser};
+
+const MOST_WORKERS: i64 = 256;
+
+/// Runs Suricata's rules on a capture, with every core on every flow.
+#[derive(Parser)]
+#[command(name = "pass-engine", version, arg_required_else_help = true)]
+#[command(group(ArgGroup::new("job").required(true).multiple(true)))]
+#[command(
+    after_help = "Example:\n  pass-engine -r traffic.pcap -S et-open.rules -l out --workers 2"
+)]
+pub struct Cli {
+    /// Inspect this pcap or pcapng file (also gzip, xz or zstd), a folder of them, or - for stdin
+    #[arg(short = 'r', value_name = "CAPTURE", group = "job")]
+    pub capture: Option<PathBuf>,
+
+    /// Check and compile the rules, and exit with 1 if any is rejected
+    #[arg(short = 'T', group = "job")]
+    pub check: bool,
+
+    /// A rule file, or a folder of .rules files. Several make one rule set
+    #[arg(short = 'S', value_name = "RULES")]
+    pub rules: Vec<PathBuf>,
+
+    /// One more rule set, compiled by itself and run beside the others
+    #[arg(short = 's', value_name = "RULES")]
+    pub more_rules: Vec<PathBuf>,
+
+    /// Append the alerts to eve.json in this folder
+    #[arg(short = 'l', value_name = "DIR", default_value = ".")]
+    pub log_dir: PathBuf,
+
+    /// Read variables and file names from a suricata.yaml
+    #[arg(short = 'c', value_name = "YAML")]
+    pub config: Option<PathBuf>,
+
+    /// Change a setting or a variable, such as HOME_NET=10.0.0.0/8 (see --list-settings)
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub settings: Vec<String>,
+
+    /// Which TCP checksums to verify [default: all]
+    #[arg(short = 'k', value_name = "WHICH")]
+    pub checksums: Option<Checksums>,
+
+    /// Let drop and reject rules take effect, as they would inline
+    #[arg(long)]
+    pub simulate_ips: bool,
+
+    /// Write the packets that were forwarded to this pcap file
+    #[arg(short = 'w', value_name = "FILE")]
+    pub forwarded: Option<PathBuf>,
+
+    /// How many threads inspect [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=MOST_WORKERS))]
+    pub workers: Option<u16>,
+
+    /// Stop if any rule is rejected
+    #[arg(long, visible_alias = "init-errors-fatal")]
+    pub strict: bool,
+
+    /// Keep compiled rules here [default: ~/.cache/pass]
+    #[arg(long, value_name = "DIR", env = "PASS_CACHE_DIR")]
+    pub cache_dir: Option<PathBuf>,
+
+    /// Neither read nor write compiled rules
+    #[arg(long)]
+    pub no_cache: bool,
+
+    /// With -T, print the result for each rule as JSON
+    #[arg(long, requires = "check")]
+    pub json: bool,
+
+    /// Also write the closing summary to this file, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub summary_json: Option<PathBuf>,
+
+    /// Also show notices and, with -T, the rules that load
+    #[arg(short, long)]
+    pub verbose: bool,
+
+    /// Show only warnings and errors
+    #[arg(short, long, conflicts_with = "verbose")]
+    pub quiet: bool,
+
+    /// List what --set takes
+    #[arg(long, group = "job")]
+    pub list_settings: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Checksums {
+    All,
+    None,
+}
+
+impl Cli {
+    pub fn workers(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        self.workers.map_or_else(|| cores().min(MOST_WORKERS as usize), usize::from)
+    }
+
+    pub fn cache_dir(&self) -> Option<PathBuf> {
+        let variable =
+            |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let caches = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+        self.cache_dir.clone().or_else(|| Some(caches?.join("pass"))).filter(|_| !self.no_cache)
+    }
+}

@@ -1,0 +1,143 @@
+//! `-r`: compile the rules, then open the capture, and run it to its end.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use pass_capture::Reader;
+use pass_decode::link_name;
+use pass_runtime::{Outputs, Progress, Report};
+use rustix::time::{ClockId, clock_gettime};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+
+use crate::cli::Cli;
+use crate::load::{Loaded, load};
+use crate::settings::Settings;
+use crate::summary::Summary;
+use crate::{complain, progress, show, warn};
+
+/// How many rejected rules a run lists. `-T` lists all.
+const SHOWN_REJECTIONS: usize = 10;
+/// What a shell reports for a program that SIGINT has ended.
+const INTERRUPTED: u8 = 130;
+
+pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> Result<ExitCode> {
+    // Before the rules, which can take seconds. The capture itself is not opened until after them.
+    if capture != "-" {
+        let facts = capture.metadata().with_context(|| capture.display().to_string())?;
+        let written = cli.forwarded.as_ref().and_then(|path| path.metadata().ok());
+        let is_same =
+            written.is_some_and(|other| (other.dev(), other.ino()) == (facts.dev(), facts.ino()));
+        ensure!(!is_same, "{}: -w would overwrite the capture", capture.display());
+    }
+    let loaded = load(cli, settings)?;
+    vet_rules(cli, &loaded)?;
+    let eve_path = cli.log_dir.join("eve.json");
+    let open_eve = fs::create_dir_all(&cli.log_dir)
+        .and_then(|()| File::options().create(true).append(true).open(&eve_path));
+    let mut eve = open_eve.with_context(|| format!("cannot open {}", eve_path.display()))?;
+
+    let (startup, clock, cpu) = (started.elapsed(), Instant::now(), cpu_time());
+    let reader = Reader::open(capture)?;
+    let create = |path: &Path| {
+        File::create(path).with_context(|| format!("cannot create {}", path.display()))
+    };
+    let mut forwarded = cli.forwarded.as_deref().map(create).transpose()?.map(BufWriter::new);
+    let progress = Progress::default();
+    for signal in [SIGINT, SIGTERM] {
+        // The first signal ends the input, and a second the process.
+        flag::register_conditional_default(signal, progress.stop.clone())?;
+        flag::register(signal, progress.stop.clone())?;
+    }
+    let outputs = Outputs {
+        eve: &mut eve,
+        forwarded: forwarded.as_mut().map(|file| file as &mut (dyn Write + Send)),
+    };
+    let run = || pass_runtime::run(reader, &loaded.tables, &settings.runtime, outputs, &progress);
+    let report = progress::while_running(&progress, cli.quiet, run)?;
+    drop(eve);
+
+    let (wall, cpu) = (clock.elapsed(), cpu_time() - cpu);
+    let summary = Summary { report: &report, loaded: &loaded, eve: &eve_path, startup, wall, cpu };
+    if !cli.quiet {
+        show(&summary.as_text())?;
+    }
+    if let Some(path) = &cli.summary_json {
+        fs::write(path, format!("{:#}\n", summary.as_json()))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    let status = conclude(&report, cli, progress.stop.load(Ordering::Relaxed));
+    // Freeing tens of thousands of rules one by one would only delay the exit.
+    std::mem::forget(loaded);
+    Ok(status)
+}
+
+fn vet_rules(cli: &Cli, loaded: &Loaded) -> Result<()> {
+    let shown = if cli.verbose || cli.strict { usize::MAX } else { SHOWN_REJECTIONS };
+    loaded.notices.iter().filter(|_| cli.verbose).for_each(|notice| complain("notice", notice));
+    loaded.rejected.iter().take(shown).for_each(|problem| complain("rejected", problem));
+    if loaded.rejected.len() > shown {
+        warn(format_args!(
+            "{} more rules were rejected; -T lists them all",
+            loaded.rejected.len() - shown
+        ));
+    }
+    let has_rules = loaded.rules().next().is_some();
+    ensure!(loaded.rejected.is_empty() || (has_rules && !cli.strict), "{}", loaded.tally());
+    if !has_rules {
+        warn("there are no rules, so there will be no alerts");
+    }
+    Ok(())
+}
+
+/// Names, even under `--quiet`, whatever could make a lack of alerts misleading.
+fn conclude(report: &Report, cli: &Cli, interrupted: bool) -> ExitCode {
+    report.notes.iter().for_each(warn);
+    if report.frames == 0 && report.input_error.is_none() {
+        warn("the capture has no packets");
+    }
+    if report.all_outside_home {
+        warn(
+            "no packet has an address in $HOME_NET, which most rules need; use --set HOME_NET=[a.b.c.d/n,...]",
+        );
+    }
+    for (counter, count) in
+        report.not_inspected.iter().filter(|(counter, _)| cli.quiet && !counter.advice.is_empty())
+    {
+        warn(format_args!("{count} {}; {}", counter.text, counter.advice));
+    }
+    let mut failed = !report.unknown_links.is_empty();
+    for &link in &report.unknown_links {
+        let name = link_name(link).map(|name| format!(" ({name})")).unwrap_or_default();
+        complain(
+            "error",
+            format_args!(
+                "link type {link}{name} is not supported, and its packets were not inspected"
+            ),
+        );
+    }
+    if let Some(error) = &report.input_error {
+        // A capture that was stopped mid-packet is an everyday thing, and all it holds was read.
+        failed |= !error.is_cut_off();
+        let level = if error.is_cut_off() { "warning" } else { "error" };
+        complain(
+            level,
+            format_args!("{error}; the {} packets before that were inspected", report.frames),
+        );
+    }
+    if interrupted {
+        warn(format_args!("interrupted after {} packets", report.frames));
+        return INTERRUPTED.into();
+    }
+    if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+fn cpu_time() -> Duration {
+    clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
+}

@@ -1,0 +1,127 @@
+//! From rule files to the tables that the runtime runs.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use pass_ids::{Entry, Overrides, Tables};
+use pass_matching::{Binding, Cache, CacheReport, Options, Profile, RuleSet};
+use pass_rules::{Classifications, Parsed, Position, Problem, Rule, ThresholdConfig, read_text};
+
+use crate::cli::Cli;
+use crate::settings::Settings;
+use crate::warn;
+
+pub struct Loaded {
+    pub tables: Tables,
+    /// By file and line.
+    pub rejected: Vec<Problem>,
+    pub notices: Vec<Problem>,
+    pub cache: CacheReport,
+}
+
+impl Loaded {
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.tables.entry(0).profile.bindings.iter().flat_map(Binding::chosen)
+    }
+
+    pub fn tally(&self) -> String {
+        format!("{} rules loaded, {} rejected", self.rules().count(), self.rejected.len())
+    }
+}
+
+pub fn load(cli: &Cli, settings: &Settings) -> Result<Loaded> {
+    let main_set = if cli.rules.is_empty() { &settings.rule_files } else { &cli.rules };
+    let sets: Vec<&[PathBuf]> =
+        [&main_set[..]].into_iter().chain(cli.more_rules.chunks(1)).collect();
+    ensure!(sets.iter().any(|paths| !paths.is_empty()), "no rules: name a rule file with -S");
+    let (classes, overrides) = (classifications(settings)?, overrides(settings)?);
+    let cache = cli.cache_dir().map(|folder| Cache::in_folder(&folder)).unwrap_or_default();
+    let options = Options { prefilter: settings.prefilter, threads: settings.runtime.workers };
+
+    let (mut profile, mut rejected, mut notices) = (Profile::default(), Vec::new(), Vec::new());
+    let mut places = HashMap::new();
+    for paths in sets.into_iter().filter(|paths| !paths.is_empty()) {
+        let mut parsed = parse(paths, &classes)?;
+        refuse_known_sids(&mut parsed, &mut places);
+        let (set, uncompiled) = RuleSet::compile(parsed.rules, &cache, options)?;
+        let (binding, unbound) = Binding::new(&set, &settings.variables, |_| true);
+        rejected.extend([parsed.rejected, uncompiled, unbound].into_iter().flatten());
+        notices.extend(parsed.notices);
+        profile.bindings.push(binding);
+    }
+    rejected.sort_by(|a, b| (&a.file, a.at).cmp(&(&b.file, b.at)));
+    let cache = cache.report();
+    if let Some(trouble) = &cache.trouble {
+        warn(format_args!("compiled rules are not cached: {trouble} (see --cache-dir)"));
+    }
+    Ok(Loaded {
+        tables: Tables::new(Entry { tenant: 0, profile, overrides }),
+        rejected,
+        notices,
+        cache,
+    })
+}
+
+fn parse(paths: &[PathBuf], classes: &Classifications) -> Result<Parsed> {
+    let mut texts = Vec::new();
+    for path in paths {
+        for file in rule_files(path)? {
+            texts.push((file.display().to_string(), read_text(&file)?));
+        }
+    }
+    let files: Vec<(&str, &str)> = texts.iter().map(|(name, text)| (&**name, &**text)).collect();
+    Ok(pass_rules::parse(&files, classes))
+}
+
+fn rule_files(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let entries =
+        path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<PathBuf> = entries.with_context(|| path.display().to_string())?;
+    files.retain(|file| {
+        let name = file.to_string_lossy().to_ascii_lowercase();
+        [".rules", ".rules.gz", ".rules.xz"].iter().any(|ending| name.ends_with(ending))
+    });
+    files.sort();
+    ensure!(!files.is_empty(), "{}: this folder has no .rules file", path.display());
+    Ok(files)
+}
+
+/// Thresholds and alerts go by sid, so two sets of one tenant cannot both have one.
+fn refuse_known_sids(parsed: &mut Parsed, places: &mut HashMap<(u32, u32), (Arc<str>, Position)>) {
+    parsed.rules.retain(|Rule { about, .. }| {
+        let Some((file, at)) = places.get(&(about.gid, about.sid)) else {
+            places.insert((about.gid, about.sid), (about.file.clone(), about.at));
+            return true;
+        };
+        let message =
+            format!("sid {} is already in another rule set, at {file}:{}", about.sid, at.line);
+        parsed.rejected.push(Problem {
+            file: about.file.clone(),
+            at: about.at,
+            sid: Some(about.sid),
+            message,
+        });
+        false
+    });
+}
+
+fn classifications(settings: &Settings) -> Result<Classifications> {
+    let mut classes = Classifications::standard();
+    if let Some(path) = &settings.classification_file {
+        classes.extend(&path.display().to_string(), &read_text(path)?)?;
+    }
+    Ok(classes)
+}
+
+fn overrides(settings: &Settings) -> Result<Overrides> {
+    let Some(path) = &settings.threshold_file else { return Ok(Overrides::default()) };
+    let file = path.display().to_string();
+    let config = ThresholdConfig::parse(&file, &read_text(path)?)?;
+    let problem = |(at, message)| Problem { file: file.into(), at, sid: None, message };
+    Ok(Overrides::new(&config, &settings.variables).map_err(problem)?)
+}

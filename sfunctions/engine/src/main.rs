@@ -1,0 +1,60 @@
+//! `pass-engine`: runs Suricata's rules on a capture, or checks them.
+//!
+//! `cli` and `settings` (with `yaml`) say what to do, and `load` reads and compiles the rules.
+//! Then `check` reports on them, or `inspect` runs them and `summary` reports on that.
+
+mod check;
+mod cli;
+mod inspect;
+mod load;
+mod progress;
+mod settings;
+mod summary;
+mod yaml;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::Result;
+use clap::Parser;
+use cli::Cli;
+use pass_rules::Printable;
+use settings::Settings;
+
+fn main() -> ExitCode {
+    let started = Instant::now();
+    run(&Cli::parse(), started).unwrap_or_else(|error| {
+        complain("error", format_args!("{error:#}"));
+        ExitCode::FAILURE
+    })
+}
+
+fn run(cli: &Cli, started: Instant) -> Result<ExitCode> {
+    if cli.list_settings {
+        return show(&settings::manual()).map(|()| ExitCode::SUCCESS);
+    }
+    let settings = Settings::gather(cli)?;
+    match &cli.capture {
+        Some(capture) if !cli.check => inspect::run(cli, capture, &settings, started),
+        _ => check::run(cli, &load::load(cli, &settings)?),
+    }
+}
+
+/// Messages quote files and arguments, which must not steer the terminal.
+fn complain(level: &str, message: impl Display) {
+    let _ = writeln!(io::stderr(), "{level}: {}", Printable(&message.to_string()));
+}
+
+fn warn(message: impl Display) {
+    complain("warning", message);
+}
+
+/// A reader that has had enough, such as `head`, is no error.
+fn show(text: &str) -> Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,285 @@
+//! Everything that `--set` and `-c` can change, as one table. Keys are Suricata's where it has one.
+
+use std::fmt::Write;
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, anyhow};
+use pass_decode::{SECOND, Time};
+use pass_rules::{Expr, Variables, unknown};
+
+use crate::cli::{Checksums, Cli};
+use crate::{warn, yaml};
+
+type Outcome<T = ()> = Result<T, String>;
+
+pub struct Settings {
+    pub variables: Variables,
+    pub classification_file: Option<PathBuf>,
+    pub threshold_file: Option<PathBuf>,
+    /// Those that a suricata.yaml lists.
+    pub rule_files: Vec<PathBuf>,
+    pub prefilter: bool,
+    pub runtime: pass_runtime::Config,
+}
+
+struct Setting {
+    key: &'static str,
+    /// Applied before anything else, so the manual cannot drift from the engine. Empty for none.
+    default: &'static str,
+    /// A suricata.yaml gives what decides alerts. Its limits are sized for Suricata and are left.
+    from_yaml: bool,
+    help: &'static str,
+    apply: fn(&mut Settings, &str) -> Outcome,
+}
+
+macro_rules! settings {
+    ($($key:literal = $default:literal, $yaml:literal, $help:literal, $($field:ident).+ => $parse:expr;)+) => {
+        &[$(Setting {
+            key: $key,
+            default: $default,
+            from_yaml: $yaml,
+            help: $help,
+            apply: |settings, value| {
+                settings.$($field).+ = $parse(value)?;
+                Ok(())
+            },
+        },)+]
+    };
+}
+
+const SETTINGS: &[Setting] = settings! {
+    "classification-file" = "", true, "A classification.config, over the built-in classes",
+        classification_file => path;
+    "threshold-file" = "", true, "A threshold.config",
+        threshold_file => path;
+    "stream.midstream" = "no", true, "Follow TCP connections whose handshake was not seen",
+        runtime.track.pickup.midstream => yes_or_no;
+    "stream.async-oneside" = "no", true, "Follow TCP connections of which one side is seen",
+        runtime.track.pickup.one_sided => yes_or_no;
+    "stream.checksum-validation" = "yes", true, "Reassemble only TCP packets with a right checksum",
+        runtime.track.verify_checksums => yes_or_no;
+    "stream.window" = "64kb", false, "The most that one match in a stream or a body spans",
+        runtime.track.window => |value| size(value, 1 << 10..=16 << 20).map(|size| size as u64);
+    "stream.memcap" = "4gb", false, "Memory for flows and their buffers",
+        runtime.track.memory_cap => |value| size(value, 1 << 20..=1 << 42);
+    "stream.reassembly.out-of-order-limit" = "16mb", false, "What one direction may hold behind a hole",
+        runtime.track.held_limit => |value| size(value, 64 << 10..=256 << 20);
+    "defrag.memcap" = "64mb", false, "Memory for IP fragments",
+        runtime.decode.fragment_memory => |value| size(value, 128 << 10..=1 << 40);
+    "defrag.timeout" = "60", true, "Seconds that a datagram waits for its next fragment",
+        runtime.decode.fragment_timeout => seconds;
+    "flow-timeouts.tcp.new" = "60", true, "Seconds that a silent half-open connection is kept",
+        runtime.track.tcp_timeouts.new => seconds;
+    "flow-timeouts.tcp.established" = "600", true, "The same, once it is established",
+        runtime.track.tcp_timeouts.established => seconds;
+    "flow-timeouts.tcp.closed" = "60", true, "The same, once it is closed",
+        runtime.track.tcp_timeouts.closed => seconds;
+    "flow-timeouts.udp.new" = "30", true, "Seconds that a silent UDP, SCTP or ICMP flow is kept",
+        runtime.track.other_timeouts.new => seconds;
+    "flow-timeouts.udp.established" = "300", true, "The same, once it has been answered",
+        runtime.track.other_timeouts.established => seconds;
+    "decoder.vxlan.ports" = "4789", false, "UDP ports of VXLAN",
+        runtime.decode.vxlan_ports => ports;
+    "decoder.geneve.ports" = "6081", false, "UDP ports of Geneve",
+        runtime.decode.geneve_ports => ports;
+    "decoder.teredo.ports" = "3544", false, "UDP ports of Teredo",
+        runtime.decode.teredo_ports => ports;
+    "app-layer.protocols.tls.encryption-handling" = "default", true, "`full` scans TLS and SSH ciphertext too",
+        runtime.track.app.inspect_encrypted => encryption_handling;
+    "pcre.match-limit" = "3500", true, "PCRE2's match limit for one search",
+        runtime.limits.regex_matches => count;
+    "detect.inspection-recursion-limit" = "3000", false, "Tests that one evaluation may try, plus one for every two bytes",
+        runtime.limits.steps => count;
+    "detect.prefilter" = "yes", false, "`no` evaluates every rule on everything: slow, and the reference for the fast path",
+        prefilter => yes_or_no;
+};
+
+/// Suricata's keys for what PASS always does.
+const ALWAYS_SO: &[&str] = &["stream.inline"];
+
+impl Settings {
+    pub fn gather(cli: &Cli) -> Result<Self> {
+        let mut settings = Self::standard(cli.workers());
+        if let Some(path) = &cli.config {
+            settings.read_yaml(&yaml::read(path)?).with_context(|| path.display().to_string())?;
+        }
+        for pair in &cli.settings {
+            let (key, value) =
+                pair.split_once('=').with_context(|| format!("--set {pair}: write KEY=VALUE"))?;
+            settings
+                .set(key.trim(), value.trim())
+                .map_err(|why| anyhow!("--set {}: {why}", key.trim()))?;
+        }
+        let track = &mut settings.runtime.track;
+        track.inline = cli.simulate_ips;
+        track.verify_checksums =
+            cli.checksums.map_or(track.verify_checksums, |which| which == Checksums::All);
+        let home = settings.variables.addresses(&Expr::Variable("HOME_NET".into()));
+        settings.runtime.home = Some(home.map_err(|why| anyhow!("HOME_NET: {why}"))?);
+        Ok(settings)
+    }
+
+    fn standard(workers: usize) -> Self {
+        let (decode, track, limits) = Default::default();
+        let mut settings = Self {
+            variables: Variables::standard(),
+            classification_file: None,
+            threshold_file: None,
+            rule_files: Vec::new(),
+            prefilter: true,
+            runtime: pass_runtime::Config { workers, decode, track, limits, home: None },
+        };
+        for setting in SETTINGS {
+            (setting.apply)(&mut settings, setting.default).expect("the defaults are valid");
+        }
+        settings
+    }
+
+    fn read_yaml(&mut self, values: &[(String, String)]) -> Result<()> {
+        let folder = values.iter().rfind(|(key, _)| key == "default-rule-path");
+        for (key, value) in values {
+            if key.starts_with("rule-files.") {
+                self.rule_files.push(
+                    folder.map(|(_, folder)| PathBuf::from(folder)).unwrap_or_default().join(value),
+                );
+            } else if key.starts_with("vars.")
+                || SETTINGS.iter().any(|known| known.from_yaml && known.key == key)
+            {
+                self.set(key, value).map_err(|why| anyhow!("{key}: {why}"))?;
+            }
+        }
+        // The file may come from another machine, which Suricata also gets over with a warning.
+        for file in [&mut self.classification_file, &mut self.threshold_file] {
+            if let Some(path) = file.take_if(|path| !path.exists()) {
+                warn(format_args!(
+                    "{}, named in the configuration, does not exist",
+                    path.display()
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Outcome {
+        let is_variable =
+            |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || b"_$".contains(&byte);
+        if let Some(name) = key.strip_prefix("vars.address-groups.") {
+            self.variables.set_addresses(name, value)
+        } else if let Some(name) = key.strip_prefix("vars.port-groups.") {
+            self.variables.set_ports(name, value)
+        } else if key.bytes().all(is_variable) {
+            if key.contains("PORT") {
+                self.variables.set_ports(key, value)
+            } else {
+                self.variables.set_addresses(key, value)
+            }
+        } else if let Some(setting) = SETTINGS.iter().find(|setting| setting.key == key) {
+            (setting.apply)(self, value)
+        } else {
+            if !ALWAYS_SO.contains(&key) {
+                let unknown = unknown("setting", key, SETTINGS.iter().map(|setting| setting.key));
+                warn(format_args!("{unknown} has no effect; see --list-settings"));
+            }
+            Ok(())
+        }
+    }
+}
+
+/// The table of settings, in Markdown.
+pub fn manual() -> String {
+    let mut table = String::from(
+        "| key | default | from `-c` | meaning |\n|---|---|---|---|\n\
+         | `vars.address-groups.NAME` | Suricata's | yes | An address variable. `NAME` alone does too |\n\
+         | `vars.port-groups.NAME` | Suricata's | yes | A port variable. `NAME` alone does if it has `PORT` in it |\n",
+    );
+    for Setting { key, default, from_yaml, help, .. } in SETTINGS {
+        let _ = writeln!(
+            table,
+            "| `{key}` | {default} | {} | {help} |",
+            if *from_yaml { "yes" } else { "no" }
+        );
+    }
+    table
+}
+
+fn path(value: &str) -> Outcome<Option<PathBuf>> {
+    Ok((!value.is_empty()).then(|| value.into()))
+}
+
+fn yes_or_no(value: &str) -> Outcome<bool> {
+    match value.to_ascii_lowercase().as_str() {
+        "yes" | "true" | "on" | "1" => Ok(true),
+        "no" | "false" | "off" | "0" => Ok(false),
+        _ => Err(format!("\"{value}\" is neither yes nor no")),
+    }
+}
+
+fn encryption_handling(value: &str) -> Outcome<bool> {
+    match value.to_ascii_lowercase().as_str() {
+        "full" => Ok(true),
+        "default" | "track-only" | "bypass" => Ok(false),
+        _ => Err(format!("\"{value}\" is neither default nor full")),
+    }
+}
+
+fn count(value: &str) -> Outcome<u32> {
+    let count = value.parse().ok().filter(|&count| count > 0);
+    count.ok_or_else(|| format!("\"{value}\" is not a whole number from 1 to {}", u32::MAX))
+}
+
+fn seconds(value: &str) -> Outcome<Time> {
+    let seconds: u32 =
+        value.parse().map_err(|_| format!("\"{value}\" is not a whole number of seconds"))?;
+    Ok(u64::from(seconds) * SECOND)
+}
+
+fn size(value: &str, allowed: RangeInclusive<usize>) -> Outcome<usize> {
+    let (number, unit) = value
+        .split_at(value.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(value.len()));
+    let shift = match unit.trim().to_ascii_lowercase().as_str() {
+        "" | "b" => Some(0),
+        "k" | "kb" | "kib" => Some(10),
+        "m" | "mb" | "mib" => Some(20),
+        "g" | "gb" | "gib" => Some(30),
+        _ => None,
+    };
+    let (number, shift) = number
+        .parse::<f64>()
+        .ok()
+        .zip(shift)
+        .ok_or_else(|| format!("\"{value}\" is not a size such as 64kb or 2gb"))?;
+    let (least, most) = (allowed.start() >> 10, allowed.end() >> 20);
+    let size =
+        Some((number * f64::from(1 << shift)) as usize).filter(|size| allowed.contains(size));
+    size.ok_or_else(|| format!("{value} is not between {least}kb and {most}mb"))
+}
+
+fn ports(value: &str) -> Outcome<Vec<u16>> {
+    let words = value.split([',', '[', ']', ' ']).filter(|word| !word.is_empty());
+    words.map(|word| word.parse().map_err(|_| format!("\"{word}\" is not a port"))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_take_units_and_have_limits() {
+        assert_eq!(size("1.5 MiB", 0..=usize::MAX), Ok(3 << 19));
+        assert_eq!(size("2048", 0..=usize::MAX), Ok(2048));
+        assert_eq!(size("1kb", 2 << 10..=4 << 20), Err("1kb is not between 2kb and 4mb".into()));
+        assert!(
+            size("lots", 0..=usize::MAX).is_err() && size("3 parsecs", 0..=usize::MAX).is_err()
+        );
+    }
+
+    #[test]
+    fn the_manual_lists_todays_settings() {
+        let page = include_str!("../../../docs/engine.md");
+        assert!(
+            page.contains(&manual()),
+            "paste the output of --list-settings into docs/engine.md"
+        );
+    }
+}
