@@ -179,7 +179,7 @@ impl Session {
             return None;
         }
         if !header.is_syn() && !self.is_open() {
-            if !(pickup.midstream && header.has(ACK)) {
+            if !(header.has(ACK) && (pickup.midstream || (pickup.one_sided && header.has(SYN)))) {
                 return None;
             }
             self.senders[1 - side].synchronise(header.ack);
@@ -203,8 +203,8 @@ impl Session {
             return None;
         }
         if header.flags & (SYN | ACK) == ACK {
-            let alone = !receiver.synchronised && (pickup.one_sided || pickup.midstream);
-            self.established |= alone || (answers && (sender.confirmed && receiver.synchronised));
+            self.established |=
+                (answers && sender.confirmed) || pickup.one_sided || pickup.midstream;
         }
         let lead = sender.lead(header.data_seq());
         if lead > LARGEST_WINDOW {

@@ -206,7 +206,10 @@ impl Committer {
             }
             let whole_flow = finding.found != Found::InPacket || compiled.judges_flows();
             if rule.action == Action::Pass {
-                state.fate = whole_flow.then_some(Fate::Passed);
+                // Anyone can forge the bytes in a SYN, so they cannot vouch for a connection.
+                let vouches = finding.found == Found::InPacket
+                    || step.flow.is_some_and(|flow| flow.established || flow.streamed.is_none());
+                state.fate = (whole_flow && vouches).then_some(Fate::Passed);
                 break;
             }
             drops |= blocks;

@@ -66,7 +66,9 @@ impl Needle {
         }
         let [a, a_fold, b, b_fold] = [a, a_fold, b, b_fold].map(u8x16::splat);
         let hits = |x: [u8; LANES], y: [u8; LANES]| {
-            ((u8x16::from_array(x) | a_fold).simd_eq(a) & (u8x16::from_array(y) | b_fold).simd_eq(b)).to_bitmask()
+            ((u8x16::from_array(x) | a_fold).simd_eq(a)
+                & (u8x16::from_array(y) | b_fold).simd_eq(b))
+            .to_bitmask()
         };
         let confirm = |base: usize, mut mask: u32| {
             while mask != 0 {

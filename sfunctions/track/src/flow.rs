@@ -20,6 +20,7 @@ pub(crate) struct Flow {
     pub charged: u32,
     is_tcp: bool,
     announced: [App; 2],
+    was_established: bool,
     started: Time,
     pub last_seen: Time,
     packets: [u64; 2],
@@ -38,6 +39,7 @@ impl Flow {
             charged: 0,
             is_tcp: packet.tuple.protocol == protocol::TCP,
             announced: Default::default(),
+            was_established: false,
             started: packet.time,
             last_seen: packet.time,
             packets: [0; 2],
@@ -69,16 +71,19 @@ impl Flow {
         self.is_tcp && self.conversation.is_some()
     }
 
-    pub fn view(&mut self, side: Side) -> FlowView {
+    /// A packet without payload is no news of the protocol, nor part of what its handshake opens.
+    pub fn view(&mut self, side: Side, has_payload: bool) -> FlowView {
+        let was_established =
+            std::mem::replace(&mut self.was_established, self.session.is_established());
         FlowView {
             id: self.id,
             side: side as u8,
             direction: self.roles.direction_of(side),
-            established: self.is_established(),
+            established: self.is_established() && (was_established || has_payload || !self.is_tcp),
             app: self.roles.app,
             introduced: self.conversation.as_ref().is_none_or(|talk| talk.is_introduced()),
-            app_is_news: std::mem::replace(&mut self.announced[side], self.roles.app)
-                != self.roles.app,
+            app_is_news: has_payload
+                && std::mem::replace(&mut self.announced[side], self.roles.app) != self.roles.app,
             started: self.started,
             packets: self.packets,
             bytes: self.bytes,

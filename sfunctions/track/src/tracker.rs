@@ -168,7 +168,7 @@ impl Tracker {
             }
             _ => (Payload::Alone, None),
         };
-        step.flow = Some(flow.view(side));
+        step.flow = Some(flow.view(side, !payload.is_empty()));
         (step.payload, step.refusal) = (placed, refusal.filter(|_| context.config.inline));
         context.work.steps.push(step);
 
@@ -232,7 +232,7 @@ impl Tracker {
             flow.flush(&mut self.shared.context(work));
             let (packet, fid) = (work.packets.len() as u32, flow.fid);
             work.packets.push((key.stand_in(flow.last_seen, frame), fid));
-            let view = Some(flow.view(0));
+            let view = Some(flow.view(0, false));
             work.steps.push(Step {
                 packet,
                 fid,

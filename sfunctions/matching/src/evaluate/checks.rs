@@ -43,6 +43,10 @@ impl<'a> Moment<'a> {
     fn passes(&self, check: &PacketCheck) -> Option<bool> {
         let Self { packet, bytes, .. } = *self;
         Some(match *check {
+            // As in Suricata, "any size but this" still asks for a payload.
+            PacketCheck::Number(PacketNumber::Dsize, size) if size.negated && self.dsize() == 0 => {
+                false
+            }
             PacketCheck::Number(number, comparison) => comparison.holds(self.number(number)?),
             PacketCheck::TcpFlags(wanted) => {
                 matches!(packet.transport, Transport::Tcp { flags, .. } if wanted.holds(flags))
