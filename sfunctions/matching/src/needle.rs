@@ -48,23 +48,32 @@ impl Needle {
             if self.nocase {
                 bytes.eq_ignore_ascii_case(&self.bytes)
             } else {
-                *bytes == *self.bytes
+                bytes[0] == self.bytes[0] && *bytes == *self.bytes
             }
         })
     }
 
     /// Where the first occurrence starts.
+    #[inline]
     pub fn find(&self, haystack: &[u8]) -> Option<usize> {
-        let places = (haystack.len() + 1).checked_sub(self.len())?;
-        let [(a, a_fold, a_row), (b, b_fold, b_row)] = self.rarest.map(|at| {
+        match haystack.len().checked_sub(self.len())? {
+            0 => self.is_at(haystack, 0).then_some(0),
+            more => self.search(haystack, more + 1),
+        }
+    }
+
+    fn search(&self, haystack: &[u8], places: usize) -> Option<usize> {
+        let row = |at: u16| {
             let byte = self.bytes[usize::from(at)];
             let fold = if self.nocase && byte.is_ascii_lowercase() { 0x20 } else { 0 };
             (byte, fold, &haystack[at.into()..][..places])
-        });
+        };
+        let ((a, a_fold, a_row), (b, b_fold, b_row)) = (row(self.rarest[0]), row(self.rarest[1]));
         if places < LANES {
             return (0..places).find(|&at| a_row[at] | a_fold == a && self.is_at(haystack, at));
         }
-        let [a, a_fold, b, b_fold] = [a, a_fold, b, b_fold].map(u8x16::splat);
+        let (a, a_fold) = (u8x16::splat(a), u8x16::splat(a_fold));
+        let (b, b_fold) = (u8x16::splat(b), u8x16::splat(b_fold));
         let hits = |x: [u8; LANES], y: [u8; LANES]| {
             ((u8x16::from_array(x) | a_fold).simd_eq(a)
                 & (u8x16::from_array(y) | b_fold).simd_eq(b))

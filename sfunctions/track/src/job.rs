@@ -23,6 +23,8 @@ pub struct Text {
     pub origin: u64,
     /// Earlier jobs have shown the bytes before this.
     pub fresh: u64,
+    /// From here on, a body is one unbroken run of its stream's own bytes.
+    pub verbatim_from: u64,
     /// The message ends with these bytes.
     pub closed: bool,
 }

@@ -28,6 +28,8 @@ pub(crate) struct Message {
     published: FieldSet,
     publications: u8,
     bodies: [Window; 2],
+    /// For each body: where in the stream its last bytes ended, and where their run began in it.
+    verbatim: [(u64, u64); 2],
     /// Where the message starts in the stream.
     origin: u64,
     /// The latest piece.
@@ -213,8 +215,18 @@ impl Sink for Recorder<'_, '_> {
         let index = self.open_job();
         let fresh = self.context.work.messages[index].texts[Source::from(body) as usize].fresh;
         let keep_from = fresh.saturating_sub(self.context.config.window);
-        self.message.bodies[body as usize].append(bytes, keep_from, self.context.pool);
-        self.mark(at);
+        let (window, end) = (&mut self.message.bodies[body as usize], self.base + at as u64);
+        let (start, run) =
+            (end.saturating_sub(bytes.len() as u64), &mut self.message.verbatim[body as usize]);
+        // Parsers hand on plain bytes as the very memory that they were given.
+        *run = match self.raw.since(start).as_ptr() == bytes.as_ptr() {
+            true if run.0 == start => (end, run.1.min(window.end())),
+            true => (end, window.end()),
+            false => (0, window.end() + bytes.len() as u64),
+        };
+        let verbatim_from = run.1;
+        window.append(bytes, keep_from, self.context.pool);
+        self.mark(at).texts[Source::from(body) as usize].verbatim_from = verbatim_from;
     }
 
     fn end_body(&mut self, body: Body, at: usize) {

@@ -39,6 +39,11 @@ impl Work {
         &self.packets[step.packet as usize].0
     }
 
+    /// The flow of a step that began a job.
+    pub fn flow_of(&self, step: u32) -> FlowId {
+        self.steps[step as usize].flow.map_or(0, |flow| flow.id)
+    }
+
     /// The tuple of the bytes that `side` sends in the flow of `step`.
     pub fn tuple_from(&self, step: &Step, side: Side) -> Tuple {
         let tuple = self.packet_of(step).tuple;

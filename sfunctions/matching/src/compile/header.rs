@@ -5,9 +5,10 @@ use std::hash::Hash;
 use foldhash::HashMap;
 use pass_app::Protocol;
 use pass_decode::{Direction, protocol};
-use pass_rules::{AddressSet, Carrier, Expr, PortSet, Rule, Variables};
+use pass_rules::{AddressSet, Carrier, Expr, PortSet, Variables};
 
 use super::program::Failure;
+use super::{Compiled, Kind};
 
 /// An address or port group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +78,7 @@ impl AllGroups {
 pub(crate) struct Header {
     pub addresses: [Group; 2],
     pub ports: [Group; 2],
+    pub kind: Kind,
     pub bidirectional: bool,
     pub carrier: Carrier,
     pub app: Option<Protocol>,
@@ -87,7 +89,8 @@ pub(crate) struct Header {
 
 impl Header {
     /// Takes the groups out of `rule`.
-    pub fn new(rule: &mut Rule, groups: &mut AllGroups) -> Result<Self, Failure> {
+    pub fn new(compiled: &mut Compiled, groups: &mut AllGroups) -> Result<Self, Failure> {
+        let Compiled { rule, kind, .. } = compiled;
         let header = &mut rule.header;
         let addresses = std::mem::replace(&mut header.addresses, [Expr::Any, Expr::Any]);
         let negates = addresses.iter().any(|group| Variables::default().negates(group));
@@ -99,6 +102,7 @@ impl Header {
         Ok(Self {
             addresses: [placed(source)?, placed(destination)?],
             ports: [placed(from)?, placed(to)?],
+            kind: *kind,
             bidirectional: header.bidirectional,
             carrier: header.carrier,
             app: header.app,

@@ -7,15 +7,16 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use pass_app::{Field, Protocol};
+use pass_app::{Body, Field, Protocol};
 use pass_decode::{Direction, protocol};
 use pass_native::hyperscan::Literal;
 use pass_rules::{Buffer, Carrier};
 use pass_track::Source;
 
+use super::guard::Guard;
 use super::header::{AllGroups, Header};
 use super::scanner::{AddressIndex, Direct, Literals, Scanner};
-use super::trigger::Trigger;
+use super::trigger::{Search, Trigger};
 use super::{Compiled, Kind};
 
 /// A rule with more ports than this is looked for on all of them.
@@ -99,13 +100,13 @@ impl Index {
 pub(crate) struct Builder<'a> {
     pub rules: &'a [Compiled],
     pub headers: &'a [Header],
-    pub triggers: &'a [Trigger],
+    pub triggers: &'a [Option<Trigger>],
     pub groups: &'a AllGroups,
     /// The literals of each database that the index refers to.
     pub databases: Vec<Vec<Literal>>,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
     pub fn build(&mut self) -> Index {
         let mut index = Index::default();
         let mut payloads = BTreeMap::<_, Vec<u32>>::new();
@@ -118,13 +119,15 @@ impl Builder<'_> {
                 if header.direction.is_some_and(|only| only != direction) {
                     continue;
                 }
-                match (rule.kind, header.app) {
-                    (Kind::Message, Some(app)) => {
-                        messages.entry((app, direction)).or_default().push(id)
+                if let (Kind::Message, Some(app)) = (rule.kind, header.app) {
+                    messages.entry((app, direction)).or_default().push(id);
+                }
+                // A body that is sent as it is gets scanned once, as part of its stream.
+                let in_text = self.buffer_of(id).and_then(source_of).is_some();
+                if rule.kind != Kind::Message || (in_text && self.literal_of(id).is_some()) {
+                    for transport in Transport::under(header.carrier) {
+                        payloads.entry((transport, direction)).or_default().push(id);
                     }
-                    _ => Transport::under(header.carrier).into_iter().for_each(|transport| {
-                        payloads.entry((transport, direction)).or_default().push(id)
-                    }),
                 }
             }
         }
@@ -143,7 +146,7 @@ impl Builder<'_> {
     /// Files a packet rule that has no trigger under the addresses that it lists, if it lists any.
     fn file_by_address(&self, id: u32, index: &mut Index) -> bool {
         let (header, trigger) = (&self.headers[id as usize], &self.triggers[id as usize]);
-        if self.rules[id as usize].kind != Kind::Packet || !matches!(trigger, Trigger::Always) {
+        if self.rules[id as usize].kind != Kind::Packet || trigger.is_some() {
             return false;
         }
         let listed = (0..2).find_map(|end| {
@@ -163,11 +166,8 @@ impl Builder<'_> {
 
     /// The end at which a costly rule names a few ports, and those ports.
     fn few_ports(&self, id: u32, transport: Transport) -> Option<(usize, Vec<u16>)> {
-        let (header, trigger) = (&self.headers[id as usize], &self.triggers[id as usize]);
-        if header.bidirectional
-            || transport == Transport::Other
-            || matches!(trigger, Trigger::Literal { .. })
-        {
+        let header = &self.headers[id as usize];
+        if header.bidirectional || transport == Transport::Other || self.literal_of(id).is_some() {
             return None;
         }
         [1, 0].into_iter().find_map(|end| {
@@ -210,29 +210,34 @@ impl Builder<'_> {
         index
     }
 
+    fn buffer_of(&self, id: u32) -> Option<Buffer> {
+        let trigger = self.triggers[id as usize].as_ref()?;
+        Some(self.rules[id as usize].programs[trigger.program].buffer)
+    }
+
+    fn literal_of(&self, id: u32) -> Option<&'a Literal> {
+        match &self.triggers[id as usize].as_ref()?.search {
+            Search::Bulk(literal) => Some(literal),
+            _ => None,
+        }
+    }
+
     fn messages(&mut self, rules: &[u32]) -> MessageIndex {
-        let (all, triggers) = (self.rules, self.triggers);
-        let buffer_of = |id: u32| match triggers[id as usize] {
-            Trigger::Literal { program, .. }
-            | Trigger::Probe { program, .. }
-            | Trigger::Watch { program, .. } => Some(all[id as usize].programs[program].buffer),
-            Trigger::Always => None,
-        };
-        let on = |buffer: Option<Buffer>| {
-            rules.iter().copied().filter(move |&id| buffer_of(id) == buffer)
-        };
+        let mut by_buffer = HashMap::<_, Vec<u32>>::default();
+        for &id in rules {
+            let buffer = self.buffer_of(id);
+            if buffer != Some(Buffer::Payload) || self.literal_of(id).is_none() {
+                by_buffer.entry(buffer).or_default().push(id);
+            }
+        }
+        let on = |buffer| by_buffer.get(&buffer).into_iter().flatten().copied();
+        let texts = [Buffer::Payload, Buffer::Body(Body::Request), Buffer::Body(Body::File)];
         MessageIndex {
             fields: Field::ALL
                 .iter()
                 .map(|&field| self.literals(on(Some(Buffer::Field(field)))))
                 .collect(),
-            texts: Source::ALL.map(|source| {
-                let rules = rules.iter().copied();
-                self.scanner(
-                    rules.filter(|&id| buffer_of(id).and_then(source_of) == Some(source)),
-                    true,
-                )
-            }),
+            texts: texts.map(|buffer| self.scanner(on(Some(buffer)), true)),
             always: on(None).collect(),
         }
     }
@@ -243,28 +248,27 @@ impl Builder<'_> {
             let rule = &self.rules[id as usize];
             let is_packet_rule = rule.kind == Kind::Packet || !streamed;
             let list = if is_packet_rule { &mut scanner.packets } else { &mut scanner.streams };
-            let direct = |watch| Direct { rule: id, guard: rule.guard.clone(), watch };
-            match &self.triggers[id as usize] {
-                Trigger::Literal { .. } => {}
-                Trigger::Probe { needle, offsets, .. } => {
-                    list.probes.add(id, needle, offsets.clone())
+            let watch = match self.triggers[id as usize].as_ref().map(|trigger| &trigger.search) {
+                Some(Search::Bulk(_)) => continue,
+                Some(Search::Probe(needle, offsets)) => {
+                    list.probes.add(id, needle, offsets.clone());
+                    continue;
                 }
-                Trigger::Watch { needle, .. } => list.direct.push(direct(Some(needle.clone()))),
-                Trigger::Always => list.direct.push(direct(None)),
-            }
+                Some(Search::Watch(needle)) => Some(needle.clone()),
+                None => None,
+            };
+            list.add_direct(Guard::of(rule), Direct { rule: id, watch });
         }
         scanner
     }
 
     fn literals(&mut self, rules: impl Iterator<Item = u32>) -> Option<Literals> {
-        let literal_of = |id: u32| match &self.triggers[id as usize] {
-            Trigger::Literal { literal, .. } => Some((literal, id)),
-            _ => None,
-        };
+        let literal_of = |id: u32| Some((self.literal_of(id)?, id));
         // Sorted, so that the same literals in any order of rules make the same database.
         let mut pairs: Vec<(&Literal, u32)> = rules.filter_map(literal_of).collect();
         pairs.sort_unstable();
-        let longest = pairs.iter().map(|(literal, _)| literal.bytes.len()).max()?;
+        let lengths = pairs.iter().map(|(literal, _)| literal.bytes.len());
+        let (shortest, longest) = (lengths.clone().min()?, lengths.max()?);
         let (mut literals, mut bounds) = (Vec::new(), vec![0]);
         for users in pairs.chunk_by(|a, b| a.0 == b.0) {
             literals.push(users[0].0.clone());
@@ -277,6 +281,7 @@ impl Builder<'_> {
             });
         Some(Literals {
             database,
+            shortest,
             longest,
             bounds,
             rules: pairs.iter().map(|pair| pair.1).collect(),

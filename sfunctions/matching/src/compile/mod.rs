@@ -1,6 +1,8 @@
 //! Rules in, a [`RuleSet`] out: programs, a trigger for each rule, and the index of triggers.
 
+mod analysis;
 mod cache;
+pub(crate) mod guard;
 pub(crate) mod header;
 pub(crate) mod index;
 pub(crate) mod program;
@@ -22,7 +24,7 @@ use pass_native::hyperscan::{Database, Literal};
 use pass_rules::{Problem, Rule};
 use program::Patterns;
 pub use rule::{Compiled, Kind};
-use trigger::{Popularity, Trigger};
+use trigger::Popularity;
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -54,10 +56,10 @@ impl RuleSet {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let (mut groups, mut patterns) = (AllGroups::default(), Patterns::default());
         let (mut compiled, mut headers, mut rejected) = (Vec::new(), Vec::new(), Vec::new());
-        for mut rule in rules {
+        for rule in rules {
             let (file, sid) = (rule.about.file.clone(), Some(rule.about.sid));
-            let header = Header::new(&mut rule, &mut groups);
-            match header.and_then(|header| Ok((header, Compiled::new(rule, &mut patterns)?))) {
+            let rule = Compiled::new(rule, &mut patterns);
+            match rule.and_then(|mut rule| Ok((Header::new(&mut rule, &mut groups)?, rule))) {
                 Ok((header, rule)) => {
                     headers.push(header);
                     compiled.push(rule);
@@ -71,8 +73,11 @@ impl RuleSet {
             Self { id, rules: compiled, headers, groups, index: None, databases: Vec::new() };
         if options.prefilter {
             let popularity = Popularity::of(&set.rules);
-            let triggers: Vec<Trigger> =
-                set.rules.iter().map(|rule| popularity.choose(rule)).collect();
+            let triggers: Vec<_> = set.rules.iter().map(|rule| popularity.choose(rule)).collect();
+            set.rules
+                .iter_mut()
+                .zip(&triggers)
+                .for_each(|(rule, trigger)| rule.arm_by(trigger.as_ref()));
             let Self { rules, headers, groups, .. } = &set;
             let mut builder =
                 Builder { rules, headers, triggers: &triggers, groups, databases: Vec::new() };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use pass_native::pcre2;
-use pass_rules::{Buffer, Content, JumpFrom, Operand, Part, Position, Regex, Test, Transform};
+use pass_rules::{Buffer, Content, Operand, Part, Position, Regex, Test, Transform};
 
 use crate::needle::Needle;
 
@@ -23,6 +23,8 @@ pub(crate) struct Program {
     pub uses_registers: bool,
     /// If known, the ops of the literals of which one has to end where a match ends.
     pub closers: Option<Box<[usize]>>,
+    /// The op of a literal that has to lie within a fixed range from the start.
+    pub head: Option<usize>,
 }
 
 pub(crate) enum Rewrite {
@@ -70,7 +72,7 @@ pub(crate) struct Pattern {
     /// How far past its end a match may have looked and found the end of the subject.
     pub lookahead: usize,
     pub asserts_start: bool,
-    asserts_end: bool,
+    pub asserts_end: bool,
 }
 
 /// Why a rule does not compile, and where.
@@ -204,7 +206,7 @@ fn read_of(test: &Test) -> Option<&pass_rules::Read> {
     }
 }
 
-fn constant(operand: Operand) -> Option<i64> {
+pub(super) fn constant(operand: Operand) -> Option<i64> {
     if let Operand::Number(number) = operand { Some(number) } else { None }
 }
 
@@ -263,104 +265,14 @@ impl Program {
             looks_at_end: false,
             uses_registers: false,
             closers: None,
+            head: None,
         };
         program.study();
-        program.span = program.measure().filter(|_| program.transforms.is_empty());
-        program.closers = program.find_closers().filter(|_| program.transforms.is_empty());
+        if program.transforms.is_empty() {
+            (program.span, program.closers, program.head) =
+                (program.measure(), program.find_closers(), program.find_head());
+        }
+
         Ok(program)
-    }
-
-    /// Each test, with whether it counts from the cursor of an earlier one.
-    pub fn placed(&self) -> impl Iterator<Item = (&Check, bool)> {
-        let mut has_cursor = false;
-        self.ops.iter().map(move |op| {
-            let follows = has_cursor && op.test.is_relative();
-            has_cursor |= op.test.moves_cursor();
-            (&op.test, follows)
-        })
-    }
-
-    fn study(&mut self) {
-        let (mut anchored, mut late, mut end, mut registers) = (false, false, false, false);
-        for (check, follows) in self.placed() {
-            match check {
-                Check::Content(literal) => {
-                    let is_placed = literal.reach.is_some() || literal.skip != Operand::Number(0);
-                    anchored |= is_placed && !follows;
-                    late |= literal.negated && literal.reach.is_none();
-                    end |= literal.ends_with;
-                    let operands = [Some(literal.skip), literal.reach];
-                    registers |= operands.iter().any(|o| matches!(o, Some(Operand::Register(_))));
-                }
-                Check::Pcre { pattern, negated, .. } => {
-                    anchored |= pattern.asserts_start && !follows;
-                    late |= negated;
-                    end |= pattern.asserts_end;
-                }
-                Check::Base64 { .. } => anchored |= !follows,
-                Check::Plain(test) => {
-                    anchored |= !follows;
-                    registers |= matches!(**test, Test::ByteExtract(_) | Test::ByteMath(_));
-                    match **test {
-                        Test::IsDataAt { negated, .. } => end |= negated,
-                        Test::Size(_) | Test::Number(_) => end = true,
-                        Test::ByteJump(jump) => {
-                            anchored |= jump.from == JumpFrom::Beginning;
-                            end |= jump.from == JumpFrom::End;
-                        }
-                        _ => {}
-                    }
-                }
-            }
-        }
-        // A digest, or a capture, of half a buffer says nothing of the whole.
-        late |= self.transforms.iter().any(|rewrite| {
-            use Transform::{Md5, Sha1, Sha256};
-            matches!(rewrite, Rewrite::Capture(_) | Rewrite::Plain(Md5 | Sha1 | Sha256))
-        });
-        (self.anchored, self.settles_late) = (anchored, late);
-        (self.looks_at_end, self.uses_registers) = (end, registers);
-    }
-
-    fn find_closers(&self) -> Option<Box<[usize]>> {
-        let mut closers = Vec::new();
-        for (index, (check, follows)) in self.placed().enumerate() {
-            let literal = check.required_literal().filter(|literal| !literal.ends_with)?;
-            if follows && constant(literal.skip)? >= 0 {
-                closers.pop();
-            }
-            closers.push(index);
-        }
-        (!closers.is_empty()).then(|| closers.into())
-    }
-
-    fn measure(&self) -> Option<u32> {
-        // Bounds on the cursor, and on all that is read.
-        let (mut cursor, mut read) = ((0, 0), (0, 0));
-        for (index, (check, follows)) in self.placed().enumerate() {
-            let (from, to) = match check {
-                _ if self.looks_at_end => return None,
-                Check::Content(literal) if index == 0 && !self.anchored && !literal.negated => {
-                    (0, literal.needle.len() as i64)
-                }
-                Check::Content(literal) => literal.bounds()?,
-                Check::Plain(test) => match **test {
-                    Test::IsDataAt { at, .. } => (0, constant(at)? + 1),
-                    Test::ByteTest(test) => {
-                        let (offset, bytes) =
-                            (constant(test.read.offset)?, constant(test.read.bytes)?);
-                        (bytes > 0).then_some((offset, offset + bytes))?
-                    }
-                    _ => return None,
-                },
-                _ => return None,
-            };
-            let range = if follows { (cursor.0 + from, cursor.1 + to) } else { (from, to) };
-            read = (read.0.min(range.0), read.1.max(range.1));
-            if check.moves_cursor() {
-                cursor = range;
-            }
-        }
-        u32::try_from(read.1 - read.0).ok()
     }
 }

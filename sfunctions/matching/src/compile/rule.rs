@@ -2,12 +2,12 @@
 
 use pass_app::{FieldSet, Wanted};
 use pass_decode::Direction;
-use pass_rules::{BitsMode, Buffer, PacketCheck, PacketNumber, Rule};
+use pass_rules::{Buffer, PacketCheck, PacketNumber, Rule};
 
 use super::index::source_of;
 use super::program::{Failure, Patterns, Program};
-use super::scanner::Guard;
-use super::trigger::LONGEST_LITERAL;
+
+use super::trigger::{LONGEST_LITERAL, Trigger};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -29,6 +29,17 @@ pub(crate) enum Cadence {
     Detection,
 }
 
+/// For how much of its text a triggered rule stays a candidate. The window bounds both lengths.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Arming {
+    /// This far past the end of the trigger.
+    Past(u32),
+    /// This far into the body.
+    FromStart(u32),
+    /// To the end of the message.
+    Throughout,
+}
+
 pub struct Compiled {
     /// Without its parts and its address and port groups, which are compiled.
     pub rule: Rule,
@@ -38,7 +49,7 @@ pub struct Compiled {
     pub(crate) fields: FieldSet,
     /// How many programs read a buffer that arrives in pieces.
     pub(crate) texts: usize,
-    pub(crate) guard: Guard,
+    pub(crate) arming: Arming,
 }
 
 impl Compiled {
@@ -59,7 +70,7 @@ impl Compiled {
             cadence: cadence_of(&rule, &programs),
             fields: fields.collect(),
             texts: programs.iter().filter(|program| source_of(program.buffer).is_some()).count(),
-            guard: guard_of(&rule, &programs),
+            arming: Arming::Throughout,
             programs,
             rule,
         })
@@ -76,23 +87,34 @@ impl Compiled {
             || self.rule.checks.iter().any(|check| matches!(check, PacketCheck::App { .. }))
     }
 
-    /// How far past the end of its trigger a match can end, unless it may wait for another buffer.
-    pub(crate) fn reach(&self, window: u64) -> Option<u64> {
-        let text = self.programs.iter().find(|program| source_of(program.buffer).is_some())?;
-        let may_wait =
-            self.kind == Kind::Message && (self.texts > 1 || text.buffer == Buffer::Payload);
-        let reach = match (text.span, &*text.ops) {
-            (Some(_), [only])
-                if only
-                    .test
-                    .required_literal()
-                    .is_some_and(|l| l.needle.len() <= LONGEST_LITERAL) =>
-            {
-                0
-            }
-            (span, _) => span.map_or(window, |span| window.min(span.into())),
+    /// Works out for how long `trigger` keeps the rule a candidate.
+    pub(crate) fn arm_by(&mut self, trigger: Option<&Trigger>) {
+        let Some(text) = self.programs.iter().find(|program| source_of(program.buffer).is_some())
+        else {
+            return;
         };
-        (!may_wait).then_some(reach)
+        let own = trigger.filter(|trigger| self.programs[trigger.program].buffer == text.buffer);
+        let after = own.and_then(|trigger| {
+            // The part that was scanned for may end before the literal does.
+            let length = text.ops[trigger.op].test.required_literal()?.needle.len();
+            Some(
+                text.reach_after(trigger.op)?
+                    .saturating_add(length.saturating_sub(LONGEST_LITERAL) as u32),
+            )
+        });
+        let reach = after.into_iter().chain(text.span).min().unwrap_or(u32::MAX);
+        let is_alone = self.texts == 1 && text.buffer != Buffer::Payload;
+        // Each file of an upload has a start of its own.
+        let restarts = text.buffer == Buffer::Body(pass_app::Body::File)
+            && self.rule.flow.direction != Some(Direction::ToClient);
+        self.arming = match self.kind {
+            Kind::Stream => Arming::Past(reach),
+            Kind::Message if is_alone && own.is_some() => Arming::Past(reach),
+            Kind::Message if is_alone && !restarts && text.head.is_some() && !text.settles_late => {
+                Arming::FromStart(text.span.unwrap_or(u32::MAX))
+            }
+            _ => Arming::Throughout,
+        };
     }
 
     pub(crate) fn wanted(&self) -> Wanted {
@@ -140,23 +162,4 @@ fn cadence_of(rule: &Rule, programs: &[Program]) -> Cadence {
     } else {
         Cadence::EveryPacket
     }
-}
-
-fn guard_of(rule: &Rule, programs: &[Program]) -> Guard {
-    let (mut shortest, mut longest, mut flags) = (0, u64::from(u32::MAX), 0);
-    for check in &rule.checks {
-        match check {
-            PacketCheck::Number(PacketNumber::Dsize, size) if !size.negated => {
-                (shortest, longest) = (shortest.max(size.min), longest.min(size.max));
-            }
-            PacketCheck::TcpFlags(wanted)
-                if matches!(wanted.mode, BitsMode::Exactly | BitsMode::AllOf) =>
-            {
-                flags |= wanted.bits;
-            }
-            _ => {}
-        }
-    }
-    let reads_payload = programs.iter().any(|program| program.buffer == Buffer::Payload);
-    Guard { dsize: shortest.min(u32::MAX.into()) as u32..=longest as u32, flags, reads_payload }
 }

@@ -1,6 +1,8 @@
 //! The structures that find triggers in one kind of buffer.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
+
+use super::guard::Guard;
 
 use crate::needle::Needle;
 
@@ -8,6 +10,7 @@ use crate::needle::Needle;
 pub(crate) struct Literals {
     /// An index into the rule set's databases, which scanners with equal literals share.
     pub database: usize,
+    pub shortest: usize,
     pub longest: usize,
     /// Literal `id` owns `rules[bounds[id]..bounds[id + 1]]`.
     pub bounds: Vec<u32>,
@@ -24,30 +27,23 @@ impl Literals {
 #[derive(Default)]
 pub(crate) struct Shortlist {
     pub probes: Probes,
-    pub direct: Vec<Direct>,
+    /// Those that need no payload come first.
+    pub direct: Vec<(Guard, Vec<Direct>)>,
 }
 
 pub(crate) struct Direct {
     pub rule: u32,
-    pub guard: Guard,
     /// `None` if the rule is always a candidate.
     pub watch: Option<Needle>,
 }
 
-/// What a packet rule needs of a packet, testable without touching the rule.
-#[derive(Clone)]
-pub(crate) struct Guard {
-    pub dsize: RangeInclusive<u32>,
-    pub reads_payload: bool,
-    /// TCP flags that have to be set.
-    pub flags: u8,
-}
-
-impl Guard {
-    pub fn admits(&self, has_payload: bool, dsize: u32, flags: u8) -> bool {
-        (has_payload || !self.reads_payload)
-            && self.dsize.contains(&dsize)
-            && flags & self.flags == self.flags
+impl Shortlist {
+    pub fn add_direct(&mut self, guard: Guard, direct: Direct) {
+        match self.direct.iter_mut().find(|(known, _)| *known == guard) {
+            Some((_, rules)) => rules.push(direct),
+            None if guard.needs_payload() => self.direct.push((guard, vec![direct])),
+            None => self.direct.insert(0, (guard, vec![direct])),
+        }
     }
 }
 

@@ -1,8 +1,10 @@
 //! Choosing, for each rule, the one thing whose absence rules it out most cheaply.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use pass_native::hyperscan;
-use pass_rules::{Buffer, Transform};
+use pass_rules::{Buffer, Carrier, Transform};
 
 use super::program::{Literal, Program, Rewrite};
 use super::{Compiled, Kind, rarity};
@@ -11,7 +13,9 @@ use crate::needle::Needle;
 /// A literal enters a bulk scan only with this many bytes and bits: short ones hit all the time,
 /// and slow the scan for all others.
 const BULK_BYTES: usize = 4;
-const BULK_BITS: i32 = 16;
+const BULK_BITS: u32 = 11;
+/// A literal this rare is cheaper in the bulk scan than as a probe.
+const RARE_BITS: i32 = 32;
 /// Longer literals are cut to their rarest part, which bounds how much is scanned twice.
 pub(crate) const LONGEST_LITERAL: usize = 24;
 /// Beyond this, more rarity no longer matters.
@@ -19,16 +23,23 @@ const ENOUGH_BITS: u32 = 64;
 /// A probe looks this far into a buffer, and at this many places.
 const PROBE_DEPTH: i64 = 128;
 const PROBE_PLACES: i64 = 16;
+/// What knowing its place adds to a literal's rarity.
+const PLACE_BITS: i32 = 10;
 
-pub(crate) enum Trigger {
+pub(crate) struct Trigger {
+    /// The program and the op that hold the literal.
+    pub program: usize,
+    pub op: usize,
+    pub search: Search,
+}
+
+pub(crate) enum Search {
     /// Found by Hyperscan.
-    Literal { program: usize, literal: hyperscan::Literal },
+    Bulk(hyperscan::Literal),
     /// Compared at a few offsets from each anchor.
-    Probe { program: usize, needle: Needle, offsets: std::ops::Range<usize> },
-    /// Searched for by itself, in the flows that the rule's header accepts.
-    Watch { program: usize, needle: Needle },
-    /// Nothing rules the rule out but its header.
-    Always,
+    Probe(Needle, Range<usize>),
+    /// Searched for by itself, in the traffic that the rest of the rule admits.
+    Watch(Needle),
 }
 
 /// How many rules use each literal. One that many rules use is common in traffic too.
@@ -50,69 +61,77 @@ impl<'a> Popularity<'a> {
         let users = self.0.get(needle.bytes()).map_or(1, |&users| users);
         // A rule's author knows the traffic, so `fast_pattern` outweighs most of our guess.
         if literal.preferred {
-            bits + bits / 2
+            bits * 5 / 2
         } else {
             bits - bits * users.ilog2().min(10) as i32 / 14
         }
     }
 
-    pub fn choose(&self, rule: &Compiled) -> Trigger {
-        let mut best = (i32::MIN, Trigger::Always);
+    /// `None` if nothing but its header rules the rule out.
+    pub fn choose(&self, rule: &Compiled) -> Option<Trigger> {
+        let mut best: Option<(i32, Trigger)> = None;
         for (index, program) in rule.programs.iter().enumerate() {
-            for (check, follows) in program.placed() {
-                let option = check
-                    .required_literal()
-                    .and_then(|literal| self.weigh(literal, follows, index, program, rule.kind));
-                best = option.filter(|(score, _)| *score > best.0).unwrap_or(best);
+            for (op, (check, follows)) in program.placed().enumerate() {
+                let option =
+                    check.required_literal().and_then(|l| self.weigh(l, follows, program, rule));
+                if let Some((score, search)) = option
+                    && best.as_ref().is_none_or(|(best, _)| score > *best)
+                {
+                    best = Some((score, Trigger { program: index, op, search }));
+                }
             }
         }
-        best.1
+        best.map(|(_, trigger)| trigger)
     }
 
     fn weigh(
         &self,
         literal: &Literal,
         follows: bool,
-        index: usize,
         program: &Program,
-        kind: Kind,
-    ) -> Option<(i32, Trigger)> {
-        let bits = self.bits(literal);
-        let needle = match (program.buffer, &*program.transforms) {
-            (Buffer::Header(_), _) => return None,
-            (_, []) => literal.needle.clone(),
-            (_, [Rewrite::Plain(Transform::Lowercase | Transform::Uppercase)]) => {
-                Needle::new(literal.needle.bytes(), true)
-            }
-            (_, [Rewrite::Plain(Transform::DotPrefix)]) => {
-                let bytes = literal.needle.bytes();
-                let bytes =
-                    Some(bytes.strip_prefix(b".").unwrap_or(bytes)).filter(|b| !b.is_empty())?;
-                Needle::new(bytes, literal.needle.nocase())
-            }
-            _ => return None,
-        };
-        let scanned = || Trigger::Literal { program: index, literal: rarest_part(&needle) };
+        rule: &Compiled,
+    ) -> Option<(i32, Search)> {
+        let (bits, needle) = (self.bits(literal), untransformed(literal, program)?);
         if matches!(program.buffer, Buffer::Field(_)) {
-            return Some((bits + 8, scanned()));
+            // A field is short, but a rule that it arms is tried on every piece of the body.
+            let score = if rule.texts == 0 { bits } else { bits / 2 };
+            return Some((score, Search::Bulk(rarest_part(&needle))));
         }
-        // The raw bytes of a message are scanned for stream rules already, and not once more.
-        let may_scan = kind != Kind::Message || program.buffer != Buffer::Payload;
-        let is_bulky = needle.len() >= BULK_BYTES
-            && rarity::of_literal(needle.bytes(), needle.nocase()) as i32 >= BULK_BITS;
+        // The raw bytes of a message are scanned as part of their stream, which a datagram lacks.
+        let is_scanned = rule.kind != Kind::Message || rule.rule.header.carrier == Carrier::Tcp;
+        let rarity = rarity::of_literal(needle.bytes(), needle.nocase());
+        let is_bulky = is_scanned && needle.len() >= BULK_BYTES && rarity >= BULK_BITS;
         let offsets = literal.bounds().filter(|_| !follows && program.transforms.is_empty());
         let offsets = offsets.map(|(from, to)| (from.max(0), to + 1 - needle.len() as i64));
-        let offsets = offsets.filter(|(from, to)| *to <= PROBE_DEPTH && to - from <= PROBE_PLACES);
-        Some(match offsets {
-            _ if may_scan && is_bulky && (bits >= 2 * BULK_BITS || offsets.is_none()) => {
-                (bits, scanned())
+        Some(match offsets.filter(|(from, to)| *to <= PROBE_DEPTH && to - from <= PROBE_PLACES) {
+            Some((from, to)) if !is_bulky || (rarity as i32) < RARE_BITS => {
+                (bits + PLACE_BITS, Search::Probe(needle, from as usize..to.max(from) as usize))
             }
-            Some((from, to)) => {
-                let offsets = from as usize..to.max(from) as usize;
-                (bits + 8, Trigger::Probe { program: index, needle, offsets })
-            }
-            None => (bits / 4 - BULK_BITS, Trigger::Watch { program: index, needle }),
+            _ if is_bulky => (bits, Search::Bulk(rarest_part(&needle))),
+            _ => (bits.min(RARE_BITS) - RARE_BITS, Search::Watch(needle)),
         })
+    }
+}
+
+/// What the buffer itself has to hold if, after its transforms, it holds `literal`.
+fn untransformed(literal: &Literal, program: &Program) -> Option<Needle> {
+    let (bytes, nocase) = (literal.needle.bytes(), literal.needle.nocase());
+    match (program.buffer, &*program.transforms) {
+        (Buffer::Header(_), _) => None,
+        (_, []) => Some(literal.needle.clone()),
+        (
+            _,
+            [
+                Rewrite::Plain(
+                    Transform::Lowercase | Transform::Uppercase | Transform::HeaderLowercase,
+                ),
+            ],
+        ) => Some(Needle::new(bytes, true)),
+        (_, [Rewrite::Plain(Transform::DotPrefix)]) => {
+            let bytes = bytes.strip_prefix(b".").unwrap_or(bytes);
+            (!bytes.is_empty()).then(|| Needle::new(bytes, nocase))
+        }
+        _ => None,
     }
 }
 
@@ -120,13 +139,8 @@ impl<'a> Popularity<'a> {
 fn rarest_part(needle: &Needle) -> hyperscan::Literal {
     let (bytes, nocase) = (needle.bytes(), needle.nocase());
     let score = |part: &&[u8]| {
-        rarity::of_literal(part, nocase)
-            + rarity::of_literal(&part[part.len().saturating_sub(8)..], nocase)
+        rarity::of_literal(part, nocase) + rarity::of_literal(&part[part.len() - 8..], nocase)
     };
-    let part = if bytes.len() > LONGEST_LITERAL {
-        bytes.windows(LONGEST_LITERAL).max_by_key(score)
-    } else {
-        None
-    };
+    let part = bytes.windows(LONGEST_LITERAL).max_by_key(score);
     hyperscan::Literal { bytes: part.unwrap_or(bytes).to_vec(), nocase }
 }

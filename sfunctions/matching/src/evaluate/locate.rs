@@ -163,8 +163,17 @@ impl<'a> Locator<'a> {
     /// Reports the first new match from each anchor.
     pub fn at_anchors(&mut self, anchors: &Anchors, mut found: impl FnMut(Ending)) {
         let (span, fresh) = (self.span(), self.text.fresh);
+        let head = self.program.head.filter(|_| self.shortcuts);
+        let head = head.and_then(|op| self.program.ops[op].test.required_literal());
+        let head = head.and_then(|literal| Some((&literal.needle, literal.bounds()?)));
         for anchor in anchors.since(self.floor()) {
             let to = self.text.end().min(anchor + span);
+            if let Some((needle, (first, last))) = head {
+                let place = |offset: i64| anchor.saturating_add_signed(offset.max(0)).min(to);
+                if needle.find(self.text.slice(place(first), place(last.max(first)))).is_none() {
+                    continue;
+                }
+            }
             self.origin = anchor;
             if anchor < to
                 && (to > fresh || self.text.closed)

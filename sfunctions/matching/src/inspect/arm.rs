@@ -22,23 +22,21 @@ struct Fate {
 
 impl Armed {
     pub fn arm(&mut self, profiles: &impl Profiles, work: &Work, inspection: &mut Inspection) {
-        let flow_of = |step: u32| work.steps[step as usize].flow.map_or(0, |flow| flow.id);
         let ([stream_hits, message_hits], [streams, messages]) =
             (&inspection.hits, &mut inspection.candidates);
 
         let mut hits = &stream_hits[..];
         for (index, job) in (0..).zip(&work.streams) {
             let (fresh, end) = (job.text.fresh, job.text.end());
-            self.update(0, (flow_of(job.step), job.side), index, &mut hits, streams, |hit| Fate {
-                is_candidate: hit.until > fresh,
-                stays: hit.until > end,
+            self.update(0, (work.flow_of(job.step), job.side), index, &mut hits, streams, |hit| {
+                Fate { is_candidate: hit.until > fresh, stays: hit.until > end }
             });
         }
 
         let mut hits = &message_hits[..];
         for (index, job) in (0..).zip(&work.messages) {
             let profile = profiles.of(work.steps[job.step as usize].fid);
-            self.update(1, (flow_of(job.step), job.side), index, &mut hits, messages, |hit| {
+            self.update(1, (work.flow_of(job.step), job.side), index, &mut hits, messages, |hit| {
                 let rule = profile.rule(hit.rule);
                 let has_fields = job.fields.includes(rule.fields);
                 let text = rule.programs.iter().find_map(|program| source_of(program.buffer));

@@ -92,9 +92,11 @@ pub struct Inspector {
     fitted: HashSet<u64>,
     /// The literals that the latest scan found, each with its end.
     found: Vec<(u32, u32)>,
-    /// For each literal id, the number of the latest piece that it was seen in.
+    /// For each literal id, the latest stretch of bytes that it was seen in.
     seen_in: Vec<u64>,
-    pieces_seen: u64,
+    stretches: u64,
+    /// The message jobs of the work at hand, in order of flow.
+    messages: Vec<scan::MessageKey>,
     rules: Vec<u32>,
 }
 
@@ -106,7 +108,8 @@ impl Inspector {
             fitted: HashSet::default(),
             found: Vec::new(),
             seen_in: Vec::new(),
-            pieces_seen: 0,
+            stretches: 0,
+            messages: Vec::new(),
             rules: Vec::new(),
         }
     }

@@ -1,13 +1,15 @@
 //! Rules on single packets: found and decided in one go.
 
-use pass_decode::{Direction, Transport as Header};
+use pass_decode::Direction;
 use pass_rules::Buffer;
 use pass_track::Payload;
 
 use super::{Finding, Found, Inspector};
 use crate::binding::Traffic;
+use crate::compile::guard::Facts;
 use crate::compile::index::Transport;
 use crate::compile::rule::Cadence;
+use crate::compile::scanner::{Direct, Shortlist};
 use crate::evaluate::Subject;
 use crate::evaluate::checks::Moment;
 use crate::{Binding, Kind, RuleRef};
@@ -21,16 +23,29 @@ pub(super) struct Trial<'a> {
     pub binding: &'a Binding,
 }
 
+fn shortlist(list: &Shortlist, payload: &[u8], facts: &Facts, rules: &mut Vec<u32>) {
+    list.probes.run(payload, |rule, _| rules.push(rule));
+    for (guard, directs) in &list.direct {
+        if payload.is_empty() && guard.needs_payload() {
+            break;
+        }
+        if guard.admits(facts) {
+            let is_seen =
+                |direct: &&Direct| direct.watch.as_ref().is_none_or(|w| w.find(payload).is_some());
+            rules.extend(directs.iter().filter(is_seen).map(|direct| direct.rule));
+        }
+    }
+}
+
 impl Inspector {
     /// Leaves out the literals of a streamed payload, which the scan of its job finds.
     pub(super) fn scan_packet(&mut self, trial: &Trial, findings: &mut Vec<Finding>) {
         let (set, tuple) = (&trial.binding.set, &trial.traffic.tuple);
         let mut rules = std::mem::take(&mut self.rules);
         if let Some(index) = &set.index {
-            let (state, packet) = (trial.moment.step.payload, trial.moment.packet);
+            let state = trial.moment.step.payload;
             let payload = if state == Payload::Encrypted { &[] } else { trial.moment.payload() };
-            let size = trial.moment.dsize();
-            let flags = if let Header::Tcp { flags, .. } = packet.transport { flags } else { 0 };
+            let facts = Facts::of(&trial.moment, !payload.is_empty());
             for (addresses, address) in
                 index.addresses[usize::from(tuple.ipv6)].iter().zip(tuple.addresses)
             {
@@ -39,20 +54,14 @@ impl Inspector {
             let direction = trial.traffic.direction.unwrap_or(Direction::ToServer);
             let scanners = index.payload(Transport::of(tuple.protocol), direction);
             for scanner in scanners.scanners(trial.traffic.app, tuple.ports).into_iter().flatten() {
-                let alone = state == Payload::Alone && !payload.is_empty();
-                for list in [&scanner.packets].into_iter().chain(alone.then_some(&scanner.streams))
-                {
-                    list.probes.run(payload, |rule, _| rules.push(rule));
-                    rules.extend(
-                        list.direct
-                            .iter()
-                            .filter(|d| d.guard.admits(!payload.is_empty(), size, flags))
-                            .map(|d| d.rule),
-                    );
+                shortlist(&scanner.packets, payload, &facts, &mut rules);
+                if payload.is_empty() || state == Payload::Streamed {
+                    continue;
                 }
-                if let Some(literals) =
-                    scanner.literals.as_ref().filter(|_| state != Payload::Streamed)
-                {
+                if state == Payload::Alone {
+                    shortlist(&scanner.streams, payload, &facts, &mut rules);
+                }
+                if let Some(literals) = &scanner.literals {
                     self.find_distinct(set, literals, payload);
                     rules.extend(self.found.iter().flat_map(|&(id, _)| literals.rules_of(id)));
                 }

@@ -1,18 +1,23 @@
 //! Finding triggers in the new bytes of each job.
 
-use pass_track::{MessageJob, Payload, Source, StreamJob, Text, Work};
+use pass_rules::Buffer;
+use pass_track::{FlowId, MessageJob, Payload, Side, Source, StreamJob, Text, Work};
 
 use super::packet::Trial;
 use super::{Hit, Inspection, Inspector, Profiles, bindings};
 use crate::binding::Traffic;
-use crate::compile::index::Transport;
+use crate::compile::index::{Transport, source_of};
+use crate::compile::rule::Arming;
 use crate::compile::scanner::{Literals, Shortlist};
 use crate::evaluate::checks::Moment;
 use crate::{Binding, Kind, RuleRef, RuleSet};
 
+/// A message job by its flow, its side and its index.
+pub(super) type MessageKey = (FlowId, Side, u32);
+
 /// Collects the hits of one job and one rule set.
 struct Collector<'a> {
-    hits: &'a mut Vec<Hit>,
+    inspection: &'a mut Inspection,
     job: u32,
     set: u32,
     binding: &'a Binding,
@@ -21,23 +26,29 @@ struct Collector<'a> {
 }
 
 impl Collector<'_> {
-    /// The rule's trigger ends at `end` of the rule's text, or `None` if it lies elsewhere.
-    fn add(&mut self, index: u32, end: Option<u64>) {
+    /// The rule's trigger ends by `end` of the rule's text, if it lies there.
+    fn add(&mut self, index: u32, end: u64) {
         if self.binding.accepts(index, &self.traffic) {
-            self.add_accepted(index, end);
+            self.add_to(self.job, index, end);
         }
     }
 
-    fn add_accepted(&mut self, index: u32, end: Option<u64>) {
+    fn add_to(&mut self, job: u32, index: u32, end: u64) {
         let rule = &self.binding.set.rules[index as usize];
-        let until = end.zip(rule.reach(self.window)).map_or(u64::MAX, |(end, reach)| end + reach);
-        self.hits.push(Hit { job: self.job, rule: RuleRef { set: self.set, index }, until });
+        let until = match rule.arming {
+            Arming::Past(reach) => end + self.window.min(reach.into()),
+            // One more, since the end of a body may come after its last byte.
+            Arming::FromStart(span) => self.window.min(span.into()) + 1,
+            Arming::Throughout => u64::MAX,
+        };
+        let hits = &mut self.inspection.hits[usize::from(rule.kind == Kind::Message)];
+        hits.push(Hit { job, rule: RuleRef { set: self.set, index }, until });
     }
 
     fn add_all(&mut self, kind: Kind) {
         for (index, rule) in (0..).zip(&self.binding.set.rules) {
             if rule.kind == kind {
-                self.add(index, None);
+                self.add(index, 0);
             }
         }
     }
@@ -48,21 +59,28 @@ impl Collector<'_> {
         for anchor in anchors.filter(|anchor| (text.start..end).contains(anchor)) {
             list.probes.run(text.slice(anchor, end), |rule, at| {
                 if anchor + at as u64 > fresh {
-                    self.add(rule, Some(anchor + at as u64));
+                    self.add(rule, anchor + at as u64);
                 }
             });
         }
-        for direct in &list.direct {
-            if !self.binding.accepts(direct.rule, &self.traffic) {
-                continue;
+        for direct in list.direct.iter().flat_map(|(_, directs)| directs) {
+            if self.binding.accepts(direct.rule, &self.traffic)
+                && direct.watch.as_ref().is_none_or(|needle| {
+                    needle.find(text.slice(rescan_from(text, needle.len()), end)).is_some()
+                })
+            {
+                self.add_to(self.job, direct.rule, end);
             }
-            let seen = direct.watch.as_ref().is_none_or(|needle| {
-                let from = (fresh + 1).saturating_sub(needle.len() as u64).clamp(text.start, end);
-                needle.find(text.slice(from, end)).is_some()
-            });
-            if seen {
-                self.add_accepted(direct.rule, Some(end));
-            }
+        }
+    }
+
+    /// A literal of a rule's raw bytes or body, found in the stream that carries the message.
+    fn forward(&mut self, rule: u32, index: u32, message: &MessageJob) {
+        let programs = &self.binding.set.rules[rule as usize].programs;
+        let body = programs.iter().find(|program| matches!(program.buffer, Buffer::Body(_)));
+        let source = body.and_then(|program| source_of(program.buffer)).unwrap_or(Source::Raw);
+        if self.binding.accepts(rule, &self.traffic) {
+            self.add_to(index, rule, message.texts[source as usize].end());
         }
     }
 }
@@ -82,19 +100,7 @@ impl Inspector {
             }
         }
         let window = self.machine.limits.window;
-        let Inspection { findings, hits: [stream_hits, message_hits], .. } = inspection;
-        for (index, job) in
-            (0..).zip(&work.streams).filter(|(_, job)| job.text.fresh < job.text.end())
-        {
-            let step = &work.steps[job.step as usize];
-            let traffic =
-                Traffic::of_job(work, step, (job.side, job.direction), job.app.protocol());
-            for (set, binding) in bindings(profiles, step) {
-                let collector =
-                    Collector { hits: stream_hits, job: index, set, binding, traffic, window };
-                self.scan_stream(work, job, collector, findings);
-            }
-        }
+        self.messages.clear();
         for (index, job) in (0..).zip(&work.messages) {
             let step = &work.steps[job.step as usize];
             let traffic =
@@ -102,16 +108,33 @@ impl Inspector {
             for (set, binding) in bindings(profiles, step) {
                 self.scan_message(
                     job,
-                    Collector { hits: message_hits, job: index, set, binding, traffic, window },
+                    Collector { inspection, job: index, set, binding, traffic, window },
+                );
+            }
+            self.messages.push((work.flow_of(job.step), job.side, index));
+        }
+        self.messages.sort_unstable();
+        for (index, job) in
+            (0..).zip(&work.streams).filter(|(_, job)| job.text.fresh < job.text.end())
+        {
+            let step = &work.steps[job.step as usize];
+            let traffic =
+                Traffic::of_job(work, step, (job.side, job.direction), job.app.protocol());
+            for (set, binding) in bindings(profiles, step) {
+                self.scan_stream(
+                    work,
+                    job,
+                    Collector { inspection, job: index, set, binding, traffic, window },
                 );
             }
         }
+        inspection.hits[1].sort_unstable_by_key(|hit| hit.job);
     }
 
     /// Fills `found` with every occurrence of a literal.
     fn find(&mut self, set: &RuleSet, literals: &Literals, bytes: &[u8]) {
         self.found.clear();
-        if bytes.is_empty() {
+        if bytes.len() < literals.shortest {
             return;
         }
         if self.fitted.insert(set.id) {
@@ -129,69 +152,87 @@ impl Inspector {
     pub(super) fn find_distinct(&mut self, set: &RuleSet, literals: &Literals, bytes: &[u8]) {
         self.find(set, literals, bytes);
         if self.found.len() > 1 {
-            self.pieces_seen += 1;
-            let (seen_in, piece) = (&mut self.seen_in, self.pieces_seen);
+            self.stretches += 1;
+            let (seen_in, stretch) = (&mut self.seen_in, self.stretches);
             self.found.reverse();
-            self.found
-                .retain(|&(id, _)| std::mem::replace(&mut seen_in[id as usize], piece) != piece);
+            self.found.retain(|&(id, _)| {
+                std::mem::replace(&mut seen_in[id as usize], stretch) != stretch
+            });
         }
     }
 
-    fn scan_stream(
-        &mut self,
-        work: &Work,
-        job: &StreamJob,
-        mut collector: Collector,
-        findings: &mut Vec<super::Finding>,
-    ) {
-        let (text, binding) = (&job.text, collector.binding);
-        let Some(index) = &binding.set.index else { return collector.add_all(Kind::Stream) };
+    fn scan_stream(&mut self, work: &Work, job: &StreamJob, mut collector: Collector) {
+        let (text, set) = (&job.text, &collector.binding.set);
+        let Some(index) = &set.index else { return collector.add_all(Kind::Stream) };
         let scanners = index.payload(Transport::Tcp, job.direction);
         let scanners = scanners.scanners(job.app.protocol(), collector.traffic.tuple.ports);
         for scanner in scanners.into_iter().flatten() {
-            let anchors =
-                job.anchors.since(text.fresh.saturating_sub(scanner.streams.probes.extent as u64));
-            collector.shortlist(&scanner.streams, text, anchors);
+            let from = text.fresh.saturating_sub(scanner.streams.probes.extent as u64);
+            collector.shortlist(&scanner.streams, text, job.anchors.since(from));
         }
         let Some(literals) = scanners[0].and_then(|scanner| scanner.literals.as_ref()) else {
             return;
         };
-        let from = rescan_from(text, literals);
-        self.find(&binding.set, literals, text.slice(from, text.end()));
+        let from = rescan_from(text, literals.longest);
+        self.find(set, literals, text.slice(from, text.end()));
+        if !self.found.is_empty() {
+            let (found, messages) =
+                (std::mem::take(&mut self.found), std::mem::take(&mut self.messages));
+            let key = (work.flow_of(job.step), job.side);
+            let own = &messages[messages.partition_point(|&(flow, side, _)| (flow, side) < key)..];
+            let own = &own[..own.partition_point(|&(flow, side, _)| (flow, side) == key)];
+            let ends = found.iter().rev().map(|&(id, end)| (id, from + u64::from(end)));
+            self.share_out(
+                work,
+                literals,
+                ends.filter(|&(_, end)| end > text.fresh),
+                own,
+                collector,
+            );
+            (self.found, self.messages) = (found, messages);
+        }
+    }
 
-        // Latest first: a stream rule needs its literal's last place, a packet rule each packet.
-        let pieces = work.stream_pieces.of(collector.job as usize);
-        let (first_piece, found) = (self.pieces_seen + 1, std::mem::take(&mut self.found));
-        self.pieces_seen += pieces.len() as u64;
-        for &(id, end) in
-            found.iter().rev().take_while(|&&(_, end)| from + u64::from(end) > text.fresh)
-        {
-            let end = from + u64::from(end);
+    /// One scan of a stream serves three kinds of rules. A stream rule needs the last place of its
+    /// literal, a packet rule each packet that has it, and a message rule each message.
+    fn share_out(
+        &mut self,
+        work: &Work,
+        literals: &Literals,
+        latest_first: impl Iterator<Item = (u32, u64)>,
+        messages: &[MessageKey],
+        mut collector: Collector,
+    ) {
+        let (pieces, binding) = (work.stream_pieces.of(collector.job as usize), collector.binding);
+        let raw_end =
+            |key: &MessageKey| work.messages[key.2 as usize].texts[Source::Raw as usize].end();
+        // A stretch lies within one piece and one message.
+        let first_stretch = self.stretches + 1;
+        self.stretches += (pieces.len() + messages.len()) as u64;
+        for (id, end) in latest_first {
             let piece = pieces.partition_point(|piece| piece.stream_end() < end);
-            let last_seen =
-                std::mem::replace(&mut self.seen_in[id as usize], first_piece + piece as u64);
-            if last_seen == first_piece + piece as u64 {
-                continue;
-            }
-            for &rule in literals.rules_of(id) {
-                if binding.set.rules[rule as usize].kind == Kind::Stream {
-                    if last_seen < first_piece {
-                        collector.add(rule, Some(end));
+            let message = messages.partition_point(|key| raw_end(key) < end);
+            let stretch = first_stretch + (piece + message) as u64;
+            let last_seen = std::mem::replace(&mut self.seen_in[id as usize], stretch);
+            for &rule in literals.rules_of(id).iter().filter(|_| last_seen != stretch) {
+                match (binding.set.headers[rule as usize].kind, messages.get(message)) {
+                    (Kind::Stream, _) if last_seen < first_stretch => collector.add(rule, end),
+                    (Kind::Message, Some(&(.., index))) => {
+                        collector.forward(rule, index, &work.messages[index as usize]);
                     }
-                } else if let step = pieces[piece].step
-                    && let moment = Moment::of(work, step)
-                    && moment.step.payload == Payload::Streamed
-                {
-                    let traffic = Traffic::of_packet(moment.step, moment.packet);
-                    self.try_packet(
-                        &Trial { step, moment, traffic, set: collector.set, binding },
-                        rule,
-                        findings,
-                    );
+                    (Kind::Packet, _) => {
+                        let (step, set) = (pieces[piece].step, collector.set);
+                        let moment = Moment::of(work, step);
+                        if moment.step.payload == Payload::Streamed {
+                            let traffic = Traffic::of_packet(moment.step, moment.packet);
+                            let trial = Trial { step, moment, traffic, set, binding };
+                            self.try_packet(&trial, rule, &mut collector.inspection.findings);
+                        }
+                    }
+                    _ => {}
                 }
             }
         }
-        self.found = found;
     }
 
     fn scan_message(&mut self, job: &MessageJob, mut collector: Collector) {
@@ -199,7 +240,7 @@ impl Inspector {
         let Some(index) = &set.index else { return collector.add_all(Kind::Message) };
         let Some(index) = index.message(job.protocol, job.direction) else { return };
         if job.is_first {
-            index.always.iter().for_each(|&rule| collector.add(rule, None));
+            index.always.iter().for_each(|&rule| collector.add(rule, 0));
         }
         if job.fields != job.stale {
             for (field, value) in
@@ -207,17 +248,13 @@ impl Inspector {
             {
                 let Some(literals) = &index.fields[field as usize] else { continue };
                 self.find_distinct(set, literals, value);
-                self.found
-                    .iter()
-                    .flat_map(|&(id, _)| literals.rules_of(id))
-                    .for_each(|&rule| collector.add(rule, None));
+                let rules = self.found.iter().flat_map(|&(id, _)| literals.rules_of(id));
+                rules.for_each(|&rule| collector.add(rule, 0));
             }
         }
-        for source in Source::ALL {
-            let (text, scanner) = (&job.texts[source as usize], &index.texts[source as usize]);
-            if text.fresh == text.end() {
-                continue;
-            }
+        for (text, scanner) in
+            job.texts.iter().zip(&index.texts).filter(|(text, _)| text.fresh < text.end())
+        {
             let is_probed = text.fresh < text.origin + scanner.streams.probes.extent as u64;
             collector.shortlist(
                 &scanner.streams,
@@ -225,21 +262,25 @@ impl Inspector {
                 is_probed.then_some(text.origin).into_iter(),
             );
             let Some(literals) = &scanner.literals else { continue };
-            let from = rescan_from(text, literals);
-            self.find_distinct(set, literals, text.slice(from, text.end()));
-            for &(id, end) in
-                self.found.iter().filter(|&&(_, end)| from + u64::from(end) > text.fresh)
-            {
-                literals
-                    .rules_of(id)
-                    .iter()
-                    .for_each(|&rule| collector.add(rule, Some(from + u64::from(end))));
+            // The scan of the stream finds the literals that lie wholly in verbatim bytes.
+            let from = rescan_from(text, literals.longest);
+            if text.verbatim_from > from {
+                let to = text.end().min(text.verbatim_from + literals.longest as u64);
+                self.find_distinct(set, literals, text.slice(from, to));
+                for &(id, end) in
+                    self.found.iter().filter(|&&(_, end)| from + u64::from(end) > text.fresh)
+                {
+                    literals
+                        .rules_of(id)
+                        .iter()
+                        .for_each(|&rule| collector.add(rule, from + u64::from(end)));
+                }
             }
         }
     }
 }
 
 /// A literal that ends in the new bytes may start a little before them.
-fn rescan_from(text: &Text, literals: &Literals) -> u64 {
-    (text.fresh + 1).saturating_sub(literals.longest as u64).max(text.start)
+fn rescan_from(text: &Text, longest: usize) -> u64 {
+    (text.fresh + 1).saturating_sub(longest as u64).max(text.start)
 }
