@@ -11,3 +11,16 @@ mod pool;
 pub use buffer::{Buffer, Span, View};
 pub use mapping::Arena;
 pub use pool::Pool;
+
+/// Starts loading the cache lines of `length` bytes at `start`, which need not be valid memory.
+#[inline]
+pub fn prefetch<T>(start: *const T, length: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..length + 63).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch neither faults nor changes anything, and every x86-64 has SSE.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.cast::<i8>().wrapping_add(offset)) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (start, length);
+}

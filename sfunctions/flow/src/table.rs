@@ -7,6 +7,7 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+use pass_arena::prefetch;
 use pass_decode::Time;
 
 use crate::FlowKey;
@@ -67,6 +68,15 @@ impl<T> Table<T> {
         self.index
             .find(spread(hash), |&(h, slot)| h == hash && holds_key(slot))
             .map(|found| found.1)
+    }
+
+    /// Starts loading the flow that probably has this key, and returns its slot.
+    pub fn prefetch(&self, key: &FlowKey) -> Option<Slot> {
+        let hash = self.hash(key);
+        let &(_, slot) = self.index.find(spread(hash), |found| found.0 == hash)?;
+        prefetch(&self.flows[slot as usize], size_of::<Option<(FlowKey, T)>>());
+        prefetch(&self.deadlines[slot as usize], 1);
+        Some(slot)
     }
 
     /// `key` is not in the table.

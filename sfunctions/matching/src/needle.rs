@@ -44,13 +44,12 @@ impl Needle {
 
     #[inline]
     pub fn is_at(&self, haystack: &[u8], at: usize) -> bool {
-        haystack.get(at..at + self.len()).is_some_and(|bytes| {
-            if self.nocase {
-                bytes.eq_ignore_ascii_case(&self.bytes)
-            } else {
-                bytes[0] == self.bytes[0] && *bytes == *self.bytes
-            }
-        })
+        let Some(bytes) = haystack.get(at..at + self.len()) else { return false };
+        if self.nocase {
+            bytes.iter().zip(&self.bytes).all(|(byte, own)| byte.to_ascii_lowercase() == *own)
+        } else {
+            bytes[0] == self.bytes[0] && *bytes == *self.bytes
+        }
     }
 
     /// Where the first occurrence starts.

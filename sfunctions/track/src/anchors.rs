@@ -15,24 +15,28 @@ pub struct Anchor {
 }
 
 impl Anchor {
+    fn decode(word: &[u8; 8]) -> Self {
+        let word = u64::from_le_bytes(*word);
+        Self { offset: word >> 1, starts_message: word & 1 == 1 }
+    }
     fn encode(self) -> [u8; 8] {
         (self.offset << 1 | u64::from(self.starts_message)).to_le_bytes()
     }
 }
 
 fn latest_first(bytes: &[u8]) -> impl Iterator<Item = Anchor> {
-    let words = bytes.as_chunks().0.iter().rev().map(|word| u64::from_le_bytes(*word));
-    words.map(|word| Anchor { offset: word >> 1, starts_message: word & 1 == 1 })
+    bytes.as_chunks().0.iter().rev().map(Anchor::decode)
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Anchors(View);
 
 impl Anchors {
-    /// The distinct offsets at or after `from`, latest first.
-    pub fn since(&self, from: u64) -> impl Iterator<Item = u64> {
+    /// The distinct offsets in `from..to`, latest first.
+    pub fn between(&self, from: u64, to: u64) -> impl Iterator<Item = u64> {
         let mut previous = u64::MAX;
-        let offsets = latest_first(&self.0).map(|anchor| anchor.offset);
+        let before = self.0.as_chunks().0.partition_point(|word| Anchor::decode(word).offset < to);
+        let offsets = latest_first(&self.0[..before * 8]).map(|anchor| anchor.offset);
         offsets
             .take_while(move |&offset| offset >= from)
             .filter(move |&offset| std::mem::replace(&mut previous, offset) != offset)
@@ -118,7 +122,7 @@ mod tests {
             log.push(Anchor { offset, starts_message: offset == 7 }, &pool);
         }
         log.show(&mut anchors);
-        let offsets: Vec<u64> = anchors.since(0).collect();
+        let offsets: Vec<u64> = anchors.between(0, u64::MAX).collect();
         assert_eq!((offsets[0], offsets[offsets.len() - 1]), (59_999, 7));
         assert!((KEPT_PACKET_STARTS..1000).contains(&offsets.len()));
         assert_eq!(log.forgotten, 0);

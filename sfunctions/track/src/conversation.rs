@@ -22,6 +22,8 @@ pub(crate) struct Roles {
     pub guessed: bool,
     pub ports: [u16; 2],
     pub app: App,
+    /// See [`FlowView::introduced`](crate::FlowView::introduced).
+    pub introduced: bool,
 }
 
 impl Roles {
@@ -60,6 +62,13 @@ pub(crate) struct Half {
     closed: bool,
 }
 
+impl Half {
+    fn undetected(&self) -> &[u8] {
+        let bytes = self.stream.window.since(self.undetected_from);
+        &bytes[..bytes.len().min(DETECTION_BYTES)]
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Conversation {
     pub halves: [Half; 2],
@@ -82,7 +91,7 @@ impl Conversation {
         size_of::<Self>() + halves.sum::<usize>() + parser
     }
 
-    pub fn is_introduced(&self) -> bool {
+    fn is_introduced(&self) -> bool {
         let has_fields =
             |protocol| matches!(protocol, Protocol::Http | Protocol::Dns | Protocol::Tls);
         self.exchange.introduced || !self.parser.as_ref().is_some_and(|(p, _)| has_fields(*p))
@@ -112,6 +121,7 @@ impl Conversation {
         half.stream.append(bytes, starts_packet, pinned, context);
         half.closed = false;
         self.parse(roles, side, offset, context);
+        roles.introduced = self.is_introduced();
         let half = &mut self.halves[side];
         if !half.encrypted {
             half.stream.show(half.stream.window.end(), roles.speaker(side), &half.message, context);
@@ -147,17 +157,13 @@ impl Conversation {
     }
 
     fn undetected_from(&self) -> [u64; 2] {
-        self.halves.each_ref().map(|half| half.undetected_from)
+        [self.halves[0].undetected_from, self.halves[1].undetected_from]
     }
 
     fn detect(&self, roles: &Roles) -> Detection {
-        let sides = [roles.client, 1 - roles.client];
-        let first_bytes = sides.map(|side| {
-            let half = &self.halves[side];
-            let bytes = half.stream.window.since(half.undetected_from);
-            &bytes[..bytes.len().min(DETECTION_BYTES)]
-        });
-        match detect_stream(sides.map(|side| roles.ports[side]), first_bytes) {
+        let (client, server) = (roles.client, 1 - roles.client);
+        let first_bytes = [self.halves[client].undetected(), self.halves[server].undetected()];
+        match detect_stream([roles.ports[client], roles.ports[server]], first_bytes) {
             Detection::NeedMore if first_bytes.iter().any(|b| b.len() == DETECTION_BYTES) => {
                 Detection::Unknown
             }

@@ -18,6 +18,8 @@ pub(crate) struct Flow {
     pub conversation: Option<Box<Conversation>>,
     /// What the tracker has on its books for the conversation.
     pub charged: u32,
+    /// Segments may be waiting behind a hole. A bare ACK then has no need of the conversation.
+    pub may_hold: bool,
     is_tcp: bool,
     announced: [App; 2],
     was_established: bool,
@@ -33,10 +35,17 @@ impl Flow {
         Self {
             id,
             fid: 0,
-            roles: Roles { client: side, guessed: true, ports, app: App::Undecided },
+            roles: Roles {
+                client: side,
+                guessed: true,
+                ports,
+                app: App::Undecided,
+                introduced: true,
+            },
             session: Session::default(),
             conversation: None,
             charged: 0,
+            may_hold: false,
             is_tcp: packet.tuple.protocol == protocol::TCP,
             announced: Default::default(),
             was_established: false,
@@ -81,13 +90,13 @@ impl Flow {
             direction: self.roles.direction_of(side),
             established: self.is_established() && (was_established || has_payload || !self.is_tcp),
             app: self.roles.app,
-            introduced: self.conversation.as_ref().is_none_or(|talk| talk.is_introduced()),
+            introduced: self.roles.introduced,
             app_is_news: has_payload
                 && std::mem::replace(&mut self.announced[side], self.roles.app) != self.roles.app,
             started: self.started,
             packets: self.packets,
             bytes: self.bytes,
-            streamed: self.session.is_open().then(|| [0, 1].map(|side| self.session.next(side))),
+            streamed: self.session.is_open().then(|| [self.session.next(0), self.session.next(1)]),
         }
     }
 
@@ -105,5 +114,6 @@ impl Flow {
         }
         let conversation = self.conversation.get_or_insert_with(|| context.spares.take());
         conversation.hear_datagram(roles, side, payload, context);
+        roles.introduced = true;
     }
 }

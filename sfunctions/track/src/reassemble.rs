@@ -58,7 +58,7 @@ impl Flow {
         }
         let conversation = self.conversation.get_or_insert_with(|| {
             let mut conversation = context.spares.take();
-            conversation.start_at([0, 1].map(|side| self.session.next(side)));
+            conversation.start_at([self.session.next(0), self.session.next(1)]);
             self.roles.app = App::Undecided;
             conversation
         });
@@ -96,6 +96,7 @@ impl Flow {
                 }
             }
             half.held.insert(offset, bytes, context.pool);
+            self.may_hold = true;
         } else if end > next {
             streamed = self.deliver(side, offset, bytes, context);
             self.skip_to(side, end, context);
@@ -142,7 +143,8 @@ impl Flow {
     /// Gives up on holes that the receiver has acknowledged, or that hold up too much. Inline,
     /// the missing bytes have to pass here before they can arrive, so they are waited for.
     fn skip_lost_bytes(&mut self, side: Side, context: &mut Context) {
-        while let Some(conversation) = &self.conversation
+        while self.may_hold
+            && let Some(conversation) = &self.conversation
             && let held = &conversation.halves[side].held
             && let Some(start) = held.start()
             && !context.config.inline
@@ -156,7 +158,7 @@ impl Flow {
 
     fn close_finished(&mut self, context: &mut Context) {
         let Some(conversation) = &mut self.conversation else { return };
-        let finished = [0, 1].map(|side| self.session.is_finished(side));
+        let finished = [self.session.is_finished(0), self.session.is_finished(1)];
         if finished == [true; 2] {
             self.flush(context);
         } else if let Some(side) = finished.iter().position(|&finished| finished) {
@@ -178,6 +180,7 @@ impl Flow {
         if let Some(mut conversation) = self.conversation.take() {
             sides.into_iter().for_each(|side| conversation.close(&self.roles, side, context));
             context.spares.give(conversation);
+            self.roles.introduced = true;
         }
     }
 }

@@ -1,6 +1,6 @@
 //! One share of the flows: finding a packet's flow, and ending flows by time or for room.
 
-use pass_arena::Pool;
+use pass_arena::{Pool, prefetch};
 use pass_counters::Tally;
 use pass_decode::{Packet, Time, Transport};
 use pass_flow::{FlowKey, Side, Slot, Table, TcpHeader};
@@ -15,6 +15,8 @@ const SWEEP_PER_PACKET: usize = 4;
 /// How many flows one call to [`Tracker::drain`] ends, which bounds the jobs that it makes.
 const DRAIN_FLOWS: usize = 4096;
 const SPARE_CONVERSATIONS: usize = 1024;
+/// A tracker with fewer flows gains nothing from prefetching them.
+const FLOWS_IN_CACHE: usize = 8;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Totals {
@@ -30,6 +32,7 @@ pub struct Tracker {
     /// What the conversations hold.
     memory: usize,
     drained_to: Slot,
+    warmed: Vec<Slot>,
     shared: Shared,
 }
 
@@ -97,6 +100,7 @@ impl Tracker {
             share: (number as u64, count as u64),
             memory: 0,
             drained_to: 0,
+            warmed: Vec::new(),
             shared: Shared { config, pool, round: 0, spares, totals, skipped, unparsed },
         }
     }
@@ -113,6 +117,7 @@ impl Tracker {
     pub fn track(&mut self, work: &mut Work) {
         self.shared.round += 1;
         let (count, sources) = (work.packets.len(), [work.captured.clone(), work.rebuilt.clone()]);
+        self.warm(work);
         let mut now = Time::MAX;
         for index in 0..count {
             let (packet, fid) = work.packets[index];
@@ -125,6 +130,24 @@ impl Tracker {
             self.end(slot, u32::MAX, work);
         }
         finish(work);
+    }
+
+    /// With many flows, most of a packet's time is cache misses. Asking for a whole share's flows
+    /// first, and then for their conversations, lets those misses overlap.
+    fn warm(&mut self, work: &Work) {
+        if self.flows.len() < FLOWS_IN_CACHE {
+            return;
+        }
+        self.warmed.clear();
+        for (packet, _) in &work.packets {
+            let slot = FlowKey::of(packet).and_then(|(key, _)| self.flows.prefetch(&key));
+            self.warmed.extend(slot.filter(|_| !packet.payload().is_empty()));
+        }
+        for &slot in &self.warmed {
+            if let Some(conversation) = &self.flows.get(slot).conversation {
+                prefetch(&**conversation, size_of::<Conversation>());
+            }
+        }
     }
 
     /// Ends some of the flows that are left at the end of the input.
@@ -172,9 +195,11 @@ impl Tracker {
         (step.payload, step.refusal) = (placed, refusal.filter(|_| context.config.inline));
         context.work.steps.push(step);
 
-        let memory = flow.conversation.as_ref().map_or(0, |conversation| conversation.memory());
-        self.memory += memory;
-        self.memory -= std::mem::replace(&mut flow.charged, memory as u32) as usize;
+        if !payload.is_empty() || flow.conversation.is_none() {
+            let memory = flow.conversation.as_ref().map_or(0, |conversation| conversation.memory());
+            self.memory += memory;
+            self.memory -= std::mem::replace(&mut flow.charged, memory as u32) as usize;
+        }
         let deadline = flow.deadline(context.config);
         self.flows.set_deadline(slot, deadline);
         self.make_room(packet.frame, work);

@@ -64,8 +64,8 @@ impl PayloadIndex {
     #[inline]
     pub fn scanners(&self, app: Option<Protocol>, ports: [u16; 2]) -> [Option<&Scanner>; 3] {
         let base = app.and_then(|app| self.by_protocol[app as usize].as_deref());
-        let [from, to] = [0, 1].map(|end| self.by_port[end].get(&ports[end]));
-        [Some(base.unwrap_or(&self.common)), from, to]
+        let [from, to] = &self.by_port;
+        [Some(base.unwrap_or(&self.common)), from.get(&ports[0]), to.get(&ports[1])]
     }
 }
 

@@ -160,13 +160,13 @@ impl<'a> Locator<'a> {
         closes.then_some(Ending { at: end, by_closing: true })
     }
 
-    /// Reports the first new match from each anchor.
-    pub fn at_anchors(&mut self, anchors: &Anchors, mut found: impl FnMut(Ending)) {
+    /// Reports the first new match from each anchor that lies before `before`.
+    pub fn at_anchors(&mut self, anchors: &Anchors, before: u64, mut found: impl FnMut(Ending)) {
         let (span, fresh) = (self.span(), self.text.fresh);
         let head = self.program.head.filter(|_| self.shortcuts);
         let head = head.and_then(|op| self.program.ops[op].test.required_literal());
         let head = head.and_then(|literal| Some((&literal.needle, literal.bounds()?)));
-        for anchor in anchors.since(self.floor()) {
+        for anchor in anchors.between(self.floor(), before.min(self.text.end())) {
             let to = self.text.end().min(anchor + span);
             if let Some((needle, (first, last))) = head {
                 let place = |offset: i64| anchor.saturating_add_signed(offset.max(0)).min(to);
@@ -175,8 +175,7 @@ impl<'a> Locator<'a> {
                 }
             }
             self.origin = anchor;
-            if anchor < to
-                && (to > fresh || self.text.closed)
+            if (to > fresh || self.text.closed)
                 && let Some(hint) = self.test_so_far(anchor, to)
                 && self.test_stale(anchor).is_none()
             {

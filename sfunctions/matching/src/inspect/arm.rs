@@ -76,7 +76,7 @@ impl Armed {
         };
         if !new.is_empty() {
             armed.extend_from_slice(new);
-            armed.sort_unstable_by_key(|hit| (hit.rule, std::cmp::Reverse(hit.until)));
+            armed.sort_unstable_by_key(|hit| (hit.rule, std::cmp::Reverse((hit.until, hit.seen))));
             armed.dedup_by_key(|hit| hit.rule);
         }
         armed.retain(|hit| {

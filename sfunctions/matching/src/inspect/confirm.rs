@@ -97,7 +97,7 @@ impl Inspector {
             Locator::new(&mut self.machine, program, &job.text, has_prefilter(profile, hit));
         let mut locator = locator.across_messages(job.resumes);
         if program.anchored && !program.settles_late {
-            return locator.at_anchors(&job.anchors, |ending| _ = report(ending));
+            return locator.at_anchors(&job.anchors, hit.seen, |ending| _ = report(ending));
         }
         let (mut from, mut run) = (locator.floor(), (0, 0));
         while let Some(ending) = locator.next(from) {

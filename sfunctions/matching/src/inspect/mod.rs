@@ -65,6 +65,8 @@ pub enum Found {
 struct Hit {
     job: u32,
     rule: RuleRef,
+    /// The trigger was last seen ending by this offset of the rule's text.
+    seen: u64,
     /// A match that uses the trigger ends by this offset of the rule's text.
     until: u64,
 }

@@ -36,19 +36,19 @@ impl Collector<'_> {
     fn add_to(&mut self, job: u32, index: u32, end: u64) {
         let rule = &self.binding.set.rules[index as usize];
         let until = match rule.arming {
-            Arming::Past(reach) => end + self.window.min(reach.into()),
+            Arming::Past(reach) => end.saturating_add(self.window.min(reach.into())),
             // One more, since the end of a body may come after its last byte.
             Arming::FromStart(span) => self.window.min(span.into()) + 1,
             Arming::Throughout => u64::MAX,
         };
         let hits = &mut self.inspection.hits[usize::from(rule.kind == Kind::Message)];
-        hits.push(Hit { job, rule: RuleRef { set: self.set, index }, until });
+        hits.push(Hit { job, rule: RuleRef { set: self.set, index }, seen: end, until });
     }
 
     fn add_all(&mut self, kind: Kind) {
         for (index, rule) in (0..).zip(&self.binding.set.rules) {
             if rule.kind == kind {
-                self.add(index, 0);
+                self.add(index, u64::MAX);
             }
         }
     }
@@ -168,7 +168,7 @@ impl Inspector {
         let scanners = scanners.scanners(job.app.protocol(), collector.traffic.tuple.ports);
         for scanner in scanners.into_iter().flatten() {
             let from = text.fresh.saturating_sub(scanner.streams.probes.extent as u64);
-            collector.shortlist(&scanner.streams, text, job.anchors.since(from));
+            collector.shortlist(&scanner.streams, text, job.anchors.between(from, text.end()));
         }
         let Some(literals) = scanners[0].and_then(|scanner| scanner.literals.as_ref()) else {
             return;
