@@ -9,7 +9,8 @@ use pass_decode::{SECOND, Time};
 use pass_rules::{Expr, Variables, unknown};
 
 use crate::cli::{Checksums, Cli};
-use crate::{warn, yaml};
+use crate::warn;
+use crate::yaml::{self, Entry};
 
 type Outcome<T = ()> = Result<T, String>;
 
@@ -19,6 +20,10 @@ pub struct Settings {
     pub threshold_file: Option<PathBuf>,
     /// Those that a suricata.yaml lists.
     pub rule_files: Vec<PathBuf>,
+    pub rule_folder: PathBuf,
+    /// New variables from `--set` that no other variable uses. If no rule does, they are slips.
+    pub unused_variables: Vec<String>,
+    capture_checksums: bool,
     pub prefilter: bool,
     pub runtime: pass_runtime::Config,
 }
@@ -49,6 +54,8 @@ macro_rules! settings {
 }
 
 const SETTINGS: &[Setting] = settings! {
+    "default-rule-path" = "", true, "The folder of the `rule-files` that `-c` lists",
+        rule_folder => |value| path(value).map(Option::unwrap_or_default);
     "classification-file" = "", true, "A classification.config, over the built-in classes",
         classification_file => path;
     "threshold-file" = "", true, "A threshold.config",
@@ -59,6 +66,8 @@ const SETTINGS: &[Setting] = settings! {
         runtime.track.pickup.one_sided => yes_or_no;
     "stream.checksum-validation" = "yes", true, "Reassemble only TCP packets with a right checksum",
         runtime.track.verify_checksums => yes_or_no;
+    "pcap-file.checksum-checks" = "auto", true, "`no` is `-k none`. `auto` is `yes`: PASS does not guess",
+        capture_checksums => |value: &str| if value.eq_ignore_ascii_case("auto") { Ok(true) } else { yes_or_no(value) };
     "stream.window" = "64kb", false, "The most that one match in a stream or a body spans",
         runtime.track.window => |value| size(value, 1 << 10..=16 << 20).map(|size| size as u64);
     "stream.memcap" = "4gb", false, "Memory for flows and their buffers",
@@ -95,6 +104,8 @@ const SETTINGS: &[Setting] = settings! {
         prefilter => yes_or_no;
 };
 
+const GROUPS: [&str; 2] = ["vars.address-groups.", "vars.port-groups."];
+const ACTION_ORDER: [&str; 4] = ["pass", "drop", "reject", "alert"];
 /// Suricata's keys for what PASS always does.
 const ALWAYS_SO: &[&str] = &["stream.inline"];
 
@@ -102,33 +113,42 @@ impl Settings {
     pub fn gather(cli: &Cli) -> Result<Self> {
         let mut settings = Self::standard(cli.workers());
         if let Some(path) = &cli.config {
-            settings.read_yaml(&yaml::read(path)?).with_context(|| path.display().to_string())?;
+            settings.read_yaml(&yaml::read(path)?)?;
         }
+        let known = settings.variables.clone();
         for pair in &cli.settings {
-            let (key, value) =
-                pair.split_once('=').with_context(|| format!("--set {pair}: write KEY=VALUE"))?;
-            settings
-                .set(key.trim(), value.trim())
-                .map_err(|why| anyhow!("--set {}: {why}", key.trim()))?;
+            let pair = pair
+                .split_once('=')
+                .filter(|(key, _)| !key.trim().is_empty())
+                .with_context(|| format!("--set {pair}: write KEY=VALUE"))?;
+            let (key, value) = (pair.0.trim(), unquoted(pair.1.trim()));
+            settings.set(key, value).map_err(|why| anyhow!("--set {key}: {why}"))?;
+            let name = key.rsplit(['.', '$']).next().unwrap_or(key);
+            let is_used = cli.settings.iter().any(|other| other.contains(&format!("${name}")));
+            if !is_used && !defines(&known, name) && defines(&settings.variables, name) {
+                settings.unused_variables.push(name.into());
+            }
         }
         let track = &mut settings.runtime.track;
         track.inline = cli.simulate_ips;
-        track.verify_checksums =
-            cli.checksums.map_or(track.verify_checksums, |which| which == Checksums::All);
+        let configured = track.verify_checksums && settings.capture_checksums;
+        track.verify_checksums = cli.checksums.map_or(configured, |which| which == Checksums::All);
         let home = settings.variables.addresses(&Expr::Variable("HOME_NET".into()));
         settings.runtime.home = Some(home.map_err(|why| anyhow!("HOME_NET: {why}"))?);
         Ok(settings)
     }
 
     fn standard(workers: usize) -> Self {
-        let (decode, track, limits) = Default::default();
         let mut settings = Self {
             variables: Variables::standard(),
             classification_file: None,
             threshold_file: None,
             rule_files: Vec::new(),
+            rule_folder: PathBuf::new(),
+            unused_variables: Vec::new(),
+            capture_checksums: true,
             prefilter: true,
-            runtime: pass_runtime::Config { workers, decode, track, limits, home: None },
+            runtime: pass_runtime::Config { workers, ..Default::default() },
         };
         for setting in SETTINGS {
             (setting.apply)(&mut settings, setting.default).expect("the defaults are valid");
@@ -136,18 +156,30 @@ impl Settings {
         settings
     }
 
-    fn read_yaml(&mut self, values: &[(String, String)]) -> Result<()> {
-        let folder = values.iter().rfind(|(key, _)| key == "default-rule-path");
-        for (key, value) in values {
-            if key.starts_with("rule-files.") {
-                self.rule_files.push(
-                    folder.map(|(_, folder)| PathBuf::from(folder)).unwrap_or_default().join(value),
-                );
-            } else if key.starts_with("vars.")
-                || SETTINGS.iter().any(|known| known.from_yaml && known.key == key)
-            {
-                self.set(key, value).map_err(|why| anyhow!("{key}: {why}"))?;
+    fn read_yaml(&mut self, entries: &[Entry]) -> Result<()> {
+        let mut actions = Vec::new();
+        for Entry { key, value, place } in entries {
+            let is_known = SETTINGS.iter().any(|known| known.from_yaml && known.key == key);
+            let is_variable = GROUPS.iter().any(|group| key.starts_with(group));
+            if is_variable || (is_known && !value.is_empty()) {
+                self.set(key, value).map_err(|why| anyhow!("{place}: {key}: {why}"))?;
+            } else if key == "rule-files" && !value.is_empty() {
+                self.rule_files.push(value.into());
+            } else if key == "action-order" {
+                actions.push(&**value);
+            } else if key == "vlan.use-for-tracking" && yes_or_no(value) == Ok(false) {
+                warn(format_args!("{place}: {key} has no effect: VLANs always keep flows apart"));
+            } else if is_stray_variable(key) && !value.is_empty() {
+                warn(format_args!(
+                    "{place}: {key} has no effect: variables belong under vars.address-groups or vars.port-groups"
+                ));
             }
+        }
+        if !actions.is_empty() && actions != ACTION_ORDER {
+            warn(format_args!(
+                "action-order has no effect: it is always {}",
+                ACTION_ORDER.join(", ")
+            ));
         }
         // The file may come from another machine, which Suricata also gets over with a warning.
         for file in [&mut self.classification_file, &mut self.threshold_file] {
@@ -164,9 +196,9 @@ impl Settings {
     fn set(&mut self, key: &str, value: &str) -> Outcome {
         let is_variable =
             |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || b"_$".contains(&byte);
-        if let Some(name) = key.strip_prefix("vars.address-groups.") {
+        if let Some(name) = key.strip_prefix(GROUPS[0]) {
             self.variables.set_addresses(name, value)
-        } else if let Some(name) = key.strip_prefix("vars.port-groups.") {
+        } else if let Some(name) = key.strip_prefix(GROUPS[1]) {
             self.variables.set_ports(name, value)
         } else if key.bytes().all(is_variable) {
             if key.contains("PORT") {
@@ -178,12 +210,31 @@ impl Settings {
             (setting.apply)(self, value)
         } else {
             if !ALWAYS_SO.contains(&key) {
-                let unknown = unknown("setting", key, SETTINGS.iter().map(|setting| setting.key));
-                warn(format_args!("{unknown} has no effect; see --list-settings"));
+                let keys = SETTINGS.iter().map(|setting| setting.key).chain(["HOME_NET"]);
+                let unknown = unknown("setting", key, keys);
+                warn(format_args!("ignoring {unknown}; see --list-settings"));
             }
             Ok(())
         }
     }
+}
+
+fn defines(variables: &Variables, name: &str) -> bool {
+    variables.addresses(&Expr::Variable(name.into())).is_ok()
+        || variables.ports(&Expr::Variable(name.into())).is_ok()
+}
+
+/// A slip of indentation must not leave the default HOME_NET in force unnoticed.
+fn is_stray_variable(key: &str) -> bool {
+    key.starts_with("vars.")
+        || ["address-groups.", "port-groups."].iter().any(|group| key.contains(group))
+        || ["_NET", "_SERVERS", "_PORTS"].iter().any(|ending| key.ends_with(ending))
+}
+
+/// A value pasted from a suricata.yaml brings its quotes.
+fn unquoted(value: &str) -> &str {
+    let within = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
+    within('"').or_else(|| within('\'')).unwrap_or(value)
 }
 
 /// The table of settings, in Markdown.

@@ -6,13 +6,14 @@
 use foldhash::HashMap;
 use pass_counters::Tally;
 use pass_decode::{SECOND, Segment, Time, Tuple};
-use pass_matching::{Compiled, Finding, Found, RuleRef};
-use pass_rules::{Action, Effect, Gate, Rule};
+use pass_matching::{Compiled, Finding, Found};
+use pass_rules::{Action, Rule};
 use pass_track::{FlowId, Payload, Refusal, Step, Work};
 
 use crate::eve::{Alert, Eve};
 use crate::expiring::Expiring;
 use crate::flow_state::{Fate, FlowState};
+use crate::gates::Gates;
 use crate::thresholds::{Admission, Thresholds};
 use crate::xbits::Xbits;
 use crate::{DropReason, Entry, Skip, Tables, TenantId};
@@ -53,7 +54,7 @@ struct Turn {
     end: (u64, u64),
     /// Of matches that end together: those that only write state, then both, then only read.
     state_use: u8,
-    rule: RuleRef,
+    precedence: (Action, u8, u32),
     finding: u32,
 }
 
@@ -157,30 +158,10 @@ impl Committer {
             time: work.packet_of(step).time,
             flow,
         };
+        let mut gates =
+            Gates { entry, work, state, xbits: &mut self.xbits, skipped: &mut self.skipped };
         self.fired.clear();
-        for finding in findings {
-            let (rule, occasion) = (&entry.profile.rule(finding.rule).rule, occasion(finding));
-            let is_repeat =
-                |earlier: &Finding| earlier.rule == finding.rule && earlier.side == finding.side;
-            if !rule.gates.iter().all(|gate| is_open(gate, state, &mut self.xbits, &occasion)) {
-                continue;
-            }
-            let is_new = match finding.found {
-                Found::InMessage(job) => {
-                    state.fire(finding.side, work.messages[job as usize].serial, finding.rule)
-                }
-                _ => !self.fired.iter().any(is_repeat),
-            };
-            // A repeat is not logged, but it may undo what another rule did in between.
-            if is_new || matches!(finding.found, Found::InStream(_)) {
-                let effects = rule.effects.iter().filter(|effect| is_new || is_idempotent(effect));
-                for effect in effects {
-                    let stored = apply(effect, state, &mut self.xbits, &occasion);
-                    self.skipped.add(Skip::Xbits, u64::from(!stored));
-                }
-            }
-            self.fired.extend(is_new.then_some(*finding));
-        }
+        findings.for_each(|finding| gates.pass(finding, &occasion(finding), &mut self.fired));
 
         self.fired.retain(|finding| entry.profile.is_chosen(finding.rule));
         self.fired.sort_by_key(|finding| precedence(&entry.profile.rule(finding.rule).rule));
@@ -275,7 +256,7 @@ impl Turn {
             phase,
             end: finding.end,
             state_use: 2 * u8::from(!rule.gates.is_empty()) + u8::from(rule.effects.is_empty()),
-            rule: finding.rule,
+            precedence: precedence(rule),
             finding: index,
         }
     }
@@ -283,32 +264,4 @@ impl Turn {
 
 fn precedence(rule: &Rule) -> (Action, u8, u32) {
     (rule.action, rule.about.severity, rule.about.sid)
-}
-
-fn is_open(gate: &Gate, state: &FlowState, xbits: &mut Xbits, occasion: &Occasion) -> bool {
-    match gate {
-        Gate::Xbit { name, track, set } => xbits.is_set(name, *track, occasion) == *set,
-        _ if occasion.flow.is_none() => false,
-        Gate::Flowbit { names, set } => names.iter().any(|name| state.has_bit(name) == *set),
-        Gate::FlowintSet { name, set } => state.int(name).is_some() == *set,
-        Gate::Flowint { name, relation, value } => {
-            state.int(name).is_some_and(|int| relation.holds(int.into(), state.value(value).into()))
-        }
-    }
-}
-
-fn is_idempotent(effect: &Effect) -> bool {
-    matches!(effect, Effect::Flowbit { change, .. } if *change != pass_rules::BitChange::Toggle)
-}
-
-/// Returns false if there was no room for the change.
-fn apply(effect: &Effect, state: &mut FlowState, xbits: &mut Xbits, occasion: &Occasion) -> bool {
-    match effect {
-        Effect::Flowbit { name, change } => state.change_bit(name, *change),
-        Effect::Flowint { name, change, value } => state.change_int(name, *change, value),
-        Effect::Xbit { name, track, change, expire_seconds } => {
-            return xbits.change(name, *track, (*change, *expire_seconds), occasion);
-        }
-    }
-    true
 }

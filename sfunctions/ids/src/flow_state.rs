@@ -22,8 +22,8 @@ pub(crate) struct FlowState {
     /// By name, so that rule sets that run side by side share them.
     pub bits: Vec<Arc<str>>,
     pub ints: Vec<(Arc<str>, u32)>,
-    /// For each side: its current message, and the rules that have fired on it.
-    fired: [(u64, Vec<RuleRef>); 2],
+    /// By side.
+    messages: [MessageState; 2],
 }
 
 impl FlowState {
@@ -63,14 +63,22 @@ impl FlowState {
         }
     }
 
-    /// A rule fires once on a message. Returns whether this is that once.
-    pub fn fire(&mut self, side: Side, message: u64, rule: RuleRef) -> bool {
-        let (current, rules) = &mut self.fired[side];
-        if std::mem::replace(current, message) != message {
-            rules.clear();
+    /// What has matched in the message of `side` that has this serial.
+    pub fn message(&mut self, side: Side, serial: u64) -> &mut MessageState {
+        let message = &mut self.messages[side];
+        if std::mem::replace(&mut message.serial, serial) != serial {
+            message.fired.clear();
+            message.waiting.clear();
         }
-        let is_first = !rules.contains(&rule);
-        rules.extend(is_first.then_some(rule));
-        is_first
+        message
     }
+}
+
+#[derive(Default)]
+pub(crate) struct MessageState {
+    serial: u64,
+    /// A rule fires once on a message.
+    pub fired: Vec<RuleRef>,
+    /// Rules that matched behind a closed gate, which a later part of the message may open.
+    pub waiting: Vec<RuleRef>,
 }

@@ -1,12 +1,13 @@
 //! The IDS function's ordered half: findings in, alerts and verdicts out.
 //!
 //! `tables` says which rules each fid runs. `commit` takes a batch's findings in capture order,
-//! tests and changes the state in `flow_state`, `xbits` and `thresholds`, and writes `eve`.
+//! passes them through `gates` on `flow_state` and `xbits`, then `thresholds`, and writes `eve`.
 
 mod commit;
 mod eve;
 mod expiring;
 mod flow_state;
+mod gates;
 mod tables;
 mod thresholds;
 mod xbits;

@@ -3,7 +3,7 @@
 use pass_app::{Body, Field};
 
 use crate::problem::{Outcome, Shown};
-use crate::{Buffer, Content, MAX_REGISTERS, Part, Test, Transform};
+use crate::{Buffer, Content, MAX_REGISTERS, Operand, Part, Test, Transform};
 
 /// A list of tests: a part's own, or those after its `base64_data`.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +46,28 @@ fn repeats(buffer: Buffer) -> bool {
                 DnsQuery | HttpRequestHeader | HttpResponseHeader | TlsCerts | TlsCertSubject
             )
     )
+}
+
+/// Gives two old spellings the meaning that Suricata gives them.
+fn tidy(part: &mut Part) {
+    // After a negated content too, which leaves the cursor alone, this stands for `endswith`.
+    const AT_END: Test = Test::IsDataAt { at: Operand::Number(1), relative: true, negated: true };
+    part.tests.dedup_by(|next, previous| match previous {
+        Test::Content(content) if *next == AT_END => {
+            content.ends_with = true;
+            true
+        }
+        _ => false,
+    });
+    // Hex digits, which rules write in either case.
+    if matches!(part.buffer, Buffer::Field(Field::TlsCertSerial | Field::TlsCertFingerprint)) {
+        for test in &mut part.tests {
+            if let Test::Content(content) = test {
+                content.nocase = true;
+            }
+        }
+    }
+    part.tests.shrink_to_fit();
 }
 
 impl<'a> Parts<'a> {
@@ -210,7 +232,7 @@ impl<'a> Parts<'a> {
             return Err("base64_decode needs base64_data, and a test after that".into());
         }
         self.parts.retain(|part| !part.tests.is_empty());
-        self.parts.iter_mut().for_each(|part| part.tests.shrink_to_fit());
+        self.parts.iter_mut().for_each(tidy);
         self.parts.shrink_to_fit();
         Ok(self.parts)
     }

@@ -44,6 +44,8 @@ const SMALLEST_ARENA: usize = 128 << 20;
 #[derive(Clone)]
 pub struct Config {
     pub workers: usize,
+    /// The most frames in a batch.
+    pub batch_frames: usize,
     pub decode: pass_decode::Config,
     /// `wanted` is set from the tables.
     pub track: pass_track::Config,
@@ -51,6 +53,13 @@ pub struct Config {
     pub limits: pass_matching::Limits,
     /// The report says whether any packet had one of these addresses.
     pub home: Option<AddressSet>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let (decode, track, limits) = Default::default();
+        Self { workers: 1, batch_frames: 2048, decode, track, limits, home: None }
+    }
 }
 
 pub struct Outputs<'a> {
@@ -98,7 +107,7 @@ pub fn run(
     let batch_pool = Pool::new(&arena, usize::MAX);
     let tracker = |share| Tracker::new(track.clone(), Pool::new(&arena, 64 << 20), share, SHARES);
     let board = Board::new(
-        read::Source::new(reader, batch_pool.clone(), progress),
+        read::Source::new(reader, config.batch_frames, batch_pool.clone(), progress),
         parse::Parser::new(config, tables, batch_pool),
         (0..SHARES).map(tracker).collect(),
         release::Releaser::new(tables, track.inline, outputs, &progress.stop),

@@ -3,12 +3,12 @@
 use std::sync::atomic::Ordering;
 
 use pass_arena::{Pool, View};
-use pass_capture::Reader;
+use pass_capture::{Reader, Record};
 
 use crate::Progress;
 use crate::batch::Batch;
 
-const BATCH_BYTES: usize = (512 << 10) - Pool::OVERHEAD;
+const BLOCK_BYTES: usize = (512 << 10) - Pool::OVERHEAD;
 
 pub(crate) struct Source<'a> {
     pub reader: Reader,
@@ -17,13 +17,30 @@ pub(crate) struct Source<'a> {
     pub frames: u64,
     pub bytes: u64,
     has_ended: bool,
+    /// The latest block of the input, its frames, and how many of them are in batches.
+    block: View,
+    records: Vec<Record>,
+    dealt: usize,
+    batch_frames: usize,
     pool: Pool,
     progress: &'a Progress,
 }
 
 impl<'a> Source<'a> {
-    pub fn new(reader: Reader, pool: Pool, progress: &'a Progress) -> Self {
-        Self { reader, error: None, frames: 0, bytes: 0, has_ended: false, pool, progress }
+    pub fn new(reader: Reader, batch_frames: usize, pool: Pool, progress: &'a Progress) -> Self {
+        Self {
+            reader,
+            error: None,
+            frames: 0,
+            bytes: 0,
+            has_ended: false,
+            block: View::default(),
+            records: Vec::new(),
+            dealt: 0,
+            batch_frames,
+            pool,
+            progress,
+        }
     }
 
     pub fn has_ended(&self) -> bool {
@@ -32,19 +49,31 @@ impl<'a> Source<'a> {
 
     /// Leaves the batch without records once the input has ended.
     pub fn read(&mut self, batch: &mut Batch) {
-        batch.records.clear();
-        (batch.frames_before, batch.bytes) = (self.frames, View::default());
-        if !self.has_ended && !self.progress.stop.load(Ordering::Relaxed) {
-            let mut buffer = self.pool.buffer(BATCH_BYTES);
-            match self.reader.fill(buffer.spare(), &mut batch.records) {
-                Ok(used) => buffer.advance(used),
-                Err(error) => self.error = Some(error),
-            }
-            batch.bytes = buffer.view(0..buffer.len());
+        if self.dealt == self.records.len() {
+            self.refill();
         }
+        let records = &self.records[self.dealt..];
+        batch.records.clear();
+        batch.records.extend(records.iter().take(self.batch_frames));
+        (batch.frames_before, batch.bytes) = (self.frames, self.block.clone());
+        self.dealt += batch.records.len();
         self.has_ended = batch.records.is_empty();
         self.frames += batch.records.len() as u64;
         self.bytes += batch.records.iter().map(|record| u64::from(record.len)).sum::<u64>();
+    }
+
+    fn refill(&mut self) {
+        self.records.clear();
+        (self.dealt, self.block) = (0, View::default());
+        if self.has_ended || self.progress.stop.load(Ordering::Relaxed) {
+            return;
+        }
+        let mut buffer = self.pool.buffer(BLOCK_BYTES);
+        match self.reader.fill(buffer.spare(), &mut self.records) {
+            Ok(used) => buffer.advance(used),
+            Err(error) => self.error = Some(error),
+        }
+        self.block = buffer.view(0..buffer.len());
         let (read, size) = self.reader.progress();
         self.progress.input_read.store(read, Ordering::Relaxed);
         self.progress.input_size.store(size.unwrap_or(0), Ordering::Relaxed);

@@ -28,7 +28,7 @@ pub(crate) struct Locator<'a> {
     origin: u64,
     /// The bytes before the new ones ended a message.
     resumes: bool,
-    /// Whether to skip what the program's span and literals rule out.
+    /// Whether to skip what the program's literals and anchors rule out.
     shortcuts: bool,
 }
 
@@ -53,7 +53,8 @@ impl<'a> Locator<'a> {
     }
 
     fn span(&self) -> u64 {
-        let span = self.program.span.filter(|_| self.shortcuts);
+        // Which old matches a new one may not overlap follows from this, so it is no shortcut.
+        let span = self.program.span.filter(|_| self.shortcuts || !self.program.anchored);
         span.map_or(self.window(), |span| self.window().min(span.into()))
     }
 

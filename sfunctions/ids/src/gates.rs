@@ -1,0 +1,101 @@
+//! A rule's conditions on state, and its changes to it.
+
+use pass_counters::Tally;
+use pass_matching::{Finding, Found, RuleRef};
+use pass_rules::{BitChange, Effect, Gate};
+use pass_track::Work;
+
+use crate::commit::Occasion;
+use crate::flow_state::FlowState;
+use crate::xbits::Xbits;
+use crate::{Entry, Skip};
+
+/// The state that the findings of one step meet.
+pub(crate) struct Gates<'a> {
+    pub entry: &'a Entry,
+    pub work: &'a Work,
+    pub state: &'a mut FlowState,
+    pub xbits: &'a mut Xbits,
+    pub skipped: &'a mut Tally<Skip>,
+}
+
+impl Gates<'_> {
+    /// Adds to `fired` the finding if its gates are open, and any that it opens gates for.
+    pub fn pass(&mut self, finding: &Finding, occasion: &Occasion, fired: &mut Vec<Finding>) {
+        if let Found::InMessage(job) = finding.found {
+            return self.pass_in_message(
+                finding,
+                self.work.messages[job as usize].serial,
+                occasion,
+                fired,
+            );
+        }
+        if self.are_open(finding.rule, occasion) {
+            let is_repeat =
+                fired.iter().any(|other| (other.rule, other.side) == (finding.rule, finding.side));
+            self.apply(finding.rule, is_repeat, occasion);
+            fired.extend((!is_repeat).then_some(*finding));
+        }
+    }
+
+    /// Rule writers set a bit on the host and test it on the URI, as if a message came all at
+    /// once. So a match waits to the end of its message for its gates to open.
+    fn pass_in_message(
+        &mut self,
+        finding: &Finding,
+        serial: u64,
+        occasion: &Occasion,
+        fired: &mut Vec<Finding>,
+    ) {
+        let message = self.state.message(finding.side, serial);
+        if message.fired.contains(&finding.rule) || message.waiting.contains(&finding.rule) {
+            return;
+        }
+        let mut waiting = std::mem::take(&mut message.waiting);
+        waiting.push(finding.rule);
+        // The others can only have become ready if this one fires.
+        let mut ready = self.are_open(finding.rule, occasion).then(|| waiting.len() - 1);
+        while let Some(index) = ready {
+            let rule = waiting.remove(index);
+            self.state.message(finding.side, serial).fired.push(rule);
+            self.apply(rule, false, occasion);
+            fired.push(Finding { rule, ..*finding });
+            ready = waiting.iter().position(|&rule| self.are_open(rule, occasion));
+        }
+        self.state.message(finding.side, serial).waiting = waiting;
+    }
+
+    fn are_open(&mut self, rule: RuleRef, occasion: &Occasion) -> bool {
+        let state = &*self.state;
+        self.entry.profile.rule(rule).rule.gates.iter().all(|gate| match gate {
+            Gate::Xbit { name, track, set } => self.xbits.is_set(name, *track, occasion) == *set,
+            _ if occasion.flow.is_none() => false,
+            Gate::Flowbit { names, set } => names.iter().any(|name| state.has_bit(name) == *set),
+            Gate::FlowintSet { name, set } => state.int(name).is_some() == *set,
+            Gate::Flowint { name, relation, value } => state
+                .int(name)
+                .is_some_and(|int| relation.holds(int.into(), state.value(value).into())),
+        })
+    }
+
+    /// A second match in one packet counts nothing again, but it does undo what other rules have
+    /// done to its flowbits since the first.
+    fn apply(&mut self, rule: RuleRef, is_repeat: bool, occasion: &Occasion) {
+        for effect in &self.entry.profile.rule(rule).rule.effects {
+            match effect {
+                Effect::Flowbit { name, change } if !is_repeat || *change != BitChange::Toggle => {
+                    self.state.change_bit(name, *change);
+                }
+                Effect::Flowint { name, change, value } if !is_repeat => {
+                    self.state.change_int(name, *change, value)
+                }
+                Effect::Xbit { name, track, change, expire_seconds } if !is_repeat => {
+                    let stored =
+                        self.xbits.change(name, *track, (*change, *expire_seconds), occasion);
+                    self.skipped.add(Skip::Xbits, u64::from(!stored));
+                }
+                _ => {}
+            }
+        }
+    }
+}

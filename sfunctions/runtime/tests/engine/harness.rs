@@ -1,0 +1,122 @@
+//! Runs the pipeline in memory.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::sync::Arc;
+
+use pass_capture::{Reader, Writer};
+use pass_decode::SECOND;
+use pass_ids::{Entry, Tables};
+use pass_matching::{Binding, Cache, Options, Profile, RuleSet};
+use pass_rules::{Classifications, Variables};
+use pass_runtime::{Config, Outputs, Progress, Report};
+use serde_json::Value;
+
+pub type Frame = Vec<u8>;
+
+pub fn compile(rules: &str, prefilter: bool) -> Arc<RuleSet> {
+    let parsed = pass_rules::parse(&[("test.rules", rules)], &Classifications::standard());
+    assert_eq!(parsed.rejected, [], "{rules}");
+    let (set, rejected) =
+        RuleSet::compile(parsed.rules, &Cache::default(), Options { prefilter, threads: 1 })
+            .unwrap();
+    assert_eq!(rejected, []);
+    set
+}
+
+pub fn entry(tenant: u32, sets: &[&Arc<RuleSet>], variables: &Variables) -> Entry {
+    let bindings = sets.iter().map(|set| Binding::new(set, variables, |_| true).0).collect();
+    Entry { tenant, profile: Profile { bindings }, ..Entry::default() }
+}
+
+pub struct Engine {
+    pub tables: Tables,
+    pub config: Config,
+    /// Between frames.
+    pub interval: u64,
+}
+
+impl Engine {
+    pub fn new(rules: &str) -> Self {
+        Self::of(Tables::new(entry(0, &[&compile(rules, true)], &Variables::standard())))
+    }
+
+    pub fn without_prefilter(rules: &str) -> Self {
+        Self::of(Tables::new(entry(0, &[&compile(rules, false)], &Variables::standard())))
+    }
+
+    pub fn of(tables: Tables) -> Self {
+        Self { tables, config: Config::default(), interval: SECOND / 1000 }
+    }
+
+    pub fn with(mut self, change: impl FnOnce(&mut Config)) -> Self {
+        change(&mut self.config);
+        self
+    }
+
+    pub fn inline(self) -> Self {
+        self.with(|config| config.track.inline = true)
+    }
+
+    pub fn run(&self, frames: &[Frame]) -> Run {
+        let mut writer = Writer::new(Vec::new(), 1).unwrap();
+        for (frame, index) in frames.iter().zip(1..) {
+            writer.write(index * self.interval, frame, frame.len() as u32).unwrap();
+        }
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        file.write_all(&writer.finish().unwrap()).unwrap();
+        let (mut eve, mut pcap) = (Vec::new(), Vec::new());
+        let outputs = Outputs { eve: &mut eve, forwarded: Some(&mut pcap) };
+        let reader = Reader::open(file.path()).unwrap();
+        let report =
+            pass_runtime::run(reader, &self.tables, &self.config, outputs, &Progress::default())
+                .unwrap();
+        let alerts =
+            str::from_utf8(&eve).unwrap().lines().map(|line| serde_json::from_str(line).unwrap());
+        let (mut forwarded, mut rest) = (Vec::new(), &pcap[24..]);
+        while let Some((header, tail)) = rest.split_first_chunk::<16>() {
+            let frame;
+            (frame, rest) =
+                tail.split_at(u32::from_le_bytes(header[8..12].try_into().unwrap()) as usize);
+            forwarded.push(frame.to_vec());
+        }
+        Run { alerts: alerts.collect(), forwarded, report }
+    }
+}
+
+pub struct Run {
+    pub alerts: Vec<Value>,
+    pub forwarded: Vec<Frame>,
+    pub report: Report,
+}
+
+fn sid(alert: &Value) -> u64 {
+    alert["alert"]["signature_id"].as_u64().unwrap()
+}
+
+impl Run {
+    pub fn sids(&self) -> Vec<u64> {
+        self.alerts.iter().map(sid).collect()
+    }
+
+    /// Each alert's sid with the number of its frame, or zero for a flush.
+    pub fn by_frame(&self) -> Vec<(u64, u64)> {
+        self.alerts
+            .iter()
+            .map(|alert| (sid(alert), alert["pcap_cnt"].as_u64().unwrap_or(0)))
+            .collect()
+    }
+
+    /// Which rules fired on which flow, named by its client's port.
+    pub fn fired(&self) -> BTreeSet<(u64, u64)> {
+        self.alerts
+            .iter()
+            .map(|alert| (alert["flow"]["src_port"].as_u64().unwrap(), sid(alert)))
+            .collect()
+    }
+
+    pub fn count(&self, name: &str) -> u64 {
+        let mut counters = self.report.not_inspected.iter().chain(&self.report.dropped);
+        counters.find(|(counter, _)| counter.name == name).map_or(0, |&(_, count)| count)
+    }
+}
