@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pass_matching::RuleRef;
+use pass_matching::{Finding, Parts, RuleRef};
 use pass_rules::{BitChange, FlowintChange, FlowintValue};
 use pass_track::Side;
 
@@ -69,6 +69,7 @@ impl FlowState {
         if std::mem::replace(&mut message.serial, serial) != serial {
             message.fired.clear();
             message.waiting.clear();
+            message.partial.clear();
         }
         message
     }
@@ -81,4 +82,26 @@ pub(crate) struct MessageState {
     pub fired: Vec<RuleRef>,
     /// Rules that matched behind a closed gate, which a later part of the message may open.
     pub waiting: Vec<RuleRef>,
+    /// Rules of which only some buffers have matched, each with those that have not.
+    partial: Vec<(RuleRef, Parts)>,
+}
+
+impl MessageState {
+    /// Whether `finding` is the first to make its rule's match whole.
+    pub fn is_completed_by(&mut self, finding: &Finding) -> bool {
+        if self.fired.contains(&finding.rule) || self.waiting.contains(&finding.rule) {
+            return false;
+        }
+        match self.partial.iter_mut().find(|(rule, _)| *rule == finding.rule) {
+            Some((_, missing)) => {
+                *missing &= finding.missing;
+                *missing == 0
+            }
+            None => {
+                self.partial
+                    .extend((finding.missing != 0).then_some((finding.rule, finding.missing)));
+                finding.missing == 0
+            }
+        }
+    }
 }

@@ -48,7 +48,7 @@ impl Gates<'_> {
         fired: &mut Vec<Finding>,
     ) {
         let message = self.state.message(finding.side, serial);
-        if message.fired.contains(&finding.rule) || message.waiting.contains(&finding.rule) {
+        if !message.is_completed_by(finding) {
             return;
         }
         let mut waiting = std::mem::take(&mut message.waiting);

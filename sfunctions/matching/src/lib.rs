@@ -11,7 +11,7 @@ mod needle;
 
 pub use binding::{Binding, Profile, RuleRef};
 pub use compile::{Cache, CacheReport, CompileError, Compiled, Kind, Options, RuleSet};
-pub use inspect::{Armed, Finding, Found, Inspection, Inspector, Limits, Profiles};
+pub use inspect::{Armed, Finding, Found, Inspection, Inspector, Limits, Parts, Profiles};
 
 pass_counters::counters! {
     /// Where a rule was not evaluated to the end.

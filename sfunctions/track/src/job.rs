@@ -120,6 +120,8 @@ pub struct Piece {
     /// By [`Source`].
     pub ends: [u64; 3],
     pub fields: FieldSet,
+    /// The piece brought body bytes that do not stand in the stream as they are.
+    pub decoded: bool,
 }
 
 impl Piece {

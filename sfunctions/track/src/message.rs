@@ -138,8 +138,12 @@ impl Recorder<'_, '_> {
         })
     }
 
-    /// Brings the open job up to date, and notes which step brought it there.
     fn mark(&mut self, at: usize) -> &mut MessageJob {
+        self.mark_as(at, false)
+    }
+
+    /// Brings the open job up to date, and notes which step brought it there.
+    fn mark_as(&mut self, at: usize, decoded: bool) -> &mut MessageJob {
         let (index, step, span) =
             (self.open_job(), self.context.step(), self.context.config.window);
         let (message, work) = (&mut *self.message, &mut *self.context.work);
@@ -156,7 +160,8 @@ impl Recorder<'_, '_> {
         }
         message.describe(&mut job.transaction);
         job.fields = message.published;
-        message.marked = Piece { job: index as u32, step, ends, fields: message.published };
+        message.marked =
+            Piece { job: index as u32, step, ends, fields: message.published, decoded };
         work.message_pieces.push(message.marked);
         job
     }
@@ -212,21 +217,27 @@ impl Sink for Recorder<'_, '_> {
     }
 
     fn body(&mut self, body: Body, bytes: &[u8], at: usize) {
-        let index = self.open_job();
-        let fresh = self.context.work.messages[index].texts[Source::from(body) as usize].fresh;
-        let keep_from = fresh.saturating_sub(self.context.config.window);
-        let (window, end) = (&mut self.message.bodies[body as usize], self.base + at as u64);
-        let (start, run) =
-            (end.saturating_sub(bytes.len() as u64), &mut self.message.verbatim[body as usize]);
+        let (index, source) = (self.open_job(), Source::from(body) as usize);
+        let texts = &self.context.work.messages[index].texts;
+        let end = self.base + at as u64;
+        let start = end.saturating_sub(bytes.len() as u64);
         // Parsers hand on plain bytes as the very memory that they were given.
-        *run = match self.raw.since(start).as_ptr() == bytes.as_ptr() {
+        let is_plain = self.raw.since(start).as_ptr() == bytes.as_ptr();
+        let (window, run) =
+            (&mut self.message.bodies[body as usize], &mut self.message.verbatim[body as usize]);
+        // What the scan of the stream finds goes to the job that has those raw bytes.
+        *run = match is_plain && start >= texts[Source::Raw as usize].fresh {
             true if run.0 == start => (end, run.1.min(window.end())),
             true => (end, window.end()),
             false => (0, window.end() + bytes.len() as u64),
         };
         let verbatim_from = run.1;
-        window.append(bytes, keep_from, self.context.pool);
-        self.mark(at).texts[Source::from(body) as usize].verbatim_from = verbatim_from;
+        window.append(
+            bytes,
+            texts[source].fresh.saturating_sub(self.context.config.window),
+            self.context.pool,
+        );
+        self.mark_as(at, !is_plain).texts[source].verbatim_from = verbatim_from;
     }
 
     fn end_body(&mut self, body: Body, at: usize) {

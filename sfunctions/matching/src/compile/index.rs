@@ -97,56 +97,75 @@ impl Index {
     }
 }
 
+type Entry = (u32, Option<Trigger>);
+
 pub(crate) struct Builder<'a> {
     pub rules: &'a [Compiled],
     pub headers: &'a [Header],
-    pub triggers: &'a [Option<Trigger>],
+    /// Each trigger, with its rule.
+    pub entries: &'a [Entry],
     pub groups: &'a AllGroups,
     /// The literals of each database that the index refers to.
     pub databases: Vec<Vec<Literal>>,
 }
 
+fn literal_of((_, trigger): &Entry) -> Option<&Literal> {
+    match &trigger.as_ref()?.search {
+        Search::Bulk(literal) => Some(literal),
+        _ => None,
+    }
+}
+
 impl<'a> Builder<'a> {
     pub fn build(&mut self) -> Index {
         let mut index = Index::default();
-        let mut payloads = BTreeMap::<_, Vec<u32>>::new();
-        let mut messages = BTreeMap::<_, Vec<u32>>::new();
-        for (id, (rule, header)) in (0..).zip(self.rules.iter().zip(self.headers)) {
-            if self.file_by_address(id, &mut index) {
+        let mut payloads = BTreeMap::<_, Vec<&Entry>>::new();
+        let mut messages = BTreeMap::<_, Vec<&Entry>>::new();
+        for entry in self.entries {
+            if self.file_by_address(entry, &mut index) {
                 continue;
             }
+            let header = self.header_of(entry);
             for direction in Direction::BOTH {
                 if header.direction.is_some_and(|only| only != direction) {
                     continue;
                 }
-                if let (Kind::Message, Some(app)) = (rule.kind, header.app) {
-                    messages.entry((app, direction)).or_default().push(id);
+                if let (Kind::Message, Some(app)) = (header.kind, header.app) {
+                    messages.entry((app, direction)).or_default().push(entry);
                 }
                 // A body that is sent as it is gets scanned once, as part of its stream.
-                let in_text = self.buffer_of(id).and_then(source_of).is_some();
-                if rule.kind != Kind::Message || (in_text && self.literal_of(id).is_some()) {
+                let in_text = self.buffer_of(entry).and_then(source_of).is_some();
+                if header.kind != Kind::Message || (in_text && literal_of(entry).is_some()) {
                     for transport in Transport::under(header.carrier) {
-                        payloads.entry((transport, direction)).or_default().push(id);
+                        payloads.entry((transport, direction)).or_default().push(entry);
                     }
                 }
             }
         }
-        for ((transport, direction), rules) in payloads {
+        for ((transport, direction), entries) in payloads {
             index.payloads[transport as usize][direction as usize] =
-                self.payloads(&rules, transport);
+                self.payloads(&entries, transport);
         }
-        for ((app, direction), rules) in messages {
+        for ((app, direction), entries) in messages {
             index.messages[app as usize][direction as usize] =
-                Some(Box::new(self.messages(&rules)));
+                Some(Box::new(self.messages(&entries)));
         }
         index.addresses.iter_mut().flatten().for_each(AddressIndex::finish);
         index
     }
 
+    fn header_of(&self, (rule, _): &Entry) -> &'a Header {
+        &self.headers[*rule as usize]
+    }
+
+    fn buffer_of(&self, (rule, trigger): &Entry) -> Option<Buffer> {
+        Some(self.rules[*rule as usize].programs[trigger.as_ref()?.program].buffer)
+    }
+
     /// Files a packet rule that has no trigger under the addresses that it lists, if it lists any.
-    fn file_by_address(&self, id: u32, index: &mut Index) -> bool {
-        let (header, trigger) = (&self.headers[id as usize], &self.triggers[id as usize]);
-        if self.rules[id as usize].kind != Kind::Packet || trigger.is_some() {
+    fn file_by_address(&self, entry: &Entry, index: &mut Index) -> bool {
+        let ((rule, trigger), header) = (entry, self.header_of(entry));
+        if header.kind != Kind::Packet || trigger.is_some() {
             return false;
         }
         let listed = (0..2).find_map(|end| {
@@ -156,18 +175,18 @@ impl<'a> Builder<'a> {
         });
         let Some((end, set)) = listed else { return false };
         for ipv6 in [false, true] {
-            index.addresses[usize::from(ipv6)][end].add(id, set.ranges(ipv6));
+            index.addresses[usize::from(ipv6)][end].add(*rule, set.ranges(ipv6));
             if header.bidirectional {
-                index.addresses[usize::from(ipv6)][1 - end].add(id, set.ranges(ipv6));
+                index.addresses[usize::from(ipv6)][1 - end].add(*rule, set.ranges(ipv6));
             }
         }
         true
     }
 
     /// The end at which a costly rule names a few ports, and those ports.
-    fn few_ports(&self, id: u32, transport: Transport) -> Option<(usize, Vec<u16>)> {
-        let header = &self.headers[id as usize];
-        if header.bidirectional || transport == Transport::Other || self.literal_of(id).is_some() {
+    fn few_ports(&self, entry: &Entry, transport: Transport) -> Option<(usize, Vec<u16>)> {
+        let header = self.header_of(entry);
+        if header.bidirectional || transport == Transport::Other || literal_of(entry).is_some() {
             return None;
         }
         [1, 0].into_iter().find_map(|end| {
@@ -178,59 +197,49 @@ impl<'a> Builder<'a> {
         })
     }
 
-    fn payloads(&mut self, rules: &[u32], transport: Transport) -> PayloadIndex {
+    fn payloads(&mut self, entries: &[&Entry], transport: Transport) -> PayloadIndex {
         let (mut index, mut general) = (PayloadIndex::default(), Vec::new());
-        let mut by_port = BTreeMap::<_, Vec<u32>>::new();
-        for &id in rules {
-            match self.few_ports(id, transport) {
+        let mut by_port = BTreeMap::<_, Vec<&Entry>>::new();
+        for &entry in entries {
+            match self.few_ports(entry, transport) {
                 Some((end, ports)) => {
                     ports
                         .into_iter()
-                        .for_each(|port| by_port.entry((end, port)).or_default().push(id));
+                        .for_each(|port| by_port.entry((end, port)).or_default().push(entry));
                 }
-                None => general.push(id),
+                None => general.push((entry, self.header_of(entry).app)),
             }
         }
-        let headers = self.headers;
-        let serving = |app: Option<Protocol>| {
-            let rules = general.iter().copied();
-            rules.filter(move |&id| headers[id as usize].app.is_none_or(|only| Some(only) == app))
+        let serving = |app: Option<Protocol>| -> Vec<&Entry> {
+            general
+                .iter()
+                .filter(|(_, only)| only.is_none() || *only == app)
+                .map(|&(entry, _)| entry)
+                .collect()
         };
         let streamed = transport == Transport::Tcp;
-        index.common = self.scanner(serving(None), streamed);
+        index.common = self.scanner(&serving(None), streamed);
         for app in Protocol::ALL {
-            if general.iter().any(|&id| headers[id as usize].app == Some(app)) {
+            if general.iter().any(|(_, only)| *only == Some(app)) {
                 index.by_protocol[app as usize] =
-                    Some(Box::new(self.scanner(serving(Some(app)), streamed)));
+                    Some(Box::new(self.scanner(&serving(Some(app)), streamed)));
             }
         }
-        for ((end, port), rules) in by_port {
-            index.by_port[end].insert(port, self.scanner(rules.into_iter(), streamed));
+        for ((end, port), entries) in by_port {
+            index.by_port[end].insert(port, self.scanner(&entries, streamed));
         }
         index
     }
 
-    fn buffer_of(&self, id: u32) -> Option<Buffer> {
-        let trigger = self.triggers[id as usize].as_ref()?;
-        Some(self.rules[id as usize].programs[trigger.program].buffer)
-    }
-
-    fn literal_of(&self, id: u32) -> Option<&'a Literal> {
-        match &self.triggers[id as usize].as_ref()?.search {
-            Search::Bulk(literal) => Some(literal),
-            _ => None,
-        }
-    }
-
-    fn messages(&mut self, rules: &[u32]) -> MessageIndex {
-        let mut by_buffer = HashMap::<_, Vec<u32>>::default();
-        for &id in rules {
-            let buffer = self.buffer_of(id);
-            if buffer != Some(Buffer::Payload) || self.literal_of(id).is_none() {
-                by_buffer.entry(buffer).or_default().push(id);
+    fn messages(&mut self, entries: &[&Entry]) -> MessageIndex {
+        let mut by_buffer = HashMap::<_, Vec<&Entry>>::default();
+        for &entry in entries {
+            let buffer = self.buffer_of(entry);
+            if buffer != Some(Buffer::Payload) || literal_of(entry).is_none() {
+                by_buffer.entry(buffer).or_default().push(entry);
             }
         }
-        let on = |buffer| by_buffer.get(&buffer).into_iter().flatten().copied();
+        let on = |buffer| by_buffer.get(&buffer).map_or(&[][..], Vec::as_slice);
         let texts = [Buffer::Payload, Buffer::Body(Body::Request), Buffer::Body(Body::File)];
         MessageIndex {
             fields: Field::ALL
@@ -238,17 +247,17 @@ impl<'a> Builder<'a> {
                 .map(|&field| self.literals(on(Some(Buffer::Field(field)))))
                 .collect(),
             texts: texts.map(|buffer| self.scanner(on(Some(buffer)), true)),
-            always: on(None).collect(),
+            always: on(None).iter().map(|(rule, _)| *rule).collect(),
         }
     }
 
-    fn scanner(&mut self, rules: impl Iterator<Item = u32> + Clone, streamed: bool) -> Scanner {
-        let mut scanner = Scanner { literals: self.literals(rules.clone()), ..Scanner::default() };
-        for id in rules {
+    fn scanner(&mut self, entries: &[&Entry], streamed: bool) -> Scanner {
+        let mut scanner = Scanner { literals: self.literals(entries), ..Scanner::default() };
+        for &&(id, ref trigger) in entries {
             let rule = &self.rules[id as usize];
             let is_packet_rule = rule.kind == Kind::Packet || !streamed;
             let list = if is_packet_rule { &mut scanner.packets } else { &mut scanner.streams };
-            let watch = match self.triggers[id as usize].as_ref().map(|trigger| &trigger.search) {
+            let watch = match trigger.as_ref().map(|trigger| &trigger.search) {
                 Some(Search::Bulk(_)) => continue,
                 Some(Search::Probe(needle, offsets)) => {
                     list.probes.add(id, needle, offsets.clone());
@@ -262,10 +271,10 @@ impl<'a> Builder<'a> {
         scanner
     }
 
-    fn literals(&mut self, rules: impl Iterator<Item = u32>) -> Option<Literals> {
-        let literal_of = |id: u32| Some((self.literal_of(id)?, id));
+    fn literals(&mut self, entries: &[&Entry]) -> Option<Literals> {
         // Sorted, so that the same literals in any order of rules make the same database.
-        let mut pairs: Vec<(&Literal, u32)> = rules.filter_map(literal_of).collect();
+        let mut pairs: Vec<_> =
+            entries.iter().filter_map(|entry| Some((literal_of(entry)?, entry.0))).collect();
         pairs.sort_unstable();
         let lengths = pairs.iter().map(|(literal, _)| literal.bytes.len());
         let (shortest, longest) = (lengths.clone().min()?, lengths.max()?);

@@ -73,14 +73,15 @@ impl RuleSet {
             Self { id, rules: compiled, headers, groups, index: None, databases: Vec::new() };
         if options.prefilter {
             let popularity = Popularity::of(&set.rules);
-            let triggers: Vec<_> = set.rules.iter().map(|rule| popularity.choose(rule)).collect();
-            set.rules
-                .iter_mut()
-                .zip(&triggers)
-                .for_each(|(rule, trigger)| rule.arm_by(trigger.as_ref()));
+            let choose =
+                |(id, rule)| popularity.choose(rule).into_iter().map(move |trigger| (id, trigger));
+            let entries: Vec<_> = (0..).zip(&set.rules).flat_map(choose).collect();
+            entries
+                .iter()
+                .for_each(|(id, trigger)| set.rules[*id as usize].arm_by(trigger.as_ref()));
             let Self { rules, headers, groups, .. } = &set;
             let mut builder =
-                Builder { rules, headers, triggers: &triggers, groups, databases: Vec::new() };
+                Builder { rules, headers, entries: &entries, groups, databases: Vec::new() };
             let index = builder.build();
             set.databases = compile_databases(&builder.databases, cache, options.threads)?;
             set.index = Some(index);

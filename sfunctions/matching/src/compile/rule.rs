@@ -6,6 +6,7 @@ use pass_rules::{Buffer, PacketCheck, PacketNumber, Rule};
 
 use super::index::source_of;
 use super::program::{Failure, Patterns, Program};
+use crate::Parts;
 
 use super::trigger::{LONGEST_LITERAL, Trigger};
 
@@ -49,6 +50,8 @@ pub struct Compiled {
     pub(crate) fields: FieldSet,
     /// How many programs read a buffer that arrives in pieces.
     pub(crate) texts: usize,
+    /// It has several, which may match any distance apart. Commit then puts their findings together.
+    pub(crate) matches_apart: bool,
     pub(crate) arming: Arming,
 }
 
@@ -57,7 +60,9 @@ impl Compiled {
         let parts = std::mem::take(&mut rule.parts).into_iter();
         let mut programs =
             parts.map(|part| Program::new(part, patterns)).collect::<Result<Box<[_]>, _>>()?;
-        if !programs.iter().any(|program| program.uses_registers) {
+        let are_independent = !programs.iter().any(|program| program.uses_registers);
+        let texts = programs.iter().filter(|program| source_of(program.buffer).is_some()).count();
+        if are_independent {
             // Whole buffers are short, so they are tried first.
             programs.sort_by_key(|program| source_of(program.buffer).is_some());
         }
@@ -65,11 +70,15 @@ impl Compiled {
             Buffer::Field(field) => Some(field),
             _ => None,
         });
+        let kind = kind_of(&rule, &programs);
         Ok(Self {
-            kind: kind_of(&rule, &programs),
+            kind,
             cadence: cadence_of(&rule, &programs),
             fields: fields.collect(),
-            texts: programs.iter().filter(|program| source_of(program.buffer).is_some()).count(),
+            texts,
+            matches_apart: are_independent
+                && kind == Kind::Message
+                && (2..=Parts::BITS as usize).contains(&texts),
             arming: Arming::Throughout,
             programs,
             rule,

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use pass_native::hyperscan;
 use pass_rules::{Buffer, Carrier, Transform};
 
+use super::index::source_of;
 use super::program::{Literal, Program, Rewrite};
 use super::{Compiled, Kind, rarity};
 use crate::needle::Needle;
@@ -67,10 +68,22 @@ impl<'a> Popularity<'a> {
         }
     }
 
-    /// `None` if nothing but its header rules the rule out.
-    pub fn choose(&self, rule: &Compiled) -> Option<Trigger> {
+    /// Mostly one trigger, or `None` if nothing but its header rules the rule out. The texts of a
+    /// rule that matches them apart each need their own, unless a field comes before them all.
+    pub fn choose(&self, rule: &Compiled) -> Vec<Option<Trigger>> {
+        let all = 0..rule.programs.len();
+        let in_text = |&program: &usize| source_of(rule.programs[program].buffer).is_some();
+        match self.best(rule, all.clone()) {
+            Some(trigger) if rule.matches_apart && in_text(&trigger.program) => {
+                all.filter(in_text).map(|text| self.best(rule, text..text + 1)).collect()
+            }
+            trigger => vec![trigger],
+        }
+    }
+
+    fn best(&self, rule: &Compiled, programs: Range<usize>) -> Option<Trigger> {
         let mut best: Option<(i32, Trigger)> = None;
-        for (index, program) in rule.programs.iter().enumerate() {
+        for (index, program) in programs.clone().zip(&rule.programs[programs]) {
             for (op, (check, follows)) in program.placed().enumerate() {
                 let option =
                     check.required_literal().and_then(|l| self.weigh(l, follows, program, rule));

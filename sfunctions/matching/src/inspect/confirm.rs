@@ -1,9 +1,9 @@
 //! Evaluating the candidates of stream and message jobs in full.
 
 use pass_rules::Buffer;
-use pass_track::{Piece, Source, Work};
+use pass_track::{Piece, Source, Text, Work};
 
-use super::{Finding, Found, Hit, Inspection, Inspector, Profiles};
+use super::{Finding, Found, Hit, Inspection, Inspector, Parts, Profiles};
 use crate::compile::index::source_of;
 use crate::evaluate::Subject;
 use crate::evaluate::checks::Moment;
@@ -20,12 +20,14 @@ fn place(pieces: &[Piece], source: Source, ending: Ending) -> Place {
     let reached = |piece: &Piece| piece.ends[source as usize];
     let first = pieces.partition_point(|piece| reached(piece) < ending.at);
     let index = if ending.by_closing { pieces.len() - 1 } else { first.min(pieces.len() - 1) };
-    // Exact for a body that is sent as it is. A compressed one has no finer place than its piece.
-    let end = pieces[index]
-        .stream_end()
-        .saturating_sub(reached(&pieces[index]).saturating_sub(ending.at));
-    let previous = index.checked_sub(1).map_or(0, |previous| pieces[previous].stream_end());
-    (index, (end.max(previous), if ending.by_closing { u64::MAX } else { ending.at }))
+    let (piece, second) = (&pieces[index], if ending.by_closing { u64::MAX } else { ending.at });
+    // Decompressed bytes have no finer place in the stream than their piece.
+    let rest = if piece.decoded || ending.by_closing {
+        0
+    } else {
+        reached(piece).saturating_sub(ending.at)
+    };
+    (index, (piece.stream_end().saturating_sub(rest), second))
 }
 
 fn has_prefilter(profile: &Profile, hit: &Hit) -> bool {
@@ -45,23 +47,12 @@ impl Inspector {
             );
         }
         for hit in messages {
-            let job = &work.messages[hit.job as usize];
-            let (profile, pieces) =
-                (profile_at(job.step), work.message_pieces.of(hit.job as usize));
-            let rule = profile.rule(hit.rule);
-            if let Some((piece, end)) =
-                self.match_message(rule, work, hit.job, has_prefilter(profile, hit))
-                && let step = pieces[piece].step
-                && Moment::of(work, step).satisfies(&rule.rule)
-            {
-                findings.push(Finding {
-                    step,
-                    rule: hit.rule,
-                    side: job.side,
-                    found: Found::InMessage(hit.job),
-                    end,
-                });
-            }
+            self.confirm_message(
+                profile_at(work.messages[hit.job as usize].step),
+                work,
+                hit,
+                findings,
+            );
         }
     }
 
@@ -88,6 +79,7 @@ impl Inspector {
                     side: job.side,
                     found: Found::InStream(hit.job),
                     end,
+                    missing: 0,
                 });
             }
             piece
@@ -110,14 +102,46 @@ impl Inspector {
         }
     }
 
-    /// Where the last part of the rule came to match, if all do and one is new in this job.
+    fn confirm_message(
+        &mut self,
+        profile: &Profile,
+        work: &Work,
+        hit: &Hit,
+        findings: &mut Vec<Finding>,
+    ) {
+        let (job, pieces) =
+            (&work.messages[hit.job as usize], work.message_pieces.of(hit.job as usize));
+        let rule = profile.rule(hit.rule);
+        self.match_message(
+            rule,
+            work,
+            hit.job,
+            has_prefilter(profile, hit),
+            |(piece, end), missing| {
+                let (step, found) = (pieces[piece].step, Found::InMessage(hit.job));
+                if Moment::of(work, step).satisfies(&rule.rule) {
+                    findings.push(Finding {
+                        step,
+                        rule: hit.rule,
+                        side: job.side,
+                        found,
+                        end,
+                        missing,
+                    });
+                }
+            },
+        );
+    }
+
+    /// Reports where the rule, or each part of one that matches apart, came to match in this job.
     fn match_message(
         &mut self,
         rule: &Compiled,
         work: &Work,
         job: u32,
         shortcuts: bool,
-    ) -> Option<Place> {
+        mut report: impl FnMut(Place, Parts),
+    ) -> Option<()> {
         let (pieces, job) = (work.message_pieces.of(job as usize), &work.messages[job as usize]);
         let mut latest = None;
         if !job.stale.includes(rule.fields) {
@@ -125,35 +149,43 @@ impl Inspector {
             latest = Some((piece, (pieces[piece].stream_end(), 0)));
         }
         // Then a text may have matched in an earlier job, and waited for the rest.
-        let may_have_waited = latest.is_some() || rule.texts > 1;
+        let may_have_waited = latest.is_some() || (rule.texts > 1 && !rule.matches_apart);
         let text_of =
             |buffer| source_of(buffer).map(|source| (source, &job.texts[source as usize]));
         let mut texts = rule.programs.iter().filter_map(|program| text_of(program.buffer));
-        if texts.clone().any(|(_, text)| text.bytes.is_empty())
-            || (latest.is_none() && texts.all(|(_, text)| text.fresh == text.end() && !text.closed))
-        {
+        let has_news =
+            |text: &Text| text.fresh < text.end() || (text.closed && !text.bytes.is_empty());
+        if latest.is_none() && !texts.any(|(_, text)| has_news(text)) {
             return None;
         }
+        let mut part = 0;
         for program in &rule.programs {
             let machine = &mut self.machine;
             let mut matches = |bytes| machine.matches(program, Subject::whole(bytes)).is_some();
-            match program.buffer {
-                Buffer::Field(field) => {
-                    job.transaction.fields.values(field).any(matches).then_some(())?
+            let (source, text) = match program.buffer {
+                Buffer::Field(field) if job.transaction.fields.values(field).any(&mut matches) => {
+                    continue;
                 }
-                Buffer::Header(header) => {
-                    matches(Moment::of(work, job.step).header(header)?).then_some(())?
+                Buffer::Header(header) if matches(Moment::of(work, job.step).header(header)?) => {
+                    continue;
                 }
-                buffer => {
-                    let (source, text) = text_of(buffer)?;
-                    let mut locator = Locator::new(&mut self.machine, program, text, shortcuts);
-                    if !(may_have_waited && locator.matched_before()) {
-                        latest =
-                            latest.max(Some(place(pieces, source, locator.next(locator.floor())?)));
-                    }
-                }
+                buffer => text_of(buffer)?,
+            };
+            let mut locator = Locator::new(&mut self.machine, program, text, shortcuts);
+            // The outer `None` is no match, and the inner one a match with no news in it.
+            let found = match may_have_waited && locator.matched_before() {
+                true => Some(latest),
+                false => locator
+                    .next(locator.floor())
+                    .map(|ending| latest.max(Some(place(pieces, source, ending)))),
+            };
+            if !rule.matches_apart {
+                latest = found?;
+            } else if let Some(place) = found.flatten() {
+                report(place, Parts::MAX >> (Parts::BITS as usize - rule.texts) & !(1 << part));
             }
+            part += 1;
         }
-        latest
+        latest.filter(|_| !rule.matches_apart).map(|place| report(place, 0))
     }
 }

@@ -39,6 +39,9 @@ impl Default for Limits {
     }
 }
 
+/// A bit for each buffer of a rule that arrives in pieces.
+pub type Parts = u32;
+
 /// A rule whose conditions on bytes and headers hold. Its gates are commit's to test.
 #[derive(Clone, Copy, Debug)]
 pub struct Finding {
@@ -50,6 +53,8 @@ pub struct Finding {
     pub found: Found,
     /// Where the match ends in the stream, and then in its own buffer.
     pub end: (u64, u64),
+    /// The parts of the rule that other findings in the same message have to match.
+    pub missing: Parts,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -119,6 +119,7 @@ impl Inspector {
                 side,
                 found: Found::InPacket,
                 end: (0, 0),
+                missing: 0,
             });
         }
     }
