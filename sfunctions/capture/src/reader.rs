@@ -41,13 +41,12 @@ impl Reader {
     /// Opens a file, a FIFO, a folder, or `-` for standard input. On a pipe it waits for the first
     /// bytes, since they decide whether this is a capture at all.
     pub fn open(path: &Path) -> Result<Self, Error> {
+        if path == Path::new("-") {
+            return Self::of_stream(Path::new("standard input"), io::stdin());
+        }
         let mut reader = Self::default();
         let failed = |cause| Error::Open { file: path.into(), cause };
-        if path == Path::new("-") {
-            let stdin: Source = Box::new(io::stdin());
-            let name = Path::new("standard input");
-            reader.current = Some(CaptureFile::open(name, Ok(stdin), reader.meter.clone())?);
-        } else if path.is_dir() {
+        if path.is_dir() {
             let entries = list(path).map_err(|error| failed(error.into()))?;
             reader.total = Some(entries.iter().filter_map(|entry| entry.len).sum());
             reader.queue = Some(entries.into());
@@ -60,6 +59,13 @@ impl Reader {
             reader.current = Some(reader.open_file(path)?);
         }
         Ok(reader)
+    }
+
+    /// One capture of unknown length, which errors call `name`.
+    pub fn of_stream(name: &Path, stream: impl io::Read + Send + 'static) -> Result<Self, Error> {
+        let meter = Meter::default();
+        let file = CaptureFile::open(name, Ok(Box::new(stream)), meter.clone())?;
+        Ok(Self { current: Some(file), meter, ..Self::default() })
     }
 
     /// Reads the next batch straight into `buffer`, replaces `records` with its frames, and

@@ -1,6 +1,7 @@
 //! `-T`: a result for each rule.
 
 use std::fmt::Write;
+use std::io::{self, Write as _};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -42,7 +43,7 @@ fn rows(loaded: &Loaded) -> Vec<Row<'_>> {
 pub fn run(cli: &Cli, loaded: &Loaded) -> Result<ExitCode> {
     if cli.json {
         show(&format!("{}\n", as_json(loaded)))?;
-        eprintln!("{}", loaded.tally());
+        let _ = writeln!(io::stderr(), "{}", loaded.tally());
     } else {
         show(&as_text(loaded, cli))?;
     }
@@ -59,7 +60,7 @@ fn as_text(loaded: &Loaded, cli: &Cli) -> String {
             (Some(error), _) => {
                 writeln!(text, "{}:{line}:{column}: {}", Printable(file), Printable(error))
             }
-            (None, Some(sid)) if cli.verbose => {
+            (None, Some(sid)) if cli.verbose() => {
                 writeln!(text, "{}:{line}:{column}: sid {sid} loaded", Printable(file))
             }
             _ => Ok(()),

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Parser, ValueEnum, value_parser};
+use clap::{ArgAction, ArgGroup, Parser, ValueEnum, value_parser};
 
 const MOST_WORKERS: i64 = 256;
 
 /// Runs Suricata's rules on a capture, with every core on every flow.
 #[derive(Parser)]
-#[command(name = "pass-engine", version, arg_required_else_help = true)]
+#[command(name = "pass-engine", version, arg_required_else_help = true, args_override_self = true)]
 #[command(group(ArgGroup::new("job").required(true).multiple(true)))]
 #[command(
     after_help = "Example:\n  pass-engine -r traffic.pcap -S et-open.rules -l out --workers 2"
@@ -16,13 +16,13 @@ const MOST_WORKERS: i64 = 256;
 pub struct Cli {
     /// Inspect this pcap or pcapng file (also gzip, xz or zstd), a folder of them, or - for stdin
     #[arg(short = 'r', value_name = "CAPTURE", group = "job")]
-    pub capture: Option<PathBuf>,
+    pub captures: Vec<PathBuf>,
 
     /// Check and compile the rules, and exit with 1 if any is rejected
     #[arg(short = 'T', group = "job")]
     pub check: bool,
 
-    /// A rule file, or a folder of .rules files. Several make one rule set
+    /// A rule file, a folder of .rules files, or a name with *. Several make one rule set
     #[arg(short = 'S', value_name = "RULES")]
     pub rules: Vec<PathBuf>,
 
@@ -58,12 +58,16 @@ pub struct Cli {
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=MOST_WORKERS))]
     pub workers: Option<u16>,
 
+    /// As in Suricata: single is --workers 1, and the others change nothing
+    #[arg(long, value_name = "MODE")]
+    runmode: Option<Runmode>,
+
     /// Stop if any rule is rejected
     #[arg(long, visible_alias = "init-errors-fatal")]
     pub strict: bool,
 
-    /// Keep compiled rules here [default: ~/.cache/pass]
-    #[arg(long, value_name = "DIR", env = "PASS_CACHE_DIR")]
+    /// Keep compiled rules here [default: $PASS_CACHE_DIR, else ~/.cache/pass]
+    #[arg(long, value_name = "DIR")]
     pub cache_dir: Option<PathBuf>,
 
     /// Neither read nor write compiled rules
@@ -79,8 +83,8 @@ pub struct Cli {
     pub summary_json: Option<PathBuf>,
 
     /// Also show notices and, with -T, the rules that load
-    #[arg(short, long)]
-    pub verbose: bool,
+    #[arg(short, long, action = ArgAction::Count)]
+    verbose: u8,
 
     /// Show only warnings and errors
     #[arg(short, long, conflicts_with = "verbose")]
@@ -97,16 +101,29 @@ pub enum Checksums {
     None,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Runmode {
+    Single,
+    Autofp,
+    Workers,
+}
+
 impl Cli {
+    pub fn verbose(&self) -> bool {
+        self.verbose > 0
+    }
+
     pub fn workers(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        self.workers.map_or_else(|| cores().min(MOST_WORKERS as usize), usize::from)
+        let single = (self.runmode == Some(Runmode::Single)).then_some(1);
+        self.workers.or(single).map_or_else(|| cores().min(MOST_WORKERS as usize), usize::from)
     }
 
     pub fn cache_dir(&self) -> Option<PathBuf> {
         let variable =
             |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         let caches = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-        self.cache_dir.clone().or_else(|| Some(caches?.join("pass"))).filter(|_| !self.no_cache)
+        let chosen = self.cache_dir.clone().or_else(|| variable("PASS_CACHE_DIR"));
+        chosen.or_else(|| Some(caches?.join("pass"))).filter(|_| !self.no_cache)
     }
 }

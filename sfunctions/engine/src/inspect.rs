@@ -9,18 +9,17 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use pass_capture::Reader;
+use pass_capture::Skip;
+use pass_counters::Counter;
 use pass_decode::link_name;
 use pass_runtime::{Outputs, Progress, Report};
 use rustix::time::{ClockId, clock_gettime};
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
 
 use crate::cli::Cli;
 use crate::load::{Loaded, load};
 use crate::settings::Settings;
 use crate::summary::Summary;
-use crate::{complain, progress, show, warn};
+use crate::{complain, input, progress, show, warn};
 
 /// How many rejected rules a run lists. `-T` lists all.
 const SHOWN_REJECTIONS: usize = 10;
@@ -29,32 +28,24 @@ const INTERRUPTED: u8 = 130;
 
 pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> Result<ExitCode> {
     // Before the rules, which can take seconds. The capture itself is not opened until after them.
-    if capture != "-" {
-        let facts = capture.metadata().with_context(|| capture.display().to_string())?;
-        let written = cli.forwarded.as_ref().and_then(|path| path.metadata().ok());
-        let is_same =
-            written.is_some_and(|other| (other.dev(), other.ino()) == (facts.dev(), facts.ino()));
-        ensure!(!is_same, "{}: -w would overwrite the capture", capture.display());
-    }
+    vet_paths(cli, capture)?;
     let loaded = load(cli, settings)?;
     vet_rules(cli, &loaded)?;
     let eve_path = cli.log_dir.join("eve.json");
     let open_eve = fs::create_dir_all(&cli.log_dir)
         .and_then(|()| File::options().create(true).append(true).open(&eve_path));
     let mut eve = open_eve.with_context(|| format!("cannot open {}", eve_path.display()))?;
-
-    let (startup, clock, cpu) = (started.elapsed(), Instant::now(), cpu_time());
-    let reader = Reader::open(capture)?;
     let create = |path: &Path| {
         File::create(path).with_context(|| format!("cannot create {}", path.display()))
     };
-    let mut forwarded = cli.forwarded.as_deref().map(create).transpose()?.map(BufWriter::new);
+
+    let (startup, clock, cpu) = (started.elapsed(), Instant::now(), cpu_time());
     let progress = Progress::default();
-    for signal in [SIGINT, SIGTERM] {
-        // The first signal ends the input, and a second the process.
-        flag::register_conditional_default(signal, progress.stop.clone())?;
-        flag::register(signal, progress.stop.clone())?;
-    }
+    let reader = match input::open(capture, &progress.stop) {
+        Err(_) if progress.stop.load(Ordering::Relaxed) => return Ok(INTERRUPTED.into()),
+        reader => reader?,
+    };
+    let mut forwarded = cli.forwarded.as_deref().map(create).transpose()?.map(BufWriter::new);
     let outputs = Outputs {
         eve: &mut eve,
         forwarded: forwarded.as_mut().map(|file| file as &mut (dyn Write + Send)),
@@ -65,22 +56,49 @@ pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> 
 
     let (wall, cpu) = (clock.elapsed(), cpu_time() - cpu);
     let summary = Summary { report: &report, loaded: &loaded, eve: &eve_path, startup, wall, cpu };
-    if !cli.quiet {
-        show(&summary.as_text())?;
-    }
+    let shown = if cli.quiet { Ok(()) } else { show(&summary.as_text()) };
+    let status = conclude(&report, cli, progress.stop.load(Ordering::Relaxed));
     if let Some(path) = &cli.summary_json {
         fs::write(path, format!("{:#}\n", summary.as_json()))
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
-    let status = conclude(&report, cli, progress.stop.load(Ordering::Relaxed));
     // Freeing tens of thousands of rules one by one would only delay the exit.
     std::mem::forget(loaded);
-    Ok(status)
+    shown.map(|()| status)
+}
+
+/// The capture exists, and no output would overwrite it or the rules.
+fn vet_paths(cli: &Cli, capture: &Path) -> Result<()> {
+    if capture != "-" {
+        capture.metadata().with_context(|| capture.display().to_string())?;
+    }
+    let identity = |path: &Path| {
+        let facts = path.metadata().ok().filter(fs::Metadata::is_file)?;
+        Some((facts.dev(), facts.ino()))
+    };
+    let mut inputs = vec![if capture == "-" { "/dev/stdin".into() } else { capture.to_owned() }];
+    inputs.extend(cli.rules.iter().chain(&cli.more_rules).chain(&cli.config).cloned());
+    let folder: Vec<_> =
+        capture.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    for (flag, output, others) in
+        [("-w", &cli.forwarded, &folder[..]), ("--summary-json", &cli.summary_json, &[])]
+    {
+        let Some(output) = output else { continue };
+        ensure!(
+            output != Path::new("-"),
+            "{flag} -: for standard output, use -q {flag} /dev/stdout"
+        );
+        let is_input = identity(output).is_some_and(|written| {
+            inputs.iter().chain(others).any(|input| identity(input) == Some(written))
+        });
+        ensure!(!is_input, "{}: {flag} would overwrite this input", output.display());
+    }
+    Ok(())
 }
 
 fn vet_rules(cli: &Cli, loaded: &Loaded) -> Result<()> {
-    let shown = if cli.verbose || cli.strict { usize::MAX } else { SHOWN_REJECTIONS };
-    loaded.notices.iter().filter(|_| cli.verbose).for_each(|notice| complain("notice", notice));
+    let shown = if cli.verbose() || cli.strict { usize::MAX } else { SHOWN_REJECTIONS };
+    loaded.notices.iter().filter(|_| cli.verbose()).for_each(|notice| complain("notice", notice));
     loaded.rejected.iter().take(shown).for_each(|problem| complain("rejected", problem));
     if loaded.rejected.len() > shown {
         warn(format_args!(
@@ -93,13 +111,16 @@ fn vet_rules(cli: &Cli, loaded: &Loaded) -> Result<()> {
     if !has_rules {
         warn("there are no rules, so there will be no alerts");
     }
+    if cli.forwarded.is_some() && !cli.simulate_ips {
+        warn("without --simulate-ips nothing is dropped, so -w writes every packet");
+    }
     Ok(())
 }
 
 /// Names, even under `--quiet`, whatever could make a lack of alerts misleading.
 fn conclude(report: &Report, cli: &Cli, interrupted: bool) -> ExitCode {
     report.notes.iter().for_each(warn);
-    if report.frames == 0 && report.input_error.is_none() {
+    if report.frames == 0 && report.input_error.is_none() && !interrupted {
         warn("the capture has no packets");
     }
     if report.all_outside_home {
@@ -107,12 +128,17 @@ fn conclude(report: &Report, cli: &Cli, interrupted: bool) -> ExitCode {
             "no packet has an address in $HOME_NET, which most rules need; use --set HOME_NET=[a.b.c.d/n,...]",
         );
     }
-    for (counter, count) in
-        report.not_inspected.iter().filter(|(counter, _)| cli.quiet && !counter.advice.is_empty())
-    {
-        warn(format_args!("{count} {}; {}", counter.text, counter.advice));
+    // Otherwise the summary has them.
+    for (counter, count) in report.not_inspected.iter().filter(|_| cli.quiet) {
+        if !counter.advice.is_empty() {
+            warn(format_args!("{count} {}; {}", counter.text, counter.advice));
+        } else if report.signatures.is_empty() {
+            warn(format_args!("{count} {}", counter.text));
+        }
     }
-    let mut failed = !report.unknown_links.is_empty();
+    let unreadable = Skip::Unreadable.description().name;
+    let mut failed = !report.unknown_links.is_empty()
+        || report.not_inspected.iter().any(|(counter, _)| counter.name == unreadable);
     for &link in &report.unknown_links {
         let name = link_name(link).map(|name| format!(" ({name})")).unwrap_or_default();
         complain(

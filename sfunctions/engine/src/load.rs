@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use pass_ids::{Entry, Overrides, Tables};
 use pass_matching::{Binding, Cache, CacheReport, Options, Profile, RuleSet};
 use pass_rules::{Classifications, Parsed, Position, Problem, Rule, ThresholdConfig, read_text};
 
 use crate::cli::Cli;
 use crate::settings::Settings;
-use crate::warn;
+use crate::{rule_files, warn};
 
 pub struct Loaded {
     pub tables: Tables,
@@ -32,24 +32,29 @@ impl Loaded {
 }
 
 pub fn load(cli: &Cli, settings: &Settings) -> Result<Loaded> {
-    let main_set = if cli.rules.is_empty() { &settings.rule_files } else { &cli.rules };
+    let main_set =
+        if cli.rules.is_empty() { configured(settings, cli.strict)? } else { cli.rules.clone() };
     let sets: Vec<&[PathBuf]> =
         [&main_set[..]].into_iter().chain(cli.more_rules.chunks(1)).collect();
     ensure!(sets.iter().any(|paths| !paths.is_empty()), "no rules: name a rule file with -S");
-    let (classes, overrides) = (classifications(settings)?, overrides(settings)?);
+    let mut unused = settings.unused_variables.clone();
+    let (classes, overrides) = (classifications(settings)?, overrides(settings, &mut unused)?);
     let cache = cli.cache_dir().map(|folder| Cache::in_folder(&folder)).unwrap_or_default();
     let options = Options { prefilter: settings.prefilter, threads: settings.runtime.workers };
 
     let (mut profile, mut rejected, mut notices) = (Profile::default(), Vec::new(), Vec::new());
     let mut places = HashMap::new();
     for paths in sets.into_iter().filter(|paths| !paths.is_empty()) {
-        let mut parsed = parse(paths, &classes)?;
+        let mut parsed = parse(paths, &classes, &mut unused)?;
         refuse_known_sids(&mut parsed, &mut places);
         let (set, uncompiled) = RuleSet::compile(parsed.rules, &cache, options)?;
         let (binding, unbound) = Binding::new(&set, &settings.variables, |_| true);
         rejected.extend([parsed.rejected, uncompiled, unbound].into_iter().flatten());
         notices.extend(parsed.notices);
         profile.bindings.push(binding);
+    }
+    for name in unused {
+        warn(format_args!("--set {name}: no rule uses ${name}"));
     }
     rejected.sort_by(|a, b| (&a.file, a.at).cmp(&(&b.file, b.at)));
     let cache = cache.report();
@@ -64,31 +69,35 @@ pub fn load(cli: &Cli, settings: &Settings) -> Result<Loaded> {
     })
 }
 
-fn parse(paths: &[PathBuf], classes: &Classifications) -> Result<Parsed> {
+/// A stock suricata.yaml names a file that only suricata-update makes, and -s must work without it.
+fn configured(settings: &Settings, is_strict: bool) -> Result<Vec<PathBuf>> {
+    let paths = settings.rule_files.iter().map(|file| settings.rule_folder.join(file));
+    let exists = |path: &PathBuf| rule_files::of(path).is_ok_and(|files| files[0].exists());
+    let (found, missing): (Vec<_>, Vec<_>) = paths.partition(exists);
+    for path in missing {
+        let message = format!("{}, named in the configuration, does not exist", path.display());
+        ensure!(!is_strict, message);
+        warn(message);
+    }
+    Ok(found)
+}
+
+fn parse(paths: &[PathBuf], classes: &Classifications, unused: &mut Vec<String>) -> Result<Parsed> {
     let mut texts = Vec::new();
     for path in paths {
-        for file in rule_files(path)? {
-            texts.push((file.display().to_string(), read_text(&file)?));
+        for file in rule_files::of(path)? {
+            texts.push((file.display().to_string(), read(&file, unused)?));
         }
     }
     let files: Vec<(&str, &str)> = texts.iter().map(|(name, text)| (&**name, &**text)).collect();
     Ok(pass_rules::parse(&files, classes))
 }
 
-fn rule_files(path: &Path) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.into()]);
-    }
-    let entries =
-        path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut files: Vec<PathBuf> = entries.with_context(|| path.display().to_string())?;
-    files.retain(|file| {
-        let name = file.to_string_lossy().to_ascii_lowercase();
-        [".rules", ".rules.gz", ".rules.xz"].iter().any(|ending| name.ends_with(ending))
-    });
-    files.sort();
-    ensure!(!files.is_empty(), "{}: this folder has no .rules file", path.display());
-    Ok(files)
+/// Also strikes off the variables that the file uses.
+fn read(path: &Path, unused: &mut Vec<String>) -> Result<String> {
+    let text = read_text(path)?;
+    unused.retain(|name| !text.contains(&format!("${name}")));
+    Ok(text)
 }
 
 /// Thresholds and alerts go by sid, so two sets of one tenant cannot both have one.
@@ -118,10 +127,10 @@ fn classifications(settings: &Settings) -> Result<Classifications> {
     Ok(classes)
 }
 
-fn overrides(settings: &Settings) -> Result<Overrides> {
+fn overrides(settings: &Settings, unused: &mut Vec<String>) -> Result<Overrides> {
     let Some(path) = &settings.threshold_file else { return Ok(Overrides::default()) };
     let file = path.display().to_string();
-    let config = ThresholdConfig::parse(&file, &read_text(path)?)?;
+    let config = ThresholdConfig::parse(&file, &read(path, unused)?)?;
     let problem = |(at, message)| Problem { file: file.into(), at, sid: None, message };
     Ok(Overrides::new(&config, &settings.variables).map_err(problem)?)
 }

@@ -1,13 +1,17 @@
 //! `pass-engine`: runs Suricata's rules on a capture, or checks them.
 //!
-//! `cli` and `settings` (with `yaml`) say what to do, and `load` reads and compiles the rules.
-//! Then `check` reports on them, or `inspect` runs them and `summary` reports on that.
+//! `cli` (with `habits`) and `settings` (with `yaml`) say what to do, and `load` reads and compiles
+//! the `rule_files`. Then `check` reports on them, or `inspect` runs them on the `input` and
+//! `summary` reports on that.
 
 mod check;
 mod cli;
+mod habits;
+mod input;
 mod inspect;
 mod load;
 mod progress;
+mod rule_files;
 mod settings;
 mod summary;
 mod yaml;
@@ -17,15 +21,25 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use clap::Parser;
 use cli::Cli;
 use pass_rules::Printable;
 use settings::Settings;
 
+/// What clap exits with on a wrong command line.
+const USAGE: u8 = 2;
+
 fn main() -> ExitCode {
     let started = Instant::now();
-    run(&Cli::parse(), started).unwrap_or_else(|error| {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            complain("error", habits::answer(&error).unwrap_or_else(|| error.exit()));
+            return USAGE.into();
+        }
+    };
+    run(&cli, started).unwrap_or_else(|error| {
         complain("error", format_args!("{error:#}"));
         ExitCode::FAILURE
     })
@@ -36,8 +50,9 @@ fn run(cli: &Cli, started: Instant) -> Result<ExitCode> {
         return show(&settings::manual()).map(|()| ExitCode::SUCCESS);
     }
     let settings = Settings::gather(cli)?;
-    match &cli.capture {
-        Some(capture) if !cli.check => inspect::run(cli, capture, &settings, started),
+    match &cli.captures[..] {
+        [capture] if !cli.check => inspect::run(cli, capture, &settings, started),
+        [_, _, ..] => bail!("-r takes one capture; put several in a folder, and give it that"),
         _ => check::run(cli, &load::load(cli, &settings)?),
     }
 }
@@ -54,7 +69,7 @@ fn warn(message: impl Display) {
 /// A reader that has had enough, such as `head`, is no error.
 fn show(text: &str) -> Result<()> {
     match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
     }
 }

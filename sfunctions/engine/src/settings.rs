@@ -112,9 +112,8 @@ const ALWAYS_SO: &[&str] = &["stream.inline"];
 impl Settings {
     pub fn gather(cli: &Cli) -> Result<Self> {
         let mut settings = Self::standard(cli.workers());
-        if let Some(path) = &cli.config {
-            settings.read_yaml(&yaml::read(path)?)?;
-        }
+        let entries = cli.config.as_deref().map(yaml::read).transpose()?.unwrap_or_default();
+        settings.read_yaml(&entries)?;
         let known = settings.variables.clone();
         for pair in &cli.settings {
             let pair = pair
@@ -124,7 +123,8 @@ impl Settings {
             let (key, value) = (pair.0.trim(), unquoted(pair.1.trim()));
             settings.set(key, value).map_err(|why| anyhow!("--set {key}: {why}"))?;
             let name = key.rsplit(['.', '$']).next().unwrap_or(key);
-            let is_used = cli.settings.iter().any(|other| other.contains(&format!("${name}")));
+            let mut others = cli.settings.iter().chain(entries.iter().map(|entry| &entry.value));
+            let is_used = others.any(|other| other.contains(&format!("${name}")));
             if !is_used && !defines(&known, name) && defines(&settings.variables, name) {
                 settings.unused_variables.push(name.into());
             }

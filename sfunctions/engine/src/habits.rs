@@ -1,0 +1,45 @@
+//! Answers to Suricata's flags that this command does not have.
+
+use clap::error::{ContextKind, ErrorKind};
+
+const ANSWERS: &[(&[&str], &str)] = &[
+    (
+        &["-i", "--af-packet", "--af-xdp", "--pcap", "--dpdk", "--netmap", "--pfring"],
+        "this command reads captures; for an interface, use `tcpdump -i NAME -w - | pass-engine -r - ...`",
+    ),
+    (
+        &["--pcap-file-continuous", "--unix-socket"],
+        "a folder is read once; run again for new captures, or write them to a pipe given to -r",
+    ),
+    (&["--pcap-file-recursive"], "subfolders are not searched; give -r each folder in turn"),
+    (&["--pcap-file-delete"], "captures are never deleted; remove them after exit status 0"),
+    (&["-F"], FILTER),
+    (
+        &["-D", "--pidfile", "--user", "--group"],
+        "this command stays in the foreground, as the user who started it",
+    ),
+    (&["--include"], "name the file under `include:` in the file given to -c"),
+    (&["--dump-config"], "--list-settings shows the settings and their defaults"),
+    (&["--engine-analysis"], "-T -v gives a result for each rule"),
+    (&["--list-keywords"], "docs/keywords.md lists the keywords"),
+    (&["--list-app-layer-protos"], "docs/protocols.md lists the protocols"),
+    (&["--list-runmodes"], "there is one way to run; --workers sets the number of threads"),
+    (&["--build-info"], "-V shows the version"),
+];
+const FILTER: &str =
+    "there are no BPF filters; use `tcpdump -r CAPTURE -w - FILTER | pass-engine -r - ...`";
+
+/// What to do instead, if `error` is about one of them.
+pub fn answer(error: &clap::Error) -> Option<String> {
+    let word = error.get(ContextKind::InvalidArg)?.to_string();
+    if error.kind() != ErrorKind::UnknownArgument {
+        return None;
+    }
+    if !word.starts_with('-') {
+        return Some(format!(
+            "unexpected argument \"{word}\": -r takes one capture or a folder, -S goes before each rule file, and {FILTER}"
+        ));
+    }
+    let (_, advice) = ANSWERS.iter().find(|(flags, _)| flags.contains(&&*word))?;
+    Some(format!("{word} is not supported: {advice}"))
+}
