@@ -38,8 +38,9 @@ test-tests: build ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
 	@scripts/setup venv suricata
 	$(VENV)/pytest $(ARGS)
 
-test-long: build ## Run the end-to-end tests at their full sizes
+test-long: build ## Run the property and end-to-end tests at their full sizes
 	@scripts/setup venv suricata
+	export PASS_SEEDS=2000; $(CARGO) test --locked --package pass-runtime --test engine properties
 	$(VENV)/pytest -m long $(ARGS)
 
 lint: ## Check formatting, lints and types

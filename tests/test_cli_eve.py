@@ -5,7 +5,7 @@ from ipaddress import IPv6Address
 
 from demo.messages import dns_query, http_request, tls_client_hello
 from demo.packets import Message, Side, icmp_frame, tcp_flow, udp_frame
-from tests.test_cli_support import CLIENT, DATAGRAM, MARKER, SERVER, pcap, rule
+from tests.command_line import CLIENT, DATAGRAM, MARKER, SERVER, pcap, rule
 
 
 def app_alert(engine, protocol, buffer, frames):

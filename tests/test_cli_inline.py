@@ -6,7 +6,7 @@ import pytest
 
 from demo.messages import http_request
 from demo.packets import Message, Side, tcp_flow, udp_frame
-from tests.test_cli_support import CLIENT, DATAGRAM, SERVER, pcap, rule, split_flow, write
+from tests.command_line import CLIENT, DATAGRAM, SERVER, pcap, rule, split_flow, write
 
 HARMLESS = udp_frame(CLIENT, SERVER, b"harmless")
 

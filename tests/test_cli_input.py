@@ -10,7 +10,7 @@ import pytest
 
 from demo.engine import read_alerts
 from demo.packets import Message, Side, tcp_flow, udp_frame
-from tests.test_cli_support import (
+from tests.command_line import (
     CLIENT,
     DATAGRAM,
     MARKER,

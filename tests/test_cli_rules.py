@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.test_cli_support import DATAGRAM, rule, write
+from tests.command_line import DATAGRAM, rule, write
 
 BAD = "alert tcp any any -> any any (asn1:bitstring_overflow; sid:5000;)"
 

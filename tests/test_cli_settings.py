@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.test_cli_support import DATAGRAM, pcap, rule, write
+from tests.command_line import DATAGRAM, pcap, rule, write
 
 TO_DATABASE = rule(header="alert ip any any -> $DB_NET any")
 

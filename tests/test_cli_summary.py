@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from demo.engine import read_alerts
-from tests.test_cli_support import DATAGRAM, pcap, rule, split_flow, start, write
+from tests.command_line import DATAGRAM, pcap, rule, split_flow, start, write
 
 
 def with_bad_checksums():

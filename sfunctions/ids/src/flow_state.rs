@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use pass_matching::{Finding, Parts, RuleRef};
 use pass_rules::{BitChange, FlowintChange, FlowintValue};
 use pass_track::Side;
@@ -22,6 +23,8 @@ pub(crate) struct FlowState {
     /// By name, so that rule sets that run side by side share them.
     pub bits: Vec<Arc<str>>,
     pub ints: Vec<(Arc<str>, u32)>,
+    /// Where each rule's latest match in each side's stream ended.
+    matched_to: HashMap<(RuleRef, Side), u64>,
     /// By side.
     messages: [MessageState; 2],
 }
@@ -63,6 +66,16 @@ impl FlowState {
         }
     }
 
+    /// Takes the bytes of a stream match for its rule, unless an earlier match has some of them.
+    pub fn claim(&mut self, finding: &Finding, start: u64) -> bool {
+        let matched_to = self.matched_to.entry((finding.rule, finding.side)).or_default();
+        let is_free = start >= *matched_to;
+        if is_free {
+            *matched_to = finding.end.0;
+        }
+        is_free
+    }
+
     /// What has matched in the message of `side` that has this serial.
     pub fn message(&mut self, side: Side, serial: u64) -> &mut MessageState {
         let message = &mut self.messages[side];
@@ -83,25 +96,17 @@ pub(crate) struct MessageState {
     /// Rules that matched behind a closed gate, which a later part of the message may open.
     pub waiting: Vec<RuleRef>,
     /// Rules of which only some buffers have matched, each with those that have not.
-    partial: Vec<(RuleRef, Parts)>,
+    partial: HashMap<RuleRef, Parts>,
 }
 
 impl MessageState {
-    /// Whether `finding` is the first to make its rule's match whole.
-    pub fn is_completed_by(&mut self, finding: &Finding) -> bool {
-        if self.fired.contains(&finding.rule) || self.waiting.contains(&finding.rule) {
+    /// Whether a finding that lacks `missing` is the first to make its rule's match whole.
+    pub fn is_completed_by(&mut self, rule: RuleRef, missing: Parts) -> bool {
+        if self.fired.contains(&rule) || self.waiting.contains(&rule) {
             return false;
         }
-        match self.partial.iter_mut().find(|(rule, _)| *rule == finding.rule) {
-            Some((_, missing)) => {
-                *missing &= finding.missing;
-                *missing == 0
-            }
-            None => {
-                self.partial
-                    .extend((finding.missing != 0).then_some((finding.rule, finding.missing)));
-                finding.missing == 0
-            }
-        }
+        let known = self.partial.entry(rule).or_insert(missing);
+        *known &= missing;
+        *known == 0
     }
 }

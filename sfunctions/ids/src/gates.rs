@@ -22,13 +22,16 @@ pub(crate) struct Gates<'a> {
 impl Gates<'_> {
     /// Adds to `fired` the finding if its gates are open, and any that it opens gates for.
     pub fn pass(&mut self, finding: &Finding, occasion: &Occasion, fired: &mut Vec<Finding>) {
-        if let Found::InMessage(job) = finding.found {
-            return self.pass_in_message(
-                finding,
-                self.work.messages[job as usize].serial,
-                occasion,
-                fired,
-            );
+        match finding.found {
+            Found::InMessage { job, missing } => {
+                let serial = self.work.messages[job as usize].serial;
+                if self.state.message(finding.side, serial).is_completed_by(finding.rule, missing) {
+                    self.pass_in_message(finding, serial, occasion, fired);
+                }
+                return;
+            }
+            Found::InStream { start, .. } if !self.state.claim(finding, start) => return,
+            _ => {}
         }
         if self.are_open(finding.rule, occasion) {
             let is_repeat =
@@ -47,11 +50,7 @@ impl Gates<'_> {
         occasion: &Occasion,
         fired: &mut Vec<Finding>,
     ) {
-        let message = self.state.message(finding.side, serial);
-        if !message.is_completed_by(finding) {
-            return;
-        }
-        let mut waiting = std::mem::take(&mut message.waiting);
+        let mut waiting = std::mem::take(&mut self.state.message(finding.side, serial).waiting);
         waiting.push(finding.rule);
         // The others can only have become ready if this one fires.
         let mut ready = self.are_open(finding.rule, occasion).then(|| waiting.len() - 1);

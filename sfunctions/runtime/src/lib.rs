@@ -80,7 +80,7 @@ pub struct Progress {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot map shared memory for the jobs: {0}")]
+    #[error("cannot map shared memory for the jobs (is `ulimit -v` too low?): {0}")]
     Arena(io::Error),
     #[error("cannot start a worker: {0}")]
     Thread(io::Error),

@@ -189,11 +189,11 @@ impl Eve {
         let (has_ports, is_flush) = (packet.has_ports(), step.payload == Payload::Flush);
         let transaction = match finding.found {
             Found::InPacket => None,
-            Found::InStream(job) => Some(&work.streams[job as usize].transaction),
-            Found::InMessage(job) => Some(&work.messages[job as usize].transaction),
+            Found::InStream { job, .. } => Some(&work.streams[job as usize].transaction),
+            Found::InMessage { job, .. } => Some(&work.messages[job as usize].transaction),
         };
         let app = match finding.found {
-            Found::InMessage(job) => App::Is(work.messages[job as usize].protocol),
+            Found::InMessage { job, .. } => App::Is(work.messages[job as usize].protocol),
             _ => step.flow.map(|flow| flow.app).unwrap_or_default(),
         };
         let record = Record {

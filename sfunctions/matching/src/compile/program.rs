@@ -36,6 +36,8 @@ pub(crate) struct Op {
     pub test: Check,
     /// What follows may pass from a later match of this test, although it failed from this one.
     pub retries: bool,
+    /// A later test counts from where this one ends.
+    pub is_followed: bool,
 }
 
 pub(crate) enum Check {
@@ -64,6 +66,9 @@ pub(crate) struct Literal {
     pub ends_with: bool,
     pub preferred: bool,
 }
+
+/// How near the end of the bytes so far a regex match has to be to wait for more, at most.
+pub(crate) const FAR_AHEAD: usize = 256;
 
 pub(crate) struct Pattern {
     pub regex: pcre2::Regex,
@@ -135,7 +140,7 @@ impl Pattern {
                     pattern.asserts_end |= !regex.multiline;
                     (1, 2)
                 }
-                (false, [b'(', b'?', b'!', ..]) => (3, 256),
+                (false, [b'(', b'?', b'!', ..]) => (3, FAR_AHEAD),
                 (false, [b'[', ..]) | (true, [b']', ..]) => {
                     in_class = !in_class;
                     (1, 0)
@@ -231,12 +236,14 @@ impl Literal {
 }
 
 fn compile_tests(tests: Vec<Test>, patterns: &mut Patterns) -> Result<Box<[Op]>, Failure> {
-    let checks =
-        tests.into_iter().map(|test| Ok(Op { test: Check::new(test, patterns)?, retries: false }));
+    let checks = tests.into_iter().map(|test| {
+        Ok(Op { test: Check::new(test, patterns)?, retries: false, is_followed: false })
+    });
     let mut ops = checks.collect::<Result<Box<[Op]>, Failure>>()?;
-    let mut later_cursor_helps = false;
+    let (mut later_cursor_helps, mut cursor_is_read) = (false, false);
     for op in ops.iter_mut().rev() {
-        op.retries = later_cursor_helps;
+        (op.retries, op.is_followed) = (later_cursor_helps, cursor_is_read);
+        cursor_is_read = op.test.is_relative() || (cursor_is_read && !op.test.moves_cursor());
         if op.test.moves_cursor() {
             later_cursor_helps = op.test.is_relative() && !op.test.is_open_search();
         } else {

@@ -8,7 +8,7 @@ use pass_track::{Anchors, Text};
 use super::{End, Machine, Subject};
 use crate::compile::program::Program;
 
-/// How many old matches are stepped over one by one before half of the rest are passed at once.
+/// How many old matches are stepped over one by one. After that, halving finds the last.
 const STALE_STEPS: u32 = 8;
 
 /// The end of a match.
@@ -26,9 +26,11 @@ pub(crate) struct Locator<'a> {
     text: &'a Text,
     /// Where the program's positions count from.
     origin: u64,
+    /// No match starts before this.
+    earliest: u64,
     /// The bytes before the new ones ended a message.
     resumes: bool,
-    /// Whether to skip what the program's literals and anchors rule out.
+    /// Whether to skip what the program's span and literals rule out.
     shortcuts: bool,
 }
 
@@ -39,7 +41,15 @@ impl<'a> Locator<'a> {
         text: &'a Text,
         shortcuts: bool,
     ) -> Self {
-        Self { machine, program, text, origin: text.origin, resumes: false, shortcuts }
+        Self {
+            machine,
+            program,
+            text,
+            origin: text.origin,
+            earliest: text.start,
+            resumes: false,
+            shortcuts,
+        }
     }
 
     /// Lets matches begin in earlier messages.
@@ -48,24 +58,33 @@ impl<'a> Locator<'a> {
         Self { origin, resumes, ..self }
     }
 
+    /// Keeps matches within a window of `offset`, whichever job that falls in.
+    pub fn near(self, offset: u64) -> Self {
+        Self { earliest: self.earliest.max(offset.saturating_sub(self.window())), ..self }
+    }
+
     fn window(&self) -> u64 {
         self.machine.limits.window
     }
 
     fn span(&self) -> u64 {
-        // Which old matches a new one may not overlap follows from this, so it is no shortcut.
-        let span = self.program.span.filter(|_| self.shortcuts || !self.program.anchored);
+        let span = self.program.span.filter(|_| self.shortcuts);
         span.map_or(self.window(), |span| self.window().min(span.into()))
     }
 
     /// The earliest byte that a match ending in the new bytes can start at.
     pub fn floor(&self) -> u64 {
-        self.text.fresh.saturating_sub(self.span()).max(self.text.start).max(self.origin)
+        self.text.fresh.saturating_sub(self.span()).max(self.earliest).max(self.origin)
     }
 
     fn test(&mut self, from: u64, to: u64, end: End) -> Option<u64> {
-        let subject =
-            Subject { bytes: self.text.slice(from, to), base: (from - self.origin) as i64, end };
+        let known = self.text.slice(self.text.start.max(self.origin), to);
+        let subject = Subject {
+            bytes: self.text.slice(from, to),
+            known,
+            base: (from - self.origin) as i64,
+            end,
+        };
         self.machine.matches(self.program, subject).map(|at| from + at as u64)
     }
 
@@ -74,15 +93,18 @@ impl<'a> Locator<'a> {
         self.test(from, to, if closed { End::Closed } else { End::Open })
     }
 
+    fn stale_end(&self) -> End {
+        if self.resumes { End::Closed } else { End::Open }
+    }
+
     fn test_stale(&mut self, from: u64) -> Option<u64> {
-        let end = if self.resumes { End::Closed } else { End::Open };
-        (from < self.text.fresh).then(|| self.test(from, self.text.fresh, end))?
+        (from < self.text.fresh).then(|| self.test(from, self.text.fresh, self.stale_end()))?
     }
 
     /// Whether an earlier job's bytes already held a match.
     pub fn matched_before(&mut self) -> bool {
         let from =
-            self.text.fresh.saturating_sub(self.window()).max(self.text.start).max(self.origin);
+            self.text.fresh.saturating_sub(self.window()).max(self.earliest).max(self.origin);
         self.test_stale(from).is_some()
     }
 
@@ -101,31 +123,65 @@ impl<'a> Locator<'a> {
         Ending { at: high.min(to), by_closing: high > to }
     }
 
-    /// The first new match that starts at or after `from`, and after any old one.
-    pub fn next(&mut self, mut from: u64) -> Option<Ending> {
-        let (fresh, end) = (self.text.fresh, self.text.end());
+    /// The last start of a match that ends by `to`, given one at `from` and none at `past`.
+    fn last_start(&mut self, mut from: u64, mut past: u64, to: u64, end: End) -> u64 {
+        // Most matches are short, so the search starts close and widens.
+        let mut stride = 8;
+        while past - from > 1 {
+            let middle = past.saturating_sub(stride).max(from.midpoint(past));
+            *(if self.test(middle, to, end).is_some() { &mut from } else { &mut past }) = middle;
+            stride = stride.saturating_mul(2);
+        }
+        from
+    }
+
+    /// The first place from which the old bytes hold no match, given that they hold one at `from`.
+    fn after_stale(&mut self, mut from: u64, mut stale_end: u64) -> u64 {
+        let fresh = self.text.fresh;
+        for step in 0.. {
+            stale_end = stale_end.max(from + 1);
+            let far = (step >= STALE_STEPS).then(|| stale_end.midpoint(fresh));
+            let later =
+                far.into_iter().chain([stale_end]).find_map(|at| Some((at, self.test_stale(at)?)));
+            let Some(later) = later else { break };
+            (from, stale_end) = later;
+        }
+        self.last_start(from, stale_end, fresh, self.stale_end()) + 1
+    }
+
+    /// The first match to end in the new bytes, if the old ones hold none.
+    pub fn first(&mut self) -> Option<Ending> {
+        self.search(self.floor(), false).map(|(_, ending)| ending)
+    }
+
+    /// The first match to end in the new bytes that starts at or after `from` and holds no shorter
+    /// one, with its start. Such matches may overlap: commit keeps those that do not.
+    pub fn next(&mut self, from: u64) -> Option<(u64, Ending)> {
+        let (from, ending) = self.search(from, true)?;
+        let end = if ending.by_closing { End::Closed } else { End::Open };
+        Some((self.last_start(from, ending.at, ending.at, end), ending))
+    }
+
+    /// Returns the end of a match, and a place that it starts at or after.
+    fn search(&mut self, mut from: u64, repeats: bool) -> Option<(u64, Ending)> {
+        let end = self.text.end();
         if self.program.settles_late {
-            return self.settle();
+            return self.settle().map(|ending| (ending.at, ending));
         }
         if self.shortcuts && !self.may_end_in_new_bytes(from) {
             return None;
         }
         while from < end {
             let hint = self.test_so_far(from, end)?;
-            let first = from;
-            for step in 1.. {
-                let Some(stale) = self.test_stale(from) else { break };
-                let halfway = if step % STALE_STEPS == 0 { from.midpoint(fresh) } else { 0 };
-                from = stale.max(from + 1).max(halfway);
-            }
-            if from > first {
+            if let Some(stale_end) = self.test_stale(from) {
+                from = repeats.then(|| self.after_stale(from, stale_end))?;
                 continue;
             }
             let ending = self.first_end(from, hint, end);
             let earliest = ending.at.saturating_sub(self.window());
             let how = if ending.by_closing { End::Closed } else { End::Open };
             if earliest <= from || self.test(earliest, ending.at, how).is_some() {
-                return Some(ending);
+                return Some((from.max(earliest), ending));
             }
             from = earliest;
         }
@@ -152,11 +208,11 @@ impl<'a> Locator<'a> {
         let stride = window / 2;
         let first = (self.text.fresh + 1 - self.origin).next_multiple_of(stride).max(window);
         for at in (self.origin + first..=end).step_by(stride as usize) {
-            if self.test((at - window).max(self.text.start), at, End::Reach).is_some() {
+            if self.test((at - window).max(self.earliest), at, End::Reach).is_some() {
                 return Some(Ending { at, by_closing: false });
             }
         }
-        let from = end.saturating_sub(window).max(self.text.start).max(self.origin);
+        let from = end.saturating_sub(window).max(self.earliest).max(self.origin);
         let closes = self.text.closed && from < end && self.test(from, end, End::Closed).is_some();
         closes.then_some(Ending { at: end, by_closing: true })
     }

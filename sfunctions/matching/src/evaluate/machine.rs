@@ -8,7 +8,7 @@ use pass_native::pcre2::{self, Outcome, Search};
 use pass_rules::{MAX_REGISTERS, Operand};
 
 use super::{base64, transform};
-use crate::compile::program::{Check, Literal, Op, Pattern, Program};
+use crate::compile::program::{Check, FAR_AHEAD, Literal, Op, Pattern, Program};
 use crate::{Limits, Skip};
 
 /// The limit of a regex with the `O` flag, which is PCRE2's own default.
@@ -29,17 +29,29 @@ pub(crate) enum End {
 #[derive(Clone, Copy)]
 pub(crate) struct Subject<'a> {
     pub bytes: &'a [u8],
+    /// `bytes` with what is known to come before them, for a regex to look back at.
+    pub known: &'a [u8],
     pub base: i64,
     pub end: End,
 }
 
 impl<'a> Subject<'a> {
     pub fn whole(bytes: &'a [u8]) -> Self {
-        Self { bytes, base: 0, end: End::Closed }
+        Self { bytes, known: bytes, base: 0, end: End::Closed }
     }
 
     pub fn limit(&self) -> i64 {
         self.base + self.bytes.len() as i64
+    }
+
+    /// For a regex whose buffer begins at `start`: the bytes, where in them to search from, and
+    /// whether their front is cut off.
+    fn for_regex(&self, start: i64) -> Option<(&'a [u8], usize, bool)> {
+        if start >= self.base {
+            return Some((self.from(start)?, 0, false));
+        }
+        let before = self.known.len() - self.bytes.len();
+        Some((self.known, before, self.base > before as i64))
     }
 
     /// `None` if `at` lies outside these bytes.
@@ -89,8 +101,8 @@ impl Machine {
             std::mem::swap(&mut bytes, &mut spare);
             worked
         });
-        let matched =
-            rewritten && self.run_all(program, Subject { bytes: &bytes, ..subject }).is_some();
+        let matched = rewritten
+            && self.run_all(program, Subject { bytes: &bytes, known: &bytes, ..subject }).is_some();
         self.spare_buffers.extend([bytes, spare]);
         matched.then_some(subject.bytes.len())
     }
@@ -138,7 +150,7 @@ impl Machine {
             Check::Pcre { pattern, relative, negated } => {
                 let start = if *relative { cursor } else { 0 };
                 match negated {
-                    false => self.regex(pattern, start, op.retries, rest, subject),
+                    false => self.regex(pattern, start, op, rest, subject),
                     true if self.regex_is_absent(pattern, start, subject) => {
                         self.run(rest, subject, cursor)
                     }
@@ -237,18 +249,20 @@ impl Machine {
         &mut self,
         pattern: &Pattern,
         start: i64,
-        retries: bool,
+        op: &Op,
         rest: &[Op],
         subject: &Subject,
     ) -> Option<i64> {
-        let (cut_start, start) = (start < subject.base, start.max(subject.base));
-        let bytes = subject.from(start).filter(|_| !(cut_start && pattern.pinned))?;
-        let mut from = 0;
+        let (bytes, mut from, cut_start) =
+            subject.for_regex(start).filter(|_| start >= subject.base || !pattern.pinned)?;
+        let start = subject.limit() - bytes.len() as i64;
+        // More bytes can also move the end of a greedy match, and the cursor with it.
+        let lookahead = if op.is_followed { FAR_AHEAD } else { pattern.lookahead };
         while from <= bytes.len() && self.steps_left >= 0 {
             let mut outcome = self.search(pattern, bytes, (from, cut_start, false));
             if let Outcome::Match(found) = &outcome
                 && subject.end != End::Closed
-                && bytes.len() - found.end < pattern.lookahead
+                && bytes.len() - found.end < lookahead
             {
                 // The match may rest on the end of the bytes so far, which is no real end.
                 outcome = self.search(pattern, bytes, (found.start, cut_start, true));
@@ -257,7 +271,7 @@ impl Machine {
                 Outcome::Match(found) => {
                     let end = start + found.end as i64;
                     match self.run(rest, subject, end) {
-                        None if retries => found.start.max(from),
+                        None if op.retries => found.start.max(from),
                         found => return found.map(|rest| rest.max(end)),
                     }
                 }
@@ -273,12 +287,11 @@ impl Machine {
 
     fn regex_is_absent(&mut self, pattern: &Pattern, start: i64, subject: &Subject) -> bool {
         // What the start of the buffer held is no longer known.
-        let cut_start = start < subject.base;
-        if subject.end == End::Open || (cut_start && pattern.asserts_start) {
+        if subject.end == End::Open || (start < subject.base && pattern.asserts_start) {
             return false;
         }
-        let bytes = subject.from(start.max(subject.base)).unwrap_or_default();
-        self.search(pattern, bytes, (0, cut_start, false)) == Outcome::NoMatch
+        let (bytes, from, cut_start) = subject.for_regex(start).unwrap_or_default();
+        self.search(pattern, bytes, (from, cut_start, false)) == Outcome::NoMatch
     }
 
     fn base64(
@@ -296,7 +309,7 @@ impl Machine {
         let remembered =
             (std::mem::take(&mut self.hopeless_from), std::mem::take(&mut self.remembers));
         let matched = !decoded.is_empty()
-            && self.run(then, &Subject { bytes: &decoded, base: 0, end }, 0).is_some();
+            && self.run(then, &Subject { end, ..Subject::whole(&decoded) }, 0).is_some();
         (self.hopeless_from, self.remembers) = remembered;
         self.spare_buffers.push(decoded);
         matched.then_some(start + used as i64)

@@ -69,18 +69,11 @@ impl Inspector {
         if job.catch_up && !rule.names_protocol() {
             return;
         }
-        let mut report = |ending: Ending| {
+        let mut report = |start: u64, ending: Ending| {
             let (piece, end) = place(pieces, Source::Raw, ending);
-            let step = pieces[piece].step;
+            let (step, found) = (pieces[piece].step, Found::InStream { job: hit.job, start });
             if Moment::of(work, step).satisfies(&rule.rule) {
-                findings.push(Finding {
-                    step,
-                    rule: hit.rule,
-                    side: job.side,
-                    found: Found::InStream(hit.job),
-                    end,
-                    missing: 0,
-                });
+                findings.push(Finding { step, rule: hit.rule, side: job.side, found, end });
             }
             piece
         };
@@ -89,16 +82,23 @@ impl Inspector {
             Locator::new(&mut self.machine, program, &job.text, has_prefilter(profile, hit));
         let mut locator = locator.across_messages(job.resumes);
         if program.anchored && !program.settles_late {
-            return locator.at_anchors(&job.anchors, hit.seen, |ending| _ = report(ending));
+            return locator
+                .at_anchors(&job.anchors, hit.seen, |ending| _ = report(ending.at, ending));
         }
+        // Each match counts for a rule with state, since a gate may open between two of them.
+        let meets_state = !rule.rule.gates.is_empty() || !rule.rule.effects.is_empty();
         let (mut from, mut run) = (locator.floor(), (0, 0));
-        while let Some(ending) = locator.next(from) {
-            let piece = report(ending);
+        while let Some((start, ending)) = locator.next(from) {
+            let piece = report(start, ending);
             if program.settles_late {
                 break;
             }
             run = (piece, if run.0 == piece { run.1 + 1 } else { 1 });
-            from = if run.1 < MATCHES_PER_PIECE { ending.at } else { pieces[piece].stream_end() };
+            from = if run.1 < MATCHES_PER_PIECE || meets_state {
+                start + 1
+            } else {
+                pieces[piece].stream_end()
+            };
         }
     }
 
@@ -118,16 +118,10 @@ impl Inspector {
             hit.job,
             has_prefilter(profile, hit),
             |(piece, end), missing| {
-                let (step, found) = (pieces[piece].step, Found::InMessage(hit.job));
+                let (step, found) =
+                    (pieces[piece].step, Found::InMessage { job: hit.job, missing });
                 if Moment::of(work, step).satisfies(&rule.rule) {
-                    findings.push(Finding {
-                        step,
-                        rule: hit.rule,
-                        side: job.side,
-                        found,
-                        end,
-                        missing,
-                    });
+                    findings.push(Finding { step, rule: hit.rule, side: job.side, found, end });
                 }
             },
         );
@@ -158,7 +152,7 @@ impl Inspector {
         if latest.is_none() && !texts.any(|(_, text)| has_news(text)) {
             return None;
         }
-        let mut part = 0;
+        let (mut part, fields_end) = (0, latest.map_or(0, |(_, (end, _))| end));
         for program in &rule.programs {
             let machine = &mut self.machine;
             let mut matches = |bytes| machine.matches(program, Subject::whole(bytes)).is_some();
@@ -171,13 +165,14 @@ impl Inspector {
                 }
                 buffer => text_of(buffer)?,
             };
-            let mut locator = Locator::new(&mut self.machine, program, text, shortcuts);
+            let mut locator = Locator::new(&mut self.machine, program, text, shortcuts)
+                .near(if source == Source::Raw { fields_end } else { 0 });
             // The outer `None` is no match, and the inner one a match with no news in it.
             let found = match may_have_waited && locator.matched_before() {
                 true => Some(latest),
-                false => locator
-                    .next(locator.floor())
-                    .map(|ending| latest.max(Some(place(pieces, source, ending)))),
+                false => {
+                    locator.first().map(|ending| latest.max(Some(place(pieces, source, ending))))
+                }
             };
             if !rule.matches_apart {
                 latest = found?;

@@ -53,16 +53,21 @@ pub struct Finding {
     pub found: Found,
     /// Where the match ends in the stream, and then in its own buffer.
     pub end: (u64, u64),
-    /// The parts of the rule that other findings in the same message have to match.
-    pub missing: Parts,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Found {
     InPacket,
-    /// By the index of the job.
-    InStream(u32),
-    InMessage(u32),
+    InStream {
+        job: u32,
+        /// A match that starts before the rule's previous one ended does not count.
+        start: u64,
+    },
+    InMessage {
+        job: u32,
+        /// The parts of the rule that other findings in the same message have to match.
+        missing: Parts,
+    },
 }
 
 /// A rule that a job has triggered, or that is a candidate for it.

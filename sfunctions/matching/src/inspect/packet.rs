@@ -119,7 +119,6 @@ impl Inspector {
                 side,
                 found: Found::InPacket,
                 end: (0, 0),
-                missing: 0,
             });
         }
     }

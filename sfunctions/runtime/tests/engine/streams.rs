@@ -45,6 +45,12 @@ fn a_new_match_uses_no_byte_of_the_one_before() {
 }
 
 #[test]
+fn a_regex_looks_back_at_real_bytes_only() {
+    let frames = talk(&[b"cat concat", b"ok", b" tomcat"]);
+    assert_eq!(tcp(r#"pcre:"/\bcat/"; flowint:n,+,1;"#).run(&frames).by_frame(), [(1, 4)]);
+}
+
+#[test]
 fn the_buffers_of_a_message_match_any_distance_apart() {
     let body = padded("first", 3 * WINDOW, "second");
     let head = format!("POST /upload HTTP/1.1\r\nContent-Length: {}\r\n\r\n", body.len());
