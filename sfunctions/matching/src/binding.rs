@@ -58,26 +58,25 @@ impl Binding {
         let bind = |group| Ok((variables.addresses(group)?, variables.negates(group)));
         let addresses: Vec<Result<_, String>> = address_groups.iter().map(bind).collect();
         let ports: Vec<_> = port_groups.iter().map(|group| variables.ports(group)).collect();
-        let trouble = |header: &Header| {
-            let unbound = header.addresses.iter().find_map(|&group| error_of(&addresses, group));
-            unbound.or_else(|| header.ports.iter().find_map(|&group| error_of(&ports, group)))
+        let trouble = |index: usize| {
+            let (header, written) = (&set.headers[index], &set.rules[index].rule.header);
+            (0..2).find_map(|end| {
+                let address = error_of(&addresses, header.addresses[end])
+                    .zip(Some(written.addresses_at[end]));
+                address.or(error_of(&ports, header.ports[end]).zip(Some(written.ports_at[end])))
+            })
         };
 
         let (mut chosen, mut rejected) = (Vec::new(), Vec::new());
-        for (Compiled { rule, .. }, header) in set.rules.iter().zip(&set.headers) {
-            let (wanted, about) = (choose(rule), &rule.about);
-            if let Some(message) = trouble(header).filter(|_| wanted).cloned() {
-                rejected.push(Problem {
-                    file: about.file.clone(),
-                    at: about.at,
-                    sid: Some(about.sid),
-                    message,
-                });
+        for (index, Compiled { rule, .. }) in set.rules.iter().enumerate() {
+            let (wanted, trouble) = (choose(rule), trouble(index));
+            if let Some((message, at)) = trouble.filter(|_| wanted) {
+                let (file, sid) = (rule.about.file.clone(), Some(rule.about.sid));
+                rejected.push(Problem { file, at, sid, message: message.clone() });
             }
-            chosen.push(wanted && trouble(header).is_none());
+            chosen.push(wanted && trouble.is_none());
         }
-        let running =
-            with_flowbit_setters(set, &chosen, |index| trouble(&set.headers[index]).is_none());
+        let running = with_flowbit_setters(set, &chosen, |index| trouble(index).is_none());
         let binding = Self {
             set: set.clone(),
             running: Mask::of(&running),

@@ -3,6 +3,7 @@
 use pass_app::Protocol;
 
 use crate::keywords::unsupported;
+use crate::lines::Line;
 use crate::problem::{Outcome, Shown, unknown};
 use crate::value::{find, split_word};
 use crate::{Action, Carrier, Header, RejectTo, group};
@@ -44,7 +45,7 @@ pub(crate) struct Head {
     pub stream: Option<bool>,
 }
 
-pub(crate) fn parse(text: &str) -> Result<Head, Fault<'_>> {
+pub(crate) fn parse<'a>(text: &'a str, line: &Line) -> Result<Head, Fault<'a>> {
     let (word, rest) = split_word(text);
     let action = find(word, ACTIONS)
         .ok_or_else(|| (word, unknown("action", word, ACTIONS.iter().map(|entry| entry.0))))?;
@@ -54,18 +55,22 @@ pub(crate) fn parse(text: &str) -> Result<Head, Fault<'_>> {
         let message = "a header without addresses is Snort 3 syntax: add \"any any -> any any\"";
         return Err((fields.rest, message.into()));
     }
-    let source = fields.next("source address", group::addresses)?;
-    let source_ports = fields.next("source port", group::ports)?;
+    let here = |fields: &Fields| line.position(fields.rest.trim_start());
+    let (source_at, source) = (here(&fields), fields.next("source address", group::addresses)?);
+    let (from_at, source_ports) = (here(&fields), fields.next("source port", group::ports)?);
     let bidirectional = fields.next("direction", |arrow| match arrow {
         "->" => Ok(false),
         "<>" => Ok(true),
         _ => Err(format!("expected \"->\" or \"<>\", found {}", Shown(arrow))),
     })?;
+    let addresses_at = [source_at, here(&fields)];
     let addresses = [source, fields.next("destination address", group::addresses)?];
+    let ports_at = [from_at, here(&fields)];
     let ports = [source_ports, fields.next("destination port", group::ports)?];
     match fields.rest.trim() {
         "" => {
-            let header = Header { carrier, app, addresses, ports, bidirectional };
+            let header =
+                Header { carrier, app, addresses, ports, addresses_at, ports_at, bidirectional };
             Ok(Head { action, header, stream })
         }
         rest => Err((rest, format!("expected \"(\" after the ports, found {}", Shown(rest)))),

@@ -78,6 +78,21 @@ fn trim(text: &str) -> &str {
     text.trim_start().trim_end()
 }
 
+/// Text pasted from a page brings spaces that look like none, or like the ASCII one.
+fn invisible<'a>(option: &Written<'a>) -> Option<Fault<'a>> {
+    let is_matched =
+        ["content", "uricontent", "pcre"].iter().any(|name| name.eq_ignore_ascii_case(option.name));
+    let value = option.value.filter(|value| is_matched && !value.is_ascii())?;
+    let is_invisible = |c: char| {
+        (c.is_whitespace() && !c.is_ascii()) || matches!(c, '\u{200b}'..='\u{200f}' | '\u{feff}')
+    };
+    let (at, c) = value.char_indices().find(|&(_, c)| is_invisible(c))?;
+    Some((
+        &value[at..],
+        format!("this matches the invisible U+{:04X}, and not a plain space", u32::from(c)),
+    ))
+}
+
 fn lower<'a>(
     line: &'a Line,
     head: &'a str,
@@ -94,10 +109,11 @@ fn lower<'a>(
             return Ok(None);
         }
     }
-    let mut draft = Draft::new(header::parse(head)?, line, classes);
+    let mut draft = Draft::new(header::parse(head, line)?, line, classes);
     for option in options {
         apply(&mut draft, option)?;
         notices.extend(draft.notice.take().map(|message| (option.name, message)));
+        notices.extend(invisible(option));
     }
     let whole = |message| (line.text(), message);
     let mut rule = draft.finish().map_err(whole)?;

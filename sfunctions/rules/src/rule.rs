@@ -58,6 +58,9 @@ pub struct Header {
     /// Source, destination.
     pub addresses: [AddressExpr; 2],
     pub ports: [PortExpr; 2],
+    /// Where the addresses and the ports stand.
+    pub addresses_at: [Position; 2],
+    pub ports_at: [Position; 2],
     /// Written with `<>`.
     pub bidirectional: bool,
 }

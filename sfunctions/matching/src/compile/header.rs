@@ -98,10 +98,13 @@ impl Header {
             addresses.map(|a| groups.addresses.intern(a, Variables::addresses));
         let ports = std::mem::replace(&mut header.ports, [Expr::Any, Expr::Any]);
         let [from, to] = ports.map(|ports| groups.ports.intern(ports, Variables::ports));
-        let placed = |group: Result<Group, String>| group.map_err(|why| (rule.about.at, why));
+        let placed = |group: Result<Group, String>, at| group.map_err(|why| (at, why));
         Ok(Self {
-            addresses: [placed(source)?, placed(destination)?],
-            ports: [placed(from)?, placed(to)?],
+            addresses: [
+                placed(source, header.addresses_at[0])?,
+                placed(destination, header.addresses_at[1])?,
+            ],
+            ports: [placed(from, header.ports_at[0])?, placed(to, header.ports_at[1])?],
             kind: *kind,
             bidirectional: header.bidirectional,
             carrier: header.carrier,

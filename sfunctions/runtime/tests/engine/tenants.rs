@@ -112,7 +112,7 @@ fn an_undefined_variable_disables_its_rule_in_that_binding_alone() {
     let set = compile("\nalert tcp any any -> $DB_NET any (sid:1;)", true);
     let mut variables = Variables::standard();
     let (binding, problems) = Binding::new(&set, &variables, |_| true);
-    assert_eq!((binding.chosen().count(), problems[0].at.line), (0, 2));
+    assert_eq!((binding.chosen().count(), problems[0].at.line, problems[0].at.column), (0, 2, 22));
     assert!(problems[0].message.contains("DB_NET"));
     variables.set_addresses("DB_NET", "192.0.2.0/24").unwrap();
     assert_eq!(Engine::of(Tables::new(entry(0, &[&set], &variables))).run(&talk(&[])).sids(), [1]);
