@@ -84,6 +84,7 @@ fn without_place(rule: &Rule) -> Rule {
     let mut rule = rule.clone();
     let about = &mut rule.about;
     (about.file, about.category, about.at) = (Arc::default(), Arc::default(), Position::default());
+    (rule.header.addresses_at, rule.header.ports_at) = Default::default();
     for part in &mut rule.parts {
         clear(&mut part.tests);
         for transform in &mut part.transforms {

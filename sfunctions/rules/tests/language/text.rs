@@ -21,10 +21,22 @@ fn a_continued_rule_is_the_same_rule_in_any_layout() {
             for end in ["", "\n", "\r\n", " \\"] {
                 let mut rule = only_rule(&format!("{start}{}{end}", PIECES.join(joint)));
                 rule.about.at = expected.about.at;
+                rule.header.addresses_at = expected.header.addresses_at;
+                rule.header.ports_at = expected.header.ports_at;
                 assert_eq!(rule, expected);
             }
         }
     }
+}
+
+#[test]
+fn an_invisible_character_in_a_content_gets_a_notice() {
+    let parsed = load(&written("tcp", "msg:\"a\u{a0}b\"; content:\"a\u{a0}b\";"));
+    let notices: Vec<String> = parsed.notices.iter().map(ToString::to_string).collect();
+    assert_eq!(
+        notices,
+        ["local.rules:1:52: this matches the invisible U+00A0, and not a plain space"]
+    );
 }
 
 #[test]
