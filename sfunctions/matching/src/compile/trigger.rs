@@ -24,6 +24,8 @@ const ENOUGH_BITS: u32 = 64;
 /// A probe looks this far into a buffer, and at this many places.
 const PROBE_DEPTH: i64 = 128;
 const PROBE_PLACES: i64 = 16;
+/// A watch costs a pass of its own, so it beats only a field that nearly every message has.
+const WATCH_BITS: i32 = 6;
 /// What knowing its place adds to a literal's rarity.
 const PLACE_BITS: i32 = 10;
 
@@ -107,7 +109,7 @@ impl<'a> Popularity<'a> {
         let (bits, needle) = (self.bits(literal), untransformed(literal, program)?);
         if matches!(program.buffer, Buffer::Field(_)) {
             // A field is short, but a rule that it arms is tried on every piece of the body.
-            let score = if rule.texts == 0 { bits } else { bits / 2 };
+            let score = if rule.texts == 0 { bits } else { bits * 2 / 3 - 1 };
             return Some((score, Search::Bulk(rarest_part(&needle))));
         }
         // The raw bytes of a message are scanned as part of their stream, which a datagram lacks.
@@ -117,11 +119,12 @@ impl<'a> Popularity<'a> {
         let offsets = literal.bounds().filter(|_| !follows && program.transforms.is_empty());
         let offsets = offsets.map(|(from, to)| (from.max(0), to + 1 - needle.len() as i64));
         Some(match offsets.filter(|(from, to)| *to <= PROBE_DEPTH && to - from <= PROBE_PLACES) {
-            Some((from, to)) if !is_bulky || (rarity as i32) < RARE_BITS => {
-                (bits + PLACE_BITS, Search::Probe(needle, from as usize..to.max(from) as usize))
-            }
-            _ if is_bulky => (bits, Search::Bulk(rarest_part(&needle))),
-            _ => (bits.min(RARE_BITS) - RARE_BITS, Search::Watch(needle)),
+            Some((from, to)) if !is_bulky || (rarity as i32) < RARE_BITS => (
+                bits + WATCH_BITS + PLACE_BITS,
+                Search::Probe(needle, from as usize..to.max(from) as usize),
+            ),
+            _ if is_bulky => (bits + WATCH_BITS, Search::Bulk(rarest_part(&needle))),
+            _ => (bits.min(RARE_BITS) * WATCH_BITS / RARE_BITS, Search::Watch(needle)),
         })
     }
 }
