@@ -1,18 +1,25 @@
 //! The memfd and this process's mapping of it.
 
+use std::ffi::c_void;
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, ftruncate, memfd_create};
-use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap, munmap};
+use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap, mmap_anonymous, munmap};
+
+const HUGE_PAGE: usize = 2 << 20;
+/// `libc` has it for some targets only.
+const MADV_COLLAPSE: i32 = 25;
 
 /// A sparse region: only the pages in use cost memory.
 pub struct Arena {
     file: OwnedFd,
-    base: NonNull<u8>,
+    /// A huge page longer than the file, so that `base` can be aligned to one.
+    reserved: *mut c_void,
+    base: *mut u8,
     size: usize,
     carved: AtomicUsize,
 }
@@ -24,23 +31,32 @@ unsafe impl Sync for Arena {}
 
 impl Arena {
     pub fn new(size: usize) -> io::Result<Arc<Self>> {
+        let size = size.next_multiple_of(HUGE_PAGE);
         let file = memfd_create("pass-arena", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?;
         ftruncate(&file, size as u64)?;
-        let (access, flags) =
-            (ProtFlags::READ | ProtFlags::WRITE, MapFlags::SHARED | MapFlags::NORESERVE);
+        fcntl_add_seals(&file, SealFlags::SHRINK | SealFlags::GROW | SealFlags::SEAL)?;
+        let (access, sparse) = (ProtFlags::READ | ProtFlags::WRITE, MapFlags::NORESERVE);
         // SAFETY: a new mapping at an address of the kernel's choice aliases nothing.
-        let base = unsafe { mmap(ptr::null_mut(), size, access, flags, &file, 0)? };
-        let base = NonNull::new(base.cast()).ok_or(io::ErrorKind::AddrNotAvailable)?;
-        let arena = Self { file, base, size, carved: AtomicUsize::new(0) };
-        fcntl_add_seals(&arena.file, SealFlags::SHRINK | SealFlags::GROW | SealFlags::SEAL)?;
+        let reserved = unsafe {
+            mmap_anonymous(
+                ptr::null_mut(),
+                size + HUGE_PAGE,
+                ProtFlags::empty(),
+                MapFlags::PRIVATE | sparse,
+            )?
+        };
+        let base = reserved.map_addr(|address| address.next_multiple_of(HUGE_PAGE));
+        let arena = Self { file, reserved, base: base.cast(), size, carved: AtomicUsize::new(0) };
+        // SAFETY: this replaces part of our own reservation, which nothing refers to yet.
+        unsafe {
+            mmap(base, size, access, MapFlags::SHARED | MapFlags::FIXED | sparse, &arena.file, 0)?
+        };
         Ok(Arc::new(arena))
     }
 
     /// A read-only descriptor, for a process that is to read [`Span`](crate::Span)s.
     pub fn open_read_only(&self) -> io::Result<std::fs::File> {
-        use std::os::fd::AsRawFd;
-        let own: BorrowedFd<'_> = self.file.as_fd();
-        std::fs::File::open(format!("/proc/self/fd/{}", own.as_raw_fd()))
+        std::fs::File::open(format!("/proc/self/fd/{}", self.file.as_raw_fd()))
     }
 
     /// Takes `size` unused bytes for good. Running out is fatal, like any failed allocation: the
@@ -48,18 +64,26 @@ impl Arena {
     pub(crate) fn carve(&self, size: usize) -> NonNull<u8> {
         let offset = self.carved.fetch_add(size, Ordering::Relaxed);
         assert!(offset + size <= self.size, "the job arena of {} bytes is full", self.size);
-        // SAFETY: `offset` lies within the mapping.
-        unsafe { self.base.add(offset) }
+        for page in (offset.next_multiple_of(HUGE_PAGE)..offset + size).step_by(HUGE_PAGE) {
+            self.make_huge(page);
+        }
+        NonNull::new(self.base.wrapping_add(offset)).expect("a mapping is not at address zero")
+    }
+
+    /// Flows' buffers are read in no order, so small pages would cost a fault each and a miss in
+    /// the TLB for most packets. Kernels before 6.1 refuse, and the pages then stay small.
+    fn make_huge(&self, offset: usize) {
+        let start = self.base.wrapping_add(offset).cast();
+        // SAFETY: the range is mapped, and neither call changes any contents. An empty range
+        // cannot be collapsed, hence the first.
+        unsafe {
+            libc::madvise(start, 1, libc::MADV_POPULATE_WRITE);
+            libc::madvise(start, HUGE_PAGE, MADV_COLLAPSE);
+        }
     }
 
     pub(crate) fn offset_of(&self, address: *const u8) -> u64 {
-        (address.addr() - self.base.addr().get()) as u64
-    }
-
-    /// Faults a range in with one call, which is several times cheaper than a fault per page.
-    pub(crate) fn populate(&self, start: NonNull<u8>, size: usize) {
-        // SAFETY: this changes no contents. Old kernels refuse, and then fault page by page.
-        let _ = unsafe { madvise(start.as_ptr().cast(), size, Advice::LinuxPopulateWrite) };
+        (address.addr() - self.base.addr()) as u64
     }
 
     /// Gives a range's pages back to the kernel.
@@ -75,6 +99,6 @@ impl Arena {
 impl Drop for Arena {
     fn drop(&mut self) {
         // SAFETY: every block keeps its pool, and so this arena, alive.
-        let _ = unsafe { munmap(self.base.as_ptr().cast(), self.size) };
+        let _ = unsafe { munmap(self.reserved, self.size + HUGE_PAGE) };
     }
 }

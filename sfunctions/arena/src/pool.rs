@@ -62,9 +62,7 @@ impl Pool {
     fn refill(&self, size: usize, list: &mut Vec<Free>) -> NonNull<u8> {
         let slab_size = size.max(SLAB);
         let slab = self.0.arena.carve(slab_size);
-        if size <= SLAB {
-            self.0.arena.populate(slab, slab_size);
-        }
+
         // SAFETY: each offset lies within the slab.
         list.extend((size..slab_size).step_by(size).rev().map(|at| Free(unsafe { slab.add(at) })));
         slab

@@ -30,6 +30,10 @@ use settings::Settings;
 /// What clap exits with on a wrong command line.
 const USAGE: u8 = 2;
 
+/// It keeps the heap, Hyperscan's databases included, on huge pages.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let started = Instant::now();
     let cli = match Cli::try_parse() {
