@@ -122,3 +122,8 @@ pub fn detect_datagram(ports: [u16; 2], payload: &[u8]) -> Detection {
         Err(_) => Detection::Unknown,
     }
 }
+
+/// Why a stream that starts with these bytes has no parser, if its rules will miss one.
+pub fn lacks_parser(first_bytes: &[u8]) -> Option<crate::Skip> {
+    first_bytes.starts_with(b"PRI * HTTP/2").then_some(crate::Skip::Http2)
+}

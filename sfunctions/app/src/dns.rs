@@ -172,6 +172,9 @@ impl Side {
 }
 
 impl Parse for Stream {
+    fn held(&self) -> usize {
+        self.sides.iter().map(|side| 2 * side.held.len()).sum()
+    }
     fn feed(&mut self, direction: Direction, bytes: &[u8], sink: &mut impl Sink) -> Status {
         let side = &mut self.sides[direction as usize];
         let mut at = 0;

@@ -21,7 +21,7 @@ mod ssh;
 mod tls;
 
 pub use config::Config;
-pub use detect::{Detection, detect_datagram, detect_stream};
+pub use detect::{Detection, detect_datagram, detect_stream, lacks_parser};
 pub use field::{Body, Field, FieldSet, Protocol, Wanted};
 pub use parser::{Parser, Status};
 pub use sink::Sink;

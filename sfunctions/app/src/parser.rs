@@ -23,6 +23,9 @@ pub(crate) trait Parse {
     fn feed(&mut self, direction: Direction, bytes: &[u8], sink: &mut impl Sink) -> Status;
     fn gap(&mut self, _direction: Direction, _missing: u64, _sink: &mut impl Sink) {}
     fn close(&mut self, _direction: Direction, _sink: &mut impl Sink) {}
+    fn held(&self) -> usize {
+        0
+    }
 }
 
 /// Gives the sink a field if it wants it.
@@ -59,6 +62,14 @@ macro_rules! parsers {
                 match &mut self.0 {
                     _ if missing == 0 => {}
                     $(Any::$name(state) => state.gap(direction, missing, sink),)+
+                }
+            }
+
+            /// Roughly how much memory the parser has. It depends on the flow's bytes alone.
+            pub fn memory(&self) -> usize {
+                const OWN_STATE: usize = 2 << 10;
+                OWN_STATE + match &self.0 {
+                    $(Any::$name(state) => state.held(),)+
                 }
             }
 

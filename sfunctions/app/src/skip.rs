@@ -4,6 +4,7 @@ pass_counters::counters! {
     /// What a parser could not hand over for inspection.
     pub enum Skip {
         Unparsed => "app.unparsed_bytes", "bytes did not parse as their protocol and met raw rules only", "";
+        Http2 => "app.http2_flows", "flows spoke HTTP/2, and met only the raw rules that do not name http", "";
         HttpHead => "app.http.head_bytes", "bytes of overlong HTTP heads met raw rules only", "";
         HttpTrailer => "app.http.trailer_bytes", "bytes of HTTP trailers met raw rules only", "";
         HttpEncoding => "app.http.unknown_encodings", "HTTP bodies were inspected still compressed (not gzip or deflate, or over two layers)", "";

@@ -3,7 +3,7 @@
 use pass_decode::Direction;
 
 use super::headers::{Headers, Known};
-use super::inflate::{Coding, Inflater, Out};
+use super::inflate::{Coding, ENGINE_BYTES, Inflater, Out};
 use super::multipart::{Multipart, Upload};
 use crate::bytes::share;
 use crate::scratch::Scratch;
@@ -87,7 +87,8 @@ impl Content {
         }
         while !bytes.is_empty() {
             let step;
-            (step, bytes) = bytes.split_at(share(STEP - self.on_the_wire % STEP, bytes.len()));
+            (step, bytes) =
+                bytes.split_at(share(self.step() - self.on_the_wire % self.step(), bytes.len()));
             self.on_the_wire += step.len() as u64;
             let (allowance, at) = (self.allowance(config), at.saturating_sub(bytes.len()));
             let result = decode(&mut self.layers, step, allowance, &mut |plain| {
@@ -100,8 +101,17 @@ impl Content {
         }
     }
 
+    /// Only a second layer can reach the limit, and small steps keep a tiny body from getting far.
+    fn step(&self) -> u64 {
+        if self.layers.len() > 1 { STEP / 64 } else { STEP }
+    }
+
     fn allowance(&self, config: &Config) -> u64 {
-        self.on_the_wire.next_multiple_of(STEP).saturating_mul(config.max_inflation.into())
+        self.on_the_wire.next_multiple_of(self.step()).saturating_mul(config.max_inflation.into())
+    }
+
+    pub fn held(&self) -> usize {
+        self.layers.len() * ENGINE_BYTES
     }
 
     pub fn gap(&mut self, sink: &mut impl Sink) {

@@ -13,6 +13,7 @@ use crate::Skip;
 const PROBATION: usize = 64;
 const OUTPUT: usize = 32 << 10;
 const MAX_SPARE: usize = 4;
+pub(super) const ENGINE_BYTES: usize = OUTPUT + (48 << 10);
 
 const GZIP_CRC: u8 = 2;
 const GZIP_EXTRA: u8 = 4;

@@ -53,6 +53,10 @@ impl Parse for Http {
         side.feed(bytes, &mut call)
     }
 
+    fn held(&self) -> usize {
+        self.sides.iter().map(Side::held).sum()
+    }
+
     fn gap(&mut self, direction: Direction, missing: u64, sink: &mut impl Sink) {
         let (side, mut call) = self.side(direction, sink);
         side.gap(missing, &mut call);

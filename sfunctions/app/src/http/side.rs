@@ -64,6 +64,10 @@ impl Marker for Direction {
 }
 
 impl Side {
+    pub fn held(&self) -> usize {
+        2 * self.head.held.len() + self.content.held()
+    }
+
     pub fn feed(&mut self, input: &[u8], call: &mut Call<impl Sink>) -> Status {
         let mut at = 0;
         while at < input.len() {

@@ -40,6 +40,9 @@ pub(super) struct Handshake {
 }
 
 impl Handshake {
+    pub fn held(&self) -> usize {
+        2 * self.held.len()
+    }
     pub fn has_hello(&self) -> bool {
         self.has_hello
     }

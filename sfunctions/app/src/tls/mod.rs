@@ -164,6 +164,9 @@ impl Tls {
 }
 
 impl Parse for Tls {
+    fn held(&self) -> usize {
+        self.sides.iter().map(|side| side.handshake.held()).sum()
+    }
     fn feed(&mut self, direction: Direction, bytes: &[u8], sink: &mut impl Sink) -> Status {
         let mut at = 0;
         while at < bytes.len() {

@@ -74,7 +74,7 @@ fn a_bomb_is_cut_off_but_one_layer_never_is() {
     let once = gzip(&vec![0; 6 << 20]);
     let record = responses([encoded("gzip, gzip", &gzip(&once)), encoded("gzip", &once)].concat());
     assert_eq!(record.skipped.get(Skip::HttpBomb), 1);
-    assert_eq!(record.messages[0].files[0].len(), 1100 * 4096);
+    assert_eq!(record.messages[0].files[0].len(), 128 * 1100);
     assert_eq!(record.messages[1].files[0].len(), 6 << 20);
 }
 
