@@ -37,6 +37,13 @@ impl FlowKey {
         Some((Self(words), side))
     }
 
+    /// The flow that an ICMP error is about. The error comes from the side that did not send the
+    /// packet which it quotes.
+    pub fn quoted_in(packet: &Packet, bytes: &[u8]) -> Option<(Self, Side)> {
+        let tuple = packet.quoted_tuple(bytes).filter(|tuple| tuple.ports != [0, 0])?;
+        Self::of(&Packet { tuple: tuple.reverse(), transport: Transport::Udp, ..*packet })
+    }
+
     /// An empty TCP packet from side 0, for the alerts of a flush to refer to.
     pub fn stand_in(&self, time: Time, frame: u32) -> Packet {
         let [low, high, transport, segment, low_upper, high_upper] = self.0;

@@ -3,7 +3,7 @@
 //! This decides what to reassemble, not what to allow, so it errs towards reading on. A reset or a
 //! FIN that the other host may have ignored never stops later bytes from being placed.
 
-use pass_decode::tcp_flags::{ACK, FIN, RST, SYN};
+use pass_decode::tcp_flags::{ACK, FIN, RST, SYN, URG};
 
 use crate::Side;
 
@@ -36,6 +36,10 @@ impl TcpHeader {
     /// A SYN or a SYN-ACK.
     pub fn is_opening(&self) -> bool {
         self.flags & (SYN | RST) == SYN
+    }
+
+    pub fn is_urgent(&self) -> bool {
+        self.has(URG)
     }
 
     pub fn is_reset(&self) -> bool {
@@ -90,20 +94,27 @@ impl Sender {
     }
 
     fn is_finished(&self) -> bool {
-        self.finishing && self.lead(self.fin) <= 0
+        self.finishing && self.lead(self.fin) == 0
     }
 
-    fn note_syn(&mut self, base: u32) {
+    /// How far `seq` lies from the start of the stream, if that is near.
+    fn offset(&self, seq: u32) -> i64 {
+        (seq.wrapping_sub(self.base) as i32).into()
+    }
+
+    fn note_syn(&mut self, base: u32, after_reset: bool) {
         if !self.synchronised {
             self.synchronise(base);
-        } else if base != self.base {
+        } else if base != self.base || after_reset {
             (self.rival, self.has_rival) = (base, true);
         }
     }
 
-    fn note_ack(&mut self, ack: u32) {
-        // Of two SYNs, the one that is answered counts.
-        if !self.confirmed && self.has_rival && ack == self.rival && self.next == 0 {
+    fn note_ack(&mut self, ack: u32, is_syn_ack: bool) {
+        // Of several SYNs, the one that is answered counts.
+        let answers_rival =
+            ack == self.rival || (is_syn_ack && !(0..=RESET_WINDOW).contains(&self.offset(ack)));
+        if !self.confirmed && self.has_rival && answers_rival && self.next == 0 {
             self.synchronise(ack);
         }
         let lead = self.lead(ack);
@@ -139,6 +150,11 @@ impl Session {
         self.senders[side].is_finished()
     }
 
+    /// Whether the other side has also acknowledged that FIN.
+    pub fn is_heard_to_finish(&self, side: Side) -> bool {
+        self.is_finished(side) && self.acknowledged(side) > self.next(side)
+    }
+
     pub fn is_over(&self) -> bool {
         self.reset || (self.is_finished(0) && self.is_finished(1))
     }
@@ -158,17 +174,21 @@ impl Session {
         sender.next.saturating_add_signed(sender.lead(sender.acknowledged))
     }
 
-    /// Whether this packet starts a new connection on the same ports. While the old one lives, a
-    /// SYN alone does not: the other side has to answer it.
-    pub fn is_replaced_by(&self, side: Side, header: &TcpHeader) -> bool {
-        let (sender, receiver) = (&self.senders[side], &self.senders[1 - side]);
+    /// Whether this packet starts a new connection on the same ports. While the old one may live,
+    /// as it may after a reset, a SYN alone does not: the other side has to answer it.
+    pub fn is_replaced_by(&self, side: Side, header: &TcpHeader, pickup: Pickup) -> bool {
+        let receiver = &self.senders[1 - side];
         if header.is_syn() {
-            return !self.is_open() || (self.is_over() && header.data_seq() != sender.base);
+            let never_answered = pickup.one_sided && !receiver.synchronised;
+            return !self.is_open()
+                || (self.is_finished(0) && self.is_finished(1))
+                || (self.is_over() && (!self.established || never_answered));
         }
         header.is_syn_ack()
             && (self.established || receiver.next > 0)
             && receiver.has_rival
-            && header.ack == receiver.rival
+            && (header.ack == receiver.rival
+                || !(0..=RESET_WINDOW).contains(&receiver.offset(header.ack)))
     }
 
     /// Follows one packet. Returns the stream offset of its payload, which is negative for bytes
@@ -187,11 +207,11 @@ impl Session {
         }
         let [sender, receiver] = self.senders.get_disjoint_mut([side, 1 - side]).ok()?;
         if header.has(ACK) {
-            receiver.note_ack(header.ack);
+            receiver.note_ack(header.ack, header.has(SYN));
         }
         let answers = header.has(ACK) && receiver.confirmed;
         if header.is_syn() || (header.has(SYN) && answers) {
-            sender.note_syn(header.data_seq());
+            sender.note_syn(header.data_seq(), self.reset);
             if header.data_seq() != sender.base {
                 return None;
             }
@@ -211,12 +231,14 @@ impl Session {
             return None;
         }
         let end = header.data_seq().wrapping_add(header.payload_len);
-        if header.has(FIN) && !header.has(SYN) && sender.lead(end) >= 0 {
+        if header.flags & (FIN | ACK | SYN) == FIN | ACK
+            && sender.lead(end) >= 0
+            && !(sender.is_finished() && header.payload_len > 0)
+        {
             (sender.fin, sender.finishing) = (end, true);
         } else if header.payload_len > 0 && sender.lead(end) > 0 {
-            // New bytes show that an earlier reset or FIN did not end the connection.
+            // New bytes show that an earlier reset did not end the connection.
             self.reset = false;
-            sender.finishing &= sender.lead(end) <= sender.lead(sender.fin);
         }
         Some(sender.next as i64 + lead)
     }
@@ -295,16 +317,18 @@ mod tests {
         session.follow(CLIENT, &header(RST, 100, 0, 0), Pickup::default());
         assert!(session.is_over() && session.is_finished(CLIENT));
         assert_eq!(place(&mut session, CLIENT, 100, 500), Some(0));
+        session.advance_to(CLIENT, 10);
         assert!(!session.is_over() && !session.is_finished(CLIENT));
     }
 
     #[test]
     fn a_live_connection_is_replaced_only_by_an_answered_syn() {
         let (mut session, syn) = (established(), header(SYN, 7000, 0, 0));
-        assert!(!session.is_replaced_by(CLIENT, &syn));
+        session.follow(CLIENT, &header(RST, 100, 0, 0), Pickup::default());
+        assert!(!session.is_replaced_by(CLIENT, &syn, Pickup::default()));
         session.follow(CLIENT, &syn, Pickup::default());
         assert_eq!(place(&mut session, CLIENT, 100, 500), Some(0));
-        assert!(session.is_replaced_by(SERVER, &header(SYN | ACK, 1, 7001, 0)));
+        assert!(session.is_replaced_by(SERVER, &header(SYN | ACK, 1, 7001, 0), Pickup::default()));
     }
 
     #[test]

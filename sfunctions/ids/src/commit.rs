@@ -8,7 +8,7 @@ use pass_counters::Tally;
 use pass_decode::{SECOND, Segment, Time, Tuple};
 use pass_matching::{Compiled, Finding, Found};
 use pass_rules::{Action, Rule};
-use pass_track::{FlowId, Payload, Refusal, Step, Work};
+use pass_track::{FlowId, Payload, Refusal, Source, Step, Work};
 
 use crate::eve::{Alert, Eve};
 use crate::expiring::Expiring;
@@ -164,7 +164,20 @@ impl Committer {
         findings.for_each(|finding| gates.pass(finding, &occasion(finding), &mut self.fired));
 
         self.fired.retain(|finding| entry.profile.is_chosen(finding.rule));
-        self.fired.sort_by_key(|finding| precedence(&entry.profile.rule(finding.rule).rule));
+        // A pass on a request does not cover the requests before it in the same packet.
+        let rule_of = |finding: &Finding| &entry.profile.rule(finding.rule).rule;
+        let passed_from = self.fired.iter().find_map(|finding| match finding.found {
+            Found::InMessage { job, .. } if rule_of(finding).action == Action::Pass => {
+                Some((finding.side, work.messages[job as usize].texts[Source::Raw as usize].origin))
+            }
+            _ => None,
+        });
+        let is_earlier = |finding: &Finding| {
+            finding.found != Found::InPacket
+                && passed_from
+                    .is_some_and(|(side, from)| side == finding.side && finding.end.0 <= from)
+        };
+        self.fired.sort_by_key(|finding| (!is_earlier(finding), precedence(rule_of(finding))));
         let mut drops = false;
         for finding in &self.fired {
             let (compiled, occasion) = (entry.profile.rule(finding.rule), occasion(finding));
@@ -186,6 +199,9 @@ impl Committer {
                     .alerts += 1;
             }
             let whole_flow = finding.found != Found::InPacket || compiled.judges_flows();
+            if rule.action == Action::Pass && drops {
+                break;
+            }
             if rule.action == Action::Pass {
                 // Anyone can forge the bytes in a SYN, so they cannot vouch for a connection.
                 let vouches = finding.found == Found::InPacket
@@ -201,16 +217,20 @@ impl Committer {
         drops
     }
 
-    fn enforce(&self, work: &Work, frames_before: u64, verdicts: &mut [Option<DropReason>]) {
+    fn enforce(&mut self, work: &Work, frames_before: u64, verdicts: &mut [Option<DropReason>]) {
         for step in work.steps.iter().filter(|step| step.payload != Payload::Flush) {
             let frame = work.packet_of(step).frame;
+            if let (Some(Refusal::Overflow), Some(flow)) = (step.refusal, step.flow) {
+                let after = frames_before + u64::from(frame) + 1;
+                self.flows.entry(flow.id).or_default().fate.get_or_insert(Fate::Dropped { after });
+            }
             let fate = step.flow.and_then(|flow| self.flows.get(&flow.id)?.fate);
             let reason = match (fate, step.refusal) {
                 (Some(Fate::Dropped { after }), _) if frames_before + u64::from(frame) >= after => {
                     DropReason::Flow
                 }
                 (_, Some(Refusal::Conflict)) => DropReason::Conflict,
-                (_, Some(Refusal::Untracked)) => DropReason::Untracked,
+                (_, Some(Refusal::Untracked | Refusal::Overflow)) => DropReason::Untracked,
                 _ => continue,
             };
             verdicts[frame as usize].get_or_insert(reason);

@@ -4,7 +4,7 @@ use pass_arena::View;
 use pass_capture::Record;
 use pass_ids::DropReason;
 use pass_matching::Inspection;
-use pass_track::Work;
+use pass_track::{Tracker, Work};
 
 use crate::SHARES;
 
@@ -44,7 +44,8 @@ pub(crate) struct Share {
     /// The worker that touched it last, and has it in its cache.
     pub owner: usize,
     pub drains: bool,
-    pub job_bytes: u64,
+    /// The tracker stays with the share between rounds, so that no later batch gets ahead.
+    pub tracker: Option<Box<Tracker>>,
     pub work: Work,
     pub inspection: Inspection,
 }

@@ -14,10 +14,6 @@ use crate::parse::Parser;
 use crate::read::Source;
 use crate::release::Releaser;
 
-/// Past this many bytes in jobs, only the oldest batch is tracked: compressed bodies can make a
-/// batch a thousand times its size.
-const MOST_JOB_BYTES: u64 = 128 << 20;
-
 pub(crate) enum Task<'a> {
     Read(Box<Source<'a>>, Box<Batch>),
     Parse(Box<Parser<'a>>, Box<Batch>),
@@ -51,7 +47,7 @@ pub(crate) struct Board<'a> {
     spare: Vec<Box<Batch>>,
     batches_read: u64,
     batches_committed: u64,
-    job_bytes: u64,
+
     /// The input has ended, and trackers may still hold flows.
     needs_drain: bool,
 }
@@ -75,7 +71,7 @@ impl<'a> Board<'a> {
             spare: (0..batches_in_flight).map(|_| Box::default()).collect(),
             batches_read: 0,
             batches_committed: 0,
-            job_bytes: 0,
+
             needs_drain: false,
         }
     }
@@ -124,9 +120,12 @@ impl<'a> Board<'a> {
             }
             Task::Track(tracker, mut share) => {
                 self.needs_drain |= share.drains && tracker.has_flows();
-                self.job_bytes += share.job_bytes;
-                self.track[share.index].give_back(tracker);
-                self.start_track(share.index);
+                if share.work.is_unfinished() {
+                    share.tracker = Some(tracker);
+                } else {
+                    self.track[share.index].give_back(tracker);
+                    self.start_track(share.index);
+                }
                 share.owner = worker;
                 self.ready[worker].push_front(Task::Scan(share));
             }
@@ -138,19 +137,22 @@ impl<'a> Board<'a> {
             }
             Task::Arm(armed, share) => {
                 let index = share.index;
+                if share.tracker.is_some() {
+                    self.arm[index].book_again(share.batch);
+                }
                 self.arm[index].give_back(armed);
                 self.ready[share.owner].push_front(Task::Confirm(share));
                 self.start_arm(index, worker);
             }
-            Task::Confirm(share) => self.collect(share, worker),
-            Task::Commit(releaser, mut batch) => {
-                let shares = batch.shares.iter_mut().flatten();
-                self.job_bytes -=
-                    shares.map(|share| std::mem::take(&mut share.job_bytes)).sum::<u64>();
+            Task::Confirm(mut share) => match share.tracker.take() {
+                Some(tracker) => self.ready[worker].push_front(Task::Track(tracker, share)),
+                None => self.collect(share, worker),
+            },
+            Task::Commit(releaser, batch) => {
                 self.batches_committed += 1;
                 self.spare.push(batch);
                 self.commit.give_back(releaser);
-                (0..self.track.len()).for_each(|index| self.start_track(index));
+
                 self.start_commit(worker);
             }
         }
@@ -192,28 +194,26 @@ impl<'a> Board<'a> {
     }
 
     fn start_parse(&mut self, worker: usize) {
-        if let Some((parser, batch)) = self.parse.start(|_| true) {
+        if let Some((parser, batch)) = self.parse.start() {
             self.ready[worker].push_front(Task::Parse(parser, batch));
         }
     }
 
     fn start_track(&mut self, index: usize) {
-        let (has_room, oldest) = (self.job_bytes < MOST_JOB_BYTES, self.batches_committed);
-        if let Some((tracker, share)) = self.track[index].start(|batch| has_room || batch == oldest)
-        {
+        if let Some((tracker, share)) = self.track[index].start() {
             self.ready[share.owner].push_back(Task::Track(tracker, share));
         }
     }
 
     /// Arming is brief and others wait for it, so whoever frees the lane goes on with it.
     fn start_arm(&mut self, index: usize, worker: usize) {
-        if let Some((armed, share)) = self.arm[index].start(|_| true) {
+        if let Some((armed, share)) = self.arm[index].start() {
             self.ready[worker].push_front(Task::Arm(armed, share));
         }
     }
 
     fn start_commit(&mut self, worker: usize) {
-        if let Some((releaser, batch)) = self.commit.start(|_| true) {
+        if let Some((releaser, batch)) = self.commit.start() {
             self.ready[worker].push_front(Task::Commit(releaser, batch));
         }
     }

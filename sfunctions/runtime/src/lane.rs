@@ -19,17 +19,20 @@ impl<S, T> Lane<S, T> {
         self.places.push_back((batch, None));
     }
 
+    /// The batch that has just had its turn is to have the next one too.
+    pub fn book_again(&mut self, batch: u64) {
+        self.places.push_front((batch, None));
+    }
+
     pub fn arrive(&mut self, batch: u64, item: T) {
         let place = self.places.iter_mut().find(|(booked, _)| *booked == batch);
         place.expect("the batch has booked").1 = Some(item);
     }
 
-    /// The state with the next item, if both are here and `may_start` accepts the item's batch.
-    pub fn start(&mut self, may_start: impl FnOnce(u64) -> bool) -> Option<(S, T)> {
+    /// The state with the next item, if both are here.
+    pub fn start(&mut self) -> Option<(S, T)> {
         let is_free = self.state.is_some();
-        let (_, item) = self
-            .places
-            .pop_front_if(|(batch, item)| is_free && item.is_some() && may_start(*batch))?;
+        let (_, item) = self.places.pop_front_if(|(_, item)| is_free && item.is_some())?;
         self.state.take().zip(item)
     }
 
@@ -52,12 +55,12 @@ mod tests {
         lane.book(1);
         lane.book(3);
         lane.arrive(3, 'c');
-        assert_eq!(lane.start(|_| true), None);
+        assert_eq!(lane.start(), None);
         lane.arrive(1, 'a');
-        assert_eq!(lane.start(|batch| batch != 1), None);
-        assert_eq!(lane.start(|_| true), Some(("state", 'a')));
-        assert_eq!(lane.start(|_| true), None);
+
+        assert_eq!(lane.start(), Some(("state", 'a')));
+        assert_eq!(lane.start(), None);
         lane.give_back("state");
-        assert_eq!(lane.start(|_| true), Some(("state", 'c')));
+        assert_eq!(lane.start(), Some(("state", 'c')));
     }
 }

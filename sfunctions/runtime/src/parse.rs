@@ -58,14 +58,16 @@ impl<'a> Parser<'a> {
                 self.unseen_home
                     .take_if(|home| tuple.addresses.iter().any(|&a| home.contains(a, tuple.ipv6)));
                 self.packets_seen += 1;
-                let share =
-                    FlowKey::of(&packet).map_or(0, |(key, _)| key.fingerprint() as usize % SHARES);
-                shares[share].work.packets.push((packet, self.tables.classify(&packet)));
+                let bytes: &[u8] = if packet.rebuilt { &self.rebuilt } else { &batch.bytes };
+                let key = FlowKey::of(&packet).or_else(|| FlowKey::quoted_in(&packet, bytes));
+                let share = key.map_or(0, |(key, _)| key.fingerprint() as usize % SHARES);
+                shares[share].work.push(packet, self.tables.classify(&packet));
             }
         }
         let rebuilt = self.share_rebuilt();
+        let now = batch.records.iter().map(|record| record.time).min().unwrap_or(0);
         for share in shares {
-            share.drains = batch.records.is_empty();
+            (share.drains, share.work.now) = (batch.records.is_empty(), now);
             if !share.work.packets.is_empty() {
                 (share.work.captured, share.work.rebuilt) = (batch.bytes.clone(), rebuilt.clone());
             }

@@ -69,7 +69,7 @@ impl<'a> Releaser<'a> {
         self.log.clear();
         for share in batch.shares.iter_mut().flatten() {
             share.work.clear();
-            share.inspection.clear();
+            share.inspection.findings.clear();
         }
     }
 

@@ -6,6 +6,8 @@ use std::time::Instant;
 use pass_ids::Tables;
 use pass_matching::{Inspector, Limits};
 
+use pass_track::Payload;
+
 use crate::batch::Share;
 use crate::board::{Board, Stages, Task};
 use crate::{Stage, WorkerReport};
@@ -72,21 +74,23 @@ impl<'a> Crew<'a> {
                 Stage::Parse
             }
             Task::Track(tracker, share) => {
-                let Share { work, drains, job_bytes, .. } = &mut **share;
+                let Share { work, drains, .. } = &mut **share;
                 if *drains {
                     tracker.drain(work)
                 } else {
                     tracker.track(work)
                 }
-                *job_bytes = work.job_bytes();
+
                 Stage::Track
             }
             Task::Scan(share) => {
-                let Share { work, inspection, job_bytes, .. } = &mut **share;
+                let Share { work, inspection, .. } = &mut **share;
                 inspector.scan(self.tables, work, inspection);
-                report.packets += work.steps.len() as u64;
-                report.jobs += (work.streams.len() + work.messages.len()) as u64;
-                report.job_bytes += *job_bytes;
+                report.packets +=
+                    work.new_steps().filter(|(_, step)| step.payload != Payload::Flush).count()
+                        as u64;
+                report.jobs += (work.new_streams().count() + work.new_messages().count()) as u64;
+                report.job_bytes += work.job_bytes();
                 Stage::Scan
             }
             Task::Arm(armed, share) => {
@@ -95,6 +99,7 @@ impl<'a> Crew<'a> {
             }
             Task::Confirm(share) => {
                 inspector.confirm(self.tables, &share.work, &mut share.inspection);
+                share.work.end_round();
                 Stage::Confirm
             }
             Task::Commit(releaser, batch) => {

@@ -1,6 +1,6 @@
 //! A flow's bytes in order: which protocol they speak, and what its parser makes of them.
 
-use pass_app::{Detection, Parser, Protocol, Status, detect_stream};
+use pass_app::{Detection, Parser, Protocol, Status, detect_stream, lacks_parser};
 use pass_decode::Direction;
 use pass_flow::{Held, Side, Window};
 
@@ -11,8 +11,6 @@ use crate::{App, Skip};
 
 /// Detection gives up on a direction that has sent this much.
 const DETECTION_BYTES: usize = 8 << 10;
-/// What a parser is charged for, over and above its buffers in the arena.
-const PARSER_MEMORY: usize = 2 << 10;
 
 /// Who is who. It outlives the conversation, which is freed when the connection closes.
 #[derive(Clone, Copy)]
@@ -87,7 +85,8 @@ impl Conversation {
     pub fn memory(&self) -> usize {
         let halves =
             self.halves.iter().map(|h| h.stream.memory() + h.held.memory() + h.message.memory());
-        let parser = self.parser.as_ref().map_or(0, |_| PARSER_MEMORY + self.exchange.memory());
+        let parser =
+            self.parser.as_ref().map_or(0, |(_, parser)| parser.memory() + self.exchange.memory());
         size_of::<Self>() + halves.sum::<usize>() + parser
     }
 
@@ -140,6 +139,11 @@ impl Conversation {
         while roles.app == App::Undecided {
             let before = self.undetected_from();
             roles.decide(self.detect(roles));
+            if roles.app == App::Unknown
+                && let Some(why) = lacks_parser(self.halves[roles.client].undetected())
+            {
+                context.unparsed.add(why, 1);
+            }
             let App::Is(protocol) = roles.app else { return };
             self.parser = Some((protocol, Parser::for_stream(protocol, &context.config.app)));
             for side in [1 - side, side] {
@@ -198,6 +202,7 @@ impl Conversation {
                 half.stream.show(offset + from as u64, roles.speaker(side), &half.message, context);
                 for side in [side, 1 - side] {
                     self.close_parser(roles, side, context);
+                    self.halves[side].stream.switch();
                     self.halves[side].undetected_from = self.halves[side].stream.shown;
                 }
                 (self.parser, self.exchange, roles.app) = Default::default();

@@ -80,18 +80,20 @@ impl Flow {
         self.is_tcp && self.conversation.is_some()
     }
 
-    /// A packet without payload is no news of the protocol, nor part of what its handshake opens.
-    pub fn view(&mut self, side: Side, has_payload: bool) -> FlowView {
+    /// `has_news` is whether the step brought bytes, or released some. One that did not is no
+    /// news of the protocol, nor part of what its handshake opens.
+    pub fn view(&mut self, side: Side, has_news: bool) -> FlowView {
         let was_established =
             std::mem::replace(&mut self.was_established, self.session.is_established());
         FlowView {
             id: self.id,
             side: side as u8,
             direction: self.roles.direction_of(side),
-            established: self.is_established() && (was_established || has_payload || !self.is_tcp),
+            established: self.is_established() && (was_established || has_news || !self.is_tcp),
             app: self.roles.app,
             introduced: self.roles.introduced,
-            app_is_news: has_payload
+            app_is_news: has_news
+                && (!self.is_tcp || self.session.next(side) > 0)
                 && std::mem::replace(&mut self.announced[side], self.roles.app) != self.roles.app,
             started: self.started,
             packets: self.packets,

@@ -53,6 +53,8 @@ pub struct StreamJob {
     pub side: Side,
     pub direction: Direction,
     pub app: App,
+    /// Where the protocol began, after a switch.
+    pub app_from: u64,
     pub text: Text,
     pub anchors: Anchors,
     /// The previous job of this direction was closed.
@@ -146,11 +148,16 @@ impl Pieces {
         &self.grouped[from as usize..self.bounds[job] as usize]
     }
 
+    pub(crate) fn count(&self) -> usize {
+        self.arrived.len()
+    }
+
     pub(crate) fn push(&mut self, piece: Piece) {
         self.arrived.push(piece);
     }
 
     pub(crate) fn group(&mut self, jobs: usize) {
+        self.bounds.clear();
         self.bounds.resize(jobs, 0);
         self.arrived.iter().for_each(|piece| self.bounds[piece.job as usize] += 1);
         let mut total = 0;

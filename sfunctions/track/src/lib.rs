@@ -33,6 +33,13 @@ pass_counters::counters! {
         NoHandshake => "stream.no_handshake_bytes",
             "TCP bytes belong to connections whose handshake was not seen, and met single-packet matching only",
             "use --set stream.midstream=true";
+        HalfHandshake => "stream.half_handshake_bytes",
+            "TCP bytes belong to connections whose handshake was not completed, and missed the rules for established flows",
+            "if the capture has one direction only, use --set stream.async-oneside=true";
+        Urgent => "stream.urgent_packets",
+            "TCP packets had an urgent byte, which was inspected in line although the receiver may take it out", "";
+        Overflowing => "stream.overflowing_body_bytes",
+            "decompressed bytes were beyond what one packet may release at once", "";
         Misplaced => "stream.misplaced_bytes",
             "TCP bytes had no place in their stream, and met single-packet matching only", "";
         Gap => "stream.gap_bytes", "TCP bytes are missing from the capture", "";

@@ -9,10 +9,13 @@ use pass_flow::{Side, Window};
 use crate::anchors::AnchorLog;
 use crate::job::{FULL_JOB, OpenJob};
 use crate::tracker::Context;
-use crate::{Anchor, Fields, MessageJob, Piece, Source, Text, Transaction};
+use crate::{Anchor, Fields, MessageJob, Piece, Skip, Source, Text, Transaction};
 
 /// How many unanswered requests are kept to describe the alerts on their responses.
 const REMEMBERED_REQUESTS: usize = 32;
+/// Jobs hold no more body bytes at once. Only a packet that releases megabytes of highly
+/// compressed data from behind a hole can get there.
+pub(crate) const MOST_BODY_BYTES: u64 = 256 << 20;
 /// Most heads fit, so their fields never move.
 const FIRST_FIELDS_BLOCK: usize = 2000;
 
@@ -217,6 +220,11 @@ impl Sink for Recorder<'_, '_> {
     }
 
     fn body(&mut self, body: Body, bytes: &[u8], at: usize) {
+        self.context.work.body_bytes += bytes.len() as u64;
+        if self.context.work.body_bytes > MOST_BODY_BYTES {
+            self.context.skipped.add(Skip::Overflowing, bytes.len() as u64);
+            return self.message.skip(bytes.len() as u64);
+        }
         let (index, source) = (self.open_job(), Source::from(body) as usize);
         let texts = &self.context.work.messages[index].texts;
         let end = self.base + at as u64;

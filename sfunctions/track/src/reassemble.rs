@@ -1,6 +1,6 @@
 //! TCP segments into bytes in order: repeats, overlaps, holes and the end of a connection.
 
-use pass_flow::{Side, TcpHeader};
+use pass_flow::{Session, Side, TcpHeader};
 
 use crate::flow::Flow;
 use crate::tracker::Context;
@@ -18,16 +18,22 @@ impl Flow {
         payload: &[u8],
         context: &mut Context,
     ) -> Placement {
-        let was_open = self.session.is_open();
+        let (was_open, was_established) = (self.session.is_open(), self.session.is_established());
         let offset = self.session.follow(side, header, context.config.pickup);
         if !was_open && self.session.is_open() && header.is_opening() {
             self.roles.client = side ^ Side::from(header.is_syn_ack());
             self.roles.guessed = false;
         }
+        if self.session.is_established() && !was_established {
+            [self.roles.client, 1 - self.roles.client]
+                .into_iter()
+                .for_each(|side| self.deliver_held(side, context));
+        }
         self.skip_lost_bytes(1 - side, context);
+        context.skipped.add(Skip::Urgent, u64::from(header.is_urgent() && !payload.is_empty()));
         let placement = match offset {
             _ if header.payload_len == 0 => (Payload::Alone, None),
-            Some(offset) => self.place(side, offset, payload, header.payload_len, context),
+            Some(offset) => self.place(side, offset, payload, header, context),
             None if header.is_reset() => (Payload::Alone, None),
             None => {
                 let why = if was_open { Skip::Misplaced } else { Skip::NoHandshake };
@@ -44,14 +50,31 @@ impl Flow {
         side: Side,
         offset: i64,
         payload: &[u8],
-        full_len: u32,
+        header: &TcpHeader,
         context: &mut Context,
     ) -> Placement {
-        let next = self.session.next(side);
+        let (next, inline) = (self.session.next(side), context.config.inline);
+        // A keep-alive repeats the last byte with any value, and the receiver ignores it.
+        if header.payload_len == 1 && offset + 1 == self.session.acknowledged(side).min(next) as i64
+        {
+            return (Payload::Aside, None);
+        }
+        // Bytes wait for the handshake, so that the rules for established flows see them. Inline,
+        // the sender is made to try again, unless they ride in a SYN, which a server reads at once.
+        let waits = !self.session.is_established() && !(inline && header.is_opening());
+        let follows_fin =
+            self.session.is_finished(side) && offset + i64::from(header.payload_len) > next as i64;
+        if inline && (waits || follows_fin || (offset < 0 && !self.roles.guessed)) {
+            context.skipped.add(
+                if waits { Skip::HalfHandshake } else { Skip::Misplaced },
+                payload.len() as u64,
+            );
+            return (Payload::Alone, Some(Refusal::Untracked));
+        }
         // Bytes from before a pick-up cannot be put in front of those already inspected.
         let early = (offset.min(0).unsigned_abs() as usize).min(payload.len());
         context.skipped.add(Skip::Misplaced, early as u64);
-        let end = (offset + i64::from(full_len)).max(0) as u64;
+        let end = (offset + i64::from(header.payload_len)).max(0) as u64;
         let (offset, bytes) = (offset.max(0) as u64, &payload[early..]);
         if end <= next && self.conversation.is_none() {
             return (if early > 0 { Payload::Alone } else { Payload::Aside }, None);
@@ -63,7 +86,7 @@ impl Flow {
             conversation
         });
         let half = &mut conversation.halves[side];
-        let (inline, limit) = (context.config.inline, context.config.held_limit);
+        let limit = context.config.held_limit;
         if inline {
             let oldest = next.saturating_sub(limit as u64);
             half.unacknowledged_from = Some(self.session.acknowledged(side).max(oldest));
@@ -73,11 +96,6 @@ impl Flow {
         if !encrypted && (offset < next || !half.held.is_empty()) {
             if half.stream.window.contradicts(offset, bytes) || half.held.contradicts(offset, bytes)
             {
-                // A keep-alive repeats the last byte with any value, and the receiver ignores it.
-                let keep_alive = bytes.len() == 1 && end == self.session.acknowledged(side);
-                if keep_alive {
-                    return (Payload::Aside, None);
-                }
                 context.skipped.add(Skip::Conflict, 1);
                 if inline {
                     return (Payload::Alone, Some(Refusal::Conflict));
@@ -88,7 +106,7 @@ impl Flow {
             }
         }
         let mut streamed = 0;
-        if offset > next {
+        if offset > next || waits {
             if half.held.memory() >= limit {
                 context.skipped.add(Skip::HeldFull, 1);
                 if inline {
@@ -119,6 +137,9 @@ impl Flow {
         let Some(conversation) = self.conversation.as_mut().filter(|_| !new.is_empty()) else {
             return 0;
         };
+        if !self.session.is_established() && !context.config.inline {
+            context.skipped.add(Skip::HalfHandshake, new.len() as u64);
+        }
         self.session.advance_to(side, next + new.len() as u64);
         conversation.hear(&mut self.roles, side, new, offset == next, context)
     }
@@ -148,7 +169,7 @@ impl Flow {
             && let held = &conversation.halves[side].held
             && let Some(start) = held.start()
             && !context.config.inline
-            && (start <= self.session.acknowledged(side)
+            && ((self.session.is_established() && start <= self.session.acknowledged(side))
                 || held.memory() > context.config.held_limit)
         {
             self.skip_to(side, start, context);
@@ -156,9 +177,13 @@ impl Flow {
         }
     }
 
+    /// A FIN that the receiver ignores must not cut a message in two. Passively it counts once it
+    /// is acknowledged. Inline it counts at once, and no bytes may follow it.
     fn close_finished(&mut self, context: &mut Context) {
         let Some(conversation) = &mut self.conversation else { return };
-        let finished = [self.session.is_finished(0), self.session.is_finished(1)];
+        let is_finished =
+            if context.config.inline { Session::is_finished } else { Session::is_heard_to_finish };
+        let finished = [is_finished(&self.session, 0), is_finished(&self.session, 1)];
         if finished == [true; 2] {
             self.flush(context);
         } else if let Some(side) = finished.iter().position(|&finished| finished) {

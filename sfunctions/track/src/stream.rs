@@ -15,6 +15,7 @@ pub(crate) struct Stream {
     pub anchors: AnchorLog,
     /// Jobs have shown the bytes before this.
     pub shown: u64,
+    app_from: u64,
     /// Where the current turn began.
     origin: u64,
     /// The turn has bytes and has not been closed.
@@ -85,6 +86,7 @@ impl Stream {
     /// Shows the bytes since `from` once more, now that their protocol is known.
     pub fn catch_up(&mut self, from: u64, speaker: Speaker, context: &mut Context) {
         self.job = OpenJob::default();
+        self.app_from = from;
         let (end, resumes) = (self.shown, self.resumes);
         if from < end {
             (self.shown, self.resumes) = (from, false);
@@ -93,6 +95,11 @@ impl Stream {
             (job.catch_up, job.text.closed) = (true, resumes);
             (self.job, self.resumes) = (OpenJob::default(), resumes);
         }
+    }
+
+    /// The protocol changes here, so the open job takes no more.
+    pub fn switch(&mut self) {
+        self.job = OpenJob::default();
     }
 
     /// Ends the turn, which decides the matches that were waiting for more bytes.
@@ -112,6 +119,7 @@ impl Stream {
                 side: speaker.side,
                 direction: speaker.direction,
                 app: speaker.app,
+                app_from: self.app_from,
                 text: Text { origin: self.origin, fresh: self.shown, ..Text::default() },
                 anchors: Anchors::default(),
                 resumes: std::mem::take(&mut self.resumes),

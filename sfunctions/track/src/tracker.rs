@@ -2,18 +2,20 @@
 
 use pass_arena::{Pool, prefetch};
 use pass_counters::Tally;
-use pass_decode::{Packet, Time, Transport};
+use pass_decode::{Packet, Transport};
 use pass_flow::{FlowKey, Side, Slot, Table, TcpHeader};
 
 use crate::conversation::Conversation;
 use crate::flow::Flow;
+use crate::message::MOST_BODY_BYTES;
 use crate::reassemble::Placement;
-use crate::{Config, Fid, Payload, Refusal, Skip, Step, Work};
+use crate::{App, Config, Fid, FlowView, Payload, Refusal, Skip, Step, Work};
 
 /// How many slots are checked for a timeout, for each packet.
 const SWEEP_PER_PACKET: usize = 4;
 /// How many flows one call to [`Tracker::drain`] ends, which bounds the jobs that it makes.
 const DRAIN_FLOWS: usize = 4096;
+const ROUND_BODY_BYTES: u64 = 4 << 20;
 const SPARE_CONVERSATIONS: usize = 1024;
 /// A tracker with fewer flows gains nothing from prefetching them.
 const FLOWS_IN_CACHE: usize = 8;
@@ -113,20 +115,26 @@ impl Tracker {
         (&self.shared.skipped, &self.shared.unparsed)
     }
 
-    /// Turns the packets of `work` into its steps and jobs.
+    /// Turns the packets of `work` into its steps and jobs, or as many as fill a round.
     pub fn track(&mut self, work: &mut Work) {
         self.shared.round += 1;
-        let (count, sources) = (work.packets.len(), [work.captured.clone(), work.rebuilt.clone()]);
+        let sources = [work.captured.clone(), work.rebuilt.clone()];
         self.warm(work);
-        let mut now = Time::MAX;
-        for index in 0..count {
-            let (packet, fid) = work.packets[index];
-            self.take(index as u32, &packet, fid, &sources[usize::from(packet.rebuilt)], work);
-            now = now.min(packet.time);
+        while work.is_unfinished() && work.body_bytes < ROUND_BODY_BYTES {
+            let (packet, fid) = work.packets[work.tracked];
+            self.take(
+                work.tracked as u32,
+                &packet,
+                fid,
+                &sources[usize::from(packet.rebuilt)],
+                work,
+            );
+            work.tracked += 1;
         }
-        // The earliest time of the batch, so that one stray timestamp expires nothing.
-        let mut budget = count * SWEEP_PER_PACKET;
-        while let Some(slot) = self.flows.sweep(now, &mut budget) {
+        let mut budget = if work.is_unfinished() { 0 } else { work.parsed * SWEEP_PER_PACKET };
+        while work.body_bytes < ROUND_BODY_BYTES
+            && let Some(slot) = self.flows.sweep(work.now, &mut budget)
+        {
             self.end(slot, u32::MAX, work);
         }
         finish(work);
@@ -139,7 +147,7 @@ impl Tracker {
             return;
         }
         self.warmed.clear();
-        for (packet, _) in &work.packets {
+        for (packet, _) in &work.packets[work.tracked..work.parsed] {
             let slot = FlowKey::of(packet).and_then(|(key, _)| self.flows.prefetch(&key));
             self.warmed.extend(slot.filter(|_| !packet.payload().is_empty()));
         }
@@ -154,7 +162,8 @@ impl Tracker {
     pub fn drain(&mut self, work: &mut Work) {
         self.shared.round += 1;
         for _ in 0..DRAIN_FLOWS {
-            let Some(slot) = self.flows.next_in_use(self.drained_to) else { break };
+            let next = self.flows.next_in_use(self.drained_to);
+            let Some(slot) = next.filter(|_| work.body_bytes < ROUND_BODY_BYTES) else { break };
             self.end(slot, u32::MAX, work);
             self.drained_to = slot;
         }
@@ -168,7 +177,10 @@ impl Tracker {
     fn take(&mut self, index: u32, packet: &Packet, fid: Fid, bytes: &[u8], work: &mut Work) {
         let mut step =
             Step { packet: index, fid, flow: None, payload: Payload::Alone, refusal: None };
-        let Some((key, side)) = FlowKey::of(packet) else { return work.steps.push(step) };
+        let Some((key, side)) = FlowKey::of(packet) else {
+            step.flow = self.quoted_flow(packet, fid, bytes);
+            return work.steps.push(step);
+        };
         let payload = &bytes[packet.payload()];
         let mut segment = None;
         if let Transport::Tcp { seq, ack, flags, .. } = packet.transport {
@@ -179,7 +191,8 @@ impl Tracker {
         let slot = self.slot_for(key, side, packet, segment.as_ref(), work);
         let (flow, context) = (self.flows.get(slot), &mut self.shared.context(work));
         flow.count(packet, side, fid);
-        let (placed, refusal): Placement = match (&segment, packet.transport) {
+        let (pieces, body_bytes) = (context.work.stream_pieces.count(), context.work.body_bytes);
+        let (placed, mut refusal): Placement = match (&segment, packet.transport) {
             (Some(header), _) => flow.take_segment(side, header, payload, context),
             (None, Transport::Tcp { .. }) => {
                 context.skipped.add(Skip::BadChecksum, 1);
@@ -191,11 +204,15 @@ impl Tracker {
             }
             _ => (Payload::Alone, None),
         };
-        step.flow = Some(flow.view(side, !payload.is_empty()));
+        if context.work.body_bytes > MOST_BODY_BYTES.max(body_bytes) {
+            refusal = Some(Refusal::Overflow);
+        }
+        let has_news = !payload.is_empty() || context.work.stream_pieces.count() > pieces;
+        step.flow = Some(flow.view(side, has_news));
         (step.payload, step.refusal) = (placed, refusal.filter(|_| context.config.inline));
         context.work.steps.push(step);
 
-        if !payload.is_empty() || flow.conversation.is_none() {
+        if has_news || flow.conversation.is_none() {
             let memory = flow.conversation.as_ref().map_or(0, |conversation| conversation.memory());
             self.memory += memory;
             self.memory -= std::mem::replace(&mut flow.charged, memory as u32) as usize;
@@ -203,6 +220,16 @@ impl Tracker {
         let deadline = flow.deadline(context.config);
         self.flows.set_deadline(slot, deadline);
         self.make_room(packet.frame, work);
+    }
+
+    /// An ICMP error goes with the flow that it is about, but speaks none of its protocol.
+    fn quoted_flow(&mut self, packet: &Packet, fid: Fid, bytes: &[u8]) -> Option<FlowView> {
+        let (key, side) = FlowKey::quoted_in(packet, bytes)?;
+        let slot =
+            self.flows.find(&key).filter(|&slot| !self.flows.has_expired(slot, packet.time))?;
+        let flow = self.flows.get(slot);
+        flow.count(packet, side, fid);
+        Some(FlowView { app: App::Undecided, ..flow.view(side, false) })
     }
 
     fn slot_for(
@@ -216,7 +243,8 @@ impl Tracker {
         let mut answered = None;
         if let Some(slot) = self.flows.find(&key) {
             let session = &self.flows.get(slot).session;
-            let replacing = segment.filter(|header| session.is_replaced_by(side, header));
+            let replacing = segment
+                .filter(|header| session.is_replaced_by(side, header, self.shared.config.pickup));
             if replacing.is_none() && !self.flows.has_expired(slot, packet.time) {
                 return slot;
             }

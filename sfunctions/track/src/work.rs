@@ -27,6 +27,28 @@ pub struct Work {
     pub message_pieces: Pieces,
     /// Flows of which nothing more will come.
     pub ended: Vec<FlowId>,
+    /// The earliest time of the batch, so that one stray timestamp expires nothing.
+    pub now: Time,
+    /// What earlier rounds have covered.
+    done: Round,
+    /// Of the current round.
+    pub(crate) body_bytes: u64,
+    /// How many of the packets came from parse, and how many of those are tracked.
+    pub(crate) parsed: usize,
+    pub(crate) tracked: usize,
+}
+
+/// Compressed bodies can make a work a thousand times its size. Track then stops early, the jobs
+/// so far are inspected and their bytes freed, and track goes on in another round.
+#[derive(Clone, Copy, Debug, Default)]
+struct Round {
+    steps: usize,
+    streams: usize,
+    messages: usize,
+}
+
+fn numbered<T>(items: &[T], from: usize) -> impl Iterator<Item = (u32, &T)> {
+    (from as u32..).zip(&items[from..])
 }
 
 impl Work {
@@ -50,10 +72,49 @@ impl Work {
         if step.flow.is_none_or(|flow| flow.side() == side) { tuple } else { tuple.reverse() }
     }
 
-    /// The new bytes of its streams and bodies.
+    pub fn push(&mut self, packet: Packet, fid: Fid) {
+        self.packets.push((packet, fid));
+        self.parsed += 1;
+    }
+
+    /// Those of the current round, each with its index.
+    pub fn new_steps(&self) -> impl Iterator<Item = (u32, &Step)> {
+        numbered(&self.steps, self.done.steps)
+    }
+
+    pub fn new_streams(&self) -> impl Iterator<Item = (u32, &StreamJob)> {
+        numbered(&self.streams, self.done.streams)
+    }
+
+    pub fn new_messages(&self) -> impl Iterator<Item = (u32, &MessageJob)> {
+        numbered(&self.messages, self.done.messages)
+    }
+
+    /// Whether track has packets left for another round.
+    pub fn is_unfinished(&self) -> bool {
+        self.tracked < self.parsed
+    }
+
+    /// Frees the bytes of the round's jobs. Commit needs only their transactions.
+    pub fn end_round(&mut self) {
+        for job in &mut self.streams[self.done.streams..] {
+            (job.text.bytes, job.anchors) = Default::default();
+        }
+        for text in self.messages[self.done.messages..].iter_mut().flat_map(|job| &mut job.texts) {
+            text.bytes = View::default();
+        }
+        self.done = Round {
+            steps: self.steps.len(),
+            streams: self.streams.len(),
+            messages: self.messages.len(),
+        };
+        self.body_bytes = 0;
+    }
+
+    /// The new bytes of the round's streams and bodies.
     pub fn job_bytes(&self) -> u64 {
-        let bodies = self.messages.iter().flat_map(|job| &job.texts[1..]);
-        let texts = self.streams.iter().map(|job| &job.text).chain(bodies);
+        let bodies = self.new_messages().flat_map(|(_, job)| &job.texts[1..]);
+        let texts = self.new_streams().map(|(_, job)| &job.text).chain(bodies);
         texts.map(|text| text.end() - text.fresh).sum()
     }
 
@@ -66,6 +127,7 @@ impl Work {
         self.messages.clear();
         self.message_pieces.clear();
         self.ended.clear();
+        (self.done, self.parsed, self.tracked) = Default::default();
     }
 }
 
@@ -100,6 +162,8 @@ pub enum Refusal {
     Conflict,
     /// The bytes cannot be inspected as part of their stream.
     Untracked,
+    /// It released more than could be inspected, so its whole flow has to go.
+    Overflow,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use pass_decode::{Packet, SECOND, Transport, protocol};
 use pass_rules::{HeaderBuffer, PacketCheck, PacketNumber, Rule, StreamSide};
-use pass_track::{App, Step};
+use pass_track::{App, Payload, Step};
 
 /// A step with its packet, and the bytes that the packet's offsets point into.
 #[derive(Clone, Copy)]
@@ -33,7 +33,11 @@ impl<'a> Moment<'a> {
     }
 
     pub fn satisfies(&self, rule: &Rule) -> bool {
-        let established = self.step.flow.is_some_and(|flow| flow.established);
+        // A stream takes the bytes of a SYN only where a server would read them at once.
+        let established = self
+            .step
+            .flow
+            .is_some_and(|flow| flow.established || self.step.payload == Payload::Streamed);
         rule.flow.established.is_none_or(|wanted| wanted == established)
             && rule.flow.rebuilt.is_none_or(|wanted| wanted == self.packet.rebuilt)
             && rule.checks.iter().all(|check| self.passes(check) == Some(true))

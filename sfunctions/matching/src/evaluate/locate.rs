@@ -58,9 +58,8 @@ impl<'a> Locator<'a> {
         Self { origin, resumes, ..self }
     }
 
-    /// Keeps matches within a window of `offset`, whichever job that falls in.
-    pub fn near(self, offset: u64) -> Self {
-        Self { earliest: self.earliest.max(offset.saturating_sub(self.window())), ..self }
+    pub fn not_before(self, offset: u64) -> Self {
+        Self { earliest: self.earliest.max(offset), ..self }
     }
 
     fn window(&self) -> u64 {
@@ -208,7 +207,9 @@ impl<'a> Locator<'a> {
         let stride = window / 2;
         let first = (self.text.fresh + 1 - self.origin).next_multiple_of(stride).max(window);
         for at in (self.origin + first..=end).step_by(stride as usize) {
-            if self.test((at - window).max(self.earliest), at, End::Reach).is_some() {
+            if at > self.earliest
+                && self.test((at - window).max(self.earliest), at, End::Reach).is_some()
+            {
                 return Some(Ending { at, by_closing: false });
             }
         }

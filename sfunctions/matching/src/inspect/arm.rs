@@ -26,7 +26,7 @@ impl Armed {
             (&inspection.hits, &mut inspection.candidates);
 
         let mut hits = &stream_hits[..];
-        for (index, job) in (0..).zip(&work.streams) {
+        for (index, job) in work.new_streams() {
             let (fresh, end) = (job.text.fresh, job.text.end());
             self.update(0, (work.flow_of(job.step), job.side), index, &mut hits, streams, |hit| {
                 Fate { is_candidate: hit.until > fresh, stays: hit.until > end }
@@ -34,7 +34,7 @@ impl Armed {
         }
 
         let mut hits = &message_hits[..];
-        for (index, job) in (0..).zip(&work.messages) {
+        for (index, job) in work.new_messages() {
             let profile = profiles.of(work.steps[job.step as usize].fid);
             self.update(1, (work.flow_of(job.step), job.side), index, &mut hits, messages, |hit| {
                 let rule = profile.rule(hit.rule);

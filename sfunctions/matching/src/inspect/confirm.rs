@@ -4,6 +4,7 @@ use pass_rules::Buffer;
 use pass_track::{Piece, Source, Text, Work};
 
 use super::{Finding, Found, Hit, Inspection, Inspector, Parts, Profiles};
+use crate::binding::Traffic;
 use crate::compile::index::source_of;
 use crate::evaluate::Subject;
 use crate::evaluate::checks::Moment;
@@ -66,7 +67,15 @@ impl Inspector {
         let (job, pieces) =
             (&work.streams[hit.job as usize], work.stream_pieces.of(hit.job as usize));
         let rule = profile.rule(hit.rule);
-        if job.catch_up && !rule.names_protocol() {
+        // The flow may have switched its protocol, or turned round, since the rule was armed.
+        let traffic = Traffic::of_job(
+            work,
+            &work.steps[job.step as usize],
+            (job.side, job.direction),
+            job.app.protocol(),
+        );
+        let applies = profile.bindings[hit.rule.set as usize].accepts(hit.rule.index, &traffic);
+        if !applies || (job.catch_up && !rule.names_protocol()) {
             return;
         }
         let mut report = |start: u64, ending: Ending| {
@@ -80,7 +89,9 @@ impl Inspector {
         let program = &rule.programs[0];
         let locator =
             Locator::new(&mut self.machine, program, &job.text, has_prefilter(profile, hit));
-        let mut locator = locator.across_messages(job.resumes);
+        let mut locator = locator
+            .across_messages(job.resumes)
+            .not_before(if rule.names_protocol() { job.app_from } else { 0 });
         if program.anchored && !program.settles_late {
             return locator
                 .at_anchors(&job.anchors, hit.seen, |ending| _ = report(ending.at, ending));
@@ -152,7 +163,10 @@ impl Inspector {
         if latest.is_none() && !texts.any(|(_, text)| has_news(text)) {
             return None;
         }
-        let (mut part, fields_end) = (0, latest.map_or(0, |(_, (end, _))| end));
+        // Raw bytes wait for the fields for one window, whichever job those come in.
+        let window = self.machine.limits.window;
+        let (mut part, raw_from) =
+            (0, latest.map_or(0, |(_, (end, _))| end.saturating_sub(window)));
         for program in &rule.programs {
             let machine = &mut self.machine;
             let mut matches = |bytes| machine.matches(program, Subject::whole(bytes)).is_some();
@@ -166,7 +180,7 @@ impl Inspector {
                 buffer => text_of(buffer)?,
             };
             let mut locator = Locator::new(&mut self.machine, program, text, shortcuts)
-                .near(if source == Source::Raw { fields_end } else { 0 });
+                .not_before(if source == Source::Raw { raw_from } else { 0 });
             // The outer `None` is no match, and the inner one a match with no news in it.
             let found = match may_have_waited && locator.matched_before() {
                 true => Some(latest),

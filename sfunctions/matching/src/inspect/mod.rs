@@ -85,16 +85,9 @@ struct Hit {
 #[derive(Default)]
 pub struct Inspection {
     pub findings: Vec<Finding>,
-    /// For stream jobs and for message jobs, each by ascending job.
+    /// Of the current round. For stream jobs and for message jobs, each by ascending job.
     hits: [Vec<Hit>; 2],
     candidates: [Vec<Hit>; 2],
-}
-
-impl Inspection {
-    pub fn clear(&mut self) {
-        self.findings.clear();
-        self.hits.iter_mut().chain(&mut self.candidates).for_each(Vec::clear);
-    }
 }
 
 /// One worker's scratch space and counters. Nothing in it affects a result.

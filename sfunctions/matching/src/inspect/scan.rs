@@ -87,9 +87,8 @@ impl Collector<'_> {
 
 impl Inspector {
     pub fn scan(&mut self, profiles: &impl Profiles, work: &Work, inspection: &mut Inspection) {
-        for (index, step) in
-            (0..).zip(&work.steps).filter(|(_, step)| step.payload != Payload::Flush)
-        {
+        inspection.hits.iter_mut().chain(&mut inspection.candidates).for_each(Vec::clear);
+        for (index, step) in work.new_steps().filter(|(_, step)| step.payload != Payload::Flush) {
             let moment = Moment::of(work, index);
             let traffic = Traffic::of_packet(step, moment.packet);
             for (set, binding) in bindings(profiles, step) {
@@ -101,7 +100,7 @@ impl Inspector {
         }
         let window = self.machine.limits.window;
         self.messages.clear();
-        for (index, job) in (0..).zip(&work.messages) {
+        for (index, job) in work.new_messages() {
             let step = &work.steps[job.step as usize];
             let traffic =
                 Traffic::of_job(work, step, (job.side, job.direction), Some(job.protocol));
@@ -114,9 +113,7 @@ impl Inspector {
             self.messages.push((work.flow_of(job.step), job.side, index));
         }
         self.messages.sort_unstable();
-        for (index, job) in
-            (0..).zip(&work.streams).filter(|(_, job)| job.text.fresh < job.text.end())
-        {
+        for (index, job) in work.new_streams().filter(|(_, job)| job.text.fresh < job.text.end()) {
             let step = &work.steps[job.step as usize];
             let traffic =
                 Traffic::of_job(work, step, (job.side, job.direction), job.app.protocol());

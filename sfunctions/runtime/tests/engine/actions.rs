@@ -103,3 +103,12 @@ fn a_drop_that_is_not_logged_still_drops() {
     let run = Engine::new(rule).inline().run(&[frame.clone(), frame]);
     assert_eq!((run.alerts.len(), run.forwarded.len()), (1, 0));
 }
+
+#[test]
+fn a_pass_on_a_request_does_not_cover_the_one_before_it() {
+    let rules = "pass http any any -> any any (http.uri; content:\"/health\"; sid:1;)\n\
+                 drop http any any -> any any (http.uri; content:\"/evil\"; sid:2;)";
+    let frames = talk(&[&[get("/evil", ""), get("/health", "")].concat()]);
+    let run = Engine::new(rules).inline().run(&frames);
+    assert_eq!((run.sids(), run.forwarded), (vec![2], frames[..3].to_vec()));
+}

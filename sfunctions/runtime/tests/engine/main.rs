@@ -5,6 +5,7 @@ mod random;
 mod wire;
 
 mod actions;
+mod handshakes;
 mod keywords;
 mod properties;
 mod state;

@@ -192,6 +192,13 @@ fn dns_query(random: &mut Rng) -> Vec<u8> {
 impl Script {
     pub fn new(random: &mut Rng, compresses: bool) -> Self {
         let (kind, mut messages) = (random.usize(..6), Vec::new());
+        if kind > 0 && random.usize(..5) == 0 {
+            messages.push((
+                CLIENT,
+                format!("CONNECT a:1 HTTP/1.1\r\nX: {}\r\n\r\n", text(random, 9)).into(),
+            ));
+            messages.push((SERVER, b"HTTP/1.1 200 OK\r\n\r\n".into()));
+        }
         for _ in 0..random.usize(1..4) {
             let pipelined = random.usize(1..3);
             let mut say = |side, message: &dyn Fn(&mut Rng) -> Vec<u8>| {

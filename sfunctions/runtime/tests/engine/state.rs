@@ -117,3 +117,13 @@ fn an_address_rule_alerts_once_for_each_direction_unless_it_negates() {
     let run = Engine::new(rules).run(&talk(&[]));
     assert_eq!(run.by_frame(), [(1, 1), (2, 1), (1, 2), (2, 3), (2, 4), (2, 6)]);
 }
+
+#[test]
+fn a_protocol_test_alerts_once_for_each_side_that_speaks() {
+    let engine = engine(&["app-layer-protocol:http;"]);
+    assert_eq!(engine.run(&talk(&[&get("/", "")])).by_frame(), [(1, 4)]);
+    assert_eq!(
+        engine.run(&talk(&[&get("/", ""), &response("", b""), &get("/", "")])).by_frame(),
+        [(1, 4), (1, 5)]
+    );
+}

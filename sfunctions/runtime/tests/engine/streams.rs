@@ -205,3 +205,53 @@ fn a_flood_of_syns_evicts_the_flood() {
         tcp(r#"content:"marker";"#).with(|config| config.track.memory_cap = 1 << 20).run(&frames);
     assert!(run.sids() == [1] && run.count("flow.evicted") > 20_000);
 }
+
+#[test]
+fn a_rule_stops_with_its_protocol() {
+    let engine = Engine::new(
+        r#"alert http any any -> any any (content:"CONNECT"; content:"inside"; sid:1;)"#,
+    );
+    let frames =
+        talk(&[b"CONNECT a:1 HTTP/1.1\r\n\r\n", b"HTTP/1.1 200 OK\r\n\r\n", b"SSH-2.0-inside\r\n"]);
+    assert!(engine.run(&frames).alerts.is_empty());
+}
+
+#[test]
+fn a_raw_negation_is_decided_after_a_head_longer_than_the_window() {
+    let request = get("/", &format!("X-Pad: {}\r\n", "p".repeat(20_000)).repeat(7));
+    assert_eq!(
+        tcp(r#"http.host; content:"example"; pkt_data; content:!"zzzz";"#)
+            .run(&talk(&[&request]))
+            .sids(),
+        [1]
+    );
+}
+
+#[test]
+fn a_body_a_thousand_times_its_size_is_inspected_in_rounds() {
+    let reply = response("Content-Encoding: gzip\r\n", &gzip(&padded("first", 40 << 20, "last")));
+    let frames = talk(&[&get("/", ""), &reply, &get("/", ""), &reply]);
+    for workers in [1, 3] {
+        let run = tcp(r#"file.data; content:"first"; file.data; content:"last";"#)
+            .with(|config| config.workers = workers)
+            .run(&frames);
+        assert_eq!((run.sids(), run.report.not_inspected.len()), (vec![1, 1], 0));
+    }
+}
+
+#[test]
+fn decompressors_count_towards_the_memory_cap() {
+    let reply = response("Content-Encoding: gzip\r\n", &gzip(b"some body"));
+    let half_way = |port| {
+        Connection::open(port)
+            .send(CLIENT, get("/", ""))
+            .send(SERVER, &reply[..reply.len() - 9])
+            .frames
+            .clone()
+    };
+    let frames: Vec<_> = (1..400).flat_map(half_way).collect();
+    let run = tcp(r#"file.data; content:"marker";"#)
+        .with(|config| config.track.memory_cap = 16 << 20)
+        .run(&frames);
+    assert!(run.count("flow.evicted") > 150);
+}
