@@ -1,20 +1,21 @@
 //! Searching for one literal, with or without case.
 //!
 //! `memmem` has no caseless search and its finders are large, and a rule set has some 100,000
-//! literals. This compares a needle's two rarest bytes at 32 places at once, and the rest on a hit.
+//! literals. This compares a needle's three rarest bytes at 64 places at once, and the rest on a hit.
 
 use wide::u8x16;
 
 use crate::compile::rarity;
 
 const LANES: usize = 16;
+const BLOCK: usize = 4 * LANES;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Needle {
     /// In lower case if `nocase`. Never empty.
     bytes: Box<[u8]>,
     nocase: bool,
-    rarest: [u16; 2],
+    rarest: [u16; 3],
 }
 
 impl Needle {
@@ -22,12 +23,19 @@ impl Needle {
         let nocase = nocase && bytes.iter().any(u8::is_ascii_alphabetic);
         let bytes: Box<[u8]> =
             if nocase { bytes.to_ascii_lowercase().into() } else { bytes.into() };
-        let places = || 0..bytes.len().min(u16::MAX.into());
-        let first = places().max_by_key(|&at| rarity::of_byte(bytes[at])).unwrap_or(0);
-        let rank =
-            |&at: &usize| (at != first, bytes[at] != bytes[first], rarity::of_byte(bytes[at]));
-        let second = places().max_by_key(rank).unwrap_or(0);
-        Self { bytes, nocase, rarest: [first as u16, second as u16] }
+        // Distinct bytes say more than the same one twice.
+        let mut rarest = [0; 3];
+        for count in 0..rarest.len() {
+            let taken = &rarest[..count];
+            let rank = |&at: &u16| {
+                let byte = bytes[usize::from(at)];
+                let is_new = taken.iter().all(|&other| bytes[usize::from(other)] != byte);
+                (!taken.contains(&at), is_new, rarity::of_byte(byte))
+            };
+            rarest[count] =
+                (0..bytes.len().min(u16::MAX.into()) as u16).max_by_key(rank).unwrap_or(0);
+        }
+        Self { bytes, nocase, rarest }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -62,23 +70,17 @@ impl Needle {
     }
 
     fn search(&self, haystack: &[u8], places: usize) -> Option<usize> {
-        let row = |at: u16| {
-            let byte = self.bytes[usize::from(at)];
-            let fold = if self.nocase && byte.is_ascii_lowercase() { 0x20 } else { 0 };
-            (byte, fold, &haystack[at.into()..][..places])
-        };
-        let ((a, a_fold, a_row), (b, b_fold, b_row)) = (row(self.rarest[0]), row(self.rarest[1]));
+        let [a, b, c] = self.rarest;
+        let rows = [
+            self.row(a, haystack, places),
+            self.row(b, haystack, places),
+            self.row(c, haystack, places),
+        ];
+        let [a, b, c] = &rows;
         if places < LANES {
-            return (0..places).find(|&at| a_row[at] | a_fold == a && self.is_at(haystack, at));
+            return (0..places).find(|&at| a.holds(at) && self.is_at(haystack, at));
         }
-        let (a, a_fold) = (u8x16::splat(a), u8x16::splat(a_fold));
-        let (b, b_fold) = (u8x16::splat(b), u8x16::splat(b_fold));
-        let hits = |x: [u8; LANES], y: [u8; LANES]| {
-            ((u8x16::from_array(x) | a_fold).simd_eq(a)
-                & (u8x16::from_array(y) | b_fold).simd_eq(b))
-            .to_bitmask()
-        };
-        let confirm = |base: usize, mut mask: u32| {
+        let confirm = |base: usize, mut mask: u64| {
             while mask != 0 {
                 let at = base + mask.trailing_zeros() as usize;
                 if self.is_at(haystack, at) {
@@ -88,20 +90,59 @@ impl Needle {
             }
             None
         };
-        let (a_chunks, b_chunks) = (a_row.as_chunks::<LANES>().0, b_row.as_chunks::<LANES>().0);
-        let ((a_pairs, a_odd), (b_pairs, b_odd)) =
-            (a_chunks.as_chunks::<2>(), b_chunks.as_chunks::<2>());
-        for (index, (x, y)) in a_pairs.iter().zip(b_pairs).enumerate() {
-            let mask = hits(x[0], y[0]) | hits(x[1], y[1]) << LANES;
-            if mask != 0
-                && let Some(at) = confirm(index * 2 * LANES, mask)
-            {
-                return Some(at);
+        for (index, ((x, y), z)) in a.blocks().iter().zip(b.blocks()).zip(c.blocks()).enumerate() {
+            let hits = |lane: usize| a.compare(x[lane]) & b.compare(y[lane]) & c.compare(z[lane]);
+            let hits = [hits(0), hits(1), hits(2), hits(3)];
+            if (hits[0] | hits[1] | hits[2] | hits[3]).to_bitmask() != 0 {
+                let mask = hits
+                    .iter()
+                    .rev()
+                    .fold(0, |mask, hits| mask << LANES | u64::from(hits.to_bitmask()));
+                if let Some(at) = confirm(index * BLOCK, mask) {
+                    return Some(at);
+                }
             }
         }
-        let odd = a_odd.first().zip(b_odd.first());
-        odd.and_then(|(x, y)| confirm(a_pairs.len() * 2 * LANES, hits(*x, *y)))
-            .or_else(|| confirm(places - LANES, hits(*a_row.last_chunk()?, *b_row.last_chunk()?)))
+        // The last stretch overlaps the one before it, rather than be shorter.
+        (places / BLOCK * BLOCK..places).step_by(LANES).find_map(|from| {
+            let from = from.min(places - LANES);
+            let hits = a.compare_at(from)? & b.compare_at(from)? & c.compare_at(from)?;
+            confirm(from, hits.to_bitmask().into())
+        })
+    }
+
+    #[inline]
+    fn row<'a>(&self, at: u16, haystack: &'a [u8], places: usize) -> Row<'a> {
+        let byte = self.bytes[usize::from(at)];
+        let fold = if self.nocase && byte.is_ascii_lowercase() { 0x20 } else { 0 };
+        Row { bytes: &haystack[at.into()..][..places], byte, fold }
+    }
+}
+
+/// For each place where the needle could start, the byte that one of its own would meet.
+struct Row<'a> {
+    bytes: &'a [u8],
+    byte: u8,
+    fold: u8,
+}
+
+impl Row<'_> {
+    fn holds(&self, place: usize) -> bool {
+        self.bytes[place] | self.fold == self.byte
+    }
+
+    fn blocks(&self) -> &[[[u8; LANES]; BLOCK / LANES]] {
+        self.bytes.as_chunks().0.as_chunks().0
+    }
+
+    #[inline]
+    fn compare(&self, bytes: [u8; LANES]) -> u8x16 {
+        (u8x16::from_array(bytes) | u8x16::splat(self.fold)).simd_eq(u8x16::splat(self.byte))
+    }
+
+    #[inline]
+    fn compare_at(&self, place: usize) -> Option<u8x16> {
+        Some(self.compare(*self.bytes[place..].first_chunk()?))
     }
 }
 
@@ -116,7 +157,7 @@ mod tests {
             let mut text = |longest: usize| -> Vec<u8> {
                 (0..random.usize(1..longest)).map(|_| b"aAbB\0 @`"[random.usize(..8)]).collect()
             };
-            let (needle, haystack) = (text(5), text(150));
+            let (needle, haystack) = (text(5), text(300));
             for nocase in [false, true] {
                 let naive = haystack.windows(needle.len()).position(|window| {
                     window == needle || (nocase && window.eq_ignore_ascii_case(&needle))
