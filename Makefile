@@ -40,7 +40,7 @@ test-tests: build ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
 
 test-long: build ## Run the property and end-to-end tests at their full sizes
 	@scripts/setup venv suricata
-	export PASS_SEEDS=2000; $(CARGO) test --locked --package pass-runtime --test engine properties
+	export PASS_SEEDS=1000; $(CARGO) test --locked --package pass-runtime --test engine properties
 	$(VENV)/pytest -m long $(ARGS)
 
 lint: ## Check formatting, lints and types

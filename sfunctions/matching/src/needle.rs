@@ -80,35 +80,25 @@ impl Needle {
         if places < LANES {
             return (0..places).find(|&at| a.holds(at) && self.is_at(haystack, at));
         }
-        let confirm = |base: usize, mut mask: u64| {
-            while mask != 0 {
-                let at = base + mask.trailing_zeros() as usize;
+        let (blocks, mut from) = (places / BLOCK, 0);
+        while from < places {
+            if from.is_multiple_of(BLOCK) && from / BLOCK < blocks {
+                from = pulp::Arch::new().dispatch(SkipBlocks { rows: &rows, first: from / BLOCK })
+                    * BLOCK;
+            }
+            // The last stretch overlaps the one before it, rather than be shorter.
+            let base = from.min(places - LANES);
+            let mut hits = (a.compare(base)? & b.compare(base)? & c.compare(base)?).to_bitmask();
+            while hits != 0 {
+                let at = base + hits.trailing_zeros() as usize;
                 if self.is_at(haystack, at) {
                     return Some(at);
                 }
-                mask &= mask - 1;
+                hits &= hits - 1;
             }
-            None
-        };
-        for (index, ((x, y), z)) in a.blocks().iter().zip(b.blocks()).zip(c.blocks()).enumerate() {
-            let hits = |lane: usize| a.compare(x[lane]) & b.compare(y[lane]) & c.compare(z[lane]);
-            let hits = [hits(0), hits(1), hits(2), hits(3)];
-            if (hits[0] | hits[1] | hits[2] | hits[3]).to_bitmask() != 0 {
-                let mask = hits
-                    .iter()
-                    .rev()
-                    .fold(0, |mask, hits| mask << LANES | u64::from(hits.to_bitmask()));
-                if let Some(at) = confirm(index * BLOCK, mask) {
-                    return Some(at);
-                }
-            }
+            from += LANES;
         }
-        // The last stretch overlaps the one before it, rather than be shorter.
-        (places / BLOCK * BLOCK..places).step_by(LANES).find_map(|from| {
-            let from = from.min(places - LANES);
-            let hits = a.compare_at(from)? & b.compare_at(from)? & c.compare_at(from)?;
-            confirm(from, hits.to_bitmask().into())
-        })
+        None
     }
 
     #[inline]
@@ -120,6 +110,7 @@ impl Needle {
 }
 
 /// For each place where the needle could start, the byte that one of its own would meet.
+#[derive(Clone, Copy)]
 struct Row<'a> {
     bytes: &'a [u8],
     byte: u8,
@@ -131,18 +122,41 @@ impl Row<'_> {
         self.bytes[place] | self.fold == self.byte
     }
 
-    fn blocks(&self) -> &[[[u8; LANES]; BLOCK / LANES]] {
-        self.bytes.as_chunks().0.as_chunks().0
-    }
-
     #[inline]
-    fn compare(&self, bytes: [u8; LANES]) -> u8x16 {
-        (u8x16::from_array(bytes) | u8x16::splat(self.fold)).simd_eq(u8x16::splat(self.byte))
+    fn compare(&self, place: usize) -> Option<u8x16> {
+        let bytes = u8x16::from_array(*self.bytes[place..].first_chunk()?);
+        Some((bytes | u8x16::splat(self.fold)).simd_eq(u8x16::splat(self.byte)))
     }
+}
 
-    #[inline]
-    fn compare_at(&self, place: usize) -> Option<u8x16> {
-        Some(self.compare(*self.bytes[place..].first_chunk()?))
+/// Finds the first block with a place where all rows hold. It is plain code, which the compiler
+/// vectorises once for each instruction set that `pulp` may pick at run time.
+struct SkipBlocks<'a> {
+    rows: &'a [Row<'a>; 3],
+    first: usize,
+}
+
+impl pulp::WithSimd for SkipBlocks<'_> {
+    type Output = usize;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) -> usize {
+        let [a, b, c] = *self.rows;
+        let blocks = |bytes| &<[u8]>::as_chunks::<BLOCK>(bytes).0[self.first..];
+        let mut block = self.first;
+        for ((x, y), z) in blocks(a.bytes).iter().zip(blocks(b.bytes)).zip(blocks(c.bytes)) {
+            let mut holds = false;
+            for place in 0..BLOCK {
+                holds |= (x[place] | a.fold == a.byte)
+                    & (y[place] | b.fold == b.byte)
+                    & (z[place] | c.fold == c.byte);
+            }
+            if holds {
+                break;
+            }
+            block += 1;
+        }
+        block
     }
 }
 

@@ -111,7 +111,7 @@ pub(crate) struct Builder<'a> {
 
 fn literal_of((_, trigger): &Entry) -> Option<&Literal> {
     match &trigger.as_ref()?.search {
-        Search::Bulk(literal) => Some(literal),
+        Search::Bulk { literal, .. } => Some(literal),
         _ => None,
     }
 }
@@ -258,7 +258,7 @@ impl<'a> Builder<'a> {
             let is_packet_rule = rule.kind == Kind::Packet || !streamed;
             let list = if is_packet_rule { &mut scanner.packets } else { &mut scanner.streams };
             let watch = match trigger.as_ref().map(|trigger| &trigger.search) {
-                Some(Search::Bulk(_)) => continue,
+                Some(Search::Bulk { .. }) => continue,
                 Some(Search::Probe(needle, offsets)) => {
                     list.probes.add(id, needle, offsets.clone());
                     continue;

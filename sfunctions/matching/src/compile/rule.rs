@@ -8,7 +8,7 @@ use super::index::source_of;
 use super::program::{Failure, Patterns, Program};
 use crate::Parts;
 
-use super::trigger::{LONGEST_LITERAL, Trigger};
+use super::trigger::{Search, Trigger};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -104,12 +104,8 @@ impl Compiled {
         };
         let own = trigger.filter(|trigger| self.programs[trigger.program].buffer == text.buffer);
         let after = own.and_then(|trigger| {
-            // The part that was scanned for may end before the literal does.
-            let length = text.ops[trigger.op].test.required_literal()?.needle.len();
-            Some(
-                text.reach_after(trigger.op)?
-                    .saturating_add(length.saturating_sub(LONGEST_LITERAL) as u32),
-            )
+            let rest = if let Search::Bulk { rest, .. } = trigger.search { rest } else { 0 };
+            Some(text.reach_after(trigger.op)?.saturating_add(rest))
         });
         let reach = after.into_iter().chain(text.span).min().unwrap_or(u32::MAX);
         let is_alone = self.texts == 1 && text.buffer != Buffer::Payload;

@@ -18,7 +18,9 @@ const BULK_BITS: u32 = 11;
 /// A literal this rare is cheaper in the bulk scan than as a probe.
 const RARE_BITS: i32 = 32;
 /// Longer literals are cut to their rarest part, which bounds how much is scanned twice.
-pub(crate) const LONGEST_LITERAL: usize = 24;
+const LONGEST_LITERAL: usize = 24;
+const FILTERED_BYTES: usize = 8;
+const GRAM_BITS: u32 = 18;
 /// Beyond this, more rarity no longer matters.
 const ENOUGH_BITS: u32 = 64;
 /// A probe looks this far into a buffer, and at this many places.
@@ -37,31 +39,72 @@ pub(crate) struct Trigger {
 }
 
 pub(crate) enum Search {
-    /// Found by Hyperscan.
-    Bulk(hyperscan::Literal),
+    /// Found by Hyperscan. `rest` is how many bytes of the content follow this part of it.
+    Bulk { literal: hyperscan::Literal, rest: u32 },
     /// Compared at a few offsets from each anchor.
     Probe(Needle, Range<usize>),
     /// Searched for by itself, in the traffic that the rest of the rule admits.
     Watch(Needle),
 }
 
-/// How many rules use each literal. One that many rules use is common in traffic too.
-pub(crate) struct Popularity<'a>(HashMap<&'a [u8], u32>);
+/// What many rules use is common in traffic too.
+pub(crate) struct Popularity<'a> {
+    /// How many rules use each literal.
+    users: HashMap<&'a [u8], u32>,
+    /// How many literals hold each run of four bytes, by [`gram`].
+    grams: Vec<u16>,
+}
+
+/// A hash of four bytes that ignores case.
+fn gram(bytes: &[u8; 4]) -> usize {
+    ((u32::from_le_bytes(*bytes) | 0x2020_2020).wrapping_mul(0x9e37_79b1) >> (32 - GRAM_BITS))
+        as usize
+}
+
+fn grams(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    bytes.windows(4).filter_map(<[u8]>::first_chunk).map(gram)
+}
 
 impl<'a> Popularity<'a> {
     pub fn of(rules: &'a [Compiled]) -> Self {
-        let mut counts = HashMap::default();
+        let mut users = HashMap::<&[u8], u32>::default();
         let ops = rules.iter().flat_map(|rule| &rule.programs).flat_map(|program| &program.ops);
         for literal in ops.filter_map(|op| op.test.required_literal()) {
-            *counts.entry(literal.needle.bytes()).or_default() += 1;
+            *users.entry(literal.needle.bytes()).or_default() += 1;
         }
-        Self(counts)
+        let mut counts = vec![0_u16; 1 << GRAM_BITS];
+        users
+            .keys()
+            .flat_map(|bytes| grams(bytes))
+            .for_each(|gram| counts[gram] = counts[gram].saturating_add(1));
+        Self { users, grams: counts }
+    }
+
+    /// Hyperscan filters by a literal's last bytes alone, so the literal is cut where those are
+    /// rarest.
+    fn rarest_part(&self, needle: &Needle) -> Search {
+        let (bytes, nocase) = (needle.bytes(), needle.nocase());
+        let score = |&end: &usize| {
+            let tail = &bytes[end.saturating_sub(FILTERED_BYTES)..end];
+            let common: u32 =
+                grams(tail).map(|gram| self.grams[gram].saturating_add(1).ilog2()).sum();
+            (4 * rarity::of_literal(tail, nocase) as usize + end.min(LONGEST_LITERAL)) as i64
+                - 2 * i64::from(common)
+        };
+        let end = (bytes.len().min(FILTERED_BYTES)..=bytes.len())
+            .max_by_key(score)
+            .unwrap_or(bytes.len());
+        let literal = hyperscan::Literal {
+            bytes: bytes[end.saturating_sub(LONGEST_LITERAL)..end].to_vec(),
+            nocase,
+        };
+        Search::Bulk { literal, rest: (bytes.len() - end) as u32 }
     }
 
     fn bits(&self, literal: &Literal) -> i32 {
         let needle = &literal.needle;
         let bits = rarity::of_literal(needle.bytes(), needle.nocase()).min(ENOUGH_BITS) as i32;
-        let users = self.0.get(needle.bytes()).map_or(1, |&users| users);
+        let users = self.users.get(needle.bytes()).map_or(1, |&users| users);
         // A rule's author knows the traffic, so `fast_pattern` outweighs most of our guess.
         if literal.preferred {
             bits * 5 / 2
@@ -110,7 +153,7 @@ impl<'a> Popularity<'a> {
         if matches!(program.buffer, Buffer::Field(_)) {
             // A field is short, but a rule that it arms is tried on every piece of the body.
             let score = if rule.texts == 0 { bits } else { bits * 2 / 3 - 1 };
-            return Some((score, Search::Bulk(rarest_part(&needle))));
+            return Some((score, self.rarest_part(&needle)));
         }
         // The raw bytes of a message are scanned as part of their stream, which a datagram lacks.
         let is_scanned = rule.kind != Kind::Message || rule.rule.header.carrier == Carrier::Tcp;
@@ -123,7 +166,7 @@ impl<'a> Popularity<'a> {
                 bits + WATCH_BITS + PLACE_BITS,
                 Search::Probe(needle, from as usize..to.max(from) as usize),
             ),
-            _ if is_bulky => (bits + WATCH_BITS, Search::Bulk(rarest_part(&needle))),
+            _ if is_bulky => (bits + WATCH_BITS, self.rarest_part(&needle)),
             _ => (bits.min(RARE_BITS) * WATCH_BITS / RARE_BITS, Search::Watch(needle)),
         })
     }
@@ -149,14 +192,4 @@ fn untransformed(literal: &Literal, program: &Program) -> Option<Needle> {
         }
         _ => None,
     }
-}
-
-/// Hyperscan filters by a literal's last eight bytes, so those count double.
-fn rarest_part(needle: &Needle) -> hyperscan::Literal {
-    let (bytes, nocase) = (needle.bytes(), needle.nocase());
-    let score = |part: &&[u8]| {
-        rarity::of_literal(part, nocase) + rarity::of_literal(&part[part.len() - 8..], nocase)
-    };
-    let part = bytes.windows(LONGEST_LITERAL).max_by_key(score);
-    hyperscan::Literal { bytes: part.unwrap_or(bytes).to_vec(), nocase }
 }
