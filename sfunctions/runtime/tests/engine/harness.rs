@@ -29,6 +29,15 @@ pub fn entry(tenant: u32, sets: &[&Arc<RuleSet>], variables: &Variables) -> Entr
     Entry { tenant, profile: Profile { bindings }, ..Entry::default() }
 }
 
+/// An IPv4 frame that is shorter than its header says counts as cut by the capture.
+fn wire_len(frame: &[u8]) -> u32 {
+    let promised = match frame.get(12..18) {
+        Some(&[8, 0, _, _, high, low]) => 14 + u32::from(u16::from_be_bytes([high, low])),
+        _ => 0,
+    };
+    promised.max(frame.len() as u32)
+}
+
 pub struct Engine {
     pub tables: Tables,
     pub config: Config,
@@ -61,7 +70,7 @@ impl Engine {
     pub fn run(&self, frames: &[Frame]) -> Run {
         let mut writer = Writer::new(Vec::new(), 1).unwrap();
         for (frame, index) in frames.iter().zip(1..) {
-            writer.write(index * self.interval, frame, frame.len() as u32).unwrap();
+            writer.write(index * self.interval, frame, wire_len(frame)).unwrap();
         }
         let mut file = tempfile::NamedTempFile::new().unwrap();
         file.write_all(&writer.finish().unwrap()).unwrap();

@@ -149,3 +149,35 @@ fn the_prefilter_changes_no_alert() {
         fast.alerts.len()
     });
 }
+
+#[test]
+fn damaged_traffic_is_survived_alike_on_any_number_of_workers() {
+    const TCP_FLAGS: usize = 47;
+    for_each_seed(|seed, random| {
+        let (rules, scripts) =
+            (rules(random, EVERYTHING, &["alert"], 60), scripts(random, 8, true));
+        let mut frames = mangled(random, &scripts);
+        for _ in 0..frames.len() / random.usize(10..200) {
+            let (index, other) = (random.usize(..frames.len()), random.usize(..frames.len()));
+            let (length, at) = (frames[index].len(), random.usize(14..60));
+            match random.usize(..6) {
+                0 => drop(frames.remove(index)),
+                1 => frames.insert(index, frames[other].clone()),
+                2 => frames[index].truncate(at),
+                3 if TCP_FLAGS < length => frames[index][TCP_FLAGS] ^= 1 << random.u8(..6),
+                _ => frames[index][(at + other) % length] = random.u8(..),
+            }
+        }
+        let mut engine = shrink(Engine::new(&rules), seed).with(|config| {
+            config.track.verify_checksums = false;
+            config.track.inline = random.bool();
+            config.track.pickup.midstream = random.bool();
+            config.track.held_limit = random.usize(1 << 10..1 << 16);
+        });
+        let one = engine.run(&frames);
+        engine.config.workers = 3;
+        let three = engine.run(&frames);
+        assert!(one.alerts == three.alerts && one.forwarded == three.forwarded, "seed {seed}");
+        one.alerts.len()
+    });
+}
