@@ -61,7 +61,7 @@ impl Flow {
         }
         // Bytes wait for the handshake, so that the rules for established flows see them. Inline,
         // the sender is made to try again, unless they ride in a SYN, which a server reads at once.
-        let waits = !self.session.is_established() && !(inline && header.is_opening());
+        let waits = !(self.session.is_established() || (inline && header.is_opening()));
         let follows_fin =
             self.session.is_finished(side) && offset + i64::from(header.payload_len) > next as i64;
         if inline && (waits || follows_fin || (offset < 0 && !self.roles.guessed)) {

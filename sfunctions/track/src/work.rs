@@ -111,11 +111,12 @@ impl Work {
         self.body_bytes = 0;
     }
 
-    /// The new bytes of the round's streams and bodies.
+    /// The new bytes of the round's streams, and of bodies that are not part of those as they are.
     pub fn job_bytes(&self) -> u64 {
         let bodies = self.new_messages().flat_map(|(_, job)| &job.texts[1..]);
-        let texts = self.new_streams().map(|(_, job)| &job.text).chain(bodies);
-        texts.map(|text| text.end() - text.fresh).sum()
+        let decoded =
+            bodies.map(|text| text.end().min(text.verbatim_from).saturating_sub(text.fresh));
+        self.new_streams().map(|(_, job)| job.text.end() - job.text.fresh).chain(decoded).sum()
     }
 
     pub fn clear(&mut self) {
