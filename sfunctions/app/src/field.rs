@@ -134,6 +134,11 @@ fields! {
     SshSoftware: Ssh, EITHER;
 }
 
+/// The number in a field, or in any other big-endian bytes.
+pub fn big_endian<'a>(bytes: impl IntoIterator<Item = &'a u8>) -> u64 {
+    bytes.into_iter().fold(0, |number, &byte| number << 8 | u64::from(byte))
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct FieldSet(u128);
 

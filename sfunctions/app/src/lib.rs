@@ -22,7 +22,7 @@ mod tls;
 
 pub use config::Config;
 pub use detect::{Detection, detect_datagram, detect_stream, lacks_parser};
-pub use field::{Body, Field, FieldSet, Protocol, Wanted};
+pub use field::{Body, Field, FieldSet, Protocol, Wanted, big_endian};
 pub use parser::{Parser, Status};
 pub use sink::Sink;
 pub use skip::Skip;

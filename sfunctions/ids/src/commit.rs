@@ -199,14 +199,14 @@ impl Committer {
                     .alerts += 1;
             }
             let whole_flow = finding.found != Found::InPacket || compiled.judges_flows();
-            if rule.action == Action::Pass && drops {
-                break;
-            }
+
             if rule.action == Action::Pass {
                 // Anyone can forge the bytes in a SYN, so they cannot vouch for a connection.
                 let vouches = finding.found == Found::InPacket
                     || step.flow.is_some_and(|flow| flow.established || flow.streamed.is_none());
-                state.fate = (whole_flow && vouches).then_some(Fate::Passed);
+                if whole_flow && vouches && !drops {
+                    state.fate = Some(Fate::Passed);
+                }
                 break;
             }
             drops |= blocks;

@@ -1,6 +1,6 @@
 //! The `http`, `dns`, `tls` and `ssh` objects of an alert: its transaction as far as it is known.
 
-use pass_app::{Field, FieldSet, Protocol};
+use pass_app::{Field, FieldSet, Protocol, big_endian};
 use pass_track::{Fields, Transaction};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -53,10 +53,6 @@ fn text(bytes: &[u8]) -> Value {
     String::from_utf8_lossy(bytes).into()
 }
 
-fn number(bytes: &[u8]) -> u64 {
-    bytes.iter().fold(0, |number, &byte| number << 8 | u64::from(byte))
-}
-
 fn either(transaction: &Transaction, field: Field) -> Option<&[u8]> {
     transaction.request.get(field).or_else(|| transaction.fields.get(field))
 }
@@ -94,13 +90,14 @@ fn http(transaction: &Transaction) -> Object {
 }
 
 fn tls(transaction: &Transaction) -> Object {
-    let version = transaction.fields.get(Field::TlsVersion).map(|version| match number(version) {
-        0x0002 | 0x0200 => "SSLv2".into(),
-        0x0300 => "SSLv3".into(),
-        0x0301 => "TLSv1".into(),
-        known @ 0x0302..=0x0304 => format!("TLS 1.{}", known - 0x0301).into(),
-        other => format!("0x{other:04x}").into(),
-    });
+    let version =
+        transaction.fields.get(Field::TlsVersion).map(|version| match big_endian(version) {
+            0x0002 | 0x0200 => "SSLv2".into(),
+            0x0300 => "SSLv3".into(),
+            0x0301 => "TLSv1".into(),
+            known @ 0x0302..=0x0304 => format!("TLS 1.{}", known - 0x0301).into(),
+            other => format!("0x{other:04x}").into(),
+        });
     let ja3 = |hash, string| {
         let members = object(texts(&[("hash", hash), ("string", string)], transaction));
         (!members.is_empty()).then(|| members.into())
@@ -113,11 +110,12 @@ fn tls(transaction: &Transaction) -> Object {
 }
 
 fn dns(fields: &Fields, tx_id: u64) -> Option<Value> {
-    let (id, opcode) = (number(fields.get(Field::DnsId)?), number(fields.get(Field::DnsOpcode)?));
+    let (id, opcode) =
+        (big_endian(fields.get(Field::DnsId)?), big_endian(fields.get(Field::DnsOpcode)?));
     let questions = fields.values(Field::DnsQuery).zip(fields.values(Field::DnsQueryType));
     let queries: Vec<Value> = questions
         .map(|(name, kind)| {
-            let (name, kind) = (text(name), record_type(number(kind)));
+            let (name, kind) = (text(name), record_type(big_endian(kind)));
             json!({"type": "query", "id": id, "rrname": name, "rrtype": kind, "tx_id": tx_id, "opcode": opcode})
         })
         .collect();

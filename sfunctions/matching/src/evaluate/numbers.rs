@@ -1,15 +1,12 @@
 //! The tests that read numbers: the byte keywords, `isdataat` and sizes.
 
+use pass_app::big_endian;
 use pass_rules::{ByteOperator, Encoding, JumpFrom, MathOperator, Read, Test};
 
 use super::{End, Machine, Subject};
 
 /// The longest text that is read as one number.
 const LONGEST_NUMBER: usize = 23;
-
-fn big_endian<'a>(bytes: impl Iterator<Item = &'a u8>) -> u64 {
-    bytes.fold(0, |number, &byte| number << 8 | u64::from(byte))
-}
 
 /// As `strtoull` reads it. Also returns how many bytes that took.
 fn parse_text(text: &[u8], base: u32) -> Option<(u64, usize)> {
