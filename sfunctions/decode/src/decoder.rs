@@ -223,6 +223,8 @@ fn parse(
         fragment: ip.fragment.is_some(),
         depth: layer.depth,
         carries_tunnel: false,
+        ingress: None,
+        checksum_trusted: false,
     });
     if let Some(fragment) = ip.fragment {
         return Ok(Inside::Fragment(fragment));

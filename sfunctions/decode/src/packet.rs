@@ -3,6 +3,8 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::ops::Range;
 
+use pass_protocol::Port;
+
 /// Nanoseconds since 1970.
 pub type Time = u64;
 pub const SECOND: Time = 1_000_000_000;
@@ -134,6 +136,10 @@ pub struct Packet {
     pub depth: u8,
     /// The payload is a tunnelled packet, which follows this one.
     pub carries_tunnel: bool,
+    /// The port that it came in by. The decoder leaves this and the next to the target.
+    pub ingress: Option<Port>,
+    /// The interface has verified the transport checksum, or is yet to fill it in.
+    pub checksum_trusted: bool,
 }
 
 impl Packet {

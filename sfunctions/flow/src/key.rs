@@ -3,12 +3,14 @@
 use std::hash::{Hash, Hasher};
 
 use pass_decode::{Packet, Segment, Time, Transport, Tuple, protocol};
+use pass_protocol::Port;
 
 /// Which of a flow's two ends sent a packet: 0 for the lower address and port, else 1. Unlike a
 /// direction it never changes, even when a flow picked up midstream turns out to be reversed.
 pub type Side = usize;
 
-/// Segment and 5-tuple, packed so that comparing and hashing are a few word operations.
+/// Segment and 5-tuple, packed so that comparing and hashing are a few word operations. It also says
+/// which end is inside, since traffic between two tenants crosses the device once for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FlowKey([u64; 6]);
 
@@ -24,8 +26,10 @@ impl FlowKey {
         };
         let side = Side::from((tuple.addresses[0], ports[0]) > (tuple.addresses[1], ports[1]));
         let (low, high) = (tuple.addresses[side], tuple.addresses[1 - side]);
+        let inside_end = packet.ingress.map_or(0, |port| 1 + (port as u64 ^ side as u64));
         let transport = u64::from(ports[side]) << 48
             | u64::from(ports[1 - side]) << 32
+            | inside_end << 24
             | u64::from(tuple.protocol) << 16
             | u64::from(tuple.ipv6) << 8
             | u64::from(packet.depth);
@@ -54,10 +58,12 @@ impl FlowKey {
             protocol: (transport >> 16) as u8,
             ipv6: (transport >> 8) as u8 != 0,
         };
+        let inside_end = usize::from((transport >> 24) as u8);
         let vlans = [(segment >> 48) as u16, (segment >> 32) as u16];
         let segment = Segment { vlans, vni: segment as u32 };
         let transport = Transport::Tcp { seq: 0, ack: 0, flags: 0, window: 0 };
-        Packet { tuple, segment, transport, time, frame, ..Packet::default() }
+        let ingress = [None, Some(Port::Inside), Some(Port::Outside)][inside_end];
+        Packet { tuple, segment, transport, time, frame, ingress, ..Packet::default() }
     }
 
     /// The same on every run and machine, so never for a hash table that an attacker can fill.
@@ -106,6 +112,16 @@ mod tests {
             (FlowKey::of(&udp()).unwrap(), FlowKey::of(&reply).unwrap());
         assert_eq!((key, side, reply_side), (reply_key, 1, 0));
         assert_eq!(key.stand_in(0, 0).tuple, reply.tuple);
+    }
+
+    #[test]
+    fn each_crossing_of_the_device_is_a_flow_of_its_own() {
+        let key =
+            |tuple, port| FlowKey::of(&Packet { tuple, ingress: Some(port), ..udp() }).unwrap().0;
+        let (there, back) = (udp().tuple, udp().tuple.reverse());
+        assert_eq!(key(there, Port::Inside), key(back, Port::Outside));
+        assert_ne!(key(there, Port::Inside), key(there, Port::Outside));
+        assert_eq!(key(there, Port::Inside).stand_in(0, 0).ingress, Some(Port::Outside));
     }
 
     #[test]

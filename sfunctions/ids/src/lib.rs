@@ -14,20 +14,9 @@ mod xbits;
 
 pub use commit::{Committer, Inspected, Signature};
 pub use eve::described_fields;
+pub use pass_protocol::DropReason;
 pub use tables::{Entry, Tables, TenantId};
 pub use thresholds::Overrides;
-
-pass_counters::counters! {
-    /// Why a packet was not forwarded.
-    pub enum DropReason {
-        Rule => "drop.rule", "packets completed the match of a drop or reject rule", "";
-        Flow => "drop.flow", "packets came after their flow was dropped", "";
-        Datagram => "drop.datagram", "fragments repeated part of a dropped datagram", "";
-        Conflict => "drop.conflict", "packets overlapped earlier ones with other bytes", "";
-        Untracked => "drop.untracked", "TCP packets could not be inspected as part of their stream", "";
-        Malformed => "drop.malformed", "frames could not be parsed", "";
-    }
-}
 
 pass_counters::counters! {
     /// What commit could not remember.

@@ -1,0 +1,36 @@
+//! What a payload half says of a frame, within the engine.
+
+use crate::{DropReason, Uninspected};
+
+/// The default passes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Judgement {
+    /// Also set under `audit`, where the frame is forwarded all the same. Never set for `mirror`.
+    pub drop: Option<DropReason>,
+    /// The rest of the flow goes too.
+    pub condemns_flow: bool,
+    pub reject: Reject,
+    pub uninspected: Option<Uninspected>,
+}
+
+/// Which ends of the frame are to get a reset or an ICMP error.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Reject {
+    pub source: bool,
+    pub destination: bool,
+}
+
+impl Judgement {
+    pub fn dropping(reason: DropReason) -> Self {
+        Self { drop: Some(reason), ..Self::default() }
+    }
+
+    /// Any drop wins, and the first reason stays.
+    pub fn merge(&mut self, other: Self) {
+        self.drop = self.drop.or(other.drop);
+        self.condemns_flow |= other.condemns_flow;
+        self.reject.source |= other.reject.source;
+        self.reject.destination |= other.reject.destination;
+        self.uninspected = self.uninspected.or(other.uninspected);
+    }
+}
