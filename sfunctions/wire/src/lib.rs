@@ -1,0 +1,62 @@
+//! Frames from and to network interfaces, by AF_PACKET.
+//!
+//! The kernel's `steer`ing program deals a port's flows over several `ring`s, which the
+//! [`Receiver`] reads in rotation and a [`Sleeper`] waits for. Each frame keeps its [`Offload`],
+//! so that the [`Sender`] can pass on whole what the interfaces have yet to segment or checksum.
+
+mod error;
+mod interface;
+mod offload;
+mod receiver;
+mod refusal;
+mod ring;
+mod sender;
+mod sleeper;
+mod socket;
+mod steer;
+mod user;
+
+pub use error::Error;
+pub use interface::check_ports;
+pub use offload::Offload;
+pub use receiver::{Readiness, Receiver};
+pub use refusal::refusals;
+pub use sender::Sender;
+pub use sleeper::Sleeper;
+pub use user::User;
+
+use std::ops::RangeInclusive;
+
+use interface::Interface;
+
+const RINGS: RangeInclusive<usize> = 1..=64;
+const RING_BYTES: RangeInclusive<usize> = ring::BLOCK..=1 << 30;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// A flow that overflows its ring costs the flows in the others nothing.
+    pub rings: usize,
+    /// Of each ring, at 2 KiB a frame. Larger frames may take twice as much again beside it.
+    pub ring_bytes: usize,
+    /// Only listen: also to what this machine sends, and also on loopback and tun interfaces.
+    pub passive: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { rings: 8, ring_bytes: 4 << 20, passive: false }
+    }
+}
+
+/// Needs root, or CAP_NET_RAW and CAP_NET_ADMIN. What it returns needs neither.
+pub fn open(interface: &str, options: &Options) -> Result<(Receiver, Sender), Error> {
+    if !RINGS.contains(&options.rings) {
+        return Err(Error::RingCount(options.rings));
+    }
+    if !RING_BYTES.contains(&options.ring_bytes) {
+        return Err(Error::RingSize(options.ring_bytes));
+    }
+    let interface = Interface::named(interface)?;
+    interface.check(options.passive)?;
+    Ok((Receiver::open(&interface, options)?, Sender::open(&interface)?))
+}

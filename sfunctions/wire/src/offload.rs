@@ -1,0 +1,56 @@
+//! The work that is left to the interface by which a frame leaves.
+
+const NEEDS_CHECKSUM: u8 = 1;
+const CHECKSUM_VALID: u8 = 2;
+const SEGMENT_UDP: u8 = 5;
+
+/// A frame's `virtio_net_hdr`. The default is that of a finished frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Offload {
+    flags: u8,
+    segmentation: u8,
+    headers_len: u16,
+    segment_size: u16,
+    checksum_start: u16,
+    checksum_offset: u16,
+}
+
+impl Offload {
+    /// The interface has verified the transport checksum, or is yet to fill it in.
+    pub fn is_checksum_trusted(&self) -> bool {
+        self.flags & (NEEDS_CHECKSUM | CHECKSUM_VALID) != 0
+    }
+
+    /// How many frames this one stands for on a wire.
+    pub fn segments(&self, frame_len: usize) -> usize {
+        if self.segment_size == 0 {
+            return 1;
+        }
+        let payload = frame_len.saturating_sub(self.headers_len.into());
+        payload.div_ceil(self.segment_size.into()).max(1)
+    }
+
+    /// Fits it to `frame`, in whose link header `inserted` bytes were restored.
+    pub(crate) fn fitted(mut self, frame: &[u8], inserted: u16) -> Self {
+        let is_unfinished = self.flags & NEEDS_CHECKSUM != 0;
+        if is_unfinished {
+            self.checksum_start = self.checksum_start.saturating_add(inserted);
+        }
+        // The kernel's own figure is only how much of the frame it held in one piece.
+        if self.segment_size != 0 {
+            self.headers_len = match is_unfinished {
+                true => self.checksum_start.saturating_add(self.transport_header_len(frame)),
+                false => self.headers_len.saturating_add(inserted),
+            };
+        }
+        self
+    }
+
+    fn transport_header_len(&self, frame: &[u8]) -> u16 {
+        if self.segmentation == SEGMENT_UDP {
+            return 8;
+        }
+        frame.get(usize::from(self.checksum_start) + 12).map_or(0, |byte| u16::from(byte >> 4) * 4)
+    }
+}

@@ -1,0 +1,150 @@
+//! The rings of one port, read in rotation.
+
+use std::io;
+use std::sync::Arc;
+
+use libc::{SOL_PACKET, SOL_SOCKET};
+
+use crate::interface::Interface;
+use crate::ring::{Ring, Taken};
+use crate::socket::Socket;
+use crate::{Error, Offload, Options, steer};
+
+/// A ring's turn ends after this many frames or bytes.
+const TURN_FRAMES: usize = 16;
+const TURN_BYTES: usize = 32 << 10;
+
+pub struct Receiver {
+    rings: Arc<[Ring]>,
+    turn: usize,
+    lost: u64,
+    link_type: u32,
+    warnings: Vec<String>,
+}
+
+/// Tells any thread whether a [`Receiver`] has frames.
+#[derive(Clone)]
+pub struct Readiness(pub(crate) Arc<[Ring]>);
+
+impl Readiness {
+    /// Makes no system call.
+    pub fn has_frames(&self) -> bool {
+        self.0.iter().any(Ring::has_frame)
+    }
+}
+
+impl Receiver {
+    pub(crate) fn open(interface: &Interface, options: &Options) -> Result<Self, Error> {
+        // What is sent on loopback also comes in.
+        let sees_outgoing = options.passive && !interface.is_loopback();
+        let sockets = (0..options.rings).map(|_| interface.socket());
+        let sockets = sockets.collect::<Result<Vec<_>, _>>()?;
+        group(&sockets, interface, sees_outgoing).map_err(interface.cannot("listen"))?;
+        let rings = sockets.into_iter().map(|socket| Ring::new(socket, options.ring_bytes));
+        let rings = rings
+            .collect::<io::Result<Arc<[_]>>>()
+            .map_err(interface.cannot("make rings of af-packet.ring-size"))?;
+        let filter = if sees_outgoing { steer::accept_all() } else { steer::accept_incoming() };
+        for ring in rings.iter() {
+            ring.socket.set_filter(&filter).map_err(interface.cannot("listen"))?;
+        }
+
+        let mut warnings = interface.warnings(options.passive);
+        let queue = rings[0].socket.get(SOL_SOCKET, libc::SO_RCVBUF);
+        if queue.is_ok_and(|[bytes]| (bytes as usize) < options.ring_bytes) {
+            warnings.push(format!(
+                "{} has little room for large frames; grant CAP_NET_ADMIN, or raise the sysctl \
+                 net.core.rmem_max to {}",
+                interface.name, options.ring_bytes
+            ));
+        }
+        Ok(Self { rings, turn: 0, lost: 0, link_type: interface.link_type(), warnings })
+    }
+
+    /// Hands over frames until either limit is reached or none is left, and says how many. The
+    /// last may go beyond `most_bytes`. Never blocks.
+    pub fn receive(
+        &mut self,
+        most_frames: usize,
+        most_bytes: usize,
+        mut each: impl FnMut(Vec<u8>, Offload),
+    ) -> usize {
+        let (mut frames, mut cut, mut bytes, mut empty_rings) = (0, 0, 0, 0);
+        while empty_rings < self.rings.len() && frames + cut < most_frames && bytes < most_bytes {
+            let ring = &self.rings[self.turn];
+            self.turn = (self.turn + 1) % self.rings.len();
+            let last_frame = most_frames.min(frames + cut + TURN_FRAMES);
+            let last_byte = most_bytes.min(bytes + TURN_BYTES);
+            empty_rings += 1;
+            while frames + cut < last_frame && bytes < last_byte {
+                // SAFETY: only the receiver takes from its rings, and it is borrowed exclusively.
+                match unsafe { ring.take() } {
+                    None => break,
+                    Some(Taken::Cut) => cut += 1,
+                    Some(Taken::Frame(frame, offload)) => {
+                        frames += 1;
+                        bytes += frame.len();
+                        each(frame, offload);
+                    }
+                }
+                empty_rings = 0;
+            }
+        }
+        self.lost += cut as u64;
+        frames
+    }
+
+    pub fn readiness(&self) -> Readiness {
+        Readiness(self.rings.clone())
+    }
+
+    /// The frames so far that found no room, or not enough. Costs a system call for each ring.
+    pub fn lost(&mut self) -> u64 {
+        self.lost += self.rings.iter().map(Ring::overflows).sum::<u64>();
+        self.lost
+    }
+
+    /// A LINKTYPE number.
+    pub fn link_type(&self) -> u32 {
+        self.link_type
+    }
+
+    /// Settings of the interface that the operator should change, each with its cure.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The frames that the rings already hold can still be received.
+    pub fn stop_accepting(&self) {
+        for ring in self.rings.iter() {
+            // It fails only for lack of memory, and then frames merely keep coming.
+            let _ = ring.socket.set_filter(&steer::accept_none());
+        }
+    }
+}
+
+/// Makes the sockets share the interface's frames. They are left accepting none, since a socket
+/// sees every frame between being bound and joining the group.
+fn group(sockets: &[Socket], interface: &Interface, sees_outgoing: bool) -> io::Result<()> {
+    // Saves a copy of each frame sent. Older kernels ignore the flag, and leave it to the filter.
+    const IGNORE_OUTGOING: u32 = 0x4000;
+    let mode = libc::PACKET_FANOUT_CBPF | if sees_outgoing { 0 } else { IGNORE_OUTGOING };
+    let mut group = (mode | libc::PACKET_FANOUT_FLAG_UNIQUEID) << 16;
+    for socket in sockets {
+        socket.set_filter(&steer::accept_none())?;
+        socket.bind(interface.index, libc::ETH_P_ALL as u16)?;
+        socket.set(libc::PACKET_FANOUT, group)?;
+        let [joined] = socket.get(SOL_PACKET, libc::PACKET_FANOUT)?;
+        group = mode << 16 | joined & 0xffff;
+    }
+    let steering = steer::ring_of_flow(interface.link_header_len());
+    sockets[0].set_program(SOL_PACKET, libc::PACKET_FANOUT_DATA, &steering)?;
+    // Unlike the interface's flag, this ends with the socket, however the process ends.
+    let promiscuous = libc::packet_mreq {
+        mr_ifindex: interface.index,
+        mr_type: libc::PACKET_MR_PROMISC as u16,
+        mr_alen: 0,
+        mr_address: [0; 8],
+    };
+    sockets[0].set(libc::PACKET_ADD_MEMBERSHIP, promiscuous)
+}

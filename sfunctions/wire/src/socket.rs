@@ -1,0 +1,88 @@
+//! The system calls on a packet socket.
+
+use std::io;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+
+use libc::{SOL_PACKET, SOL_SOCKET, c_int, sock_filter, socklen_t};
+
+pub(crate) struct Socket(OwnedFd);
+
+pub(crate) fn checked<T: Default + PartialOrd>(result: T) -> io::Result<T> {
+    if result < T::default() { Err(io::Error::last_os_error()) } else { Ok(result) }
+}
+
+impl Socket {
+    /// With protocol zero, a packet socket receives nothing until it is bound to another.
+    pub fn new(family: c_int, kind: c_int) -> io::Result<Self> {
+        // SAFETY: the call takes no pointer, and nothing else owns the descriptor that it returns.
+        unsafe {
+            let descriptor = checked(libc::socket(family, kind | libc::SOCK_CLOEXEC, 0))?;
+            Ok(Self(OwnedFd::from_raw_fd(descriptor)))
+        }
+    }
+
+    pub fn raw(&self) -> c_int {
+        self.0.as_raw_fd()
+    }
+
+    pub fn bind(&self, interface: c_int, protocol: u16) -> io::Result<()> {
+        let address = libc::sockaddr_ll {
+            sll_family: libc::AF_PACKET as u16,
+            sll_protocol: protocol.to_be(),
+            sll_ifindex: interface,
+            sll_hatype: 0,
+            sll_pkttype: 0,
+            sll_halen: 0,
+            sll_addr: [0; 8],
+        };
+        let size = size_of_val(&address) as socklen_t;
+        // SAFETY: the address is readable for the size given.
+        checked(unsafe { libc::bind(self.raw(), (&raw const address).cast(), size) }).map(drop)
+    }
+
+    pub fn set<T>(&self, name: c_int, value: T) -> io::Result<()> {
+        self.set_at(SOL_PACKET, name, value)
+    }
+
+    fn set_at<T>(&self, level: c_int, name: c_int, value: T) -> io::Result<()> {
+        let (value, size) = ((&raw const value).cast(), size_of::<T>() as socklen_t);
+        // SAFETY: the value is readable for the size given, and the kernel writes nothing.
+        checked(unsafe { libc::setsockopt(self.raw(), level, name, value, size) }).map(drop)
+    }
+
+    pub fn get<const WORDS: usize>(&self, level: c_int, name: c_int) -> io::Result<[u32; WORDS]> {
+        let mut value = [0; WORDS];
+        let mut size = size_of_val(&value) as socklen_t;
+        // SAFETY: the value is writable for the size given, and any bits make valid words.
+        checked(unsafe {
+            libc::getsockopt(self.raw(), level, name, value.as_mut_ptr().cast(), &mut size)
+        })?;
+        Ok(value)
+    }
+
+    pub fn set_program(&self, level: c_int, name: c_int, code: &[sock_filter]) -> io::Result<()> {
+        let program = libc::sock_fprog { len: code.len() as u16, filter: code.as_ptr().cast_mut() };
+        self.set_at(level, name, program)
+    }
+
+    pub fn set_filter(&self, code: &[sock_filter]) -> io::Result<()> {
+        self.set_program(SOL_SOCKET, libc::SO_ATTACH_FILTER, code)
+    }
+
+    /// The `forced` option needs CAP_NET_ADMIN; a sysctl silently caps the other.
+    pub fn set_buffer(&self, forced: c_int, capped: c_int, bytes: usize) -> io::Result<()> {
+        let set = |name| self.set_at(SOL_SOCKET, name, bytes as c_int);
+        set(forced).or_else(|_| set(capped))
+    }
+
+    /// A link that went down leaves an error, which ends every `poll` until it has been read.
+    pub fn clear_error(&self) {
+        let _ = self.get::<1>(SOL_SOCKET, libc::SO_ERROR);
+    }
+}
+
+impl AsFd for Socket {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
