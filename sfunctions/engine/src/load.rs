@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use pass_ids::{Entry, Overrides, Tables};
-use pass_matching::{Binding, Cache, CacheReport, Options, Profile, RuleSet};
+use pass_ids::{Library, Overrides, Tables};
+use pass_matching::{Binding, Cache, CacheReport, Options, RuleSet};
+use pass_protocol::tables::{self, DEFAULT_RULE_SET, Entry, Mode, OnFailure, Step};
 use pass_rules::{Classifications, Parsed, Position, Problem, Rule, ThresholdConfig, read_text};
 
 use crate::cli::Cli;
@@ -15,6 +16,7 @@ use crate::{rule_files, warn};
 
 pub struct Loaded {
     pub tables: Tables,
+    bindings: Vec<Binding>,
     /// By file and line.
     pub rejected: Vec<Problem>,
     pub notices: Vec<Problem>,
@@ -23,7 +25,7 @@ pub struct Loaded {
 
 impl Loaded {
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.tables.entry(0).profile.bindings.iter().flat_map(Binding::chosen)
+        self.bindings.iter().flat_map(Binding::chosen)
     }
 
     pub fn tally(&self) -> String {
@@ -42,16 +44,19 @@ pub fn load(cli: &Cli, settings: &Settings) -> Result<Loaded> {
     let cache = cli.cache_dir().map(|folder| Cache::in_folder(&folder)).unwrap_or_default();
     let options = Options { prefilter: settings.prefilter, threads: settings.runtime.workers };
 
-    let (mut profile, mut rejected, mut notices) = (Profile::default(), Vec::new(), Vec::new());
+    let (mut compiled, mut bindings) = (Vec::new(), Vec::new());
+    let (mut rejected, mut notices) = (Vec::new(), Vec::new());
     let mut places = HashMap::new();
     for paths in sets.into_iter().filter(|paths| !paths.is_empty()) {
         let mut parsed = parse(paths, &classes, &mut unused)?;
         refuse_known_sids(&mut parsed, &mut places);
         let (set, uncompiled) = RuleSet::compile(parsed.rules, &cache, options)?;
-        let (binding, unbound) = Binding::new(&set, &settings.variables, |_| true);
+        let binding = Binding::whole(&set, &settings.variables);
+        let unbound = binding.problems().collect();
         rejected.extend([parsed.rejected, uncompiled, unbound].into_iter().flatten());
         notices.extend(parsed.notices);
-        profile.bindings.push(binding);
+        bindings.push(binding);
+        compiled.push(set);
     }
     for name in unused {
         warn(format_args!("--set {name}: no rule uses ${name}"));
@@ -61,8 +66,18 @@ pub fn load(cli: &Cli, settings: &Settings) -> Result<Loaded> {
     if let Some(trouble) = &cache.trouble {
         warn(format_args!("compiled rules are not cached: {trouble} (see --cache-dir)"));
     }
+    let library = Library {
+        rule_sets: [(DEFAULT_RULE_SET.into(), compiled)].into(),
+        variables: settings.variables.clone(),
+        overrides: overrides.into(),
+    };
+    let mode = Some(if cli.simulate_ips { Mode::Inline } else { Mode::Mirror });
+    let chain = vec![Step { function: "ids".into(), mode, ..Step::default() }];
+    let all = Entry { priority: 1, chain, on_failure: OnFailure::Open, ..Entry::default() };
+    let document = tables::Tables { entries: vec![all], ..tables::Tables::default() };
     Ok(Loaded {
-        tables: Tables::new(Entry { tenant: 0, profile, overrides }),
+        tables: Tables::build(&document, &library, None).map_err(anyhow::Error::msg)?,
+        bindings,
         rejected,
         notices,
         cache,

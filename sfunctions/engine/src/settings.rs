@@ -129,8 +129,8 @@ impl Settings {
                 settings.unused_variables.push(name.into());
             }
         }
+        settings.runtime.inline = cli.simulate_ips;
         let track = &mut settings.runtime.track;
-        track.inline = cli.simulate_ips;
         let configured = track.verify_checksums && settings.capture_checksums;
         track.verify_checksums = cli.checksums.map_or(configured, |which| which == Checksums::All);
         let home = settings.variables.addresses(&Expr::Variable("HOME_NET".into()));
@@ -201,11 +201,7 @@ impl Settings {
         } else if let Some(name) = key.strip_prefix(GROUPS[1]) {
             self.variables.set_ports(name, value)
         } else if key.bytes().all(is_variable) {
-            if key.contains("PORT") {
-                self.variables.set_ports(key, value)
-            } else {
-                self.variables.set_addresses(key, value)
-            }
+            self.variables.set(key, value)
         } else if let Some(setting) = SETTINGS.iter().find(|setting| setting.key == key) {
             (setting.apply)(self, value)
         } else {

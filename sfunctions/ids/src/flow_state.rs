@@ -7,19 +7,22 @@ use pass_matching::{Finding, Parts, RuleRef};
 use pass_rules::{BitChange, FlowintChange, FlowintValue};
 use pass_track::Side;
 
+/// A frame: the number of its commit, and its index there.
+pub(crate) type Place = (u64, u32);
+
 /// What a rule has decided for the rest of a flow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fate {
     Passed,
-    /// With the number of the last frame that came before the decision.
-    Dropped {
-        after: u64,
-    },
+    /// With the first frame that goes.
+    Dropped(Place),
 }
 
 #[derive(Default)]
 pub(crate) struct FlowState {
     pub fate: Option<Fate>,
+    /// The first frame that would have gone, had the flow's entry not been audited.
+    pub audited: Option<Place>,
     /// By name, so that rule sets that run side by side share them.
     pub bits: Vec<Arc<str>>,
     pub ints: Vec<(Arc<str>, u32)>,

@@ -5,10 +5,11 @@ use pass_matching::{Finding, Found, RuleRef};
 use pass_rules::{BitChange, Effect, Gate};
 use pass_track::Work;
 
+use crate::Skip;
 use crate::commit::Occasion;
 use crate::flow_state::FlowState;
+use crate::tables::Entry;
 use crate::xbits::Xbits;
-use crate::{Entry, Skip};
 
 /// The state that the findings of one step meet.
 pub(crate) struct Gates<'a> {
@@ -51,6 +52,7 @@ impl Gates<'_> {
         fired: &mut Vec<Finding>,
     ) {
         let mut waiting = std::mem::take(&mut self.state.message(finding.side, serial).waiting);
+        waiting.retain(|&rule| self.entry.profile.runs(rule));
         waiting.push(finding.rule);
         // The others can only have become ready if this one fires.
         let mut ready = self.are_open(finding.rule, occasion).then(|| waiting.len() - 1);

@@ -3,19 +3,22 @@
 //! `tables` says which rules each fid runs. `commit` takes a batch's findings in capture order,
 //! passes them through `gates` on `flow_state` and `xbits`, then `thresholds`, and writes `eve`.
 
+mod binder;
 mod commit;
 mod eve;
 mod expiring;
 mod flow_state;
 mod gates;
+mod library;
 mod tables;
 mod thresholds;
 mod xbits;
 
 pub use commit::{Committer, Inspected, Signature};
-pub use eve::described_fields;
+pub use eve::{Eve, Event, FunctionAlert, described_fields};
+pub use library::Library;
 pub use pass_protocol::DropReason;
-pub use tables::{Entry, Tables, TenantId};
+pub use tables::{Label, Tables};
 pub use thresholds::Overrides;
 
 pass_counters::counters! {

@@ -1,60 +1,194 @@
-//! What each fid stands for, and which fid a packet has.
+//! What each fid means to the IDS in one epoch: whose it is, which rules it runs, and how they act.
 
-use foldhash::HashMap;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 use pass_app::Wanted;
-use pass_decode::{Packet, Segment};
-use pass_matching::{Profile, Profiles};
-use pass_track::Fid;
+use pass_matching::{Profile, Profiles, digest};
+use pass_protocol::tables::{self, OnFailure, Step, Tenant};
+use pass_protocol::{Fid, Owner};
+use pass_rules::{Action, Printable, Rule};
+use pass_track::Route;
 
-use crate::Overrides;
+use crate::binder::{Binder, Kept};
+use crate::{Library, Overrides, described_fields};
 
-/// Thresholds and xbits are kept apart by this.
-pub type TenantId = u32;
+/// The half of a stamp that says whose entry it is. The other half follows the bindings.
+const LABEL_BITS: u64 = u64::MAX << 32;
+const LEAST_SEVERE: u8 = 4;
+
+/// Whose an entry is, for alerts and counters. The default is that of no policy.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Label {
+    pub owner: Owner,
+    /// `None` for the operator.
+    pub tenant: Option<Arc<str>>,
+    pub policy: Arc<str>,
+}
+
+/// What comes of a rule that drops.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Stance {
+    #[default]
+    Mirror,
+    Audit,
+    Inline,
+}
 
 #[derive(Default)]
-pub struct Entry {
-    pub tenant: TenantId,
-    pub profile: Profile,
-    pub overrides: Overrides,
+pub(crate) struct Entry {
+    pub label: Label,
+    pub profile: Arc<Profile>,
+    pub stance: Stance,
+    #[expect(dead_code)]
+    pub on_failure: OnFailure,
+    drop_from: Option<u8>,
+    stamp: u64,
+}
+
+impl Entry {
+    pub fn action(&self, rule: &Rule) -> Action {
+        let is_grave = || self.drop_from.is_some_and(|least| rule.about.level() <= least);
+        if rule.action == Action::Alert && rule.alerts && is_grave() {
+            Action::Drop
+        } else {
+            rule.action
+        }
+    }
 }
 
 pub struct Tables {
-    /// By fid.
+    /// The first stands for every fid that has none.
     entries: Vec<Entry>,
-    by_segment: HashMap<Segment, Fid>,
+    by_fid: Vec<u32>,
+    pub(crate) overrides: Arc<Overrides>,
+    /// Whether some entry has a payload half that gives verdicts.
+    pub(crate) has_inline: bool,
+    wanted: Wanted,
+    warnings: Vec<String>,
+    kept: Kept,
 }
 
 impl Tables {
-    /// `default` serves every segment that has no entry of its own.
-    pub fn new(default: Entry) -> Self {
-        Self { entries: vec![default], by_segment: HashMap::default() }
+    /// Takes from `previous` the bindings that have not changed.
+    pub fn build(
+        document: &tables::Tables,
+        library: &Library,
+        previous: Option<&Self>,
+    ) -> Result<Self, String> {
+        let mut binder = Binder::new(document, library, previous.map(|tables| &tables.kept))?;
+        let tenants: HashMap<_, (&Tenant, Arc<str>)> =
+            document.tenants.iter().map(|t| (t.id, (t, t.name.as_str().into()))).collect();
+        let fids = document.entries.iter().map(|entry| entry.fid as usize + 1).max();
+        let (mut entries, mut by_fid) = (vec![Entry::default()], vec![0; fids.unwrap_or(0)]);
+        entries.reserve_exact(document.entries.len());
+        for entry in &document.entries {
+            let tenant = tenants.get(&entry.tenant);
+            let label = Label {
+                owner: tenant.map(|(tenant, _)| tenant.owner()).unwrap_or_default(),
+                tenant: tenant.map(|(_, name)| name.clone()),
+                policy: entry.policy.as_str().into(),
+            };
+            let step = entry.chain.iter().find(|step| step.function == "ids");
+            let profile = match (tenant, step) {
+                (None, _) if entry.tenant != 0 => {
+                    Err(format!("there is no tenant {}", entry.tenant))
+                }
+                (_, Some(Step { drop_from: Some(0 | 5..), .. })) => {
+                    Err(format!("dropFrom is 1 (critical) to {LEAST_SEVERE} (informational)"))
+                }
+                (_, Some(step)) => binder.profile(tenant.map(|(tenant, _)| *tenant), step),
+                (_, None) => Ok(entries[0].profile.clone()),
+            };
+            let profile = profile.map_err(|why| format!("{}: {why}", place(entry.fid, &label)))?;
+            by_fid[entry.fid as usize] = entries.len() as u32;
+            entries.push(Entry {
+                stamp: digest(&label) & LABEL_BITS | profile.digest() & !LABEL_BITS,
+                stance: match step.is_some_and(Step::is_inline) {
+                    false => Stance::Mirror,
+                    true if entry.audit => Stance::Audit,
+                    true => Stance::Inline,
+                },
+                on_failure: entry.on_failure,
+                drop_from: step.and_then(|step| step.drop_from),
+                label,
+                profile,
+            });
+        }
+        let described = Wanted { fields: described_fields(), ..Wanted::default() };
+        let (mut warnings, mut seen) = (binder.warnings, HashSet::default());
+        warnings.retain(|warning| seen.insert(warning.clone()));
+        Ok(Self {
+            wanted: entries
+                .iter()
+                .map(|entry| entry.profile.wanted())
+                .fold(described, Wanted::union),
+            has_inline: document.entries.iter().flat_map(|entry| &entry.chain).any(Step::is_inline),
+            overrides: library.overrides.clone(),
+            kept: binder.kept,
+            entries,
+            by_fid,
+            warnings,
+        })
     }
 
-    pub fn add(&mut self, segment: Segment, entry: Entry) {
-        self.by_segment.insert(segment, self.entries.len() as Fid);
-        self.entries.push(entry);
+    /// The rules that are off because their variables have no usable value.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Equal across epochs for as long as the entry has the same label and the same bindings.
+    #[inline]
+    pub fn stamp(&self, fid: Fid) -> u64 {
+        self.entry(fid).stamp
+    }
+
+    /// The buffers that some rule reads, or that alerts show.
+    pub fn wanted(&self) -> Wanted {
+        self.wanted
+    }
+
+    pub fn label(&self, fid: Fid) -> &Label {
+        &self.entry(fid).label
+    }
+
+    pub fn profile(&self, fid: Fid) -> &Profile {
+        &self.entry(fid).profile
+    }
+
+    /// A flush has the route of its flow's last packet, whose fid may since have gone to another
+    /// tenant or policy. Nothing may then be judged or logged under that fid.
+    #[inline]
+    pub fn is_current(&self, route: &Route) -> bool {
+        (self.stamp(route.fid) ^ route.stamp) & LABEL_BITS == 0
     }
 
     #[inline]
-    pub fn classify(&self, packet: &Packet) -> Fid {
-        self.by_segment.get(&packet.segment).map_or(0, |&fid| fid)
+    fn entry(&self, fid: Fid) -> &Entry {
+        &self.entries[self.by_fid.get(fid as usize).map_or(0, |&index| index as usize)]
     }
 
-    pub fn entry(&self, fid: Fid) -> &Entry {
-        &self.entries[fid as usize]
-    }
-
-    /// The buffers that some rule reads.
-    pub fn wanted(&self) -> Wanted {
-        self.entries
-            .iter()
-            .map(|entry| entry.profile.wanted())
-            .fold(Wanted::default(), Wanted::union)
+    #[inline]
+    pub(crate) fn entry_of(&self, route: &Route) -> &Entry {
+        let entry = self.entry(route.fid);
+        if (entry.stamp ^ route.stamp) & LABEL_BITS == 0 { entry } else { &self.entries[0] }
     }
 }
 
 impl Profiles for Tables {
-    fn of(&self, fid: Fid) -> &Profile {
-        &self.entry(fid).profile
+    #[inline]
+    fn of(&self, route: &Route) -> (&Profile, u64) {
+        let entry = self.entry_of(route);
+        (&entry.profile, entry.stamp)
+    }
+}
+
+fn place(fid: Fid, label: &Label) -> String {
+    match (&label.tenant, &*label.policy) {
+        (None, "") => format!("fid {fid}"),
+        (None, policy) => format!("fid {fid} (policy {})", Printable(policy)),
+        (Some(tenant), policy) => {
+            format!("fid {fid} (tenant {}, policy {})", Printable(tenant), Printable(policy))
+        }
     }
 }

@@ -8,9 +8,10 @@ use pass_rules::{
     ThresholdTrack, Variables,
 };
 
+use crate::Skip;
 use crate::commit::Occasion;
 use crate::expiring::Expiring;
-use crate::{Skip, TenantId};
+use pass_protocol::Owner;
 
 /// Gid and sid. Zero stands for all.
 type RuleId = (u32, u32);
@@ -80,7 +81,7 @@ pub(crate) enum Admission {
 }
 
 #[derive(Default)]
-pub(crate) struct Thresholds(Expiring<(TenantId, RuleId, bool, [u128; 2]), u32>);
+pub(crate) struct Thresholds(Expiring<(Owner, RuleId, bool, [u128; 2]), u32>);
 
 impl Thresholds {
     pub fn admit(
@@ -117,7 +118,7 @@ impl Thresholds {
             ThresholdTrack::Rule => (false, [0, 0]),
             ThresholdTrack::Flow => (false, [occasion.flow.unwrap_or(0).into(), 0]),
         };
-        let key = (occasion.tenant, id, ipv6, subject);
+        let key = (occasion.owner, id, ipv6, subject);
         let count = match self.0.get(&key, occasion.time) {
             Some(count) => {
                 *count = count.saturating_add(1);

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use pass_decode::SECOND;
 use pass_rules::{BitChange, XbitTrack};
 
-use crate::TenantId;
 use crate::commit::Occasion;
 use crate::expiring::Expiring;
+use pass_protocol::Owner;
 
-type Key = (TenantId, Arc<str>, bool, u128, Option<u128>);
+type Key = (Owner, Arc<str>, bool, u128, Option<u128>);
 
 #[derive(Default)]
 pub(crate) struct Xbits(Expiring<Key, ()>);
@@ -21,7 +21,7 @@ fn key(name: &Arc<str>, track: XbitTrack, occasion: &Occasion) -> Key {
         XbitTrack::Destination => (destination, None),
         XbitTrack::Pair => (source.min(destination), Some(source.max(destination))),
     };
-    (occasion.tenant, name.clone(), occasion.tuple.ipv6, host, peer)
+    (occasion.owner, name.clone(), occasion.tuple.ipv6, host, peer)
 }
 
 impl Xbits {

@@ -1,6 +1,7 @@
 //! Matching: rules compiled once, and run on jobs by any worker.
 //!
-//! `compile` turns rules into a [`RuleSet`], and a [`Binding`] gives its variables their values.
+//! `compile` turns rules into a [`RuleSet`], and a [`Binding`] adds the `values` of its variables
+//! and a `selection` of its rules.
 //! `inspect` finds the rules that a job could match, and `evaluate` decides them in full.
 
 mod binding;
@@ -8,10 +9,14 @@ mod compile;
 mod evaluate;
 mod inspect;
 mod needle;
+mod selection;
+mod values;
 
 pub use binding::{Binding, Profile, RuleRef};
-pub use compile::{Cache, CacheReport, CompileError, Compiled, Kind, Options, RuleSet};
+pub use compile::{Cache, CacheReport, CompileError, Compiled, Kind, Options, RuleSet, SetId};
 pub use inspect::{Armed, Finding, Found, Inspection, Inspector, Limits, Parts, Profiles};
+pub use selection::Selection;
+pub use values::{Values, digest};
 
 pass_counters::counters! {
     /// Where a rule was not evaluated to the end.

@@ -288,3 +288,27 @@ pub struct About {
     pub file: Arc<str>,
     pub at: Position,
 }
+
+impl About {
+    /// The keys and values of the `metadata` options.
+    pub fn metadata(&self) -> impl Iterator<Item = (&str, &str)> {
+        let pairs = self.metadata.split(',').filter_map(|pair| pair.trim().split_once(' '));
+        pairs.map(|(key, value)| (key, value.trim_start()))
+    }
+
+    /// 1 to 4 for critical, major, minor and informational: what the rule's `signature_severity`
+    /// says, else one more than its priority.
+    pub fn level(&self) -> u8 {
+        const LEVELS: [(&str, u8); 4] =
+            [("critical", 1), ("major", 2), ("minor", 3), ("informational", 4)];
+        let stated =
+            self.metadata().filter(|(key, _)| key.eq_ignore_ascii_case("signature_severity"));
+        let level = |(_, value): (_, &str)| {
+            LEVELS
+                .iter()
+                .find(|(name, _)| name.eq_ignore_ascii_case(value))
+                .map(|&(_, level)| level)
+        };
+        stated.filter_map(level).min().unwrap_or(self.severity.clamp(1, 3) + 1)
+    }
+}

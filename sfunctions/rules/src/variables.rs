@@ -71,6 +71,23 @@ impl Variables {
         Ok(())
     }
 
+    /// A name with `PORT` in it stands for ports, and any other for addresses.
+    pub fn set(&mut self, name: &str, text: &str) -> Result<(), String> {
+        if name.contains("PORT") {
+            self.set_ports(name, text)
+        } else {
+            self.set_addresses(name, text)
+        }
+    }
+
+    /// Makes `$HOME_NET` these ranges, and `$EXTERNAL_NET` every other address of both versions.
+    pub fn set_home(&mut self, ranges: impl Iterator<Item = (IpAddr, IpAddr)>) {
+        let home = Expr::List(ranges.map(|(first, last)| Expr::Range(first, last)).collect());
+        let not_home = Expr::Not(Box::new(Expr::Variable("HOME_NET".into())));
+        self.addresses.insert("HOME_NET".into(), home);
+        self.addresses.insert("EXTERNAL_NET".into(), Expr::List(vec![Expr::Any, not_home]));
+    }
+
     pub fn addresses(&self, group: &AddressExpr) -> Result<AddressSet, String> {
         resolve(&self.addresses, group).map(AddressSet)
     }

@@ -2,8 +2,8 @@
 
 use pass_arena::View;
 use pass_capture::Record;
-use pass_ids::DropReason;
 use pass_matching::Inspection;
+use pass_protocol::Judgement;
 use pass_track::{Tracker, Work};
 
 use crate::SHARES;
@@ -16,7 +16,7 @@ pub(crate) struct Batch {
     /// Empty once the input has ended: the batch then drains the flows that are left.
     pub records: Vec<Record>,
     /// For each record, why it is not forwarded.
-    pub verdicts: Vec<Option<DropReason>>,
+    pub verdicts: Vec<Judgement>,
     /// `None` while a share is out with a task.
     pub shares: [Option<Box<Share>>; SHARES],
 }

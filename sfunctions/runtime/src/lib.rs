@@ -47,7 +47,9 @@ pub struct Config {
     /// The most frames in a batch.
     pub batch_frames: usize,
     pub decode: pass_decode::Config,
-    /// `wanted` is set from the tables.
+    /// Verdicts take effect.
+    pub inline: bool,
+    pub classify: fn(&pass_decode::Packet) -> pass_protocol::Fid,
     pub track: pass_track::Config,
     /// `window` is set from `track`.
     pub limits: pass_matching::Limits,
@@ -58,7 +60,16 @@ pub struct Config {
 impl Default for Config {
     fn default() -> Self {
         let (decode, track, limits) = Default::default();
-        Self { workers: 1, batch_frames: 2048, decode, track, limits, home: None }
+        Self {
+            workers: 1,
+            batch_frames: 2048,
+            inline: false,
+            classify: |_| 0,
+            decode,
+            track,
+            limits,
+            home: None,
+        }
     }
 }
 
@@ -100,8 +111,7 @@ pub fn run(
 ) -> Result<Report, Error> {
     let arena =
         map_arena(config.track.memory_cap.saturating_mul(4).saturating_add(ARENA_HEADROOM))?;
-    let mut track = pass_track::Config { wanted: tables.wanted(), ..config.track.clone() };
-    track.wanted.fields = track.wanted.fields.union(pass_ids::described_fields());
+    let track = &config.track;
     let limits = pass_matching::Limits { window: track.window, ..config.limits };
     let batches_in_flight = 2 * config.workers + 2;
     let batch_pool = Pool::new(&arena, usize::MAX);
@@ -110,7 +120,7 @@ pub fn run(
         read::Source::new(reader, config.batch_frames, batch_pool.clone(), progress),
         parse::Parser::new(config, tables, batch_pool),
         (0..SHARES).map(tracker).collect(),
-        release::Releaser::new(tables, track.inline, outputs, &progress.stop),
+        release::Releaser::new(tables, outputs, &progress.stop),
         (config.workers, batches_in_flight),
     );
     let crew = Crew::new(board, tables, limits);

@@ -3,8 +3,9 @@
 use pass_arena::{Pool, View};
 use pass_decode::{Decoder, Frame, Outcome, Packet};
 use pass_ids::{DropReason, Tables};
+use pass_protocol::{Fid, Judgement};
 use pass_rules::AddressSet;
-use pass_track::FlowKey;
+use pass_track::{FlowKey, Route};
 
 use crate::batch::Batch;
 use crate::{Config, SHARES};
@@ -16,6 +17,7 @@ pub(crate) struct Parser<'a> {
     pub packets_seen: u64,
     tables: &'a Tables,
     inline: bool,
+    classify: fn(&Packet) -> Fid,
     pool: Pool,
     packets: Vec<Packet>,
     rebuilt: Vec<u8>,
@@ -23,13 +25,14 @@ pub(crate) struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(config: &Config, tables: &'a Tables, pool: Pool) -> Self {
-        let inline = config.track.inline;
+        let inline = config.inline;
         Self {
             decoder: Decoder::new(pass_decode::Config { inline, ..config.decode.clone() }),
             unseen_home: config.home.clone(),
             packets_seen: 0,
             tables,
             inline,
+            classify: config.classify,
             pool,
             packets: Vec::new(),
             rebuilt: Vec::new(),
@@ -48,10 +51,12 @@ impl<'a> Parser<'a> {
                 self.decoder.decode(&batch.bytes, &frame, &mut self.rebuilt, &mut self.packets);
             batch.verdicts.push(match outcome {
                 Outcome::Malformed | Outcome::UnknownLink if self.inline => {
-                    Some(DropReason::Malformed)
+                    Judgement::dropping(DropReason::Malformed)
                 }
-                Outcome::FragmentConflict if self.inline => Some(DropReason::Conflict),
-                _ => None,
+                Outcome::FragmentConflict if self.inline => {
+                    Judgement::dropping(DropReason::Conflict)
+                }
+                _ => Judgement::default(),
             });
             for packet in self.packets.drain(..) {
                 let tuple = &packet.tuple;
@@ -61,13 +66,18 @@ impl<'a> Parser<'a> {
                 let bytes: &[u8] = if packet.rebuilt { &self.rebuilt } else { &batch.bytes };
                 let key = FlowKey::of(&packet).or_else(|| FlowKey::quoted_in(&packet, bytes));
                 let share = key.map_or(0, |(key, _)| key.fingerprint() as usize % SHARES);
-                shares[share].work.push(packet, self.tables.classify(&packet));
+                let (fid, inline) = ((self.classify)(&packet), self.inline);
+                let (owner, stamp) = (self.tables.label(fid).owner, self.tables.stamp(fid));
+                shares[share]
+                    .work
+                    .push(packet, Route { fid, owner, stamp, inline, resumed: false });
             }
         }
         let rebuilt = self.share_rebuilt();
         let now = batch.records.iter().map(|record| record.time).min().unwrap_or(0);
         for share in shares {
             (share.drains, share.work.now) = (batch.records.is_empty(), now);
+            share.work.wanted = self.tables.wanted();
             if !share.work.packets.is_empty() {
                 (share.work.captured, share.work.rebuilt) = (batch.bytes.clone(), rebuilt.clone());
             }

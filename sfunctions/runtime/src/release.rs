@@ -29,14 +29,9 @@ pub(crate) struct Releaser<'a> {
 }
 
 impl<'a> Releaser<'a> {
-    pub fn new<'o: 'a>(
-        tables: &'a Tables,
-        inline: bool,
-        outputs: Outputs<'o>,
-        stop: &'a AtomicBool,
-    ) -> Self {
+    pub fn new<'o: 'a>(tables: &'a Tables, outputs: Outputs<'o>, stop: &'a AtomicBool) -> Self {
         Self {
-            committer: Committer::new(inline),
+            committer: Committer::new(),
             dropped: Tally::default(),
             tables,
             eve: outputs.eve,
@@ -56,11 +51,15 @@ impl<'a> Releaser<'a> {
         self.committer.commit(
             self.tables,
             &shares,
-            batch.frames_before,
+            Some(batch.frames_before),
             &mut batch.verdicts,
             &mut self.log,
         );
-        batch.verdicts.iter().flatten().for_each(|&reason| self.dropped.add(reason, 1));
+        batch
+            .verdicts
+            .iter()
+            .filter_map(|verdict| verdict.drop)
+            .for_each(|reason| self.dropped.add(reason, 1));
         if self.error.is_none() {
             let logged = self.eve.write_all(&self.log).map_err(Error::Eve);
             self.error = logged.and_then(|()| self.forward(batch).map_err(Error::Forwarded)).err();
@@ -80,7 +79,7 @@ impl<'a> Releaser<'a> {
         }
         let Some((writer, link)) = &mut self.forwarded else { return Ok(()) };
         for (record, _) in
-            batch.records.iter().zip(&batch.verdicts).filter(|(_, verdict)| verdict.is_none())
+            batch.records.iter().zip(&batch.verdicts).filter(|(_, verdict)| verdict.drop.is_none())
         {
             if record.link != *link {
                 let found = record.link;

@@ -1,6 +1,5 @@
 //! What the operator may set about tracking.
 
-use pass_app::Wanted;
 use pass_decode::{SECOND, Time};
 use pass_flow::Pickup;
 
@@ -8,8 +7,6 @@ use pass_flow::Pickup;
 pub struct Config {
     /// The most that one match in a stream or a body may span.
     pub window: u64,
-    /// Verdicts take effect, so no hole is skipped and doubtful packets are refused.
-    pub inline: bool,
     pub verify_checksums: bool,
     pub pickup: Pickup,
     /// For all trackers together.
@@ -19,7 +16,6 @@ pub struct Config {
     pub tcp_timeouts: Timeouts,
     pub other_timeouts: Timeouts,
     pub app: pass_app::Config,
-    pub wanted: Wanted,
 }
 
 /// How long a silent flow is remembered.
@@ -34,7 +30,6 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             window: 64 << 10,
-            inline: false,
             verify_checksums: true,
             pickup: Pickup::default(),
             memory_cap: 4 << 30,
@@ -46,7 +41,6 @@ impl Default for Config {
             },
             other_timeouts: Timeouts { new: 30 * SECOND, established: 300 * SECOND, closed: 0 },
             app: pass_app::Config::default(),
-            wanted: Wanted::default(),
         }
     }
 }

@@ -6,12 +6,13 @@ use pass_flow::{Session, Side};
 
 use crate::conversation::{Conversation, Roles};
 use crate::tracker::Context;
-use crate::{App, Config, Fid, FlowId, FlowView};
+use crate::{App, Config, FlowId, FlowView, Route};
 
 /// Arrays are indexed by [`Side`].
 pub(crate) struct Flow {
     pub id: FlowId,
-    pub fid: Fid,
+    /// Of its latest packet.
+    pub route: Route,
     pub roles: Roles,
     pub session: Session,
     /// Made when the first bytes come, and freed when the connection closes.
@@ -34,7 +35,7 @@ impl Flow {
         let ports = [packet.tuple.ports[side], packet.tuple.ports[1 - side]];
         Self {
             id,
-            fid: 0,
+            route: Route::default(),
             roles: Roles {
                 client: side,
                 guessed: true,
@@ -56,10 +57,10 @@ impl Flow {
         }
     }
 
-    pub fn count(&mut self, packet: &Packet, side: Side, fid: Fid) {
+    pub fn count(&mut self, packet: &Packet, side: Side) {
         self.packets[side] += 1;
         self.bytes[side] += u64::from(packet.wire_len);
-        (self.last_seen, self.fid) = (self.last_seen.max(packet.time), fid);
+        self.last_seen = self.last_seen.max(packet.time);
     }
 
     pub fn is_established(&self) -> bool {

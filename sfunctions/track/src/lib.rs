@@ -21,8 +21,9 @@ pub use config::{Config, Timeouts};
 pub use fields::Fields;
 pub use job::{MessageJob, Piece, Pieces, Source, StreamJob, Text, Transaction};
 pub use pass_flow::{FlowKey, Pickup, Side};
+pub use pass_protocol::Fid;
 pub use tracker::{Totals, Tracker};
-pub use work::{App, Fid, FlowId, FlowView, Payload, Refusal, Step, Work};
+pub use work::{App, FlowId, FlowView, Payload, Refusal, Route, Step, Work};
 
 pass_counters::counters! {
     /// What track could not put into a stream.

@@ -172,7 +172,7 @@ impl Recorder<'_, '_> {
 
 impl Sink for Recorder<'_, '_> {
     fn wanted(&self) -> Wanted {
-        self.context.config.wanted
+        self.context.work.wanted
     }
 
     fn begin(&mut self, tx: u64, at: usize) {

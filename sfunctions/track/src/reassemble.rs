@@ -53,7 +53,7 @@ impl Flow {
         header: &TcpHeader,
         context: &mut Context,
     ) -> Placement {
-        let (next, inline) = (self.session.next(side), context.config.inline);
+        let (next, inline) = (self.session.next(side), self.route.inline);
         // A keep-alive repeats the last byte with any value, and the receiver ignores it.
         if header.payload_len == 1 && offset + 1 == self.session.acknowledged(side).min(next) as i64
         {
@@ -137,7 +137,7 @@ impl Flow {
         let Some(conversation) = self.conversation.as_mut().filter(|_| !new.is_empty()) else {
             return 0;
         };
-        if !self.session.is_established() && !context.config.inline {
+        if !self.session.is_established() && !self.route.inline {
             context.skipped.add(Skip::HalfHandshake, new.len() as u64);
         }
         self.session.advance_to(side, next + new.len() as u64);
@@ -168,7 +168,7 @@ impl Flow {
             && let Some(conversation) = &self.conversation
             && let held = &conversation.halves[side].held
             && let Some(start) = held.start()
-            && !context.config.inline
+            && !self.route.inline
             && ((self.session.is_established() && start <= self.session.acknowledged(side))
                 || held.memory() > context.config.held_limit)
         {
@@ -182,7 +182,7 @@ impl Flow {
     fn close_finished(&mut self, context: &mut Context) {
         let Some(conversation) = &mut self.conversation else { return };
         let is_finished =
-            if context.config.inline { Session::is_finished } else { Session::is_heard_to_finish };
+            if self.route.inline { Session::is_finished } else { Session::is_heard_to_finish };
         let finished = [is_finished(&self.session, 0), is_finished(&self.session, 1)];
         if finished == [true; 2] {
             self.flush(context);

@@ -9,7 +9,7 @@ use crate::conversation::Conversation;
 use crate::flow::Flow;
 use crate::message::MOST_BODY_BYTES;
 use crate::reassemble::Placement;
-use crate::{App, Config, Fid, FlowView, Payload, Refusal, Skip, Step, Work};
+use crate::{App, Config, FlowView, Payload, Refusal, Route, Skip, Step, Work};
 
 /// How many slots are checked for a timeout, for each packet.
 const SWEEP_PER_PACKET: usize = 4;
@@ -121,23 +121,36 @@ impl Tracker {
         let sources = [work.captured.clone(), work.rebuilt.clone()];
         self.warm(work);
         while work.is_unfinished() && work.body_bytes < ROUND_BODY_BYTES {
-            let (packet, fid) = work.packets[work.tracked];
+            let (packet, route) = work.packets[work.tracked];
             self.take(
                 work.tracked as u32,
                 &packet,
-                fid,
+                route,
                 &sources[usize::from(packet.rebuilt)],
                 work,
             );
             work.tracked += 1;
         }
-        let mut budget = if work.is_unfinished() { 0 } else { work.parsed * SWEEP_PER_PACKET };
+        self.sweep(if work.is_unfinished() { 0 } else { work.parsed * SWEEP_PER_PACKET }, work);
+        finish(work);
+    }
+
+    /// In place of [`Self::track`], for a work without packets: ends the flows that have timed out
+    /// by `work.now`, or as many as fill a round. More may be left if `work.ended` is not empty.
+    pub fn expire(&mut self, work: &mut Work) {
+        self.shared.round += 1;
+        self.sweep(usize::MAX, work);
+        finish(work);
+    }
+
+    fn sweep(&mut self, mut slots: usize, work: &mut Work) {
+        let most = work.ended.len() + DRAIN_FLOWS.max(work.parsed * SWEEP_PER_PACKET);
         while work.body_bytes < ROUND_BODY_BYTES
-            && let Some(slot) = self.flows.sweep(work.now, &mut budget)
+            && work.ended.len() < most
+            && let Some(slot) = self.flows.sweep(work.now, &mut slots)
         {
             self.end(slot, u32::MAX, work);
         }
-        finish(work);
     }
 
     /// With many flows, most of a packet's time is cache misses. Asking for a whole share's flows
@@ -170,27 +183,40 @@ impl Tracker {
         finish(work);
     }
 
+    pub fn flows(&self) -> usize {
+        self.flows.len()
+    }
+
     pub fn has_flows(&self) -> bool {
         !self.flows.is_empty()
     }
 
-    fn take(&mut self, index: u32, packet: &Packet, fid: Fid, bytes: &[u8], work: &mut Work) {
-        let mut step =
-            Step { packet: index, fid, flow: None, payload: Payload::Alone, refusal: None };
+    fn take(&mut self, index: u32, packet: &Packet, route: Route, bytes: &[u8], work: &mut Work) {
+        let mut step = Step {
+            packet: index,
+            fid: route.fid,
+            flow: None,
+            payload: Payload::Alone,
+            refusal: None,
+        };
         let Some((key, side)) = FlowKey::of(packet) else {
-            step.flow = self.quoted_flow(packet, fid, bytes);
+            step.flow = self.quoted_flow(packet, bytes);
             return work.steps.push(step);
         };
         let payload = &bytes[packet.payload()];
         let mut segment = None;
         if let Transport::Tcp { seq, ack, flags, .. } = packet.transport {
             let payload_len = payload.len() as u32 + packet.missing;
-            segment = Some(TcpHeader { seq, ack, flags, payload_len })
-                .filter(|_| !self.shared.config.verify_checksums || packet.checksum_ok(bytes));
+            segment = Some(TcpHeader { seq, ack, flags, payload_len }).filter(|_| {
+                !self.shared.config.verify_checksums
+                    || packet.checksum_trusted
+                    || packet.checksum_ok(bytes)
+            });
         }
         let slot = self.slot_for(key, side, packet, segment.as_ref(), work);
         let (flow, context) = (self.flows.get(slot), &mut self.shared.context(work));
-        flow.count(packet, side, fid);
+        flow.route = route;
+        flow.count(packet, side);
         let (pieces, body_bytes) = (context.work.stream_pieces.count(), context.work.body_bytes);
         let (placed, mut refusal): Placement = match (&segment, packet.transport) {
             (Some(header), _) => flow.take_segment(side, header, payload, context),
@@ -209,7 +235,7 @@ impl Tracker {
         }
         let has_news = !payload.is_empty() || context.work.stream_pieces.count() > pieces;
         step.flow = Some(flow.view(side, has_news));
-        (step.payload, step.refusal) = (placed, refusal.filter(|_| context.config.inline));
+        (step.payload, step.refusal) = (placed, refusal.filter(|_| route.inline));
         context.work.steps.push(step);
 
         if has_news || flow.conversation.is_none() {
@@ -223,12 +249,12 @@ impl Tracker {
     }
 
     /// An ICMP error goes with the flow that it is about, but speaks none of its protocol.
-    fn quoted_flow(&mut self, packet: &Packet, fid: Fid, bytes: &[u8]) -> Option<FlowView> {
+    fn quoted_flow(&mut self, packet: &Packet, bytes: &[u8]) -> Option<FlowView> {
         let (key, side) = FlowKey::quoted_in(packet, bytes)?;
         let slot =
             self.flows.find(&key).filter(|&slot| !self.flows.has_expired(slot, packet.time))?;
         let flow = self.flows.get(slot);
-        flow.count(packet, side, fid);
+        flow.count(packet, side);
         Some(FlowView { app: App::Undecided, ..flow.view(side, false) })
     }
 
@@ -283,8 +309,8 @@ impl Tracker {
         let (key, mut flow) = self.flows.remove(slot);
         if flow.needs_flush() {
             flow.flush(&mut self.shared.context(work));
-            let (packet, fid) = (work.packets.len() as u32, flow.fid);
-            work.packets.push((key.stand_in(flow.last_seen, frame), fid));
+            let (packet, fid) = (work.packets.len() as u32, flow.route.fid);
+            work.packets.push((key.stand_in(flow.last_seen, frame), flow.route));
             let view = Some(flow.view(0, false));
             work.steps.push(Step {
                 packet,

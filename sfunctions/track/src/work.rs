@@ -1,16 +1,29 @@
 //! One tracker's share of a batch: its packets, and what track made of them.
 
-use pass_app::Protocol;
+use pass_app::{Protocol, Wanted};
 use pass_arena::View;
 use pass_decode::{Direction, Packet, Time, Tuple};
 use pass_flow::Side;
+use pass_protocol::{Fid, Owner};
 
 use crate::{MessageJob, Pieces, StreamJob};
 
-/// The entry of the global rule table that a packet was classified to.
-pub type Fid = u32;
 /// Never reused within a run.
 pub type FlowId = u64;
+
+/// What the target has decided about a packet.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Route {
+    pub fid: Fid,
+    /// The tenant whose flow it is.
+    pub owner: Owner,
+    /// Changes when the fid comes to stand for other rules.
+    pub stamp: u64,
+    /// Verdicts take effect, so holes are waited for and doubtful packets are refused.
+    pub inline: bool,
+    /// Packets of the flow have passed unseen.
+    pub resumed: bool,
+}
 
 /// Recycled from batch to batch, so that its vectors stop growing.
 #[derive(Default)]
@@ -19,7 +32,7 @@ pub struct Work {
     /// The datagrams that were put together from fragments.
     pub rebuilt: View,
     /// Filled by parse. Track adds a stand-in for each flow that it flushes.
-    pub packets: Vec<(Packet, Fid)>,
+    pub packets: Vec<(Packet, Route)>,
     pub steps: Vec<Step>,
     pub streams: Vec<StreamJob>,
     pub stream_pieces: Pieces,
@@ -29,6 +42,8 @@ pub struct Work {
     pub ended: Vec<FlowId>,
     /// The earliest time of the batch, so that one stray timestamp expires nothing.
     pub now: Time,
+    /// What the parsers are to compute.
+    pub wanted: Wanted,
     /// What earlier rounds have covered.
     done: Round,
     /// Of the current round.
@@ -61,6 +76,10 @@ impl Work {
         &self.packets[step.packet as usize].0
     }
 
+    pub fn route_of(&self, step: &Step) -> &Route {
+        &self.packets[step.packet as usize].1
+    }
+
     /// The flow of a step that began a job.
     pub fn flow_of(&self, step: u32) -> FlowId {
         self.steps[step as usize].flow.map_or(0, |flow| flow.id)
@@ -72,8 +91,8 @@ impl Work {
         if step.flow.is_none_or(|flow| flow.side() == side) { tuple } else { tuple.reverse() }
     }
 
-    pub fn push(&mut self, packet: Packet, fid: Fid) {
-        self.packets.push((packet, fid));
+    pub fn push(&mut self, packet: Packet, route: Route) {
+        self.packets.push((packet, route));
         self.parsed += 1;
     }
 

@@ -11,7 +11,7 @@ pub(crate) mod rule;
 pub(crate) mod scanner;
 mod trigger;
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread;
 
@@ -26,6 +26,8 @@ use program::Patterns;
 pub use rule::{Compiled, Kind};
 use trigger::Popularity;
 
+use crate::selection::Catalogue;
+
 #[derive(Clone, Copy)]
 pub struct Options {
     /// Off, every rule is evaluated in full on every job: the slow reference for the fast path.
@@ -33,14 +35,18 @@ pub struct Options {
     pub threads: usize,
 }
 
+/// Tells apart the rule sets that a process has compiled, without keeping one alive.
+pub type SetId = u32;
+
 /// Compiled once and shared: it knows neither the variables nor which rules a policy enables.
 pub struct RuleSet {
-    /// Unique within the process, so that a worker can tell the sets that it has met.
-    pub(crate) id: u64,
+    pub(crate) id: SetId,
     pub(crate) rules: Vec<Compiled>,
     /// Apart from the rules, because most candidates get no further.
     pub(crate) headers: Vec<Header>,
     pub(crate) groups: AllGroups,
+    pub(crate) catalogue: Catalogue,
+    wanted: Wanted,
     /// `None` without the prefilter.
     pub(crate) index: Option<Index>,
     pub(crate) databases: Vec<Database>,
@@ -53,7 +59,7 @@ impl RuleSet {
         cache: &Cache,
         options: Options,
     ) -> Result<(Arc<Self>, Vec<Problem>), CompileError> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let (mut groups, mut patterns) = (AllGroups::default(), Patterns::default());
         let (mut compiled, mut headers, mut rejected) = (Vec::new(), Vec::new(), Vec::new());
         for rule in rules {
@@ -69,8 +75,18 @@ impl RuleSet {
         }
         groups.finish();
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        let mut set =
-            Self { id, rules: compiled, headers, groups, index: None, databases: Vec::new() };
+        let wanted = compiled.iter().map(Compiled::wanted).fold(Wanted::default(), Wanted::union);
+        let catalogue = Catalogue::of(&compiled);
+        let mut set = Self {
+            id,
+            rules: compiled,
+            headers,
+            groups,
+            catalogue,
+            wanted,
+            index: None,
+            databases: Vec::new(),
+        };
         if options.prefilter {
             let popularity = Popularity::of(&set.rules);
             let choose =
@@ -89,13 +105,22 @@ impl RuleSet {
         Ok((Arc::new(set), rejected))
     }
 
+    pub fn id(&self) -> SetId {
+        self.id
+    }
+
+    /// In lower case, and in no order.
+    pub fn categories(&self) -> impl Iterator<Item = &str> {
+        self.catalogue.categories()
+    }
+
     pub fn rules(&self) -> &[Compiled] {
         &self.rules
     }
 
     /// The buffers that some rule reads.
     pub fn wanted(&self) -> Wanted {
-        self.rules.iter().map(Compiled::wanted).fold(Wanted::default(), Wanted::union)
+        self.wanted
     }
 }
 

@@ -27,16 +27,21 @@ impl Armed {
 
         let mut hits = &stream_hits[..];
         for (index, job) in work.new_streams() {
+            let (profile, _) = profiles.of(work.route_of(&work.steps[job.step as usize]));
             let (fresh, end) = (job.text.fresh, job.text.end());
             self.update(0, (work.flow_of(job.step), job.side), index, &mut hits, streams, |hit| {
-                Fate { is_candidate: hit.until > fresh, stays: hit.until > end }
+                let runs = profile.runs(hit.rule);
+                Fate { is_candidate: runs && hit.until > fresh, stays: runs && hit.until > end }
             });
         }
 
         let mut hits = &message_hits[..];
         for (index, job) in work.new_messages() {
-            let profile = profiles.of(work.steps[job.step as usize].fid);
+            let (profile, _) = profiles.of(work.route_of(&work.steps[job.step as usize]));
             self.update(1, (work.flow_of(job.step), job.side), index, &mut hits, messages, |hit| {
+                if !profile.runs(hit.rule) {
+                    return Fate { is_candidate: false, stays: false };
+                }
                 let rule = profile.rule(hit.rule);
                 let has_fields = job.fields.includes(rule.fields);
                 let text = rule.programs.iter().find_map(|program| source_of(program.buffer));

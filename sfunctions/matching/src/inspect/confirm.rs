@@ -32,13 +32,13 @@ fn place(pieces: &[Piece], source: Source, ending: Ending) -> Place {
 }
 
 fn has_prefilter(profile: &Profile, hit: &Hit) -> bool {
-    profile.bindings[hit.rule.set as usize].set.index.is_some()
+    profile.binding(hit.rule).is_some_and(|binding| binding.set.index.is_some())
 }
 
 impl Inspector {
     pub fn confirm(&mut self, profiles: &impl Profiles, work: &Work, inspection: &mut Inspection) {
         let Inspection { findings, candidates: [streams, messages], .. } = inspection;
-        let profile_at = |step: u32| profiles.of(work.steps[step as usize].fid);
+        let profile_at = |step: u32| profiles.of(work.route_of(&work.steps[step as usize])).0;
         for hit in streams {
             self.confirm_stream(
                 profile_at(work.streams[hit.job as usize].step),
@@ -74,7 +74,8 @@ impl Inspector {
             (job.side, job.direction),
             job.app.protocol(),
         );
-        let applies = profile.bindings[hit.rule.set as usize].accepts(hit.rule.index, &traffic);
+        let applies =
+            profile.binding(hit.rule).is_some_and(|b| b.accepts(hit.rule.index, &traffic));
         if !applies || (job.catch_up && !rule.names_protocol()) {
             return;
         }

@@ -17,11 +17,11 @@ use foldhash::HashSet;
 use pass_counters::Tally;
 use pass_decode::Packet;
 use pass_native::hyperscan::Scratch;
-use pass_track::{Side, Step, Work};
+use pass_track::{Route, Side, Step, Work};
 
 use crate::binding::Traffic;
 use crate::evaluate::Machine;
-use crate::{Binding, Profile, RuleRef, Skip};
+use crate::{Profile, RuleRef, Skip};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -94,7 +94,7 @@ pub struct Inspection {
 pub struct Inspector {
     machine: Machine,
     scratch: Scratch,
-    fitted: HashSet<u64>,
+    fitted: HashSet<crate::SetId>,
     /// The literals that the latest scan found, each with its end.
     found: Vec<(u32, u32)>,
     /// For each literal id, the latest stretch of bytes that it was seen in.
@@ -124,16 +124,9 @@ impl Inspector {
     }
 }
 
-/// Gives the [`Profile`] of a fid.
+/// Gives the [`Profile`] that a route has in this epoch, with its stamp.
 pub trait Profiles {
-    fn of(&self, fid: pass_track::Fid) -> &Profile;
-}
-
-fn bindings<'a>(
-    profiles: &'a impl Profiles,
-    step: &Step,
-) -> impl Iterator<Item = (u32, &'a Binding)> {
-    (0..).zip(&profiles.of(step.fid).bindings)
+    fn of(&self, route: &Route) -> (&Profile, u64);
 }
 
 impl Traffic {

@@ -19,7 +19,6 @@ pub(super) struct Trial<'a> {
     pub step: u32,
     pub moment: Moment<'a>,
     pub traffic: Traffic,
-    pub set: u32,
     pub binding: &'a Binding,
 }
 
@@ -112,7 +111,7 @@ impl Inspector {
             })
         {
             let (rule, side) =
-                (RuleRef { set: trial.set, index }, step.flow.map_or(0, |flow| flow.side()));
+                (RuleRef { set: binding.set.id, index }, step.flow.map_or(0, |flow| flow.side()));
             findings.push(Finding {
                 step: trial.step,
                 rule,

@@ -4,7 +4,7 @@ use pass_rules::Buffer;
 use pass_track::{FlowId, MessageJob, Payload, Side, Source, StreamJob, Text, Work};
 
 use super::packet::Trial;
-use super::{Hit, Inspection, Inspector, Profiles, bindings};
+use super::{Hit, Inspection, Inspector, Profiles};
 use crate::binding::Traffic;
 use crate::compile::index::{Transport, source_of};
 use crate::compile::rule::Arming;
@@ -19,7 +19,6 @@ pub(super) type MessageKey = (FlowId, Side, u32);
 struct Collector<'a> {
     inspection: &'a mut Inspection,
     job: u32,
-    set: u32,
     binding: &'a Binding,
     traffic: Traffic,
     window: u64,
@@ -42,7 +41,7 @@ impl Collector<'_> {
             Arming::Throughout => u64::MAX,
         };
         let hits = &mut self.inspection.hits[usize::from(rule.kind == Kind::Message)];
-        hits.push(Hit { job, rule: RuleRef { set: self.set, index }, seen: end, until });
+        hits.push(Hit { job, rule: RuleRef { set: self.binding.set.id, index }, seen: end, until });
     }
 
     fn add_all(&mut self, kind: Kind) {
@@ -91,9 +90,9 @@ impl Inspector {
         for (index, step) in work.new_steps().filter(|(_, step)| step.payload != Payload::Flush) {
             let moment = Moment::of(work, index);
             let traffic = Traffic::of_packet(step, moment.packet);
-            for (set, binding) in bindings(profiles, step) {
+            for binding in profiles.of(work.route_of(step)).0.bindings() {
                 self.scan_packet(
-                    &Trial { step: index, moment, traffic, set, binding },
+                    &Trial { step: index, moment, traffic, binding },
                     &mut inspection.findings,
                 );
             }
@@ -104,10 +103,10 @@ impl Inspector {
             let step = &work.steps[job.step as usize];
             let traffic =
                 Traffic::of_job(work, step, (job.side, job.direction), Some(job.protocol));
-            for (set, binding) in bindings(profiles, step) {
+            for binding in profiles.of(work.route_of(step)).0.bindings() {
                 self.scan_message(
                     job,
-                    Collector { inspection, job: index, set, binding, traffic, window },
+                    Collector { inspection, job: index, binding, traffic, window },
                 );
             }
             self.messages.push((work.flow_of(job.step), job.side, index));
@@ -117,11 +116,11 @@ impl Inspector {
             let step = &work.steps[job.step as usize];
             let traffic =
                 Traffic::of_job(work, step, (job.side, job.direction), job.app.protocol());
-            for (set, binding) in bindings(profiles, step) {
+            for binding in profiles.of(work.route_of(step)).0.bindings() {
                 self.scan_stream(
                     work,
                     job,
-                    Collector { inspection, job: index, set, binding, traffic, window },
+                    Collector { inspection, job: index, binding, traffic, window },
                 );
             }
         }
@@ -218,11 +217,11 @@ impl Inspector {
                         collector.forward(rule, index, &work.messages[index as usize]);
                     }
                     (Kind::Packet, _) => {
-                        let (step, set) = (pieces[piece].step, collector.set);
+                        let step = pieces[piece].step;
                         let moment = Moment::of(work, step);
                         if moment.step.payload == Payload::Streamed {
                             let traffic = Traffic::of_packet(moment.step, moment.packet);
-                            let trial = Trial { step, moment, traffic, set, binding };
+                            let trial = Trial { step, moment, traffic, binding };
                             self.try_packet(&trial, rule, &mut collector.inspection.findings);
                         }
                     }

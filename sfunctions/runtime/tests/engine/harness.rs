@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use pass_capture::{Reader, Writer};
 use pass_decode::SECOND;
-use pass_ids::{Entry, Tables};
-use pass_matching::{Binding, Cache, Options, Profile, RuleSet};
+use pass_ids::{Library, Tables};
+use pass_matching::{Cache, Options, RuleSet};
+use pass_protocol::tables::{self, DEFAULT_RULE_SET, Entry, Mode, OnFailure, Step};
 use pass_rules::{Classifications, Variables};
 use pass_runtime::{Config, Outputs, Progress, Report};
 use serde_json::Value;
@@ -24,9 +25,21 @@ pub fn compile(rules: &str, prefilter: bool) -> Arc<RuleSet> {
     set
 }
 
-pub fn entry(tenant: u32, sets: &[&Arc<RuleSet>], variables: &Variables) -> Entry {
-    let bindings = sets.iter().map(|set| Binding::new(set, variables, |_| true).0).collect();
-    Entry { tenant, profile: Profile { bindings }, ..Entry::default() }
+pub fn library(sets: &[(&str, &[&Arc<RuleSet>])]) -> Library {
+    let named = |(name, sets): &(&str, &[&Arc<RuleSet>])| {
+        (name.to_string(), sets.iter().copied().cloned().collect())
+    };
+    Library {
+        rule_sets: sets.iter().map(named).collect(),
+        variables: Variables::standard(),
+        ..Library::default()
+    }
+}
+
+/// Mirrors everything to the default rules.
+pub fn catch_all() -> Entry {
+    let chain = vec![Step { function: "ids".into(), mode: Some(Mode::Mirror), ..Step::default() }];
+    Entry { priority: 1, chain, on_failure: OnFailure::Open, ..Entry::default() }
 }
 
 /// An IPv4 frame that is shorter than its header says counts as cut by the capture.
@@ -39,7 +52,8 @@ fn wire_len(frame: &[u8]) -> u32 {
 }
 
 pub struct Engine {
-    pub tables: Tables,
+    pub document: tables::Tables,
+    pub library: Library,
     pub config: Config,
     /// Between frames.
     pub interval: u64,
@@ -47,15 +61,16 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(rules: &str) -> Self {
-        Self::of(Tables::new(entry(0, &[&compile(rules, true)], &Variables::standard())))
+        Self::of(library(&[(DEFAULT_RULE_SET, &[&compile(rules, true)])]))
     }
 
     pub fn without_prefilter(rules: &str) -> Self {
-        Self::of(Tables::new(entry(0, &[&compile(rules, false)], &Variables::standard())))
+        Self::of(library(&[(DEFAULT_RULE_SET, &[&compile(rules, false)])]))
     }
 
-    pub fn of(tables: Tables) -> Self {
-        Self { tables, config: Config::default(), interval: SECOND / 1000 }
+    pub fn of(library: Library) -> Self {
+        let document = tables::Tables { entries: vec![catch_all()], ..tables::Tables::default() };
+        Self { document, library, config: Config::default(), interval: SECOND / 1000 }
     }
 
     pub fn with(mut self, change: impl FnOnce(&mut Config)) -> Self {
@@ -64,7 +79,14 @@ impl Engine {
     }
 
     pub fn inline(self) -> Self {
-        self.with(|config| config.track.inline = true)
+        self.inline_if(true)
+    }
+
+    pub fn inline_if(mut self, inline: bool) -> Self {
+        for step in self.document.entries.iter_mut().flat_map(|entry| &mut entry.chain) {
+            step.mode = Some(if inline { Mode::Inline } else { Mode::Mirror });
+        }
+        self.with(|config| config.inline = inline)
     }
 
     pub fn run(&self, frames: &[Frame]) -> Run {
@@ -77,8 +99,9 @@ impl Engine {
         let (mut eve, mut pcap) = (Vec::new(), Vec::new());
         let outputs = Outputs { eve: &mut eve, forwarded: Some(&mut pcap) };
         let reader = Reader::open(file.path()).unwrap();
+        let tables = Tables::build(&self.document, &self.library, None).unwrap();
         let report =
-            pass_runtime::run(reader, &self.tables, &self.config, outputs, &Progress::default())
+            pass_runtime::run(reader, &tables, &self.config, outputs, &Progress::default())
                 .unwrap();
         let alerts =
             str::from_utf8(&eve).unwrap().lines().map(|line| serde_json::from_str(line).unwrap());

@@ -50,13 +50,13 @@ fn alerts_and_verdicts_are_the_same_on_any_number_of_workers() {
             rules(random, EVERYTHING, &[&["alert"; 20][..], &["drop", "pass"]].concat(), 60);
         let scripts = scripts(random, 24, true);
         let frames = mangled(random, &scripts);
-        let mut engine = shrink(Engine::new(&rules), seed).with(|config| {
-            config.track.inline = seed % 2 == 0;
-            // Some flows time out, and some are evicted.
-            config.track.tcp_timeouts.established = 400_000_000;
-            config.track.memory_cap = if seed % 5 == 0 { 128 << 10 } else { 1 << 30 };
-            config.batch_frames += 10;
-        });
+        let mut engine =
+            shrink(Engine::new(&rules), seed).inline_if(seed % 2 == 0).with(|config| {
+                // Some flows time out, and some are evicted.
+                config.track.tcp_timeouts.established = 400_000_000;
+                config.track.memory_cap = if seed % 5 == 0 { 128 << 10 } else { 1 << 30 };
+                config.batch_frames += 10;
+            });
         let [one, more @ ..] = [1, 2, 8].map(|workers| {
             engine.config.workers = workers;
             engine.run(&frames)
@@ -168,12 +168,12 @@ fn damaged_traffic_is_survived_alike_on_any_number_of_workers() {
                 _ => frames[index][(at + other) % length] = random.u8(..),
             }
         }
-        let mut engine = shrink(Engine::new(&rules), seed).with(|config| {
-            config.track.verify_checksums = false;
-            config.track.inline = random.bool();
-            config.track.pickup.midstream = random.bool();
-            config.track.held_limit = random.usize(1 << 10..1 << 16);
-        });
+        let mut engine =
+            shrink(Engine::new(&rules), seed).inline_if(random.bool()).with(|config| {
+                config.track.verify_checksums = false;
+                config.track.pickup.midstream = random.bool();
+                config.track.held_limit = random.usize(1 << 10..1 << 16);
+            });
         let one = engine.run(&frames);
         engine.config.workers = 3;
         let three = engine.run(&frames);

@@ -1,10 +1,10 @@
 //! Flowbits, flowints, xbits and thresholds.
 
 use pass_decode::{SECOND, build};
-use pass_ids::{Overrides, Tables};
+use pass_ids::Overrides;
 use pass_rules::{ThresholdConfig, Variables};
 
-use crate::harness::{Engine, Frame, compile, entry};
+use crate::harness::{Engine, Frame};
 use crate::wire::{get, response, talk};
 
 fn engine(rules: &[&str]) -> Engine {
@@ -104,10 +104,9 @@ fn a_threshold_file_suppresses_and_overrides() {
                   suppress gen_id 1, sig_id 1, track by_src, ip 10.0.0.2";
     let (config, variables) =
         (ThresholdConfig::parse("threshold.config", config).unwrap(), Variables::standard());
-    let mut entry = entry(0, &[&compile(rules, true)], &variables);
-    entry.overrides = Overrides::new(&config, &variables).unwrap();
-    let run =
-        Engine::of(Tables::new(entry)).run(&datagrams(&[(1, "x"), (2, "x"), (1, "x"), (1, "x")]));
+    let mut engine = Engine::new(rules);
+    engine.library.overrides = Overrides::new(&config, &variables).unwrap().into();
+    let run = engine.run(&datagrams(&[(1, "x"), (2, "x"), (1, "x"), (1, "x")]));
     assert_eq!(run.by_frame(), [(1, 1), (1, 3)]);
 }
 
