@@ -1,5 +1,7 @@
 //! What every function is made of, built in or not.
 
+use crate::{Action, Alert, Config, Finding, Findings, Job, Wants};
+
 /// The number of an entry of the global rule table.
 pub type Fid = u32;
 
@@ -54,4 +56,31 @@ pub enum Outcome<Reason> {
     /// Passes, and the function takes itself off the path.
     Leave,
     Drop(Reason),
+}
+
+/// The half of a function that sees payloads. [`serve`](crate::serve) runs it as a process.
+pub trait PayloadHalf: Function<Config = Config, Rule: Sync> + Sync {
+    /// What a finding takes along to `commit` and `log`.
+    type Detail: Send;
+    /// A flow's state, or `()`. It is made for the flow's first finding, and dropped at its end.
+    type Slot: Default;
+
+    fn wants(&self) -> Wants;
+
+    /// A pure function of the rule and the job: jobs may come in any order, on several threads.
+    fn packet(&self, rule: &Self::Rule, job: &Job, findings: &mut Findings<Self::Detail>);
+
+    /// Has the last word on each finding, one at a time and in order within a flow.
+    fn commit(
+        &self,
+        _rule: &Self::Rule,
+        _job: &Job,
+        finding: &Finding<Self::Detail>,
+        _slot: &mut Self::Slot,
+    ) -> Action {
+        finding.action
+    }
+
+    /// Describes a finding that alerts or drops.
+    fn log(&self, rule: &Self::Rule, job: &Job, finding: &Finding<Self::Detail>) -> Alert;
 }
