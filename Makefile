@@ -31,15 +31,15 @@ demo: build ## Find attacks in a generated capture, on one core and on all
 test: lint test-sfunctions test-tests ## Run the linters and every test at a small size
 
 test-sfunctions: ## Run the engine's own tests
-	@scripts/setup engine
+	@scripts/setup engine lab
 	$(CARGO) test --workspace --locked
 
 test-tests: build ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
-	@scripts/setup venv suricata
+	@scripts/setup venv lab suricata
 	$(VENV)/pytest $(ARGS)
 
 test-long: build ## Run the property and end-to-end tests at their full sizes
-	@scripts/setup venv suricata
+	@scripts/setup venv lab suricata
 	export PASS_SEEDS=1000; $(CARGO) test --locked --package pass-runtime --test engine properties
 	$(VENV)/pytest -m long $(ARGS)
 
@@ -59,7 +59,7 @@ format: ## Format the Rust and Python sources
 	$(VENV)/ruff format
 
 bench: build ## Benchmark; RULES= and PCAP= name your own input, ARGS=--help lists the options
-	@scripts/setup python suricata
+	@scripts/setup python lab suricata
 	python3 -m tests.bench $(if $(RULES),--rules "$(RULES)") $(if $(PCAP),--pcap "$(PCAP)") $(ARGS)
 
 clean: ## Remove all that was built

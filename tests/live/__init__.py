@@ -1,0 +1,1 @@
+"""Tests of a device between two hosts, in network namespaces that they make."""
