@@ -5,24 +5,31 @@ export CARGO_TARGET_DIR PASS_CACHE_DIR
 
 # scripts/setup links Debian's Rust here when the one on the PATH is too old.
 CARGO := cd sfunctions && PATH="$(CURDIR)/build/toolchain:$$PATH" cargo
+AGENT := $(MAKE) --no-print-directory -C agent -j$(shell nproc)
 VENV := build/venv/bin
 
 # Two set-ups would fight over apt's lock, and cargo already uses every core.
 .NOTPARALLEL:
-.PHONY: help build install demo test test-sfunctions test-tests test-long lint format bench clean
+.PHONY: help build build-agent install demo test test-sfunctions test-tests test-long lint format bench clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
 
-build: ## Build the optimised engine into build/bin
+build: build-agent ## Build the optimised programs into build/bin
 	@scripts/setup engine
 	$(CARGO) build --release --locked --package pass-engine
 	install -D "$(CARGO_TARGET_DIR)/release/pass-engine" build/bin/pass-engine
 
+build-agent: ## Build only pass-agent
+	@scripts/setup agent
+	$(AGENT)
+	install -D build/agent/release/pass-agent build/bin/pass-agent
+
 # Builds only if it has to, so that `make build && sudo make install` compiles nothing as root.
 install: ## Install what `make build` made under PREFIX (default /usr/local)
-	@test -x build/bin/pass-engine || $(MAKE) build
+	@test -x build/bin/pass-engine -a -x build/bin/pass-agent || $(MAKE) build
 	install -D build/bin/pass-engine "$(DESTDIR)$(PREFIX)/bin/pass-engine"
+	install -D build/bin/pass-agent "$(DESTDIR)$(PREFIX)/bin/pass-agent"
 
 demo: build ## Find attacks in a generated capture, on one core and on all
 	@scripts/setup python

@@ -1,0 +1,53 @@
+# Builds pass-agent. The top Makefile installs what this one needs, and calls it.
+OUT ?= ../build/agent
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+
+LIBRARIES := libuv sqlite3 yaml-0.1 jansson libsodium
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' ../sfunctions/Cargo.toml)
+FLAGS := -std=c17 -Wall -Wextra -Wshadow -Wstrict-prototypes -Isrc -D_GNU_SOURCE \
+	-DPASS_VERSION='"$(VERSION)"' $(shell pkg-config --cflags $(LIBRARIES))
+LDLIBS := $(shell pkg-config --libs $(LIBRARIES))
+CHECKED := -Werror -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
+SOURCES := $(wildcard src/*/*.c)
+TESTS := $(wildcard tests/*.c)
+ALL := src/main.c $(SOURCES) $(TESTS)
+HEADERS := $(wildcard src/*/*.h tests/*.h)
+
+.PHONY: all test lint format
+
+all: $(OUT)/release/pass-agent
+
+# The end-to-end tests run the checked program, so the sanitizers watch those too.
+test: $(OUT)/checked/unit-tests $(OUT)/checked/pass-agent
+	$<
+
+lint: $(ALL:%.c=$(OUT)/tidy/%)
+	clang-format --dry-run --Werror $(ALL) $(HEADERS)
+
+format:
+	clang-format -i $(ALL) $(HEADERS)
+
+$(OUT)/release/pass-agent: $(patsubst %.c,$(OUT)/release/%.o,src/main.c $(SOURCES))
+	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(OUT)/checked/pass-agent: $(patsubst %.c,$(OUT)/checked/%.o,src/main.c $(SOURCES))
+	$(CC) $(CHECKED) -o $@ $^ $(LDLIBS)
+
+$(OUT)/checked/unit-tests: $(patsubst %.c,$(OUT)/checked/%.o,$(TESTS) $(SOURCES))
+	$(CC) $(CHECKED) -o $@ $^ $(LDLIBS) -lcmocka
+
+$(OUT)/release/%.o: %.c Makefile ../sfunctions/Cargo.toml
+	@mkdir -p $(@D)
+	@$(CC) $(FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(OUT)/checked/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@$(CC) $(FLAGS) $(CHECKED) -MMD -MP -c -o $@ $<
+
+$(OUT)/tidy/%: %.c $(HEADERS) .clang-tidy
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(FLAGS) -fno-caret-diagnostics
+	@touch $@
+
+-include $(ALL:%.c=$(OUT)/release/%.d) $(ALL:%.c=$(OUT)/checked/%.d)

@@ -1,0 +1,19 @@
+// Whole files, and digests of them.
+#pragma once
+
+#include "base/text.h"
+
+typedef struct {
+    char *data; // from malloc
+    size_t size;
+} Bytes;
+
+typedef struct {
+    char hex[65];
+} Digest;
+
+// Pipes are read too, unless it is to be read `again`: then it must be a regular file.
+bool read_file(const char *path, size_t most_mib, bool again, Bytes *bytes, Error *error);
+
+Digest digest_of(const void *data, size_t size);
+Digest digest_of_json(const json_t *value);

@@ -1,0 +1,47 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command/commands.h"
+#include "table/rule_table.h"
+
+static void print_report(const Report *report, bool as_json) {
+    if (as_json) {
+        json_t *all = json_pack("{sO sO}", "errors", report->errors, "warnings", report->warnings);
+        json_dumpf(all, stderr, JSON_COMPACT);
+        fputc('\n', stderr);
+        json_decref(all);
+        return;
+    }
+    json_t *lines = json_array();
+    report_lines(report, lines, lines);
+    say_each(report->error_count ? "error" : "warning", lines);
+    json_decref(lines);
+}
+
+static void print_tables(const Wanted *wanted, Report *report) {
+    RuleTable table = rule_table_new(smallest_free_allocator(0, MOST_FID));
+    Tables plan;
+    Error error;
+    if (rule_table_plan(&table, wanted, NULL, 1, (Capacity){MOST_FID + 1, MOST_TENANT_ID}, &plan,
+                        &error))
+        tables_print(&plan, stdout);
+    else
+        report_error(report, (Place){0}, "%s", error.text);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        report_error(report, (Place){0}, "cannot write its tables: %s", strerror(errno));
+    tables_free(&plan);
+    rule_table_free(&table);
+}
+
+int command_compile(const Options *options) {
+    Report report = report_new(options->policy);
+    Wanted wanted;
+    if (policy_compile_file(NULL, &report, &wanted))
+        print_tables(&wanted, &report);
+    print_report(&report, options->json);
+    int status = report.error_count ? EXIT_FAILURE : EXIT_SUCCESS;
+    wanted_free(&wanted);
+    report_free(&report);
+    return status;
+}

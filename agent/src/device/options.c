@@ -1,0 +1,301 @@
+#include "device/options.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "policy/chain.h"
+
+const char USAGE[] =
+    "Turns policies into table entries, and keeps an engine enforcing them.\n"
+    "\n"
+    "Usage:\n"
+    "  pass-agent --policy POLICY (--inside IF --outside IF | -i IF) [OPTION]...\n"
+    "  pass-agent apply|status|stats [--state DIR] [--json]\n"
+    "  pass-agent compile POLICY [--json]\n"
+    "\n"
+    "Commands:\n"
+    "  apply    Have the running agent reread its policy and rules; wait until they are live\n"
+    "  status   Show the epoch, the rule sets, the engine and the functions\n"
+    "  stats    Show the engine's counters\n"
+    "  compile  Check a policy, and print the entries that `pass-engine --tables` reads\n"
+    "\n"
+    "Options:\n"
+    "  --policy POLICY          The policy document, in YAML or JSON\n"
+    "  --inside IF              The interface towards the protected hosts\n"
+    "  --outside IF             The interface towards everything else\n"
+    "  -i IF                    Only watch this interface\n"
+    "  -S RULES                 A rule file or a folder of them, for the rule set \"default\"\n"
+    "  --rule-set NAME=PATH     The same for a named rule set\n"
+    "  --strict                 Refuse a rule set if any of its rules is rejected\n"
+    "  --function NAME=COMMAND  Run an outside function\n"
+    "  -l DIR                   Where eve.json goes [default: log, in the state folder]\n"
+    "  --state DIR              [default: /var/lib/pass for root, else ~/.local/state/pass]\n"
+    "  --user NAME              Whom the engine and the functions run as [default: nobody]\n"
+    "  --workers N              The engine's threads [default: one for each core]\n"
+    "  --set KEY=VALUE          A setting of the engine\n"
+    "  --engine PATH            [default: pass-engine beside this program, else on the PATH]\n"
+    "  --json                   Print results and diagnostics for a program\n"
+    "  -h, --help               Print this\n"
+    "  -V, --version            Print the version\n";
+
+enum {
+    POLICY = 256,
+    INSIDE,
+    OUTSIDE,
+    RULE_SET,
+    STRICT,
+    FUNCTION,
+    STATE,
+    USER,
+    WORKERS,
+    SET,
+    ENGINE,
+    JSON
+};
+
+static const struct option LONG_OPTIONS[] = {
+    {"policy", required_argument, NULL, POLICY},
+    {"inside", required_argument, NULL, INSIDE},
+    {"outside", required_argument, NULL, OUTSIDE},
+    {"rule-set", required_argument, NULL, RULE_SET},
+    {"strict", no_argument, NULL, STRICT},
+    {"function", required_argument, NULL, FUNCTION},
+    {"state", required_argument, NULL, STATE},
+    {"user", required_argument, NULL, USER},
+    {"workers", required_argument, NULL, WORKERS},
+    {"set", required_argument, NULL, SET},
+    {"engine", required_argument, NULL, ENGINE},
+    {"json", no_argument, NULL, JSON},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},
+    {0},
+};
+
+// In the order of Command.
+static Words COMMANDS = WORDS("run", "compile", "apply", "status", "stats", "help");
+
+const char *absolute(Arena *arena, const char *path) {
+    char *here = path[0] == '/' ? NULL : getcwd(NULL, 0);
+    const char *whole = here ? formatted(arena, "%s/%s", here, path) : path;
+    free(here);
+    return whole;
+}
+
+bool split_command(Arena *arena, const char *command, Texts *words, Error *error) {
+    char *out = arena_take(arena, strlen(command) + 1), *word = NULL, quote = 0;
+    for (const char *at = command; *at; at++) {
+        if (!quote && strchr(" \t\n", *at)) {
+            out += word != NULL;
+            word = NULL;
+            continue;
+        }
+        if (!word) {
+            word = out;
+            PUSH(arena, *words, word);
+        }
+        if (*at == quote)
+            quote = 0;
+        else if (!quote && (*at == '"' || *at == '\''))
+            quote = *at;
+        else if (*at == '\\' && at[1] && (!quote || (quote == '"' && strchr("\"\\", at[1]))))
+            *out++ = *++at;
+        else
+            *out++ = *at;
+    }
+    if (quote)
+        return fail(error, "the command %s lacks a closing %c", quoted(arena, command), quote);
+    return words->count > 0 || fail(error, "the command is empty");
+}
+
+static Named *named(Arena *arena, NamedList *list, const char *name) {
+    EACH (each, *list)
+        if (equal(each->name, name))
+            return each;
+    PUSH(arena, *list, (Named){.name = name});
+    return &list->items[list->count - 1];
+}
+
+// Splits NAME=VALUE, and returns the name or NULL.
+static const char *name_of(Arena *arena, const char *form, const char **text, Error *error) {
+    size_t length = strcspn(*text, "=");
+    const char *name = arena_copy(arena, *text, length);
+    if (!(*text)[length] || !(*text)[length + 1] || !is_name(name)) {
+        fail(error, "expected %s with a name of " NAME_RULE ", found %s", form,
+             quoted(arena, *text));
+        return NULL;
+    }
+    *text += length + 1;
+    return name;
+}
+
+static bool add_rules(Options *options, const char *name, const char *path) {
+    if (!name)
+        return false;
+    Named *set = named(&options->arena, &options->rule_sets, name);
+    PUSH(&options->arena, set->words, path);
+    return true;
+}
+
+static bool add_function(Options *options, const char *text, Error *error) {
+    const char *name = name_of(&options->arena, "--function NAME=COMMAND", &text, error);
+    if (!name)
+        return false;
+    if (find_word(name, BUILT_IN_FUNCTIONS) >= 0)
+        return fail(error, "--function %s: that is the name of a built-in function", name);
+    Named *function = named(&options->arena, &options->functions, name);
+    if (function->words.count)
+        return fail(error, "--function %s is given twice", name);
+    return split_command(&options->arena, text, &function->words, error) ||
+           fail(error, "--function %s: %s", name, error->text);
+}
+
+static void hand_on(Options *options, const char *flag, const char *value) {
+    PUSH(&options->arena, options->engine_flags, flag);
+    PUSH(&options->arena, options->engine_flags, value);
+}
+
+// The engine runs in another folder, so the settings that are paths must not be relative.
+static const char *portable_setting(Arena *arena, const char *setting) {
+    size_t length = strcspn(setting, "=");
+    const char *key = arena_copy(arena, setting, length);
+    if (!setting[length] || !(ends_with(key, "-file") || ends_with(key, "-path")))
+        return setting;
+    return formatted(arena, "%s=%s", key, absolute(arena, setting + length + 1));
+}
+
+static bool take_option(Options *options, int option, const char *value, Error *error) {
+    switch (option) {
+    case POLICY:
+        options->policy = value;
+        break;
+    case STATE:
+        options->state = value;
+        break;
+    case 'l':
+        options->log_dir = value;
+        break;
+    case ENGINE:
+        options->engine = value;
+        break;
+    case USER:
+        options->user = value;
+        break;
+    case JSON:
+        options->json = true;
+        break;
+    case STRICT:
+        options->strict = true;
+        break;
+    case INSIDE:
+        hand_on(options, "--inside", value);
+        break;
+    case OUTSIDE:
+        hand_on(options, "--outside", value);
+        break;
+    case 'i':
+        hand_on(options, "-i", value);
+        break;
+    case WORKERS:
+        hand_on(options, "--workers", value);
+        break;
+    case SET:
+        hand_on(options, "--set", portable_setting(&options->arena, value));
+        break;
+    case FUNCTION:
+        return add_function(options, value, error);
+    case 'S':
+        return add_rules(options, DEFAULT_RULE_SET, value);
+    default: {
+        const char *name = name_of(&options->arena, "--rule-set NAME=PATH", &value, error);
+        return add_rules(options, name, value);
+    }
+    }
+    return true;
+}
+
+static bool refuse_option(Options *options, const char *word, Error *error) {
+    const char *name = word + strspn(word, "-");
+    name = arena_copy(&options->arena, name, strcspn(name, "="));
+    for (const struct option *known = LONG_OPTIONS; known->name; known++)
+        if (is_slip(name, known->name))
+            return fail(error, "unknown option %s (did you mean --%s?)", word, known->name);
+    return fail(error, "unknown option %s", word);
+}
+
+static bool take_command(Options *options, const char *word, Error *error) {
+    int command = find_word(word, COMMANDS);
+    if (command > COMMAND_RUN) {
+        options->command = command;
+        return true;
+    }
+    for (Words known = COMMANDS + 1; *known; known++)
+        if (is_slip(word, *known))
+            return fail(error, "unknown command \"%s\" (did you mean \"%s\"?)", word, *known);
+    return fail(error, "unknown command \"%s\"", word);
+}
+
+static size_t times_given(const Options *options, const char *flag) {
+    size_t count = 0;
+    for (size_t i = 0; i < options->engine_flags.count; i += 2)
+        count += equal(options->engine_flags.items[i], flag);
+    return count;
+}
+
+static bool check_run(const Options *options, Error *error) {
+    size_t inside = times_given(options, "--inside"), outside = times_given(options, "--outside");
+    if (!options->policy)
+        return fail(error, "give a command, or --policy POLICY to run a device");
+    if (inside != outside || inside + times_given(options, "-i") != 1)
+        return fail(error, "give --inside IF and --outside IF to run inline, or -i IF to watch");
+    return !options->json || fail(error, "--json goes with compile, apply, status and stats");
+}
+
+static const char *usual_state(Arena *arena) {
+    const char *states = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
+    if (geteuid() != 0 && states && *states)
+        return formatted(arena, "%s/pass", states);
+    if (geteuid() != 0 && home && *home)
+        return formatted(arena, "%s/.local/state/pass", home);
+    return "/var/lib/pass";
+}
+
+bool options_parse(int count, char **words, Options *options, Error *error) {
+    *options = (Options){0};
+    options->state = usual_state(&options->arena);
+    bool has_run_options = false;
+    optind = 0;
+    for (int option; (option = getopt_long(count, words, ":i:S:l:hV", LONG_OPTIONS, NULL)) != -1;) {
+        if (option == 'h' || option == 'V') {
+            options->command = option == 'h' ? COMMAND_HELP : COMMAND_VERSION;
+            return true;
+        }
+        if (option == '?')
+            return optopt > 0 && optopt < POLICY ? fail(error, "unknown option -%c", optopt)
+                                                 : refuse_option(options, words[optind - 1], error);
+        if (option == ':')
+            return fail(error, "%s needs a value", words[optind - 1]);
+        if (option != JSON && option != STRICT && !*optarg)
+            return fail(error, "an option has an empty value");
+        if (!take_option(options, option, optarg, error))
+            return false;
+        has_run_options |= option != STATE && option != JSON;
+    }
+    if (optind == count)
+        return check_run(options, error);
+    if (!take_command(options, words[optind++], error))
+        return false;
+    const char *command = COMMANDS[options->command];
+    if (has_run_options)
+        return fail(error, "%s takes no option but --state and --json", command);
+    if (options->command == COMMAND_COMPILE) {
+        if (optind == count)
+            return fail(error, "compile needs a policy file, or - for standard input");
+        options->policy = words[optind++];
+    }
+    if (optind < count && options->command == COMMAND_APPLY)
+        return fail(error,
+                    "apply takes no file: the agent rereads the one that it was started with");
+    return optind == count || fail(error, "%s does not take \"%s\"", command, words[optind]);
+}

@@ -1,0 +1,53 @@
+// pass-agent. A policy passes through these folders, in this order:
+//
+//   policy/   reads the document, and turns it into entries
+//   table/    gives the entries their fids, and finds what has changed
+//   target/   writes the change to a target
+//   device/   keeps the state on disk, and the engine and the functions running
+//   command/  what the user asks for
+#include <signal.h>
+#include <sodium.h>
+
+#include "command/commands.h"
+
+enum { EXIT_USAGE = 2 };
+
+static void *json_allocate(size_t size) {
+    return allocated(malloc(size));
+}
+
+static int run(const Options *options) {
+    switch (options->command) {
+    case COMMAND_COMPILE:
+        return command_compile(options);
+    case COMMAND_VERSION:
+        puts("pass-agent " PASS_VERSION);
+        return EXIT_SUCCESS;
+    default:
+        fputs(USAGE, stdout);
+        return EXIT_SUCCESS;
+    }
+}
+
+int main(int count, char **words) {
+    if (count == 1) {
+        fputs(USAGE, stderr);
+        return EXIT_USAGE;
+    }
+    if (sodium_init() < 0) {
+        say("error: libsodium does not start");
+        return EXIT_FAILURE;
+    }
+    json_set_alloc_funcs(json_allocate, free);
+    json_object_seed(0);
+
+    Options options;
+    Error error;
+    int status = EXIT_USAGE;
+    if (options_parse(count, words, &options, &error))
+        status = run(&options);
+    else
+        say("error: %s; see pass-agent --help", error.text);
+    arena_free(&options.arena);
+    return status;
+}

@@ -1,0 +1,81 @@
+#include "policy/box.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+// The root is 1, and the children of n are 2n and 2n + 1.
+struct Branch {
+    Box hull;
+    size_t mark; // zero while it is empty
+};
+
+static int by_corners(const void *a, const void *b, void *boxes) {
+    const Box *left = (const Box *)boxes + *(const size_t *)a;
+    const Box *right = (const Box *)boxes + *(const size_t *)b;
+    for (Axis axis = 0; axis < AXES; axis++) {
+        Range l = left->on[axis], r = right->on[axis];
+        if (l.first != r.first)
+            return l.first < r.first ? -1 : 1;
+        if (l.last != r.last)
+            return l.last > r.last ? -1 : 1;
+    }
+    return 0;
+}
+
+BoxIndex box_index_new(const Box *boxes, size_t count) {
+    BoxIndex index = {.leaves = MAX(count, 1)};
+    index.branches = allocate(2 * index.leaves, sizeof *index.branches);
+    index.leaf_of = allocate(count, sizeof(size_t));
+    index.item_of = allocate(count, sizeof(size_t));
+    for (size_t i = 0; i < count; i++)
+        index.item_of[i] = i;
+    qsort_r(index.item_of, count, sizeof(size_t), by_corners, (void *)boxes);
+    for (size_t i = 0; i < count; i++)
+        index.leaf_of[index.item_of[i]] = index.leaves + i;
+    return index;
+}
+
+void box_index_free(BoxIndex *index) {
+    free(index->branches);
+    free(index->leaf_of);
+    free(index->item_of);
+}
+
+void box_index_add(BoxIndex *index, size_t item, const Box *box, size_t mark) {
+    for (size_t at = index->leaf_of[item]; at; at /= 2) {
+        struct Branch *branch = &index->branches[at];
+        if (!branch->mark)
+            branch->hull = *box;
+        branch->mark = MAX(branch->mark, mark);
+        for (Axis axis = 0; axis < AXES; axis++) {
+            Range *hull = &branch->hull.on[axis];
+            *hull =
+                (Range){MIN(hull->first, box->on[axis].first), MAX(hull->last, box->on[axis].last)};
+        }
+    }
+}
+
+static bool meets(const Box *hull, const Box *box, bool whole) {
+    for (Axis axis = 0; axis < AXES; axis++)
+        if (!(whole ? range_contains(hull->on[axis], box->on[axis])
+                    : range_overlaps(hull->on[axis], box->on[axis])))
+            return false;
+    return true;
+}
+
+// Returns the better of `best` and the best leaf below `at`. Branch 0 is always empty.
+static size_t search(BoxIndex *index, size_t at, const Box *box, bool whole, size_t best) {
+    const struct Branch *branches = index->branches;
+    index->steps++;
+    if (branches[at].mark <= branches[best].mark || !meets(&branches[at].hull, box, whole))
+        return best;
+    if (at >= index->leaves)
+        return at;
+    size_t higher = 2 * at + (branches[2 * at + 1].mark > branches[2 * at].mark);
+    return search(index, higher ^ 1, box, whole, search(index, higher, box, whole, best));
+}
+
+long box_index_find(BoxIndex *index, const Box *box, bool whole) {
+    size_t leaf = search(index, 1, box, whole, 0);
+    return leaf ? (long)index->item_of[leaf - index->leaves] : NO_BOX;
+}

@@ -1,0 +1,15 @@
+// A policy's `chain`.
+#pragma once
+
+#include "policy/fields.h"
+
+// What a device was given: objects whose keys are the names. NULL accepts any name.
+typedef struct {
+    const json_t *functions, *rule_sets;
+} Offer;
+
+#define BUILT_IN_FUNCTIONS WORDS("pfw", "sfw", "ids")
+#define DEFAULT_RULE_SET "default"
+
+// The `chain` of protocol/tables.md.
+json_t *chain_read(Reader *reader, const Node *node, const Offer *offer);

@@ -1,0 +1,17 @@
+// Policies become entries here, and nowhere else.
+#pragma once
+
+#include "policy/chain.h"
+
+// The tables of protocol/tables.md before they are numbered: tenants have no id or generation,
+// entries have no fid, and an entry's `tenant` is a name, or null for the operator.
+typedef struct {
+    json_t *device, *tenants, *entries;
+} Wanted;
+
+// False, with nothing to free, if it reported an error.
+bool policy_compile(const char *bytes, size_t size, const Offer *offer, Report *report,
+                    Wanted *wanted);
+// Reads the report's file. With an offer it must be one that can be read again.
+bool policy_compile_file(const Offer *offer, Report *report, Wanted *wanted);
+void wanted_free(Wanted *wanted);

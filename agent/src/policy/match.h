@@ -1,0 +1,29 @@
+// A policy's `match`: sets of values, whose product is its entries.
+#pragma once
+
+#include "policy/box.h"
+#include "policy/fields.h"
+
+enum { MOST_VLAN = 4094, MOST_VNI = (1 << 24) - 1 };
+
+typedef struct {
+    Ranges of[FAMILIES];
+} Addresses;
+
+// For each family that it matches, or once for both, the values that an entry can have on each
+// axis.
+typedef struct {
+    Ranges (*on)[AXES];
+    size_t families;
+} Match;
+
+// Merged. Everything, if `node` is NULL.
+Addresses addresses_read(Reader *reader, const Node *node, const char *what);
+
+Match match_read(Reader *reader, const Node *node);
+// How many entries it takes. It is a double since a product of lists overflows any integer.
+double match_count(const Match *match);
+// Writes that many boxes.
+void match_boxes(const Match *match, Box *boxes);
+// The `match` of protocol/tables.md.
+json_t *match_json(const Box *box);

@@ -1,0 +1,63 @@
+#include "policy/report.h"
+
+#include <stdarg.h>
+
+enum { MOST_SHOWN = 100 };
+
+Report report_new(const char *file) {
+    return (Report){.file = file, .errors = json_array(), .warnings = json_array()};
+}
+
+void report_free(Report *report) {
+    json_decref(report->errors);
+    json_decref(report->warnings);
+}
+
+static void add(json_t *list, const char *file, Place place, const char *format,
+                va_list arguments) {
+    if (json_array_size(list) == MOST_SHOWN)
+        return;
+    char message[1024];
+    vsnprintf(message, sizeof message, format, arguments);
+    json_array_append_new(list, json_pack("{so si si so}", "file", json_formatted("%s", file),
+                                          "line", place.line, "column", place.column, "message",
+                                          json_formatted("%s", message)));
+}
+
+bool report_error(Report *report, Place place, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add(report->errors, report->file, place, format, arguments);
+    va_end(arguments);
+    report->error_count++;
+    return false;
+}
+
+void report_warning(Report *report, Place place, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add(report->warnings, report->file, place, format, arguments);
+    va_end(arguments);
+    report->warning_count++;
+}
+
+static void add_lines(const char *file, const json_t *list, size_t count, json_t *lines) {
+    size_t i;
+    json_t *item;
+    json_array_foreach (list, i, item) {
+        const char *message = text_at(item, "message");
+        json_int_t line = number_at(item, "line"), column = number_at(item, "column");
+        json_array_append_new(lines,
+                              line ? json_formatted("%s:%lld:%lld: %s", file, line, column, message)
+                                   : json_formatted("%s: %s", file, message));
+    }
+    if (count > MOST_SHOWN)
+        json_array_append_new(lines, json_formatted("%s: and %zu more", file, count - MOST_SHOWN));
+}
+
+void report_lines(const Report *report, json_t *errors, json_t *warnings) {
+    if (report->error_count)
+        add_lines(report->file, report->errors, report->error_count, errors);
+    else
+        add_lines(report->file, report->warnings, report->warning_count, warnings);
+}
