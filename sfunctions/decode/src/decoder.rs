@@ -1,12 +1,13 @@
 //! Takes a frame apart, one IP layer after the other.
 
 use pass_counters::Tally;
+use pass_protocol::Port;
 
 use crate::datagram::{Arrival, Datagram};
 use crate::defrag::Defrag;
 use crate::ip::{self, Fragment};
 use crate::link::{self, Header};
-use crate::packet::{Packet, Segment, Transport, Tuple, protocol};
+use crate::packet::{Packet, Segment, Time, Transport, Tuple, protocol};
 use crate::skip::{Skip, Stop};
 use crate::{Config, Frame, Outcome, transport, tunnel};
 
@@ -38,6 +39,7 @@ enum Inside {
 /// Holds fragments between frames, so one decoder must see all the frames of an input, in order.
 pub struct Decoder {
     config: Config,
+    ingress: Option<Port>,
     defrag: Defrag,
     skipped: Tally<Skip>,
     unknown_links: Vec<u32>,
@@ -45,7 +47,27 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn new(config: Config) -> Self {
-        Self { config, defrag: Defrag::default(), skipped: Tally::default(), unknown_links: vec![] }
+        let (ingress, defrag, skipped, unknown_links) = Default::default();
+        Self { config, ingress, defrag, skipped, unknown_links }
+    }
+
+    /// Sets [`Config::inline`] and the port for the frames that follow. A datagram that crosses the
+    /// device twice is put together once for each port.
+    #[inline]
+    pub fn set_path(&mut self, inline: bool, ingress: Option<Port>) {
+        (self.config.inline, self.ingress) = (inline, ingress);
+    }
+
+    /// Forgets a fragment that was just decoded and then dropped, if its datagram has no other.
+    pub fn withdraw(&mut self, fragment: &Packet, bytes: &[u8]) {
+        if let Some(id) = fragment.fragment_id(bytes) {
+            self.defrag.withdraw(&Packet { ingress: self.ingress, ..*fragment }, id);
+        }
+    }
+
+    /// Gives up the datagrams that have timed out, without waiting for another fragment.
+    pub fn expire(&mut self, now: Time) {
+        self.defrag.expire(now.saturating_sub(self.config.fragment_timeout), &mut self.skipped);
     }
 
     /// Appends the packets of `frame`, which lies in `bytes`, to `out`, and any datagram that it
@@ -79,6 +101,7 @@ impl Decoder {
         match (parsed, packet) {
             (Ok(Inside::Nothing), _) => Outcome::Decoded,
             (Err(Stop::NotIp), _) => self.count(Skip::NotIp, Outcome::NotIp),
+            (Err(Stop::LinkControl), _) => self.count(Skip::NotIp, Outcome::LinkControl),
             (Err(_), None) if cut_header => Outcome::Malformed,
             (Err(stop), packet) => self.stopped(stop, packet.is_some_and(|it| it.missing > 0)),
             (Ok(inside), _) => self.descend(inside, bytes, frame, rebuilt, out),
@@ -112,7 +135,7 @@ impl Decoder {
         let (mut conflict, mut datagrams) = (false, 0);
         let outcome = loop {
             let last = out.len() - 1;
-            let outer = out[last];
+            let outer = Packet { ingress: self.ingress, ..out[last] };
             let source = if outer.rebuilt { rebuilt.as_slice() } else { bytes };
             let layer = match inside {
                 Inside::Nothing => Ok(None),
@@ -171,7 +194,7 @@ impl Decoder {
     fn stopped(&mut self, stop: Stop, cut: bool) -> Outcome {
         match stop {
             // A tunnel's own control traffic is inspected as the outer packet's payload.
-            Stop::NotIp => Outcome::Decoded,
+            Stop::NotIp | Stop::LinkControl => Outcome::Decoded,
             Stop::Short if cut => Outcome::Decoded,
             Stop::Short | Stop::Malformed => self.count(Skip::Malformed, Outcome::Malformed),
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use pass_counters::Tally;
+use pass_protocol::Port;
 
 use crate::datagram::{Arrival, Datagram};
 use crate::packet::{Packet, Segment, Time, Tuple};
@@ -16,7 +17,14 @@ struct Key {
     /// Every IPv6 fragment has the same protocol here, so that it is no part of the key.
     tuple: Tuple,
     segment: Segment,
+    ingress: Option<Port>,
     id: u32,
+}
+
+impl Key {
+    fn of(packet: &Packet, id: u32) -> Self {
+        Self { tuple: packet.tuple, segment: packet.segment, ingress: packet.ingress, id }
+    }
 }
 
 /// When a datagram last grew, and a serial number to keep ties in input order.
@@ -47,7 +55,7 @@ impl Defrag {
         skipped: &mut Tally<Skip>,
     ) -> Added {
         self.expire(packet.time.saturating_sub(config.fragment_timeout), skipped);
-        let key = Key { tuple: packet.tuple, segment: packet.segment, id: arrival.fragment.id };
+        let key = Key::of(packet, arrival.fragment.id);
         let held = self.waiting.get(&key).map(|(_, datagram)| datagram);
         let conflict = held.is_some_and(|datagram| datagram.conflicts_with(arrival));
         let full = held.is_some_and(Datagram::is_full);
@@ -71,13 +79,20 @@ impl Defrag {
         Added { conflict, complete: None }
     }
 
+    pub fn withdraw(&mut self, packet: &Packet, id: u32) {
+        let key = Key::of(packet, id);
+        if self.waiting.get(&key).is_some_and(|(_, datagram)| datagram.fragments == 1) {
+            self.remove(&key);
+        }
+    }
+
     pub fn finish(&mut self, skipped: &mut Tally<Skip>) {
         let lost = self.waiting.values().map(|(_, datagram)| datagram.fragments).sum();
         skipped.add(Skip::FragmentsIncomplete, lost);
         *self = Self::default();
     }
 
-    fn expire(&mut self, before: Time, skipped: &mut Tally<Skip>) {
+    pub fn expire(&mut self, before: Time, skipped: &mut Tally<Skip>) {
         while let Some((_, &key)) = self.by_age.range(..(before, 0)).next() {
             self.give_up(&key, Skip::FragmentsIncomplete, skipped);
         }

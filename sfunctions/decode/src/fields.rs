@@ -6,6 +6,7 @@ use crate::ip::{self, extension};
 use crate::options::Options;
 use crate::packet::protocol::{SCTP, TCP, UDP};
 use crate::packet::{Packet, Transport, Tuple};
+use crate::transport;
 use crate::wire::{be16, be32};
 
 impl Packet {
@@ -44,6 +45,23 @@ impl Packet {
     pub fn fragment_id(&self, bytes: &[u8]) -> Option<u32> {
         let headers = bytes.get(self.network_header())?;
         Some(ip::parse(headers, usize::MAX, self.tuple.ipv6).ok()?.fragment?.id)
+    }
+
+    /// A fragment with what it tells of its datagram: the protocol and, if it is the first and long
+    /// enough, the transport header. `None` if more extension headers hide even the protocol.
+    pub fn datagram_head(&self, bytes: &[u8]) -> Option<Self> {
+        let headers = bytes.get(self.network_header())?;
+        let fragment = ip::parse(headers, usize::MAX, self.tuple.ipv6).ok()?.fragment?;
+        let protocol = fragment.protocol;
+        if protocol == extension::AH || self.tuple.ipv6 && ip::is_extension(protocol) {
+            return None;
+        }
+        let bare = Self { tuple: Tuple { protocol, ..self.tuple }, ..*self };
+        // The rest is missing, so that a UDP length may reach beyond this fragment.
+        let mut head = Self { missing: u16::MAX.into(), ..bare };
+        let parsed =
+            fragment.offset == 0 && transport::parse(&mut head, bytes.get(self.payload())?).is_ok();
+        Some(if parsed { head } else { bare })
     }
 
     /// Whether the IPv4 header has an option with this type byte or, for `None`, any option.
@@ -97,6 +115,15 @@ impl Packet {
             _ => [0; 2],
         };
         Some(Tuple { addresses: ip.addresses, ports, protocol, ipv6 })
+    }
+
+    /// The type of the ICMP or ICMPv6 message that an error quotes, if it quotes one.
+    pub fn quoted_icmp_kind(&self, bytes: &[u8]) -> Option<u8> {
+        let quoted = bytes.get(self.payload())?;
+        let ip = ip::parse(quoted, usize::MAX, self.tuple.ipv6).ok()?;
+        let (protocol, offset) =
+            ip.fragment.map_or((ip.protocol, 0), |it| (it.protocol, it.offset));
+        quoted.get(ip.header_len).copied().filter(|_| protocol == self.tuple.protocol && offset == 0)
     }
 
     /// With its options, but without any authentication header.

@@ -135,7 +135,7 @@ pub(crate) fn find_extension(headers: &[u8], wanted: u8) -> Option<&[u8]> {
     None
 }
 
-fn is_extension(protocol: u8) -> bool {
+pub(crate) fn is_extension(protocol: u8) -> bool {
     use extension::*;
     matches!(protocol, HOP_BY_HOP | ROUTING | FRAGMENT | AH | DESTINATION | MOBILITY | HIP | SHIM6)
 }

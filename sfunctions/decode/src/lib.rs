@@ -78,7 +78,9 @@ impl Default for Config {
 pub enum Outcome {
     /// It gave at least one packet, and nothing in it was wrong.
     Decoded,
-    /// ARP, LLDP, STP and the like.
+    /// ARP, STP, LLDP or LACP.
+    LinkControl,
+    /// Any other frame without IP.
     NotIp,
     /// A header is unsound or nested too deeply, or the capture ends within the first IP header.
     Malformed,

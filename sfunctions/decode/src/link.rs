@@ -6,6 +6,9 @@ use crate::wire::{array, be16, be32, byte};
 pub(crate) mod ether_type {
     pub const IPV4: u16 = 0x0800;
     pub const IPV6: u16 = 0x86dd;
+    pub const ARP: u16 = 0x0806;
+    pub const LACP: u16 = 0x8809;
+    pub const LLDP: u16 = 0x88cc;
     pub const VLAN: u16 = 0x8100;
     pub const QINQ: u16 = 0x88a8;
     pub const OLD_QINQ: u16 = 0x9100;
@@ -105,6 +108,7 @@ fn walk(mut header: Header, bytes: &[u8], mut vlans: [u16; 2]) -> Result<Network
             Header::Typed(BRIDGED) => (Header::Ethernet, 0),
             Header::Typed(BACKBONE_BRIDGE) => (Header::Ethernet, 4),
             Header::Typed(VN_TAG) => typed(4, 6)?,
+            Header::Typed(ARP | LACP | LLDP) => return Err(Stop::LinkControl),
             Header::Typed(_) => return Err(Stop::NotIp),
             Header::Sll => typed(14, 16)?,
             Header::Sll2 => typed(0, 20)?,
@@ -126,6 +130,8 @@ fn llc(bytes: &[u8]) -> Step {
         // SNAP holds an EtherType only under the OUIs of RFC 1042 and 802.1H.
         [0xaa, 0xaa, 3, 0, 0, 0 | 0xf8, ..] => Ok((Header::Typed(be16(bytes, 6)?), 8)),
         [6, 6, 3, ..] => Ok((Header::IPV4, 3)),
+        // Spanning tree, and its per-VLAN form.
+        [0x42, 0x42, 3, ..] | [0xaa, 0xaa, 3, 0, 0, 0x0c, 1, 0x0b, ..] => Err(Stop::LinkControl),
         _ => Err(Stop::NotIp),
     }
 }

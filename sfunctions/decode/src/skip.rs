@@ -32,6 +32,8 @@ pass_counters::counters! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stop {
     NotIp,
+    /// Not IP either, but what a link needs to work.
+    LinkControl,
     /// The bytes ran out inside a header, through the sender's fault or the capture's.
     Short,
     Malformed,
