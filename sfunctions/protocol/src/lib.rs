@@ -1,6 +1,8 @@
 //! The contracts of `protocol/`, as Rust types.
 
+mod check;
 mod judgement;
+pub mod pattern;
 mod reasons;
 pub mod tables;
 
