@@ -123,7 +123,10 @@ impl Packet {
         let ip = ip::parse(quoted, usize::MAX, self.tuple.ipv6).ok()?;
         let (protocol, offset) =
             ip.fragment.map_or((ip.protocol, 0), |it| (it.protocol, it.offset));
-        quoted.get(ip.header_len).copied().filter(|_| protocol == self.tuple.protocol && offset == 0)
+        quoted
+            .get(ip.header_len)
+            .copied()
+            .filter(|_| protocol == self.tuple.protocol && offset == 0)
     }
 
     /// With its options, but without any authentication header.

@@ -40,7 +40,10 @@ impl Tables {
         for entry in &self.entries {
             let Entry { fid, tenant, .. } = *entry;
             require!(fids.insert(fid), "fid {fid} is listed twice");
-            require!(tenant == 0 || ids.contains(&tenant), "fid {fid}: there is no tenant {tenant}");
+            require!(
+                tenant == 0 || ids.contains(&tenant),
+                "fid {fid}: there is no tenant {tenant}"
+            );
             check_entry(entry).map_err(|why| format!("fid {fid}: {why}"))?;
         }
         check_scopes_are_apart(&self.tenants)?;
@@ -184,7 +187,8 @@ fn check_peers(peers: &[&Entry]) -> Checked {
     let field = (0..FIELDS).min_by_key(meetings).unwrap_or(0);
     peers.sort_by_key(|(_, spans)| spans[field]);
     for (at, (a, spans)) in peers.iter().enumerate() {
-        let met = peers[at + 1..].iter().take_while(|(_, other)| other[field][0] <= spans[field][1]);
+        let met =
+            peers[at + 1..].iter().take_while(|(_, other)| other[field][0] <= spans[field][1]);
         for (b, other) in met {
             let meet = |(x, y): (&Span, &Span)| x[0] <= y[1] && y[0] <= x[1];
             let portless = a.pattern.protocol.or(b.pattern.protocol).is_some_and(|p| !has_ports(p));

@@ -78,9 +78,11 @@ fn frames_without_ip_are_counted() {
     let mut bench = Bench::new();
     let (arp, stp) = (&[8, 6, 0, 1, 8, 0][..], &[0, 38, 0x42, 0x42, 3, 0][..]);
     for rest in [arp, stp] {
-        assert_eq!(bench.send(&[&MACS, rest].concat()), Outcome::NotIp);
+        assert_eq!(bench.send(&[&MACS, rest].concat()), Outcome::LinkControl);
     }
-    assert_eq!((bench.skipped(Skip::NotIp), bench.packets.len()), (2, 0));
+    let appletalk = [0x80, 0x9b, 0, 0];
+    assert_eq!(bench.send(&[&MACS[..], &appletalk].concat()), Outcome::NotIp);
+    assert_eq!((bench.skipped(Skip::NotIp), bench.packets.len()), (3, 0));
 }
 
 #[test]

@@ -1,0 +1,103 @@
+//! The host's verdicts on whole flows. Each names its flow by a packet that was bound for the host.
+
+use pass_decode::tcp_flags::{ACK, SYN};
+use pass_decode::{Packet, Transport, Tuple};
+use pass_flow::{FlowKey, Side};
+use pass_protocol::Owner;
+use pass_protocol::pattern::has_ports;
+
+use crate::Target;
+use crate::flow::{Fate, Flow, Parent, reversed};
+use crate::flows::Flows;
+use crate::parse::key_of;
+
+/// A flow that is about to be opened between the two addresses of a packet, from any port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Expectation {
+    /// TCP, UDP or SCTP.
+    pub protocol: u8,
+    pub server_port: u16,
+    /// The packet's source will be the server, as when it has just named the port. Else the client.
+    pub source_listens: bool,
+}
+
+impl Target {
+    /// Drops the rest of the packet's flow, unless its entry is under `audit`.
+    pub fn drop_flow(&mut self, packet: &Packet) {
+        if let Some((flow, _)) = flow_of(&mut self.flows, packet).filter(|it| !it.0.is_audited) {
+            flow.fate = Some(Fate::Dropped);
+        }
+    }
+
+    /// Keeps the rest of the packet's flow from the host. The header halves still judge it.
+    pub fn bypass_flow(&mut self, packet: &Packet) {
+        if let Some((flow, _)) = flow_of(&mut self.flows, packet) {
+            flow.fate.get_or_insert(Fate::Bypassed);
+        }
+    }
+
+    /// The packet was bound for the host, but was forwarded without.
+    pub fn note_unseen(&mut self, packet: &Packet) {
+        if let Some((flow, _)) = flow_of(&mut self.flows, packet) {
+            flow.connection.resumed = true;
+        }
+    }
+
+    /// Opens a pinhole for one flow, which may then take the entry of the packet's flow. It closes
+    /// when the timeout of a new flow has passed.
+    pub fn expect(&mut self, packet: &Packet, expected: Expectation) {
+        let Expectation { protocol, server_port, source_listens } = expected;
+        let is_valid = packet.has_ports() && has_ports(protocol);
+        let Some((asker, side)) = flow_of(&mut self.flows, packet).filter(|_| is_valid) else {
+            return;
+        };
+        let asking = if source_listens { reversed(packet) } else { *packet };
+        let client = (asker.client ^ side) as u8 ^ u8::from(source_listens);
+        let parent = Parent { protocol: asking.tuple.protocol, ports: asking.tuple.ports, client };
+        let tuple = Tuple { protocol, ports: [0, server_port], ..asking.tuple };
+        let opening = Packet { tuple, ..asking };
+
+        // It is kept as a flow that nobody has answered, so it expires and is evicted like one.
+        let mut pinhole = Flow::new(&opening, asker.owner, 0);
+        (pinhole.parent, pinhole.started) = (Some(parent), asker.started);
+        let deadline = packet.time.saturating_add(pinhole.timeout(&self.config));
+        let key = pinhole_key(&opening);
+        self.flows.store((key, self.flows.slot(&key)), &pinhole, deadline, self.tenants);
+        self.last_pinhole = self.last_pinhole.max(Some(deadline));
+    }
+}
+
+/// The packet's own incarnation of its flow, and its side: a verdict may come after the ports are reused.
+fn flow_of<'a>(flows: &'a mut Flows, packet: &Packet) -> Option<(&'a mut Flow, Side)> {
+    let (key, side) = key_of(packet);
+    let flow = flows.find(&key, packet.time).filter(|_| !packet.fragment)?;
+    let tcp = &flow.connection.tcp;
+    let is_own = match packet.transport {
+        Transport::Tcp { seq, flags, .. }
+            if packet.time == flow.started || flags & (SYN | ACK) == SYN =>
+        {
+            tcp.has_sent(side, seq)
+        }
+        _ => true,
+    };
+    (is_own && packet.time >= flow.started).then_some((flow, side))
+}
+
+/// The key of what `opening` opens, but for any client port, and at a depth that no packet has.
+fn pinhole_key(opening: &Packet) -> FlowKey {
+    let tuple = Tuple { ports: [0, opening.tuple.ports[1]], ..opening.tuple };
+    key_of(&Packet { tuple, transport: Transport::Udp, depth: !opening.depth, ..*opening }).0
+}
+
+/// The pinhole that `opening` fits, if the flow that asked for it is still there and not dropped.
+pub(crate) fn pinhole_for(
+    flows: &mut Flows,
+    opening: &Packet,
+    owner: Owner,
+) -> Option<(FlowKey, Parent)> {
+    let key = pinhole_key(opening);
+    let pinhole = *flows.find(&key, opening.time)?;
+    let parent = pinhole.parent.filter(|_| pinhole.owner == owner)?;
+    let asker = flows.find(&key_of(&parent.packet(opening)).0, opening.time)?;
+    (asker.started == pinhole.started && asker.fate != Some(Fate::Dropped)).then_some((key, parent))
+}
