@@ -7,8 +7,10 @@ use std::ptr::{self, NonNull};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rustix::fs::{MemfdFlags, SealFlags, fcntl_add_seals, ftruncate, memfd_create};
+use rustix::fs::{MemfdFlags, Mode, SealFlags, fchmod, fcntl_add_seals, ftruncate, memfd_create};
 use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap, mmap_anonymous, munmap};
+
+use crate::Span;
 
 const HUGE_PAGE: usize = 2 << 20;
 /// `libc` has it for some targets only.
@@ -35,6 +37,8 @@ impl Arena {
         let file = memfd_create("pass-arena", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?;
         ftruncate(&file, size as u64)?;
         fcntl_add_seals(&file, SealFlags::SHRINK | SealFlags::GROW | SealFlags::SEAL)?;
+        // Else whoever gets a read-only descriptor could open it again, through /proc, to write.
+        fchmod(&file, Mode::RUSR)?;
         let (access, sparse) = (ProtFlags::READ | ProtFlags::WRITE, MapFlags::NORESERVE);
         // SAFETY: a new mapping at an address of the kernel's choice aliases nothing.
         let reserved = unsafe {
@@ -54,9 +58,16 @@ impl Arena {
         Ok(Arc::new(arena))
     }
 
-    /// A read-only descriptor, for a process that is to read [`Span`](crate::Span)s.
+    /// A read-only descriptor, for a process that is to read [`Span`]s.
     pub fn open_read_only(&self) -> io::Result<std::fs::File> {
         std::fs::File::open(format!("/proc/self/fd/{}", self.file.as_raw_fd()))
+    }
+
+    /// Where part of a view lies, unless it is not in this arena.
+    pub fn span_of(&self, bytes: &[u8]) -> Option<Span> {
+        let offset = bytes.as_ptr().addr().checked_sub(self.base.addr())?;
+        (offset + bytes.len() <= self.size)
+            .then_some(Span { offset: offset as u64, len: bytes.len() as u64 })
     }
 
     /// Takes `size` unused bytes for good. Running out is fatal, like any failed allocation: the
