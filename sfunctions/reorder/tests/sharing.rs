@@ -1,0 +1,116 @@
+//! Credits and the fair queue: who gets in, and who is served.
+
+use pass_protocol::Owner;
+use pass_reorder::{Claim, Class, Credits, FairQueue, Load};
+
+const CAP: usize = 8 << 20;
+
+fn load(tenant: u16, weight: u32, lane: u64) -> Load {
+    Load { owner: Owner { tenant, generation: 1 }, weight, lane, cost: 2000 }
+}
+
+fn offer(credits: &mut Credits, load: Load, claim: Claim) -> bool {
+    credits.take(&load, credits.class_of(load.lane), claim)
+}
+
+fn fill(credits: &mut Credits, load: impl Fn(u64) -> Load) -> usize {
+    (0..).take_while(|&n| offer(credits, load(n), Claim::Inspection)).count()
+}
+
+fn turn<T>(queue: &mut FairQueue<T>, budget: usize) -> Vec<T> {
+    let mut served = Vec::new();
+    if let Some(class) = queue.next_class() {
+        queue.pop(class, budget, |item| {
+            served.push(item);
+            true
+        });
+    }
+    served
+}
+
+#[test]
+fn an_elephant_leaves_credits_for_mice_for_passage_and_for_other_tenants() {
+    let mut credits = Credits::new(CAP);
+    let taken = fill(&mut credits, |_| load(1, 1, 0));
+    assert_eq!((taken, credits.class_of(0)), (CAP / 4 / 2000 + 1, Class::Elephant));
+    assert!(offer(&mut credits, load(1, 1, 0), Claim::Passage));
+    assert!(fill(&mut credits, |n| load(1, 1, 1 + n)) > 500);
+    assert!(fill(&mut credits, |_| load(2, 1, u64::MAX)) >= taken / 2);
+    assert!(credits.used() <= CAP);
+}
+
+#[test]
+fn credits_that_are_given_back_restore_the_whole_share() {
+    let mut credits = Credits::new(CAP);
+    let alone = fill(&mut credits, |_| load(1, 1, 1));
+    let beside = fill(&mut credits, |_| load(2, 3, 2));
+    assert_eq!(beside, alone * 3 / 4 + 1);
+    (0..alone).for_each(|_| credits.give_back(&load(1, 1, 1)));
+    assert_eq!(credits.class_of(1), Class::Mouse);
+    assert_eq!(beside + fill(&mut credits, |_| load(2, 3, 2)), alone);
+}
+
+#[test]
+fn a_mouse_goes_before_the_elephants_of_any_tenant() {
+    let mut queue = FairQueue::default();
+    (0..1000).for_each(|_| queue.push(&load(1, 1, 1), Class::Elephant, "elephant"));
+    turn(&mut queue, 64 << 10);
+    queue.push(&load(1, 1, 2), Class::Mouse, "own mouse");
+    queue.push(&load(2, 1, 3), Class::Mouse, "other mouse");
+    assert_eq!(turn(&mut queue, 64 << 10), ["other mouse", "own mouse"]);
+}
+
+#[test]
+fn tenants_are_served_by_weight_however_many_flows_of_whatever_class_they_have() {
+    let mut queue = FairQueue::default();
+    for n in 0..20_000 {
+        queue.push(&load(1, 1, 100 + n), Class::Mouse, 0);
+        queue.push(&load(2, 1, 0), Class::Elephant, 1);
+        queue.push(&load(3, 2, 1 + n % 50), Class::Elephant, 2);
+    }
+    let mut served = [0_u32; 3];
+    (0..500).flat_map(|_| turn(&mut queue, 64 << 10)).for_each(|tenant| served[tenant] += 1);
+    let unit = served.iter().sum::<u32>() / 4;
+    for (served, weight) in served.into_iter().zip([1, 1, 2]) {
+        assert!(served.abs_diff(unit * weight) < unit / 20, "{served} for weight {weight}");
+    }
+}
+
+#[test]
+fn an_idle_tenant_saves_up_no_turns() {
+    let mut queue = FairQueue::default();
+    (0..5000).for_each(|_| queue.push(&load(1, 1, 1), Class::Elephant, 1));
+    (0..100).for_each(|_| _ = turn(&mut queue, 20_000));
+    (0..5000).for_each(|_| queue.push(&load(2, 1, 2), Class::Elephant, 2));
+    let turns: Vec<_> = (0..6).map(|_| turn(&mut queue, 20_000)[0]).collect();
+    assert_eq!(turns, [2, 1, 2, 1, 2, 1]);
+}
+
+#[test]
+fn every_item_comes_out_once_and_each_lane_in_order() {
+    for seed in 0..100 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (mut queue, mut sent, mut left) =
+            (FairQueue::default(), vec![vec![]; 8], vec![vec![]; 8]);
+        for now in 0..600 {
+            let (lane, class) =
+                (random.usize(..8), [Class::Mouse, Class::Elephant][random.usize(..2)]);
+            queue.push(&load(random.u16(..3), random.u32(1..5), lane as u64), class, (lane, now));
+            sent[lane].push(now);
+            let mut leave = |(lane, at): (usize, i32)| left[lane].push(at);
+            match random.u8(..12) {
+                0 | 1 => queue.pop(class, random.usize(..9000), |item| {
+                    leave(item);
+                    random.bool()
+                }),
+                2 => queue.shed(|&(_, at)| at < now - 30, leave),
+                3 => queue.tidy(),
+                _ => {}
+            }
+        }
+        while !queue.is_empty() {
+            turn(&mut queue, 5000).into_iter().for_each(|(lane, at)| left[lane].push(at));
+        }
+        assert_eq!((left, queue.cost(), queue.next_class()), (sent, 0, None), "seed {seed}");
+    }
+}
