@@ -69,6 +69,15 @@ impl<C: Counter> Tally<C> {
         self.counts[counter.index()]
     }
 
+    /// `clone_from`, without allocating.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.counts.copy_from_slice(&other.counts);
+    }
+
+    pub fn total(&self) -> u64 {
+        self.counts.iter().sum()
+    }
+
     pub fn merge(&mut self, other: &Self) {
         for (mine, theirs) in self.counts.iter_mut().zip(&other.counts) {
             *mine += theirs;

@@ -9,8 +9,9 @@ use pass_rules::{Position, Printable, Problem};
 use serde_json::{Value, json};
 
 use crate::cli::Cli;
-use crate::load::Loaded;
-use crate::show;
+use crate::load::{Loaded, load};
+use crate::settings::Settings;
+use crate::{show, tables, warn};
 
 struct Row<'a> {
     file: &'a str,
@@ -40,10 +41,16 @@ fn rows(loaded: &Loaded) -> Vec<Row<'_>> {
     rows
 }
 
-pub fn run(cli: &Cli, loaded: &Loaded) -> Result<ExitCode> {
+pub fn run(cli: &Cli, settings: &Settings) -> Result<ExitCode> {
+    let loaded = &load(cli, settings)?;
+    if cli.tables.is_some() {
+        let document = tables::of(cli)?;
+        let bound = pass_ids::Tables::build(&document, &loaded.library, None);
+        bound.map_err(|why| tables::refusal(cli, why))?.warnings().iter().for_each(warn);
+    }
     if cli.json {
         show(&format!("{}\n", as_json(loaded)))?;
-        let _ = writeln!(io::stderr(), "{}", loaded.tally());
+        let _ = writeln!(io::stderr(), "{}", loaded.count());
     } else {
         show(&as_text(loaded, cli))?;
     }
@@ -66,7 +73,7 @@ fn as_text(loaded: &Loaded, cli: &Cli) -> String {
             _ => Ok(()),
         };
     }
-    text + &loaded.tally() + "\n"
+    text + &loaded.count().to_string() + "\n"
 }
 
 fn as_json(loaded: &Loaded) -> Value {

@@ -6,17 +6,30 @@ use clap::{ArgAction, ArgGroup, Parser, ValueEnum, value_parser};
 
 const MOST_WORKERS: i64 = 256;
 
-/// Runs Suricata's rules on a capture, with every core on every flow.
+/// Runs Suricata's rules on a capture or on live traffic, with every core on every flow.
 #[derive(Parser)]
 #[command(name = "pass-engine", version, arg_required_else_help = true, args_override_self = true)]
 #[command(group(ArgGroup::new("job").required(true).multiple(true)))]
-#[command(
-    after_help = "Example:\n  pass-engine -r traffic.pcap -S et-open.rules -l out --workers 2"
-)]
+#[command(group(ArgGroup::new("live").conflicts_with_all(["captures", "forwarded", "simulate_ips"])))]
+#[command(after_help = "Examples:
+  pass-engine -r traffic.pcap -S et-open.rules -l out --workers 2
+  pass-engine --inside eth1 --outside eth2 -S et-open.rules -l /var/log/pass")]
 pub struct Cli {
     /// Inspect this pcap or pcapng file (also gzip, xz or zstd), a folder of them, or - for stdin
     #[arg(short = 'r', value_name = "CAPTURE", group = "job")]
     pub captures: Vec<PathBuf>,
+
+    /// Inspect a copy of this interface's traffic, and forward nothing
+    #[arg(short = 'i', value_name = "INTERFACE", groups = ["job", "live"])]
+    pub interfaces: Vec<String>,
+
+    /// Run inline, between this interface, which leads to the protected hosts, and --outside
+    #[arg(long, value_name = "INTERFACE", groups = ["job", "live"], requires = "outside")]
+    pub inside: Option<String>,
+
+    /// The interface that leads to the rest of the world
+    #[arg(long, value_name = "INTERFACE", requires = "inside")]
+    pub outside: Option<String>,
 
     /// Check and compile the rules, and exit with 1 if any is rejected
     #[arg(short = 'T', group = "job")]
@@ -29,6 +42,34 @@ pub struct Cli {
     /// One more rule set, compiled by itself and run beside the others
     #[arg(short = 's', value_name = "RULES")]
     pub more_rules: Vec<PathBuf>,
+
+    /// Judge packets by these entries, from `pass-agent compile`, and not by the rules alone
+    #[arg(long, value_name = "FILE")]
+    pub tables: Option<PathBuf>,
+
+    /// The rules of the entries that name this rule set. -S gives those of the others
+    #[arg(long = "rule-set", value_name = "NAME=RULES", value_parser = named)]
+    pub rule_sets: Vec<(String, String)>,
+
+    /// Start this outside function for the run. COMMAND is split into words, with no shell
+    #[arg(long = "function", value_name = "NAME=COMMAND", value_parser = named)]
+    pub functions: Vec<(String, String)>,
+
+    /// Live: take table entries and rule sets on this Unix socket
+    #[arg(long, value_name = "SOCKET", requires = "live")]
+    pub control: Option<PathBuf>,
+
+    /// Live: read no packet until --control has given the tables
+    #[arg(long, requires = "control", conflicts_with_all = ["tables", "rules", "more_rules", "rule_sets"])]
+    pub await_tables: bool,
+
+    /// Live: let outside functions connect on this Unix socket. @NAME is an abstract one
+    #[arg(long, value_name = "SOCKET", requires = "live")]
+    pub function_socket: Option<PathBuf>,
+
+    /// Live: become this user once the interfaces are open [default: nobody]
+    #[arg(long, value_name = "NAME", requires = "live")]
+    pub user: Option<String>,
 
     /// Append the alerts to eve.json in this folder
     #[arg(short = 'l', value_name = "DIR", default_value = ".")]
@@ -108,7 +149,18 @@ enum Runmode {
     Workers,
 }
 
+fn named(pair: &str) -> Result<(String, String), String> {
+    let (name, value) = pair.split_once('=').unwrap_or_default();
+    if name.is_empty() || value.trim().is_empty() {
+        return Err("write a name, = and its value".into());
+    }
+    Ok((name.into(), value.into()))
+}
+
 impl Cli {
+    pub fn is_live(&self) -> bool {
+        self.inside.is_some() || !self.interfaces.is_empty()
+    }
     pub fn verbose(&self) -> bool {
         self.verbose > 0
     }

@@ -4,8 +4,8 @@ use clap::error::{ContextKind, ErrorKind};
 
 const ANSWERS: &[(&[&str], &str)] = &[
     (
-        &["-i", "--af-packet", "--af-xdp", "--pcap", "--dpdk", "--netmap", "--pfring"],
-        "this command reads captures; for an interface, use `tcpdump -i NAME -w - | pass-engine -r - ...`",
+        &["--af-packet", "--af-xdp", "--pcap", "--dpdk", "--netmap", "--pfring"],
+        "use -i NAME to listen on an interface, or --inside NAME --outside NAME to run inline",
     ),
     (
         &["--pcap-file-continuous", "--unix-socket"],
@@ -14,10 +14,8 @@ const ANSWERS: &[(&[&str], &str)] = &[
     (&["--pcap-file-recursive"], "subfolders are not searched; give -r each folder in turn"),
     (&["--pcap-file-delete"], "captures are never deleted; remove them after exit status 0"),
     (&["-F"], FILTER),
-    (
-        &["-D", "--pidfile", "--user", "--group"],
-        "this command stays in the foreground, as the user who started it",
-    ),
+    (&["-D", "--pidfile"], "this command stays in the foreground"),
+    (&["--group"], "a live engine takes the group of its --user"),
     (&["--include"], "name the file under `include:` in the file given to -c"),
     (&["--dump-config"], "--list-settings shows the settings and their defaults"),
     (&["--engine-analysis"], "-T -v gives a result for each rule"),

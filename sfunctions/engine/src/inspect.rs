@@ -6,31 +6,36 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use pass_capture::Skip;
 use pass_counters::Counter;
 use pass_decode::link_name;
-use pass_runtime::{Outputs, Progress, Report};
-use rustix::time::{ClockId, clock_gettime};
+use pass_runtime::{Bank, Input, Outputs, Progress, Report, Runtime};
 
 use crate::cli::Cli;
-use crate::load::{Loaded, load};
+use crate::load::load;
 use crate::settings::Settings;
-use crate::summary::Summary;
-use crate::{complain, input, progress, show, warn};
+use crate::summary::{Summary, cpu_time};
+use crate::{complain, functions, input, progress, show, tables, warn};
 
-/// How many rejected rules a run lists. `-T` lists all.
-const SHOWN_REJECTIONS: usize = 10;
 /// What a shell reports for a program that SIGINT has ended.
 const INTERRUPTED: u8 = 130;
 
 pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> Result<ExitCode> {
     // Before the rules, which can take seconds. The capture itself is not opened until after them.
     vet_paths(cli, capture)?;
-    let loaded = load(cli, settings)?;
-    vet_rules(cli, &loaded)?;
+    let (document, loaded) = (tables::of(cli)?, load(cli, settings)?);
+    loaded.vet(cli)?;
+    if cli.forwarded.is_some() && !cli.simulate_ips && cli.tables.is_none() {
+        warn("without --simulate-ips nothing is dropped, so -w writes every packet");
+    }
+    let runtime = Runtime::new(settings.runtime.clone(), Input::Capture)?;
+    let _functions = functions::start(cli, &runtime.host)?;
+    let bank = Bank::build(&runtime, (1, document.into()), &loaded.library, None);
+    let bank = bank.map_err(|why| tables::refusal(cli, why))?;
+    bank.ids.warnings().iter().filter(|_| cli.tables.is_some()).for_each(warn);
     let eve_path = cli.log_dir.join("eve.json");
     let open_eve = fs::create_dir_all(&cli.log_dir)
         .and_then(|()| File::options().create(true).append(true).open(&eve_path));
@@ -50,20 +55,28 @@ pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> 
         eve: &mut eve,
         forwarded: forwarded.as_mut().map(|file| file as &mut (dyn Write + Send)),
     };
-    let run = || pass_runtime::run(reader, &loaded.tables, &settings.runtime, outputs, &progress);
+    let run = || runtime.replay(reader, &bank, outputs, &progress);
     let report = progress::while_running(&progress, cli.quiet, run)?;
     drop(eve);
 
     let (wall, cpu) = (clock.elapsed(), cpu_time() - cpu);
-    let summary = Summary { report: &report, loaded: &loaded, eve: &eve_path, startup, wall, cpu };
+    let rule_sets_alive = loaded.library.rule_sets.values().map(Vec::len).sum();
+    let summary = Summary {
+        report: &report,
+        rules: &loaded.count(),
+        rule_sets_alive,
+        eve: &eve_path,
+        startup,
+        wall,
+        cpu,
+    };
     let shown = if cli.quiet { Ok(()) } else { show(&summary.as_text()) };
     let status = conclude(&report, cli, progress.stop.load(Ordering::Relaxed));
     if let Some(path) = &cli.summary_json {
-        fs::write(path, format!("{:#}\n", summary.as_json()))
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        summary.save(path, File::create(path))?;
     }
     // Freeing tens of thousands of rules one by one would only delay the exit.
-    std::mem::forget(loaded);
+    std::mem::forget((loaded, bank));
     shown.map(|()| status)
 }
 
@@ -77,7 +90,10 @@ fn vet_paths(cli: &Cli, capture: &Path) -> Result<()> {
         Some((facts.dev(), facts.ino()))
     };
     let mut inputs = vec![if capture == "-" { "/dev/stdin".into() } else { capture.to_owned() }];
-    inputs.extend(cli.rules.iter().chain(&cli.more_rules).chain(&cli.config).cloned());
+    inputs.extend(
+        cli.rules.iter().chain(&cli.more_rules).chain(&cli.config).chain(&cli.tables).cloned(),
+    );
+    inputs.extend(cli.rule_sets.iter().map(|(_, path)| path.into()));
     let folder: Vec<_> =
         capture.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
     for (flag, output, others) in
@@ -96,34 +112,14 @@ fn vet_paths(cli: &Cli, capture: &Path) -> Result<()> {
     Ok(())
 }
 
-fn vet_rules(cli: &Cli, loaded: &Loaded) -> Result<()> {
-    let shown = if cli.verbose() || cli.strict { usize::MAX } else { SHOWN_REJECTIONS };
-    loaded.notices.iter().filter(|_| cli.verbose()).for_each(|notice| complain("notice", notice));
-    loaded.rejected.iter().take(shown).for_each(|problem| complain("rejected", problem));
-    if loaded.rejected.len() > shown {
-        warn(format_args!(
-            "{} more rules were rejected; -T lists them all",
-            loaded.rejected.len() - shown
-        ));
-    }
-    let has_rules = loaded.rules().next().is_some();
-    ensure!(loaded.rejected.is_empty() || (has_rules && !cli.strict), "{}", loaded.tally());
-    if !has_rules {
-        warn("there are no rules, so there will be no alerts");
-    }
-    if cli.forwarded.is_some() && !cli.simulate_ips {
-        warn("without --simulate-ips nothing is dropped, so -w writes every packet");
-    }
-    Ok(())
-}
-
 /// Names, even under `--quiet`, whatever could make a lack of alerts misleading.
 fn conclude(report: &Report, cli: &Cli, interrupted: bool) -> ExitCode {
     report.notes.iter().for_each(warn);
-    if report.frames == 0 && report.input_error.is_none() && !interrupted {
+    if report.total.packets == 0 && report.input_error.is_none() && !interrupted {
         warn("the capture has no packets");
     }
-    if report.all_outside_home {
+    // Tables bring variables of their own.
+    if report.all_outside_home && cli.tables.is_none() {
         warn(
             "no packet has an address in $HOME_NET, which most rules need; use --set HOME_NET=[a.b.c.d/n,...]",
         );
@@ -154,16 +150,15 @@ fn conclude(report: &Report, cli: &Cli, interrupted: bool) -> ExitCode {
         let level = if error.is_cut_off() { "warning" } else { "error" };
         complain(
             level,
-            format_args!("{error}; the {} packets before that were inspected", report.frames),
+            format_args!(
+                "{error}; the {} packets before that were inspected",
+                report.total.packets
+            ),
         );
     }
     if interrupted {
-        warn(format_args!("interrupted after {} packets", report.frames));
+        warn(format_args!("interrupted after {} packets", report.total.packets));
         return INTERRUPTED.into();
     }
     if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
-}
-
-fn cpu_time() -> Duration {
-    clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
 }

@@ -1,26 +1,43 @@
-//! From rule files to the tables that the runtime runs.
+//! From the rule files that the command line names to the rule sets that tables may name.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use pass_ids::{Library, Overrides, Tables};
-use pass_matching::{Binding, Cache, CacheReport, Options, RuleSet};
-use pass_protocol::tables::{self, DEFAULT_RULE_SET, Entry, Mode, OnFailure, Step};
-use pass_rules::{Classifications, Parsed, Position, Problem, Rule, ThresholdConfig, read_text};
+use pass_ids::{Library, Overrides};
+use pass_matching::{Binding, CacheReport};
+use pass_protocol::tables::DEFAULT_RULE_SET;
+use pass_rules::{Problem, Rule, ThresholdConfig, read_text};
 
 use crate::cli::Cli;
+use crate::compiler::{Compiler, Text};
 use crate::settings::Settings;
-use crate::{rule_files, warn};
+use crate::{complain, rule_files, warn};
+
+/// How many rejected rules a run lists. `-T` lists all.
+const SHOWN_REJECTIONS: usize = 10;
 
 pub struct Loaded {
-    pub tables: Tables,
+    pub library: Library,
+    /// Of every set, to the engine's own variables.
     bindings: Vec<Binding>,
     /// By file and line.
     pub rejected: Vec<Problem>,
     pub notices: Vec<Problem>,
+    cache: CacheReport,
+}
+
+#[derive(Clone, Default)]
+pub struct RuleCount {
+    pub loaded: usize,
+    pub rejected: usize,
     pub cache: CacheReport,
+}
+
+impl std::fmt::Display for RuleCount {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} rules loaded, {} rejected", self.loaded, self.rejected)
+    }
 }
 
 impl Loaded {
@@ -28,60 +45,82 @@ impl Loaded {
         self.bindings.iter().flat_map(Binding::chosen)
     }
 
-    pub fn tally(&self) -> String {
-        format!("{} rules loaded, {} rejected", self.rules().count(), self.rejected.len())
+    pub fn count(&self) -> RuleCount {
+        let (loaded, rejected) = (self.rules().count(), self.rejected.len());
+        RuleCount { loaded, rejected, cache: self.cache.clone() }
+    }
+
+    /// Shows what is wrong with the rules, and fails if they are not fit to run.
+    pub fn vet(&self, cli: &Cli) -> Result<()> {
+        let shown = if cli.verbose() || cli.strict { usize::MAX } else { SHOWN_REJECTIONS };
+        self.notices.iter().filter(|_| cli.verbose()).for_each(|notice| complain("notice", notice));
+        self.rejected.iter().take(shown).for_each(|problem| complain("rejected", problem));
+        if self.rejected.len() > shown {
+            let more = self.rejected.len() - shown;
+            warn(format_args!("{more} more rules were rejected; -T lists them all"));
+        }
+        let has_rules = self.rules().next().is_some();
+        ensure!(self.rejected.is_empty() || (has_rules && !cli.strict), "{}", self.count());
+        if !has_rules && !self.bindings.is_empty() {
+            warn("there are no rules, so there will be no alerts");
+        }
+        Ok(())
     }
 }
 
 pub fn load(cli: &Cli, settings: &Settings) -> Result<Loaded> {
-    let main_set =
-        if cli.rules.is_empty() { configured(settings, cli.strict)? } else { cli.rules.clone() };
-    let sets: Vec<&[PathBuf]> =
-        [&main_set[..]].into_iter().chain(cli.more_rules.chunks(1)).collect();
-    ensure!(sets.iter().any(|paths| !paths.is_empty()), "no rules: name a rule file with -S");
+    let (named, has_tables) =
+        (paths_by_name(cli, settings)?, cli.tables.is_some() || cli.await_tables);
+    ensure!(
+        has_tables || named.contains_key(DEFAULT_RULE_SET),
+        "no rules: name a rule file with -S"
+    );
     let mut unused = settings.unused_variables.clone();
-    let (classes, overrides) = (classifications(settings)?, overrides(settings, &mut unused)?);
-    let cache = cli.cache_dir().map(|folder| Cache::in_folder(&folder)).unwrap_or_default();
-    let options = Options { prefilter: settings.prefilter, threads: settings.runtime.workers };
+    let compiler = Compiler::new(cli, settings)?;
+    let overrides = overrides(settings, &mut unused)?.into();
+    let variables = settings.variables.clone();
+    let mut library = Library { rule_sets: BTreeMap::new(), variables, overrides };
 
-    let (mut compiled, mut bindings) = (Vec::new(), Vec::new());
-    let (mut rejected, mut notices) = (Vec::new(), Vec::new());
-    let mut places = HashMap::new();
-    for paths in sets.into_iter().filter(|paths| !paths.is_empty()) {
-        let mut parsed = parse(paths, &classes, &mut unused)?;
-        refuse_known_sids(&mut parsed, &mut places);
-        let (set, uncompiled) = RuleSet::compile(parsed.rules, &cache, options)?;
-        let binding = Binding::whole(&set, &settings.variables);
-        let unbound = binding.problems().collect();
-        rejected.extend([parsed.rejected, uncompiled, unbound].into_iter().flatten());
-        notices.extend(parsed.notices);
-        bindings.push(binding);
-        compiled.push(set);
+    let (mut bindings, mut rejected, mut notices) = (Vec::new(), Vec::new(), Vec::new());
+    let cache = compiler.open_cache();
+    for (name, sets) in named {
+        let texts = sets.iter().map(|paths| read_all(paths, &mut unused));
+        let compiled = compiler.compile(&texts.collect::<Result<Vec<_>>>()?, &cache)?;
+        for set in &compiled.sets {
+            let binding = Binding::whole(set, &settings.variables);
+            // Tables may define the variables that the engine lacks.
+            rejected.extend(binding.problems().filter(|_| !has_tables));
+            bindings.push(binding);
+        }
+        rejected.extend(compiled.rejected);
+        notices.extend(compiled.notices);
+        library.rule_sets.insert(name.into(), compiled.sets);
     }
-    for name in unused {
+    for name in unused.iter().filter(|_| !has_tables) {
         warn(format_args!("--set {name}: no rule uses ${name}"));
     }
     rejected.sort_by(|a, b| (&a.file, a.at).cmp(&(&b.file, b.at)));
-    let cache = cache.report();
-    if let Some(trouble) = &cache.trouble {
-        warn(format_args!("compiled rules are not cached: {trouble} (see --cache-dir)"));
+    let cache =
+        if bindings.is_empty() { CacheReport::default() } else { Compiler::close_cache(cache) };
+    Ok(Loaded { library, bindings, rejected, notices, cache })
+}
+
+/// For each name, the paths of each set that runs under it.
+fn paths_by_name<'a>(
+    cli: &'a Cli,
+    settings: &Settings,
+) -> Result<BTreeMap<&'a str, Vec<Vec<PathBuf>>>> {
+    let is_given = !cli.rules.is_empty() || cli.await_tables;
+    let main_set = if is_given { cli.rules.clone() } else { configured(settings, cli.strict)? };
+    let mut named = BTreeMap::from([(DEFAULT_RULE_SET, vec![main_set])]);
+    for (name, path) in &cli.rule_sets {
+        named.entry(name).or_insert_with(|| vec![Vec::new()])[0].push(path.into());
     }
-    let library = Library {
-        rule_sets: [(DEFAULT_RULE_SET.into(), compiled)].into(),
-        variables: settings.variables.clone(),
-        overrides: overrides.into(),
-    };
-    let mode = Some(if cli.simulate_ips { Mode::Inline } else { Mode::Mirror });
-    let chain = vec![Step { function: "ids".into(), mode, ..Step::default() }];
-    let all = Entry { priority: 1, chain, on_failure: OnFailure::Open, ..Entry::default() };
-    let document = tables::Tables { entries: vec![all], ..tables::Tables::default() };
-    Ok(Loaded {
-        tables: Tables::build(&document, &library, None).map_err(anyhow::Error::msg)?,
-        bindings,
-        rejected,
-        notices,
-        cache,
-    })
+    let beside = cli.more_rules.iter().map(|path| vec![path.clone()]);
+    named.entry(DEFAULT_RULE_SET).or_default().extend(beside);
+    named.values_mut().for_each(|sets| sets.retain(|paths| !paths.is_empty()));
+    named.retain(|_, sets| !sets.is_empty());
+    Ok(named)
 }
 
 /// A stock suricata.yaml names a file that only suricata-update makes, and -s must work without it.
@@ -97,15 +136,14 @@ fn configured(settings: &Settings, is_strict: bool) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-fn parse(paths: &[PathBuf], classes: &Classifications, unused: &mut Vec<String>) -> Result<Parsed> {
+fn read_all(paths: &[PathBuf], unused: &mut Vec<String>) -> Result<Vec<Text>> {
     let mut texts = Vec::new();
     for path in paths {
         for file in rule_files::of(path)? {
             texts.push((file.display().to_string(), read(&file, unused)?));
         }
     }
-    let files: Vec<(&str, &str)> = texts.iter().map(|(name, text)| (&**name, &**text)).collect();
-    Ok(pass_rules::parse(&files, classes))
+    Ok(texts)
 }
 
 /// Also strikes off the variables that the file uses.
@@ -113,33 +151,6 @@ fn read(path: &Path, unused: &mut Vec<String>) -> Result<String> {
     let text = read_text(path)?;
     unused.retain(|name| !text.contains(&format!("${name}")));
     Ok(text)
-}
-
-/// Thresholds and alerts go by sid, so two sets of one tenant cannot both have one.
-fn refuse_known_sids(parsed: &mut Parsed, places: &mut HashMap<(u32, u32), (Arc<str>, Position)>) {
-    parsed.rules.retain(|Rule { about, .. }| {
-        let Some((file, at)) = places.get(&(about.gid, about.sid)) else {
-            places.insert((about.gid, about.sid), (about.file.clone(), about.at));
-            return true;
-        };
-        let message =
-            format!("sid {} is already in another rule set, at {file}:{}", about.sid, at.line);
-        parsed.rejected.push(Problem {
-            file: about.file.clone(),
-            at: about.at,
-            sid: Some(about.sid),
-            message,
-        });
-        false
-    });
-}
-
-fn classifications(settings: &Settings) -> Result<Classifications> {
-    let mut classes = Classifications::standard();
-    if let Some(path) = &settings.classification_file {
-        classes.extend(&path.display().to_string(), &read_text(path)?)?;
-    }
-    Ok(classes)
 }
 
 fn overrides(settings: &Settings, unused: &mut Vec<String>) -> Result<Overrides> {

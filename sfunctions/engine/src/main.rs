@@ -1,19 +1,24 @@
-//! `pass-engine`: runs Suricata's rules on a capture, or checks them.
+//! `pass-engine`: runs Suricata's rules on a capture or on live traffic, or checks them.
 //!
-//! `cli` (with `habits`) and `settings` (with `yaml`) say what to do, and `load` reads and compiles
-//! the `rule_files`. Then `check` reports on them, or `inspect` runs them on the `input` and
-//! `summary` reports on that.
+//! `cli` (with `habits`) and `settings` (with `yaml`) say what to do. `load` has the `compiler` turn
+//! the `rule_files` into rule sets, and `tables` says which traffic meets them and which
+//! `functions`. Then `check` reports on the rules, or `inspect` runs them on the `input`, or `live`
+//! on interfaces. Either ends in a `summary`.
 
 mod check;
 mod cli;
+mod compiler;
+mod functions;
 mod habits;
 mod input;
 mod inspect;
+mod live;
 mod load;
 mod progress;
 mod rule_files;
 mod settings;
 mod summary;
+mod tables;
 mod yaml;
 
 use std::fmt::Display;
@@ -43,21 +48,22 @@ fn main() -> ExitCode {
             return USAGE.into();
         }
     };
-    run(&cli, started).unwrap_or_else(|error| {
+    run(cli, started).unwrap_or_else(|error| {
         complain("error", format_args!("{error:#}"));
         ExitCode::FAILURE
     })
 }
 
-fn run(cli: &Cli, started: Instant) -> Result<ExitCode> {
+fn run(cli: Cli, started: Instant) -> Result<ExitCode> {
     if cli.list_settings {
         return show(&settings::manual()).map(|()| ExitCode::SUCCESS);
     }
-    let settings = Settings::gather(cli)?;
+    let settings = Settings::gather(&cli)?;
     match &cli.captures[..] {
-        [capture] if !cli.check => inspect::run(cli, capture, &settings, started),
+        [capture] if !cli.check => inspect::run(&cli, capture, &settings, started),
         [_, _, ..] => bail!("-r takes one capture; put several in a folder, and give it that"),
-        _ => check::run(cli, &load::load(cli, &settings)?),
+        _ if cli.is_live() && !cli.check => live::run(cli, settings, started),
+        _ => check::run(&cli, &settings),
     }
 }
 

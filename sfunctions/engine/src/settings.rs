@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use pass_decode::{SECOND, Time};
@@ -26,6 +27,10 @@ pub struct Settings {
     capture_checksums: bool,
     pub prefilter: bool,
     pub runtime: pass_runtime::Config,
+    pub live: pass_live::Config,
+    pub grace: Time,
+    idle_timeout: Time,
+    pub rings: pass_wire::Options,
 }
 
 struct Setting {
@@ -102,6 +107,22 @@ const SETTINGS: &[Setting] = settings! {
         runtime.limits.steps => count;
     "detect.prefilter" = "yes", false, "`no` evaluates every rule on everything: slow, and the reference for the fast path",
         prefilter => yes_or_no;
+    "flow.memcap" = "512mb", false, "Memory for the flow table of the firewall",
+        runtime.flow_memory => |value| size(value, 64 << 10..=1 << 40);
+    "inline.deadline" = "250", false, "Milliseconds that a live packet waits for its verdicts",
+        live.deadline => milliseconds;
+    "inline.function-timeout" = "1000", false, "Milliseconds after which a silent outside function is cut off",
+        runtime.function_timeout => milliseconds;
+    "inline.grace" = "60", false, "Seconds after a live start in which open connections are picked up",
+        grace => seconds;
+    "inline.idle-timeout" = "7440", false, "Inline, in place of `flow-timeouts.tcp.established`: a forgotten connection is cut, and keep-alives start after two hours",
+        idle_timeout => seconds;
+    "inline.memcap" = "256mb", false, "Memory for the live packets that wait for a worker, a verdict or a port",
+        live.memory => |value| size(value, 1 << 20..=1 << 36);
+    "af-packet.rings" = "8", false, "Receive rings for each interface, from 1 to 64",
+        rings.rings => |value| count(value).map(|count| count as usize);
+    "af-packet.ring-size" = "4mb", false, "Of each ring, at 2kb a frame",
+        rings.ring_bytes => |value| size(value, 128 << 10..=1 << 30);
 };
 
 const GROUPS: [&str; 2] = ["vars.address-groups.", "vars.port-groups."];
@@ -111,7 +132,7 @@ const ALWAYS_SO: &[&str] = &["stream.inline"];
 
 impl Settings {
     pub fn gather(cli: &Cli) -> Result<Self> {
-        let mut settings = Self::standard(cli.workers());
+        let mut settings = Self::standard(cli.workers(), cli.inside.is_none());
         let entries = cli.config.as_deref().map(yaml::read).transpose()?.unwrap_or_default();
         settings.read_yaml(&entries)?;
         let known = settings.variables.clone();
@@ -129,16 +150,18 @@ impl Settings {
                 settings.unused_variables.push(name.into());
             }
         }
-        settings.runtime.inline = cli.simulate_ips;
         let track = &mut settings.runtime.track;
-        let configured = track.verify_checksums && settings.capture_checksums;
+        if cli.inside.is_some() {
+            track.tcp_timeouts.established = settings.idle_timeout;
+        }
+        let configured = track.verify_checksums && (settings.capture_checksums || cli.is_live());
         track.verify_checksums = cli.checksums.map_or(configured, |which| which == Checksums::All);
         let home = settings.variables.addresses(&Expr::Variable("HOME_NET".into()));
         settings.runtime.home = Some(home.map_err(|why| anyhow!("HOME_NET: {why}"))?);
         Ok(settings)
     }
 
-    fn standard(workers: usize) -> Self {
+    fn standard(workers: usize, passive: bool) -> Self {
         let mut settings = Self {
             variables: Variables::standard(),
             classification_file: None,
@@ -149,6 +172,10 @@ impl Settings {
             capture_checksums: true,
             prefilter: true,
             runtime: pass_runtime::Config { workers, ..Default::default() },
+            live: pass_live::Config::default(),
+            grace: 0,
+            idle_timeout: 0,
+            rings: pass_wire::Options { passive, ..Default::default() },
         };
         for setting in SETTINGS {
             (setting.apply)(&mut settings, setting.default).expect("the defaults are valid");
@@ -279,6 +306,12 @@ fn seconds(value: &str) -> Outcome<Time> {
     let seconds: u32 =
         value.parse().map_err(|_| format!("\"{value}\" is not a whole number of seconds"))?;
     Ok(u64::from(seconds) * SECOND)
+}
+
+fn milliseconds(value: &str) -> Outcome<Duration> {
+    let count = value.parse().ok().filter(|count| (10..=600_000).contains(count));
+    let why = || format!("\"{value}\" is not a whole number of milliseconds from 10 to 600000");
+    count.map(Duration::from_millis).ok_or_else(why)
 }
 
 fn size(value: &str, allowed: RangeInclusive<usize>) -> Outcome<usize> {

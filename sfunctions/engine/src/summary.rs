@@ -1,27 +1,52 @@
 //! The closing summary, for people and for programs.
 
 use std::fmt::{self, Write};
+use std::fs::File;
+use std::io::{self, Write as _};
 use std::path::Path;
 use std::time::Duration;
 
+use anyhow::{Context, Result};
 use indicatif::{DecimalBytes, HumanCount};
 use pass_counters::Description;
 use pass_rules::Printable;
-use pass_runtime::{Report, Stage, WorkerReport};
+use pass_runtime::{Account, Report, Stage, WorkerReport};
+use rustix::time::{ClockId, clock_gettime};
 use serde_json::{Map, Value, json};
 
-use crate::load::Loaded;
+use crate::functions;
+use crate::load::RuleCount;
 
 const TOP_ALERTS: usize = 10;
 
 pub struct Summary<'a> {
     pub report: &'a Report,
-    pub loaded: &'a Loaded,
+    pub rules: &'a RuleCount,
+    /// How many compiled sets are in memory, running or not.
+    pub rule_sets_alive: usize,
     pub eve: &'a Path,
     pub startup: Duration,
-    /// From opening the capture to closing the log.
+    /// Since the capture or the interfaces were opened.
     pub wall: Duration,
     pub cpu: Duration,
+}
+
+pub fn cpu_time() -> Duration {
+    clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
+}
+
+fn by_name(counters: impl Iterator<Item = (&'static Description, u64)>) -> Map<String, Value> {
+    counters.map(|(counter, count)| (counter.name.into(), count.into())).collect()
+}
+
+fn account_as_json(account: &Account) -> Value {
+    json!({
+        "packets": account.packets,
+        "bytes": account.bytes,
+        "dropped": by_name(account.dropped.raised()),
+        "audited": by_name(account.audited.raised()),
+        "not_inspected": by_name(account.uninspected.raised()),
+    })
 }
 
 fn busy(worker: &WorkerReport) -> f64 {
@@ -30,7 +55,8 @@ fn busy(worker: &WorkerReport) -> f64 {
 
 impl Summary<'_> {
     fn alerts(&self) -> u64 {
-        self.report.signatures.iter().map(|signature| signature.alerts).sum()
+        let of_rules = self.report.signatures.iter().map(|signature| signature.alerts);
+        of_rules.sum::<u64>() + self.report.function_alerts
     }
 
     pub fn as_text(&self) -> String {
@@ -40,19 +66,20 @@ impl Summary<'_> {
     }
 
     fn write(&self, out: &mut String) -> fmt::Result {
-        let Self { report, loaded, .. } = self;
-        let (seconds, cache) = (self.wall.as_secs_f64(), &loaded.cache);
+        let Self { report, rules, .. } = self;
+        let (seconds, cache) = (self.wall.as_secs_f64(), &rules.cache);
         let cached = if cache.loaded > 0 && cache.compiled == 0 { ", from the cache" } else { "" };
+        writeln!(out, "Rules     {rules}, in {:.2} s{cached}", self.startup.as_secs_f64())?;
+        let (frames, flows) = (HumanCount(report.total.packets), HumanCount(report.flows));
         writeln!(
             out,
-            "Rules     {}, in {:.2} s{cached}",
-            loaded.tally(),
-            self.startup.as_secs_f64()
+            "Traffic   {frames} packets, {}, {flows} flows",
+            DecimalBytes(report.total.bytes)
         )?;
-        let (frames, flows) = (HumanCount(report.frames), HumanCount(report.flows));
-        writeln!(out, "Traffic   {frames} packets, {}, {flows} flows", DecimalBytes(report.bytes))?;
-        let (bits, packets) =
-            (report.bytes as f64 * 8e-9 / seconds, report.frames as f64 * 1e-3 / seconds);
+        let (bits, packets) = (
+            report.total.bytes as f64 * 8e-9 / seconds,
+            report.total.packets as f64 * 1e-3 / seconds,
+        );
         let cpu = self.cpu.as_secs_f64();
         writeln!(
             out,
@@ -79,8 +106,16 @@ impl Summary<'_> {
         if report.signatures.len() > TOP_ALERTS {
             writeln!(out, "{:13}  and {} more rules", "", report.signatures.len() - TOP_ALERTS)?;
         }
-        if !report.dropped.is_empty() {
-            write_counters(out, "Dropped", &report.dropped)?;
+        for (name, account) in &report.tenants {
+            let (packets, dropped) =
+                (HumanCount(account.packets), HumanCount(account.dropped.total()));
+            writeln!(out, "Tenant    {}: {packets} packets, {dropped} dropped", Printable(name))?;
+        }
+        let Account { dropped, audited, .. } = &report.total;
+        for (title, tally) in [("Dropped", dropped), ("Would have been dropped", audited)] {
+            if tally.total() > 0 {
+                write_counters(out, title, &tally.raised().collect::<Vec<_>>())?;
+            }
         }
         match &report.not_inspected[..] {
             [] => writeln!(out, "Not inspected: nothing"),
@@ -88,10 +123,18 @@ impl Summary<'_> {
         }
     }
 
+    pub fn save(&self, path: &Path, file: io::Result<File>) -> Result<()> {
+        let text = format!("{:#}\n", self.as_json());
+        let written = file.and_then(|mut file| file.write_all(text.as_bytes()));
+        written.with_context(|| format!("cannot write {}", path.display()))
+    }
+
     pub fn as_json(&self) -> Value {
-        let Self { report, loaded, .. } = self;
-        let counters = |counters: &[(&Description, u64)]| -> Map<String, Value> {
-            counters.iter().map(|(counter, count)| (counter.name.into(), (*count).into())).collect()
+        let Self { report, rules, .. } = self;
+        let policy = |((tenant, policy), account): (&(Option<String>, String), _)| {
+            let mut row = account_as_json(account);
+            (row["tenant"], row["policy"]) = (json!(tenant), json!(policy));
+            row
         };
         let worker = |worker: &WorkerReport| {
             let stages = Stage::NAMES.iter().zip(worker.busy);
@@ -105,19 +148,27 @@ impl Summary<'_> {
         };
         let signatures = report.signatures.iter();
         json!({
-            "rules": {"loaded": loaded.rules().count(), "rejected": loaded.rejected.len()},
-            "databases": {"cached": loaded.cache.loaded, "compiled": loaded.cache.compiled},
+            "rules": {"loaded": rules.loaded, "rejected": rules.rejected},
+            "databases": {"cached": rules.cache.loaded, "compiled": rules.cache.compiled},
             "startup_seconds": self.startup.as_secs_f64(),
-            "packets": report.frames,
-            "bytes": report.bytes,
+            "packets": report.total.packets,
+            "bytes": report.total.bytes,
             "flows": report.flows,
             "seconds": self.wall.as_secs_f64(),
             "cpu_seconds": self.cpu.as_secs_f64(),
             "workers": report.workers.iter().map(worker).collect::<Value>(),
             "alerts": self.alerts(),
             "signatures": signatures.map(|s| json!({"sid": s.sid, "msg": s.msg, "alerts": s.alerts})).collect::<Value>(),
-            "dropped": counters(&report.dropped),
-            "not_inspected": counters(&report.not_inspected),
+            "forwarded": report.total.packets - report.total.dropped.total(),
+            "dropped": by_name(report.total.dropped.raised()),
+            "audited": by_name(report.total.audited.raised()),
+            "not_inspected": by_name(report.not_inspected.iter().copied()),
+            "late_verdicts": report.late_verdicts,
+            "epoch": report.epoch,
+            "rule_sets_alive": self.rule_sets_alive,
+            "tenants": report.tenants.iter().map(|(name, account)| (name, account_as_json(account))).collect::<Value>(),
+            "policies": report.policies.iter().map(policy).collect::<Value>(),
+            "functions": functions::as_json(&report.functions),
             "all_outside_home_net": report.all_outside_home,
             "input_error": report.input_error.as_ref().map(ToString::to_string),
         })

@@ -5,8 +5,9 @@ use crate::{DropReason, Uninspected};
 /// The default passes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Judgement {
-    /// Also set under `audit`, where the frame is forwarded all the same. Never set for `mirror`.
     pub drop: Option<DropReason>,
+    /// Why an entry under `audit` would have dropped it.
+    pub audited: Option<DropReason>,
     /// The rest of the flow goes too.
     pub condemns_flow: bool,
     pub reject: Reject,
@@ -25,9 +26,20 @@ impl Judgement {
         Self { drop: Some(reason), ..Self::default() }
     }
 
+    /// Under `audit`, a judgement only says what it would have done.
+    pub fn under_audit(self, audit: bool) -> Self {
+        let audited = self.drop.or(self.audited);
+        if audit {
+            Self { audited, uninspected: self.uninspected, ..Self::default() }
+        } else {
+            self
+        }
+    }
+
     /// Any drop wins, and the first reason stays.
     pub fn merge(&mut self, other: Self) {
         self.drop = self.drop.or(other.drop);
+        self.audited = self.audited.or(other.audited);
         self.condemns_flow |= other.condemns_flow;
         self.reject.source |= other.reject.source;
         self.reject.destination |= other.reject.destination;

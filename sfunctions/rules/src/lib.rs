@@ -33,6 +33,6 @@ pub use ranges::{AddressSet, PortSet};
 pub use rule::*;
 pub use set::{Parsed, parse};
 pub use test::*;
-pub use text::{MAX_FILE_BYTES, read_text};
+pub use text::{MAX_FILE_BYTES, read_text, text_of};
 pub use thresholds::{SuppressTrack, Suppression, ThresholdConfig, ThresholdEntry};
 pub use variables::Variables;

@@ -24,18 +24,26 @@ const STRAY_BYTES: u32 = 0x10_ff00;
 ///
 /// Bytes that are not UTF-8 become private-use characters, which this crate's parsers undo.
 pub fn read_text(path: &Path) -> Result<String, Problem> {
-    read_within(path, MAX_FILE_BYTES).map_err(|message| Problem {
-        file: path.to_string_lossy().into(),
-        at: Position::default(),
-        sid: None,
-        message,
-    })
+    read_within(path, MAX_FILE_BYTES).map_err(|message| problem(&path.to_string_lossy(), message))
+}
+
+/// Like [`read_text`], for a file that somebody else has read.
+pub fn text_of(name: &str, bytes: Vec<u8>) -> Result<String, Problem> {
+    unpack(bytes, MAX_FILE_BYTES).map_err(|message| problem(name, message))
+}
+
+fn problem(file: &str, message: String) -> Problem {
+    Problem { file: file.into(), at: Position::default(), sid: None, message }
 }
 
 fn read_within(path: &Path, limit: usize) -> Outcome<String> {
     let bytes = File::open(path)
         .and_then(|file| read_all(file, limit))
         .map_err(|error| format!("cannot read the file: {error}"))?;
+    unpack(bytes, limit)
+}
+
+fn unpack(bytes: Vec<u8>, limit: usize) -> Outcome<String> {
     let bytes =
         decompress(bytes, limit).map_err(|error| format!("cannot decompress the file: {error}"))?;
     let text = decode(bytes)?;

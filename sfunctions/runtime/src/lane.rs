@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-pub(crate) struct Lane<S, T> {
+pub struct Lane<S, T> {
     /// `None` while a task has it.
     state: Option<S>,
     /// Places in order of batch number, each empty until the earlier stages are done with it.

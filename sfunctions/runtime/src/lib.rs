@@ -1,42 +1,48 @@
-//! The runtime: batches of packets through every stage, on any number of workers.
+//! The runtime: packets through every stage, on any number of workers.
 //!
 //! ```text
-//! read ▶ parse ▶ track ▶ scan ▶ arm ▶ confirm ▶ commit
-//!  one    one    one for  any   one for  any      one
-//!               each share     each share
+//! target ▶ track ▶ scan ▶ arm ▶ confirm ▶ commit
+//!  one    one for   any  one for   any      one
+//!        each share     each share
 //! ```
 //!
-//! There is no dispatcher. Each `worker` takes a task from the `board`, which keeps the ordered
-//! stages in order, and runs it. `read` and `parse` are the soft target; `parse` splits a `batch`
-//! into a fixed number of shares by flow, and `release` commits it and lets its frames go. Nothing
-//! that a stage computes depends on the number of workers or on which of them ran it.
+//! A `bank` holds one epoch's tables. The target deals packets into a fixed number of shares by
+//! flow, the `pipeline` keeps the ordered stages in order, and any `worker` runs its tasks. What
+//! becomes of each frame goes into the `ledger`, and from there into the `report`.
+//!
+//! `replay` drives all this from a capture, and `pass-live` from interfaces.
 
-mod batch;
-mod board;
+mod bank;
 mod lane;
-mod parse;
-mod read;
-mod release;
+mod ledger;
+mod pipeline;
+mod recent;
+mod replay;
 mod report;
 mod worker;
 
-use std::io::{self, Write};
+use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::thread;
+use std::time::Duration;
 
-use board::Board;
+pub use bank::{Bank, Plan, catch_all};
+pub use lane::Lane;
+pub use ledger::{Account, Heirs, Ledger, Payer};
 use pass_arena::{Arena, Pool};
-use pass_capture::Reader;
-use pass_ids::Tables;
+use pass_decode::Time;
+use pass_host::Host;
 use pass_rules::AddressSet;
-use pass_track::Tracker;
+use pass_soft::Target;
+use pass_track::{Timeouts, Tracker};
+pub use pipeline::{Errand, Pipeline, Share, Task, share_of};
+pub use recent::{AuditLog, DroppedDatagrams};
+pub use replay::{Outputs, Progress};
 pub use report::{Report, Stage, WorkerReport};
-use worker::Crew;
+pub use worker::Worker;
 
 /// How many shares the flows are split into, and so how many workers can track at once. It is
 /// fixed because it decides when flows are swept and evicted.
-const SHARES: usize = 16;
+pub const SHARES: usize = 16;
 /// Address space, not memory: room for the jobs in flight on top of the flows' cap.
 const ARENA_HEADROOM: usize = 32 << 30;
 const SMALLEST_ARENA: usize = 128 << 20;
@@ -44,15 +50,16 @@ const SMALLEST_ARENA: usize = 128 << 20;
 #[derive(Clone)]
 pub struct Config {
     pub workers: usize,
-    /// The most frames in a batch.
+    /// The most frames in a batch of a capture.
     pub batch_frames: usize,
     pub decode: pass_decode::Config,
-    /// Verdicts take effect.
-    pub inline: bool,
-    pub classify: fn(&pass_decode::Packet) -> pass_protocol::Fid,
+    /// For the target's flow table.
+    pub flow_memory: usize,
     pub track: pass_track::Config,
     /// `window` is set from `track`.
     pub limits: pass_matching::Limits,
+    /// An outside function that is silent for this long is cut off.
+    pub function_timeout: Duration,
     /// The report says whether any packet had one of these addresses.
     pub home: Option<AddressSet>,
 }
@@ -63,30 +70,23 @@ impl Default for Config {
         Self {
             workers: 1,
             batch_frames: 2048,
-            inline: false,
-            classify: |_| 0,
             decode,
+            flow_memory: 512 << 20,
             track,
             limits,
+            function_timeout: Duration::from_secs(1),
             home: None,
         }
     }
 }
 
-pub struct Outputs<'a> {
-    pub eve: &'a mut (dyn Write + Send),
-    /// Takes the frames that were forwarded, as a pcap file.
-    pub forwarded: Option<&'a mut (dyn Write + Send)>,
-}
-
-/// What another thread may watch, and set, during a run.
-#[derive(Default)]
-pub struct Progress {
-    pub input_read: AtomicU64,
-    /// Zero if unknown.
-    pub input_size: AtomicU64,
-    /// Ends the input early. What has been read is still inspected.
-    pub stop: Arc<AtomicBool>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    Capture,
+    /// `grace` is for how long connections from before the start are picked up.
+    Live {
+        grace: Time,
+    },
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -101,41 +101,61 @@ pub enum Error {
     Forwarded(io::Error),
 }
 
-/// Runs a capture to its end. The calling thread is one of the workers.
-pub fn run(
-    reader: Reader,
-    tables: &Tables,
-    config: &Config,
-    outputs: Outputs,
-    progress: &Progress,
-) -> Result<Report, Error> {
-    let arena =
-        map_arena(config.track.memory_cap.saturating_mul(4).saturating_add(ARENA_HEADROOM))?;
-    let track = &config.track;
-    let limits = pass_matching::Limits { window: track.window, ..config.limits };
-    let batches_in_flight = 2 * config.workers + 2;
-    let batch_pool = Pool::new(&arena, usize::MAX);
-    let tracker = |share| Tracker::new(track.clone(), Pool::new(&arena, 64 << 20), share, SHARES);
-    let board = Board::new(
-        read::Source::new(reader, config.batch_frames, batch_pool.clone(), progress),
-        parse::Parser::new(config, tables, batch_pool),
-        (0..SHARES).map(tracker).collect(),
-        release::Releaser::new(tables, outputs, &progress.stop),
-        (config.workers, batches_in_flight),
-    );
-    let crew = Crew::new(board, tables, limits);
-    let workers = thread::scope(|scope| {
-        let spawn = |worker| {
-            let (crew, name) = (&crew, format!("worker-{worker}"));
-            thread::Builder::new().name(name).spawn_scoped(scope, move || crew.work(worker))
+/// What outlasts every epoch, and makes the stages.
+pub struct Runtime {
+    pub config: Config,
+    pub host: Arc<Host>,
+    input: Input,
+    arena: Arc<Arena>,
+}
+
+impl Runtime {
+    pub fn new(config: Config, input: Input) -> Result<Self, Error> {
+        let arena =
+            map_arena(config.track.memory_cap.saturating_mul(4).saturating_add(ARENA_HEADROOM))?;
+        let patience = pass_host::Config {
+            hang_after: config.function_timeout,
+            blocking: input == Input::Capture,
         };
-        let others =
-            (1..config.workers).map(spawn).collect::<Result<Vec<_>, _>>().map_err(Error::Thread)?;
-        let first = crew.work(0);
-        let others = others.into_iter().map(|worker| worker.join().expect("no worker panics"));
-        Ok([first].into_iter().chain(others).collect())
-    })?;
-    Report::gather(crew.finish(), workers)
+        let host = Host::new(&arena, patience).map_err(Error::Arena)?;
+        Ok(Self { config, host, input, arena })
+    }
+
+    pub fn pool(&self, idle_limit: usize) -> Pool {
+        Pool::new(&self.arena, idle_limit)
+    }
+
+    /// It forgets a flow when track does: a packet of a flow that only one of them knows is dropped.
+    pub fn target(&self) -> Target {
+        let timeouts = |Timeouts { new, established, closed }| pass_soft::Timeouts {
+            new,
+            established,
+            closed,
+        };
+        let Config { decode, track, flow_memory, .. } = &self.config;
+        Target::new(pass_soft::Config {
+            decode: decode.clone(),
+            live: self.input != Input::Capture,
+            grace: if let Input::Live { grace } = self.input { grace } else { 0 },
+            memory_cap: *flow_memory,
+            tcp_timeouts: timeouts(track.tcp_timeouts),
+            other_timeouts: timeouts(track.other_timeouts),
+            verify_checksums: track.verify_checksums,
+        })
+    }
+
+    pub fn pipeline<C>(&self) -> Pipeline<C> {
+        let tracker =
+            |share| Tracker::new(self.config.track.clone(), self.pool(64 << 20), share, SHARES);
+        Pipeline::new((0..SHARES).map(tracker).collect(), self.config.workers)
+    }
+
+    pub fn worker(&self) -> Worker {
+        Worker::new(pass_matching::Limits {
+            window: self.config.track.window,
+            ..self.config.limits
+        })
+    }
 }
 
 /// Settles for less where the address space is limited.

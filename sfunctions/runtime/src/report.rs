@@ -1,12 +1,15 @@
-//! What a run did, and what it could not do.
+//! What a run has done so far, and what it could not do.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
+use foldhash::HashMap;
 use pass_counters::{Description, Tally};
-use pass_ids::Signature;
+use pass_host::FunctionStatus;
+use pass_ids::{Committer, Signature};
+use pass_soft::Target;
 
-use crate::Error;
-use crate::board::Stages;
+use crate::{Account, Bank, Ledger, Pipeline};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -17,11 +20,13 @@ pub enum Stage {
     Arm,
     Confirm,
     Commit,
+    Send,
 }
 
 impl Stage {
     /// By `stage as usize`.
-    pub const NAMES: [&str; 7] = ["read", "parse", "track", "scan", "arm", "confirm", "commit"];
+    pub const NAMES: [&str; 8] =
+        ["read", "parse", "track", "scan", "arm", "confirm", "commit", "send"];
 }
 
 #[derive(Clone, Debug, Default)]
@@ -35,17 +40,33 @@ pub struct WorkerReport {
     pub(crate) skipped: Tally<pass_matching::Skip>,
 }
 
-#[derive(Debug)]
+impl WorkerReport {
+    /// `clone_from`, without allocating.
+    pub fn copy_from(&mut self, other: &Self) {
+        (self.packets, self.jobs, self.job_bytes) = (other.packets, other.jobs, other.job_bytes);
+        self.busy = other.busy;
+        self.skipped.copy_from(&other.skipped);
+    }
+}
+
+/// Filled stage by stage, in their order.
+#[derive(Debug, Default)]
 pub struct Report {
-    pub frames: u64,
-    pub bytes: u64,
+    pub epoch: u64,
+    pub total: Account,
+    /// By name.
+    pub tenants: BTreeMap<String, Account>,
+    /// By the name of the tenant, if it is not the operator's, and its own.
+    pub policies: BTreeMap<(Option<String>, String), Account>,
     pub flows: u64,
     pub workers: Vec<WorkerReport>,
     /// Most frequent first.
     pub signatures: Vec<Signature>,
-    /// Every counter of every stage that is not zero, in the order of the stages.
+    pub functions: Vec<FunctionStatus>,
+    pub function_alerts: u64,
+    pub late_verdicts: u64,
+    /// Every counter of every stage that is not zero.
     pub not_inspected: Vec<(&'static Description, u64)>,
-    pub dropped: Vec<(&'static Description, u64)>,
     /// There were IP packets, and none had an address in [`Config::home`](crate::Config::home).
     pub all_outside_home: bool,
     pub unknown_links: Vec<u32>,
@@ -56,36 +77,48 @@ pub struct Report {
 }
 
 impl Report {
-    pub(crate) fn gather(stages: Stages, workers: Vec<WorkerReport>) -> Result<Self, Error> {
-        let Stages { source, mut parser, trackers, mut releaser } = stages;
-        releaser.finish()?;
-        parser.decoder.finish();
+    pub fn add_target(&mut self, target: &Target) {
+        self.not_inspected.extend(target.decoder().skipped().raised());
+        self.not_inspected.extend(target.skipped().raised());
+        self.unknown_links = target.decoder().unknown_links().to_vec();
+    }
+
+    pub fn add_pipeline<C>(&mut self, pipeline: &Pipeline<C>, workers: Vec<WorkerReport>) {
         let (mut untracked, mut unparsed, mut unmatched) =
             (Tally::default(), Tally::default(), Tally::default());
-        for (track, app) in trackers.iter().map(|tracker| tracker.skipped()) {
-            untracked.merge(track);
-            unparsed.merge(app);
+        for census in &pipeline.census {
+            untracked.merge(&census.untracked);
+            unparsed.merge(&census.unparsed);
+            self.flows += census.flows;
         }
         workers.iter().for_each(|worker| unmatched.merge(&worker.skipped));
-        let not_inspected = (source.reader.skipped().raised())
-            .chain(parser.decoder.skipped().raised())
-            .chain(untracked.raised())
-            .chain(unparsed.raised())
-            .chain(unmatched.raised())
-            .chain(releaser.committer.skipped().raised())
-            .collect();
-        Ok(Self {
-            frames: source.frames,
-            bytes: source.bytes,
-            flows: trackers.iter().map(|tracker| tracker.totals().flows).sum(),
-            workers,
-            signatures: releaser.committer.signatures(),
-            not_inspected,
-            dropped: releaser.dropped.raised().collect(),
-            all_outside_home: parser.unseen_home.is_some() && parser.packets_seen > 0,
-            unknown_links: parser.decoder.unknown_links().to_vec(),
-            notes: source.reader.notes().to_vec(),
-            input_error: source.error,
-        })
+        let skipped = untracked.raised().chain(unparsed.raised()).chain(unmatched.raised());
+        self.not_inspected.extend(skipped);
+        self.workers = workers;
+    }
+
+    pub fn add_committer(&mut self, committer: &Committer) {
+        self.signatures = committer.signatures();
+        self.not_inspected.extend(committer.skipped().raised());
+    }
+
+    pub fn add_ledger(&mut self, ledger: &Ledger, bank: &Bank) {
+        let (mut by_owner, mut by_policy) = (HashMap::default(), HashMap::default());
+        for (payer, account) in &ledger.0 {
+            self.total.merge(account);
+            Account::merge(by_owner.entry(payer.owner).or_default(), account);
+            Account::merge(by_policy.entry(payer.policy).or_default(), account);
+        }
+        for tenant in &bank.document.tenants {
+            let account = by_owner.remove(&tenant.owner()).unwrap_or_default();
+            self.tenants.insert(tenant.name.clone(), account);
+        }
+        for entry in bank.document.entries.iter().filter(|entry| !entry.policy.is_empty()) {
+            let tenant = bank.ids.label(entry.fid).tenant.as_deref().map(String::from);
+            let account = || by_policy.remove(&bank.plan(entry.fid).policy).unwrap_or_default();
+            self.policies.entry((tenant, entry.policy.clone())).or_insert_with(account);
+        }
+        self.epoch = bank.epoch;
+        self.not_inspected.extend(self.total.uninspected.raised());
     }
 }

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use pass_capture::{Reader, Writer};
 use pass_decode::SECOND;
-use pass_ids::{Library, Tables};
+use pass_ids::Library;
 use pass_matching::{Cache, Options, RuleSet};
 use pass_protocol::tables::{self, DEFAULT_RULE_SET, Entry, Mode, OnFailure, Step};
 use pass_rules::{Classifications, Variables};
-use pass_runtime::{Config, Outputs, Progress, Report};
+use pass_runtime::{Bank, Config, Input, Outputs, Progress, Report, Runtime};
 use serde_json::Value;
 
 pub type Frame = Vec<u8>;
@@ -86,7 +86,7 @@ impl Engine {
         for step in self.document.entries.iter_mut().flat_map(|entry| &mut entry.chain) {
             step.mode = Some(if inline { Mode::Inline } else { Mode::Mirror });
         }
-        self.with(|config| config.inline = inline)
+        self
     }
 
     pub fn run(&self, frames: &[Frame]) -> Run {
@@ -99,10 +99,9 @@ impl Engine {
         let (mut eve, mut pcap) = (Vec::new(), Vec::new());
         let outputs = Outputs { eve: &mut eve, forwarded: Some(&mut pcap) };
         let reader = Reader::open(file.path()).unwrap();
-        let tables = Tables::build(&self.document, &self.library, None).unwrap();
-        let report =
-            pass_runtime::run(reader, &tables, &self.config, outputs, &Progress::default())
-                .unwrap();
+        let runtime = Runtime::new(self.config.clone(), Input::Capture).unwrap();
+        let bank = Bank::build(&runtime, (1, self.document.clone().into()), &self.library, None);
+        let report = runtime.replay(reader, &bank.unwrap(), outputs, &Progress::default()).unwrap();
         let alerts =
             str::from_utf8(&eve).unwrap().lines().map(|line| serde_json::from_str(line).unwrap());
         let (mut forwarded, mut rest) = (Vec::new(), &pcap[24..]);
@@ -148,7 +147,8 @@ impl Run {
     }
 
     pub fn count(&self, name: &str) -> u64 {
-        let mut counters = self.report.not_inspected.iter().chain(&self.report.dropped);
-        counters.find(|(counter, _)| counter.name == name).map_or(0, |&(_, count)| count)
+        let mut counters =
+            self.report.not_inspected.iter().copied().chain(self.report.total.dropped.raised());
+        counters.find(|(counter, _)| counter.name == name).map_or(0, |(_, count)| count)
     }
 }

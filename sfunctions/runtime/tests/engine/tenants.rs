@@ -23,7 +23,7 @@ fn on_vlans(library: Library, tenants: [(&str, &str); 2]) -> Engine {
         entry.chain[0].rule_set = Some(rule_set.into());
         engine.document.entries.push(entry);
     }
-    engine.with(|config| config.classify = |packet| packet.segment.vlans[0].into())
+    engine
 }
 
 fn says(vlan: u16, client: &str, text: &str) -> Vec<Frame> {

@@ -4,22 +4,23 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use pass_capture::Writer;
-use pass_counters::Tally;
-use pass_ids::{Committer, DropReason, Inspected, Tables};
+use pass_ids::{Committer, Inspected};
 
-use crate::batch::Batch;
-use crate::{Error, Outputs, SHARES};
+use super::Outputs;
+use super::batch::Batch;
+use crate::{Bank, DroppedDatagrams, Error, Ledger, SHARES};
 
 const ETHERNET: u32 = 1;
 
 type Sink<'a> = &'a mut (dyn Write + Send);
 
-pub(crate) struct Releaser<'a> {
+pub(super) struct Releaser<'a> {
     pub committer: Committer,
-    pub dropped: Tally<DropReason>,
-    tables: &'a Tables,
+    pub ledger: Ledger,
+    pub function_alerts: u64,
+    datagrams: DroppedDatagrams,
+    bank: &'a Bank,
     eve: Sink<'a>,
-    log: Vec<u8>,
     /// Until the first frame says which link type the file has.
     unopened: Option<Sink<'a>>,
     forwarded: Option<(Writer<Sink<'a>>, u32)>,
@@ -29,13 +30,14 @@ pub(crate) struct Releaser<'a> {
 }
 
 impl<'a> Releaser<'a> {
-    pub fn new<'o: 'a>(tables: &'a Tables, outputs: Outputs<'o>, stop: &'a AtomicBool) -> Self {
+    pub fn new<'o: 'a>(bank: &'a Bank, outputs: Outputs<'o>, stop: &'a AtomicBool) -> Self {
         Self {
             committer: Committer::new(),
-            dropped: Tally::default(),
-            tables,
+            ledger: Ledger::default(),
+            function_alerts: 0,
+            datagrams: DroppedDatagrams::default(),
+            bank,
             eve: outputs.eve,
-            log: Vec::new(),
             unopened: outputs.forwarded.map(|sink| sink as Sink<'a>),
             forwarded: None,
             error: None,
@@ -48,27 +50,53 @@ impl<'a> Releaser<'a> {
             let share = share.as_deref().expect("all are back");
             Inspected { work: &share.work, findings: &share.inspection.findings }
         });
+        let (tables, frames_before) = (&self.bank.ids, Some(batch.frames_before));
         self.committer.commit(
-            self.tables,
+            tables,
             &shares,
-            Some(batch.frames_before),
-            &mut batch.verdicts,
-            &mut self.log,
+            frames_before,
+            &mut batch.judgements,
+            &mut batch.log,
         );
-        batch
-            .verdicts
-            .iter()
-            .filter_map(|verdict| verdict.drop)
-            .for_each(|reason| self.dropped.add(reason, 1));
+        self.hear_functions(batch);
+        self.settle(batch);
         if self.error.is_none() {
-            let logged = self.eve.write_all(&self.log).map_err(Error::Eve);
+            let logged = self.eve.write_all(&batch.log).map_err(Error::Eve);
             self.error = logged.and_then(|()| self.forward(batch).map_err(Error::Forwarded)).err();
             self.stop.fetch_or(self.error.is_some(), Ordering::Relaxed);
         }
-        self.log.clear();
-        for share in batch.shares.iter_mut().flatten() {
-            share.work.clear();
-            share.inspection.findings.clear();
+        batch.log.clear();
+        batch.judgements.clear();
+        batch.payers.clear();
+        batch.shares.iter_mut().flatten().for_each(|share| share.clear());
+    }
+
+    /// Waits for the outside functions, and takes their replies in an order that no race decides.
+    fn hear_functions(&mut self, batch: &mut Batch) {
+        let shares = batch.shares.iter_mut().flatten();
+        for (replies, due) in shares.flat_map(|share| share.cargo.replies.drain(..)) {
+            let mut replies: Vec<_> = replies.iter().take(due).collect();
+            replies.sort_by(|a, b| a.function.cmp(&b.function));
+            for reply in replies {
+                for (frame, judgement) in reply.judgements {
+                    batch.judgements[frame as usize].merge(judgement);
+                }
+                batch.log.extend(reply.log);
+                self.function_alerts += reply.alerts;
+            }
+        }
+    }
+
+    fn settle(&mut self, batch: &mut Batch) {
+        for (frame, lane) in batch.fragments.drain(..) {
+            self.datagrams.enforce(lane, batch.records[frame].time, &mut batch.judgements[frame]);
+        }
+        let mut frames = batch.records.iter().zip(&batch.judgements);
+        for run in batch.payers.chunk_by(PartialEq::eq) {
+            let account = self.ledger.of(run[0]);
+            for (record, &judgement) in frames.by_ref().take(run.len()) {
+                account.book(record.len as usize, judgement);
+            }
         }
     }
 
@@ -78,9 +106,8 @@ impl<'a> Releaser<'a> {
             self.forwarded = Some((Writer::new(sink, link)?, link));
         }
         let Some((writer, link)) = &mut self.forwarded else { return Ok(()) };
-        for (record, _) in
-            batch.records.iter().zip(&batch.verdicts).filter(|(_, verdict)| verdict.drop.is_none())
-        {
+        let frames = batch.records.iter().zip(&batch.judgements);
+        for (record, _) in frames.filter(|(_, judgement)| judgement.drop.is_none()) {
             if record.link != *link {
                 let found = record.link;
                 return Err(io::Error::other(format!(

@@ -5,17 +5,16 @@ use std::sync::atomic::Ordering;
 use pass_arena::{Pool, View};
 use pass_capture::{Reader, Record};
 
-use crate::Progress;
-use crate::batch::Batch;
+use super::Progress;
+use super::batch::Batch;
 
 const BLOCK_BYTES: usize = (512 << 10) - Pool::OVERHEAD;
 
-pub(crate) struct Source<'a> {
+pub(super) struct Source<'a> {
     pub reader: Reader,
     /// Why the input ended early.
     pub error: Option<pass_capture::Error>,
-    pub frames: u64,
-    pub bytes: u64,
+    frames: u64,
     has_ended: bool,
     /// The latest block of the input, its frames, and how many of them are in batches.
     block: View,
@@ -32,7 +31,6 @@ impl<'a> Source<'a> {
             reader,
             error: None,
             frames: 0,
-            bytes: 0,
             has_ended: false,
             block: View::default(),
             records: Vec::new(),
@@ -59,7 +57,6 @@ impl<'a> Source<'a> {
         self.dealt += batch.records.len();
         self.has_ended = batch.records.is_empty();
         self.frames += batch.records.len() as u64;
-        self.bytes += batch.records.iter().map(|record| u64::from(record.len)).sum::<u64>();
     }
 
     fn refill(&mut self) {

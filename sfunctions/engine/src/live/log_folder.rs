@@ -1,0 +1,68 @@
+//! The folder of `eve.json`, held open so that the log can be reopened after root has gone.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::fchown;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use pass_wire::User;
+use rustix::fs::{Mode, OFlags, openat};
+use rustix::io::Errno;
+
+use crate::complain;
+
+const NAME: &str = "eve.json";
+
+pub struct LogFolder {
+    pub eve: PathBuf,
+    folder: File,
+    user: User,
+}
+
+impl LogFolder {
+    /// What the engine makes, folder or file, it gives to `user`.
+    pub fn open(path: &Path, user: &User) -> Result<Self> {
+        let open = || {
+            let is_new = !path.exists();
+            fs::create_dir_all(path)?;
+            let folder = File::open(path)?;
+            if is_new { give(&folder, user).map(|()| folder) } else { Ok(folder) }
+        };
+        let folder = open().with_context(|| format!("cannot open {}", path.display()))?;
+        Ok(Self { eve: path.join(NAME), folder, user: user.clone() })
+    }
+
+    pub fn open_eve(&self) -> Result<File> {
+        // The user may own the folder, so root follows no link in it.
+        let flags = OFlags::WRONLY | OFlags::APPEND | OFlags::CLOEXEC | OFlags::NOFOLLOW;
+        let open = |flags| openat(&self.folder, NAME, flags, Mode::from(0o644)).map(File::from);
+        let opened = match open(flags | OFlags::CREATE | OFlags::EXCL) {
+            Ok(new) => give(&new, &self.user).map(|()| new),
+            Err(Errno::EXIST) => open(flags).map_err(Into::into),
+            Err(error) => Err(error.into()),
+        };
+        let (path, (uid, _)) = (self.eve.display(), self.user.ids());
+        opened.map_err(|error: io::Error| {
+            let context = match error.kind() {
+                io::ErrorKind::PermissionDenied => {
+                    format!("cannot open {path} (uid {uid} has to be able to write to it and its folder)")
+                }
+                _ => format!("cannot open {path}"),
+            };
+            anyhow::Error::new(error).context(context)
+        })
+    }
+
+    pub fn complainer(&self) -> impl Fn(io::Error) + Send + use<> {
+        let path = self.eve.display().to_string();
+        move |error| {
+            complain("error", format_args!("cannot write {path}: {error}; records are lost"))
+        }
+    }
+}
+
+fn give(file: &File, user: &User) -> io::Result<()> {
+    let (uid, gid) = user.ids();
+    fchown(file, Some(uid), Some(gid))
+}

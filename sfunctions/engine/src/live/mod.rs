@@ -1,0 +1,223 @@
+//! `--inside` with `--outside`, and `-i`: open all that needs root, give root up, and forward.
+//!
+//! The `control` socket and the signals both change the device through `epochs`. `sockets` and
+//! `log_folder` are what has to be opened before root goes.
+
+mod control;
+mod epochs;
+mod log_folder;
+mod sockets;
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use epochs::Epochs;
+use log_folder::LogFolder;
+use pass_live::{Device, Log, Ports};
+use pass_runtime::{Input, Report, Runtime};
+use pass_wire::User;
+use rustix::process::{Uid, geteuid};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR2};
+use signal_hook::flag;
+use signal_hook::iterator::Signals;
+
+use crate::cli::Cli;
+use crate::compiler::Compiler;
+use crate::load::{RuleCount, load};
+use crate::settings::Settings;
+use crate::summary::{Summary, cpu_time};
+use crate::{complain, functions, show, tables, warn};
+
+/// What the threads of a live engine share.
+pub struct Engine {
+    cli: Cli,
+    settings: Settings,
+    compiler: Compiler,
+    device: Arc<Device>,
+    epochs: Epochs,
+    logs: LogFolder,
+    /// Who it was before it gave up root.
+    starter: Uid,
+    startup: Duration,
+    /// The clock and the CPU time when the interfaces were opened.
+    opened: (Instant, Duration),
+}
+
+pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
+    ensure!(cli.interfaces.len() <= 1, "-i takes one interface; run an engine for each");
+    // First, so that a signal for the running engine does not end one that is still compiling.
+    let mut signals = Signals::new([SIGHUP, SIGUSR2])?;
+    let user = User::named(cli.user.as_deref().unwrap_or("nobody"))?;
+    if let Some((inside, outside)) = cli.inside.as_ref().zip(cli.outside.as_ref()) {
+        pass_wire::check_ports(inside, outside)?;
+    }
+    let (document, loaded) = (tables::of(&cli)?, load(&cli, &settings)?);
+    loaded.vet(&cli)?;
+
+    let control = cli.control.as_deref().map(|path| sockets::bind(path, None)).transpose()?;
+    let function_socket = cli.function_socket.as_deref();
+    let function_socket =
+        function_socket.map(|path| sockets::bind(path, Some(&user))).transpose()?;
+    let logs = LogFolder::open(&cli.log_dir, &user)?;
+    let log = Log::new(logs.open_eve()?, logs.complainer())?;
+    let summary_file = cli.summary_json.as_deref().map(|path| {
+        File::create(path).with_context(|| format!("cannot create {}", path.display()))
+    });
+    let summary_file = summary_file.transpose()?;
+    let compiler = Compiler::new(&cli, &settings)?;
+    let ports = open_ports(&cli, &settings)?;
+    let runtime = Runtime::new(settings.runtime.clone(), Input::Live { grace: settings.grace })?;
+    let starter = geteuid();
+    user.become_it()?;
+
+    function_socket.into_iter().for_each(|listener| runtime.host.listen(listener));
+    let _functions = functions::start(&cli, &runtime.host)?;
+    let device = Device::new(runtime, settings.live, ports, log)?;
+    let epochs = Epochs::new(device.clone(), &loaded.library);
+    let (startup, opened) = (started.elapsed(), (Instant::now(), cpu_time()));
+    let engine = Arc::new(Engine {
+        cli,
+        settings,
+        compiler,
+        device,
+        epochs,
+        logs,
+        starter,
+        startup,
+        opened,
+    });
+    if !engine.cli.await_tables {
+        engine.install(document, loaded)?;
+    } else {
+        drop(loaded);
+    }
+
+    // The first of these signals drains, and a second ends the process.
+    let is_stopping = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM] {
+        flag::register_conditional_default(signal, is_stopping.clone())?;
+        flag::register(signal, is_stopping.clone())?;
+        signals.add_signal(signal)?;
+    }
+    engine.beside("signals", move |engine| signals.forever().for_each(|it| engine.obey(it)))?;
+    if let Some(listener) = control {
+        engine.beside("control", move |engine| control::serve(&engine, &listener))?;
+    }
+    engine.device.run().context("cannot start a worker")?;
+    engine.device.log.close();
+    engine.conclude(summary_file)
+}
+
+fn open_ports(cli: &Cli, settings: &Settings) -> Result<Ports> {
+    let open = |name: &str| {
+        let port = pass_wire::open(name, &settings.rings)?;
+        port.0.warnings().iter().for_each(warn);
+        anyhow::Ok(port)
+    };
+    Ok(match (&cli.inside, &cli.outside, &cli.interfaces[..]) {
+        (Some(inside), Some(outside), _) => Ports::Inline([open(inside)?, open(outside)?]),
+        (.., [interface]) => Ports::Passive(open(interface)?.0),
+        _ => bail!("give -i, or --inside and --outside"),
+    })
+}
+
+impl Engine {
+    /// The thread ends with the process.
+    fn beside(
+        self: &Arc<Self>,
+        name: &str,
+        run: impl FnOnce(Arc<Self>) + Send + 'static,
+    ) -> io::Result<()> {
+        let engine = self.clone();
+        thread::Builder::new().name(name.into()).spawn(move || run(engine)).map(drop)
+    }
+
+    fn tell(&self, level: &str, message: impl std::fmt::Display) {
+        if !self.cli.quiet || level == "ready" {
+            complain(level, message);
+        }
+    }
+
+    fn install(
+        &self,
+        document: pass_protocol::tables::Tables,
+        loaded: crate::load::Loaded,
+    ) -> Result<u64> {
+        let installed = self.epochs.replace(document, loaded.count(), loaded.library);
+        let (epoch, warnings) = installed.map_err(|why| tables::refusal(&self.cli, why))?;
+        warnings.iter().filter(|_| self.cli.tables.is_some()).for_each(warn);
+        self.announce(epoch == 1);
+        Ok(epoch)
+    }
+
+    fn announce(&self, is_first: bool) {
+        let Cli { inside, outside, interfaces, .. } = &self.cli;
+        let place = match inside.as_ref().zip(outside.as_ref()) {
+            Some((inside, outside)) => format!("inline between {inside} and {outside}"),
+            None => format!("listening on {}", interfaces.concat()),
+        };
+        if is_first {
+            self.tell("ready", format_args!("{place}, {}", self.epochs.rule_count()));
+        }
+    }
+
+    fn obey(self: &Arc<Self>, signal: i32) {
+        let outcome = match signal {
+            SIGHUP => self.logs.open_eve().map(|file| self.device.log.continue_in(file)),
+            // A compile must not keep a SIGTERM waiting.
+            SIGUSR2 => Ok(self.beside("reload", |engine| engine.reload())).and_then(|it| Ok(it?)),
+            _ => Ok(self.device.stop()),
+        };
+        if let Err(error) = outcome {
+            complain("error", format_args!("{error:#}; going on as before"));
+        }
+    }
+
+    fn reload(&self) {
+        let reloaded = self.epochs.one_reload_at_a_time(|| {
+            ensure!(!self.cli.await_tables, "this engine takes its rules from --control");
+            let (document, loaded) = (tables::of(&self.cli)?, load(&self.cli, &self.settings)?);
+            loaded.vet(&self.cli)?;
+            self.install(document, loaded)
+        });
+        match reloaded {
+            Ok(epoch) => {
+                self.tell("reloaded", format_args!("epoch {epoch}, {}", self.epochs.rule_count()))
+            }
+            Err(error) => complain("error", format_args!("{error:#}; the old rules stay in force")),
+        }
+    }
+
+    fn summary<'a>(&'a self, report: &'a Report, rules: &'a RuleCount) -> Summary<'a> {
+        let (wall, cpu) = (self.opened.0.elapsed(), cpu_time() - self.opened.1);
+        let rule_sets_alive = self.epochs.rule_sets_alive();
+        Summary {
+            report,
+            rules,
+            rule_sets_alive,
+            eve: &self.logs.eve,
+            startup: self.startup,
+            wall,
+            cpu,
+        }
+    }
+
+    fn conclude(&self, summary_file: Option<File>) -> Result<ExitCode> {
+        let (report, rules) = (self.device.report(), self.epochs.rule_count());
+        let summary = self.summary(&report, &rules);
+        if let Some((path, file)) = self.cli.summary_json.as_ref().zip(summary_file) {
+            summary.save(path, Ok(file))?;
+        }
+        if !self.cli.quiet {
+            show(&summary.as_text())?;
+        }
+        io::stdout().flush().ok();
+        Ok(ExitCode::SUCCESS)
+    }
+}

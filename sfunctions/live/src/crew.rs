@@ -1,0 +1,129 @@
+//! The threads of a live device: workers that run any task, and a warden that keeps the deadlines.
+
+use std::sync::{Arc, MutexGuard};
+use std::thread;
+use std::time::Duration;
+
+use pass_runtime::{Stage, Worker};
+
+use crate::board::{Board, Task};
+use crate::traffic::Outgoing;
+use crate::{Device, cargo, lock};
+
+impl Device {
+    pub(crate) fn work(self: &Arc<Self>, number: usize) {
+        let (mut worker, mut has_just_received) = (self.runtime.worker(), false);
+        let (mut board, mut now) = (lock(&self.board), self.now());
+        loop {
+            let Some(mut task) = board.take(number, has_just_received, now) else {
+                if board.is_finished() {
+                    drop(board);
+                    return self.wake_all();
+                }
+                board = self.rest(board, now);
+                (has_just_received, now) = (false, self.now());
+                continue;
+            };
+            if board.is_worth_waking(&task) {
+                self.wake_one(&mut board);
+            }
+            drop(board);
+            let (stage, started) = (self.run_task(&mut task, &mut worker), now);
+            (has_just_received, now) = (stage == Stage::Read, self.now());
+            worker.report.busy[stage as usize] += Duration::from_nanos(now - started);
+            board = lock(&self.board);
+            board.workers[number].copy_from(&worker.report);
+            board.complete(task, number, now);
+        }
+    }
+
+    fn run_task(self: &Arc<Self>, task: &mut Task, worker: &mut Worker) -> Stage {
+        match task {
+            Task::Receive(visit) => {
+                lock(&self.intake).receive(visit);
+                self.log.write(&visit.log);
+                Stage::Read
+            }
+            Task::Send(port, frames, refused) => {
+                let frames = frames.iter().map(Outgoing::on_the_wire);
+                lock(&self.senders[*port]).send(frames, |index, _| refused.push(index));
+                Stage::Send
+            }
+            Task::Inspect(task) => {
+                if let pass_runtime::Task::Track(_, share) = task {
+                    cargo::unload(share, &self.pool);
+                }
+                let stage = worker.run(task);
+                if let pass_runtime::Task::Arm(_, share) = task {
+                    self.call_functions(share);
+                }
+                stage
+            }
+            Task::Commit(shares) => {
+                self.commit(shares);
+                Stage::Commit
+            }
+        }
+    }
+
+    fn rest<'a>(&'a self, mut board: MutexGuard<'a, Board>, now: u64) -> MutexGuard<'a, Board> {
+        if board.needs_watching() {
+            board.is_watched = true;
+            let timeout = Duration::from_nanos(board.until_tick(now));
+            drop(board);
+            self.sleeper.sleep(Some(timeout));
+            board = lock(&self.board);
+            board.is_watched = false;
+        } else {
+            board.sleepers += 1;
+            board = self.wake.wait(board).expect("no holder panics");
+            board.sleepers -= 1;
+        }
+        board
+    }
+
+    pub(crate) fn wake_one(&self, board: &mut Board) {
+        if board.sleepers > 0 {
+            self.wake.notify_one();
+        } else if board.is_watched {
+            self.sleeper.wake();
+        }
+    }
+
+    pub(crate) fn wake_all(&self) {
+        self.wake.notify_all();
+        self.sleeper.wake();
+    }
+
+    /// The warden inspects nothing, so nothing that a packet holds can hold it up.
+    pub(crate) fn keep_watch(self: &Arc<Self>) {
+        let (mut worker, mut turns) = (self.runtime.worker(), 0);
+        loop {
+            let mut board = lock(&self.board);
+            if board.is_finished() {
+                drop(board);
+                return self.wake_all();
+            }
+            let is_idle = board.traffic.is_empty();
+            board.traffic.expire(self.now());
+            board.traffic.release();
+            let is_stuck = std::mem::replace(&mut turns, board.turns) == board.turns;
+            if board.has_frames_to_send() || (is_stuck && !is_idle) || board.is_stopping() {
+                self.wake_one(&mut board);
+            }
+            while is_stuck
+                && (board.turns, board.sleepers, board.is_watched) == (turns, 0, false)
+                && let Some(mut task) = board.take_port_task(self.now())
+            {
+                drop(board);
+                self.run_task(&mut task, &mut worker);
+                board = lock(&self.board);
+                board.complete(task, 0, self.now());
+                board.traffic.expire(self.now());
+                self.wake_one(&mut board);
+            }
+            drop(board);
+            thread::park_timeout(self.config.deadline / if is_idle { 2 } else { 32 });
+        }
+    }
+}

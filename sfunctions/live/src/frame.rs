@@ -1,0 +1,61 @@
+//! A frame from the moment that the target has ruled on it.
+
+use std::sync::Arc;
+
+use pass_decode::{Time, protocol};
+use pass_protocol::tables::OnFailure;
+use pass_protocol::{DropReason, Judgement, Uninspected};
+use pass_reorder::{Class, Load, Wait};
+use pass_runtime::{Bank, Payer};
+use pass_soft::Bound;
+use pass_wire::Offload;
+
+/// What a frame weighs beside its bytes: about its bookkeeping, and about its time.
+pub(crate) const FRAME_COST: usize = 640;
+
+/// Shared by the reorder stage and the workers. Whoever lets go of it last returns its credits.
+pub(crate) struct Frame {
+    pub bytes: Vec<u8>,
+    /// The datagram that it completed.
+    pub rebuilt: Vec<u8>,
+    pub offload: Offload,
+    /// The port that it came in by.
+    pub ingress: usize,
+    pub time: Time,
+    pub bank: Arc<Bank>,
+    pub payer: Payer,
+    pub load: Load,
+    pub is_fragment: bool,
+    /// The target's.
+    pub judgement: Judgement,
+    /// Its packets that the host is to see, outermost first.
+    pub bounds: Vec<Bound>,
+}
+
+impl Frame {
+    /// It fails closed if any of the entries that it waits for does.
+    pub fn wait(&self, deadline: u64) -> Wait {
+        let mut wait = Wait { verdicts: 0, deadline, on_failure: OnFailure::Open };
+        for plan in self.bounds.iter().map(|bound| self.bank.plan(bound.fid)) {
+            wait.verdicts = wait.verdicts.saturating_add(plan.verdicts_due);
+            if plan.verdicts_due > 0 && plan.on_failure == OnFailure::Closed {
+                wait.on_failure = OnFailure::Closed;
+            }
+        }
+        wait
+    }
+
+    /// Its fate if the workers have no time for it. A TCP elephant is dropped even where the entry
+    /// fails open: it would take whatever it were given uninspected, and a loss slows it down.
+    pub fn when_overloaded(&self, class: Class) -> Judgement {
+        let wait = self.wait(0);
+        let is_tcp =
+            self.bounds.last().is_some_and(|bound| bound.packet.tuple.protocol == protocol::TCP);
+        let slows_down = wait.verdicts > 0 && class == Class::Elephant && is_tcp;
+        if wait.on_failure == OnFailure::Closed || slows_down {
+            Judgement::dropping(DropReason::Overload)
+        } else {
+            Judgement { uninspected: Some(Uninspected::Overload), ..Judgement::default() }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! `eve.json`, written by a thread of its own: a slow or full disk costs records, never packets.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::sync::{Arc, Condvar, Mutex};
+use std::thread::{self, JoinHandle};
+
+use pass_counters::Tally;
+
+use crate::{Skip, lock};
+
+const MOST_WAITING: usize = 64 << 20;
+
+#[derive(Default)]
+struct Queue {
+    /// Whole lines.
+    waiting: Vec<u8>,
+    replacement: Option<File>,
+    is_closed: bool,
+    skipped: Tally<Skip>,
+}
+
+pub struct Log {
+    shared: Arc<(Mutex<Queue>, Condvar)>,
+    writer: Mutex<Option<JoinHandle<()>>>,
+}
+
+fn lines(text: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', text).count() as u64
+}
+
+impl Log {
+    /// `complain` hears of the first error in each run of them.
+    pub fn new(file: File, complain: impl Fn(io::Error) + Send + 'static) -> io::Result<Self> {
+        let shared = Arc::new((Mutex::default(), Condvar::new()));
+        let theirs = shared.clone();
+        let writer = thread::Builder::new().name("log".into());
+        let writer = writer.spawn(move || write_until_closed(&theirs, file, complain))?;
+        Ok(Self { shared, writer: Mutex::new(Some(writer)) })
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Queue)) {
+        change(&mut lock(&self.shared.0));
+        self.shared.1.notify_one();
+    }
+
+    pub(crate) fn write(&self, text: &[u8]) {
+        if !text.is_empty() {
+            self.change(|queue| match queue.waiting.len() < MOST_WAITING {
+                true => queue.waiting.extend_from_slice(text),
+                false => queue.skipped.add(Skip::Records, lines(text)),
+            });
+        }
+    }
+
+    pub fn continue_in(&self, file: File) {
+        self.change(|queue| queue.replacement = Some(file));
+    }
+
+    /// Returns once all is written.
+    pub fn close(&self) {
+        self.change(|queue| queue.is_closed = true);
+        if let Some(writer) = lock(&self.writer).take() {
+            writer.join().expect("the writer does not panic");
+        }
+    }
+
+    pub(crate) fn skipped(&self) -> Tally<Skip> {
+        lock(&self.shared.0).skipped.clone()
+    }
+}
+
+fn write_until_closed(
+    (queue, news): &(Mutex<Queue>, Condvar),
+    mut file: File,
+    complain: impl Fn(io::Error),
+) {
+    let mut is_failing = false;
+    loop {
+        let is_idle = |queue: &mut Queue| {
+            queue.waiting.is_empty() && queue.replacement.is_none() && !queue.is_closed
+        };
+        let mut held = news.wait_while(lock(queue), is_idle).expect("no holder panics");
+        let (text, replacement) = (std::mem::take(&mut held.waiting), held.replacement.take());
+        if text.is_empty() && held.is_closed {
+            return;
+        }
+        drop(held);
+        file = replacement.unwrap_or(file);
+        let length = file.metadata().map(|facts| facts.len());
+        match file.write_all(&text) {
+            Ok(()) => is_failing &= text.is_empty(),
+            Err(error) => {
+                // Half a line would spoil the next one too.
+                let _ = length.and_then(|length| file.set_len(length));
+                lock(queue).skipped.add(Skip::Records, lines(&text));
+                if !std::mem::replace(&mut is_failing, true) {
+                    complain(error);
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use super::*;
+
+    #[test]
+    fn a_full_disk_is_reported_once_and_its_records_are_counted() {
+        let (sender, complaints) = mpsc::channel();
+        let full = File::options().append(true).open("/dev/full").unwrap();
+        let log = Log::new(full, move |error| sender.send(error.kind()).unwrap()).unwrap();
+        log.write(b"one\ntwo\n");
+        assert_eq!(complaints.recv(), Ok(io::ErrorKind::StorageFull));
+        log.write(b"three\n");
+        log.close();
+        assert_eq!((log.skipped().get(Skip::Records), complaints.iter().count()), (3, 0));
+    }
+}

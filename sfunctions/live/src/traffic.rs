@@ -1,0 +1,229 @@
+//! Every frame that is in the device, from its admission until it is sent or dropped.
+
+use std::sync::Arc;
+
+use pass_protocol::{DropReason, Judgement};
+use pass_reorder::{Claim, Class, Credits, FairQueue, Load, Reorder, Ticket, Wait};
+use pass_runtime::{DroppedDatagrams, Ledger, Payer};
+use pass_soft::Bound;
+use pass_wire::{Offload, refusals};
+
+use crate::Config;
+use crate::frame::{FRAME_COST, Frame};
+use crate::receive::Notice;
+
+/// One packet of a frame, on its way to the workers.
+pub(crate) struct Parcel {
+    pub frame: Arc<Frame>,
+    bound: usize,
+    /// `None` if the frame does not wait for this packet's verdicts.
+    ticket: Option<Ticket>,
+    class: Class,
+    /// After this, inspecting it would only make it and those behind it late.
+    stale_at: u64,
+}
+
+/// Where a packet's verdicts go. It holds nothing of the frame.
+#[derive(Clone, Copy)]
+pub(crate) struct Receipt {
+    ticket: Option<Ticket>,
+    payer: Payer,
+}
+
+impl Parcel {
+    pub fn bound(&self) -> &Bound {
+        &self.frame.bounds[self.bound]
+    }
+
+    pub fn receipt(&self) -> Receipt {
+        Receipt { ticket: self.ticket, payer: self.frame.payer }
+    }
+}
+
+pub(crate) enum Outgoing {
+    Forwarded(Arc<Frame>),
+    /// A reset or an ICMP error of the device's making.
+    Injected(Vec<u8>),
+}
+
+impl Outgoing {
+    pub fn on_the_wire(&self) -> (&[u8], Offload) {
+        match self {
+            Self::Forwarded(frame) => (&frame.bytes, frame.offload),
+            Self::Injected(bytes) => (bytes, Offload::default()),
+        }
+    }
+}
+
+pub(crate) struct Traffic {
+    pub inbox: FairQueue<Parcel>,
+    /// By port. A passive device has none.
+    pub outboxes: Vec<FairQueue<Outgoing>>,
+    pub notices: Vec<Notice>,
+    pub ledger: Ledger,
+    pub late_verdicts: u64,
+    credits: Credits,
+    reorder: Reorder<(Arc<Frame>, Class)>,
+    datagrams: DroppedDatagrams,
+    config: Config,
+}
+
+impl Traffic {
+    pub fn new(config: Config, is_inline: bool) -> Self {
+        Self {
+            inbox: FairQueue::default(),
+            outboxes: (0..2 * usize::from(is_inline)).map(|_| FairQueue::default()).collect(),
+            notices: Vec::new(),
+            ledger: Ledger::default(),
+            late_verdicts: 0,
+            credits: Credits::new(config.memory),
+            reorder: Reorder::default(),
+            datagrams: DroppedDatagrams::default(),
+            config,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.credits.used() == 0 && self.outboxes.iter().all(FairQueue::is_empty)
+    }
+
+    pub fn admit(&mut self, frame: Frame, now: u64) {
+        let (mut judgement, load) = (frame.judgement, frame.load);
+        let class = self.credits.class_of(load.lane);
+        if judgement.drop.is_none() && !frame.bounds.is_empty() {
+            if self.credits.take(&load, class, Claim::Inspection) {
+                return self.send_to_host(Arc::new(frame), class, now);
+            }
+            judgement.merge(frame.when_overloaded(class));
+        }
+        if judgement.drop.is_some() || self.outboxes.is_empty() {
+            self.book(&frame, judgement);
+        } else if self.credits.take(&load, class, Claim::Passage) {
+            self.note_unseen(&frame.bounds);
+            let wait = Wait { verdicts: 0, ..frame.wait(now) };
+            self.reorder.enter(load.lane, (Arc::new(frame), class), judgement, wait);
+        } else {
+            self.book(&frame, Judgement::dropping(DropReason::Overload));
+        }
+    }
+
+    fn send_to_host(&mut self, frame: Arc<Frame>, class: Class, now: u64) {
+        let deadline = self.config.deadline.as_nanos() as u64;
+        let (wait, load) = (frame.wait(now + deadline), frame.load);
+        let ticket = self.reorder.enter(load.lane, (frame.clone(), class), frame.judgement, wait);
+        for (index, bound) in frame.bounds.iter().enumerate() {
+            let ticket = ticket.filter(|_| frame.bank.plan(bound.fid).verdicts_due > 0);
+            let stale_at = if ticket.is_some() { now + deadline / 4 * 3 } else { u64::MAX };
+            let parcel = Parcel { frame: frame.clone(), bound: index, ticket, class, stale_at };
+            self.inbox.push(&load, class, parcel);
+        }
+    }
+
+    /// The next parcels of a class, to about the cost of `budget`.
+    pub fn gather(&mut self, class: Class, budget: usize, now: u64, mut each: impl FnMut(Parcel)) {
+        let mut stale = Vec::new();
+        self.inbox.pop(class, budget, |parcel| {
+            let is_fresh = now < parcel.stale_at;
+            if is_fresh {
+                each(parcel)
+            } else {
+                stale.push(parcel)
+            }
+            is_fresh
+        });
+        stale.into_iter().for_each(|parcel| self.shed(parcel));
+    }
+
+    fn shed(&mut self, parcel: Parcel) {
+        let judgement = parcel.frame.when_overloaded(parcel.class);
+        let is_settled_here =
+            parcel.ticket.is_some_and(|ticket| self.reorder.settle(ticket, judgement));
+        let failed_open = parcel.frame.wait(0).on_failure == pass_protocol::tables::OnFailure::Open;
+        if if is_settled_here { judgement.drop.is_none() } else { failed_open } {
+            self.note_unseen(std::slice::from_ref(parcel.bound()));
+        }
+        self.let_go(parcel.frame);
+    }
+
+    fn note_unseen(&mut self, bounds: &[Bound]) {
+        self.notices.extend(bounds.iter().map(|bound| Notice::Unseen(bound.packet)));
+    }
+
+    pub fn judge(&mut self, Receipt { ticket, payer }: Receipt, judgement: Judgement) {
+        match ticket {
+            Some(ticket) => self.late_verdicts += u64::from(!self.reorder.judge(ticket, judgement)),
+            None if judgement == Judgement::default() => {}
+            None => self.ledger.of(payer).amend(judgement.under_audit(true)),
+        }
+    }
+
+    /// Settles what has missed its deadline, so that open entries flow even if no worker does.
+    pub fn expire(&mut self, now: u64) {
+        if self.reorder.expire(now) > 0 {
+            let (mut late, reorder) = (Vec::new(), &self.reorder);
+            let is_late = |parcel: &Parcel| parcel.ticket.is_some_and(|it| !reorder.is_waiting(it));
+            self.inbox.shed(is_late, |parcel| late.push(parcel));
+            late.into_iter().for_each(|parcel| self.shed(parcel));
+        }
+    }
+
+    /// Moves the frames that the reorder stage has let go to their ports.
+    pub fn release(&mut self) {
+        while let Some(((frame, class), judgement)) = self.reorder.release() {
+            let judgement = self.book(&frame, judgement);
+            match self.outboxes.get_mut(1 - frame.ingress) {
+                Some(outbox) if judgement.drop.is_none() => {
+                    let load = frame.load;
+                    outbox.push(&load, class, Outgoing::Forwarded(frame));
+                }
+                _ => {
+                    self.answer(&frame, judgement);
+                    self.let_go(frame);
+                }
+            }
+        }
+    }
+
+    /// Does what a drop asks for besides.
+    fn answer(&mut self, frame: &Frame, judgement: Judgement) {
+        let Some(Bound { packet, .. }) = frame.bounds.last() else { return };
+        if judgement.condemns_flow {
+            self.notices.push(Notice::DropFlow(*packet));
+        }
+        let answers = refusals(&frame.bytes, packet, judgement.reject);
+        for (answer, port) in answers.into_iter().zip([frame.ingress, 1 - frame.ingress]) {
+            let outbox = self.outboxes.get_mut(port).filter(|it| it.cost() < self.config.memory);
+            if let Some((answer, outbox)) = answer.zip(outbox) {
+                let load = Load { cost: (answer.len() + FRAME_COST) as u32, ..frame.load };
+                outbox.push(&load, Class::Mouse, Outgoing::Injected(answer));
+            }
+        }
+    }
+
+    fn book(&mut self, frame: &Frame, mut judgement: Judgement) -> Judgement {
+        if frame.is_fragment {
+            self.datagrams.enforce(frame.load.lane, frame.time, &mut judgement);
+        }
+        self.ledger.of(frame.payer).book(frame.bytes.len(), judgement);
+        judgement
+    }
+
+    pub fn note_sent(&mut self, outgoing: Outgoing, was_refused: bool) {
+        let Outgoing::Forwarded(frame) = outgoing else { return };
+        if was_refused {
+            self.ledger.of(frame.payer).amend(Judgement::dropping(DropReason::Send));
+        }
+        self.let_go(frame);
+    }
+
+    pub fn let_go(&mut self, frame: Arc<Frame>) {
+        if let Some(frame) = Arc::into_inner(frame) {
+            self.credits.give_back(&frame.load);
+        }
+    }
+
+    pub fn tidy(&mut self) {
+        self.inbox.tidy();
+        self.outboxes.iter_mut().for_each(FairQueue::tidy);
+    }
+}

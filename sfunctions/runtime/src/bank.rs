@@ -1,0 +1,99 @@
+//! One epoch's tables, as every stage needs them. A packet meets one bank from start to end.
+
+use std::hash::BuildHasher;
+use std::sync::{Arc, LazyLock};
+
+use foldhash::HashMap;
+use foldhash::quality::RandomState;
+use pass_app::Wanted;
+use pass_ids::Library;
+use pass_protocol::tables::{Entry, Mode, OnFailure, Step, Tables, TenantId};
+use pass_protocol::{Fid, Owner};
+use pass_soft::{Bound, Ruling};
+use pass_track::Route;
+
+use crate::{Payer, Runtime};
+
+/// What the runtime has to know of an entry.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Plan {
+    /// Stands for its policy in the ledger, from one epoch to the next.
+    pub(crate) policy: u64,
+    pub on_failure: OnFailure,
+    /// How many judgements a packet waits for: commit's and each inline outside function's, or none.
+    pub verdicts_due: u8,
+}
+
+pub struct Bank {
+    pub epoch: u64,
+    pub document: Arc<Tables>,
+    pub soft: pass_soft::Tables,
+    pub ids: pass_ids::Tables,
+    pub functions: pass_host::Tables,
+    pub wanted: Wanted,
+    /// By fid.
+    plans: Vec<Plan>,
+    weights: HashMap<TenantId, u32>,
+}
+
+/// The tables of an engine that was given only rules.
+pub fn catch_all(mode: Mode, on_failure: OnFailure) -> Tables {
+    let ids = Step { function: "ids".into(), mode: Some(mode), ..Step::default() };
+    let entry = Entry { priority: 1, chain: vec![ids], on_failure, ..Entry::default() };
+    Tables { entries: vec![entry], ..Tables::default() }
+}
+
+impl Bank {
+    /// What has not changed since `previous` is shared with it.
+    pub fn build(
+        runtime: &Runtime,
+        (epoch, document): (u64, Arc<Tables>),
+        library: &Library,
+        previous: Option<&Self>,
+    ) -> Result<Arc<Self>, String> {
+        document.check()?;
+        let soft = pass_soft::Tables::build(&document)?;
+        let ids = pass_ids::Tables::build(&document, library, previous.map(|bank| &bank.ids))?;
+        let label = |fid| ids.label(fid).clone();
+        let functions =
+            runtime.host.build(&document, &label, previous.map(|bank| &bank.functions))?;
+        let fids = document.entries.iter().map(|entry| entry.fid as usize + 1).max();
+        let mut plans = vec![Plan::default(); fids.unwrap_or(0)];
+        for entry in &document.entries {
+            plans[entry.fid as usize] = Plan::of(entry, ids.label(entry.fid).owner);
+        }
+        let weights = document.tenants.iter().map(|tenant| (tenant.id, tenant.weight)).collect();
+        let wanted = ids.wanted().union(functions.wanted());
+        Ok(Arc::new(Self { epoch, document, soft, ids, functions, wanted, plans, weights }))
+    }
+
+    pub fn plan(&self, fid: Fid) -> &Plan {
+        &self.plans[fid as usize]
+    }
+
+    pub fn weight(&self, owner: Owner) -> u32 {
+        self.weights.get(&owner.tenant).copied().unwrap_or(1)
+    }
+
+    pub fn payer(&self, ruling: &Ruling) -> Payer {
+        Payer { owner: ruling.owner, policy: ruling.fid.map_or(0, |fid| self.plan(fid).policy) }
+    }
+
+    pub fn route(&self, &Bound { fid, owner, resumed, .. }: &Bound) -> Route {
+        let inline = self.plan(fid).verdicts_due > 0;
+        Route { fid, owner, stamp: self.ids.stamp(fid), inline, resumed }
+    }
+}
+
+impl Plan {
+    fn of(entry: &Entry, owner: Owner) -> Self {
+        static NAMES: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+        let inline = || entry.chain.iter().filter(|step| step.is_inline() && !entry.audit);
+        let outside = inline().filter(|step| step.is_outside()).count();
+        Self {
+            policy: NAMES.hash_one((owner, &entry.policy)),
+            on_failure: entry.on_failure,
+            verdicts_due: u8::from(inline().next().is_some()) + outside as u8,
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! A run of frames on its way through the stages. Batches and their shares are recycled.
+
+use std::sync::mpsc::Receiver;
+
+use pass_arena::View;
+use pass_capture::Record;
+use pass_host::Reply;
+use pass_protocol::Judgement;
+
+use crate::{Payer, SHARES};
+
+pub(super) type Share = crate::Share<Cargo>;
+
+#[derive(Default)]
+pub(super) struct Cargo {
+    pub batch: u64,
+    pub frames_before: u64,
+    /// For each round, where the outside functions reply, and how many replies are to come.
+    pub replies: Vec<(Receiver<Reply>, usize)>,
+}
+
+pub(super) struct Batch {
+    pub number: u64,
+    /// How many frames came before these.
+    pub frames_before: u64,
+    pub bytes: View,
+    /// Empty once the input has ended: the batch then drains the flows that are left.
+    pub records: Vec<Record>,
+    /// One for each record, like the next.
+    pub judgements: Vec<Judgement>,
+    pub payers: Vec<Payer>,
+    /// The records that are fragments, each with its lane.
+    pub fragments: Vec<(usize, u64)>,
+    /// Lines of EVE.
+    pub log: Vec<u8>,
+    /// `None` while a share is out with a task.
+    pub shares: [Option<Box<Share>>; SHARES],
+}
+
+impl Default for Batch {
+    fn default() -> Self {
+        let share = |index| {
+            let mut share = Box::<Share>::default();
+            share.index = index;
+            Some(share)
+        };
+        Self {
+            number: 0,
+            frames_before: 0,
+            bytes: View::default(),
+            records: Vec::new(),
+            judgements: Vec::new(),
+            payers: Vec::new(),
+            fragments: Vec::new(),
+            log: Vec::new(),
+            shares: std::array::from_fn(share),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! A batch through the soft target: a ruling for each frame, and its packets dealt to the shares.
+
+use std::sync::Arc;
+
+use pass_arena::{Pool, View};
+use pass_decode::Frame;
+use pass_rules::AddressSet;
+use pass_soft::{Arrival, Bound, Target};
+
+use super::batch::Batch;
+use crate::{AuditLog, Bank, Errand, Runtime, share_of};
+
+pub(super) struct Parser<'a> {
+    pub target: Target,
+    /// Until a packet has one of these addresses.
+    pub unseen_home: Option<AddressSet>,
+    pub has_seen_packets: bool,
+    bank: &'a Arc<Bank>,
+    audit: AuditLog,
+    pool: Pool,
+    to_host: Vec<Bound>,
+    rebuilt: Vec<u8>,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(runtime: &Runtime, bank: &'a Arc<Bank>, pool: Pool) -> Self {
+        Self {
+            target: runtime.target(),
+            unseen_home: runtime.config.home.clone(),
+            has_seen_packets: false,
+            bank,
+            audit: AuditLog::default(),
+            pool,
+            to_host: Vec::new(),
+            rebuilt: Vec::new(),
+        }
+    }
+
+    pub fn parse(&mut self, batch: &mut Batch) {
+        let bank = &**self.bank;
+        let shares =
+            batch.shares.each_mut().map(|share| share.as_deref_mut().expect("none is out yet"));
+        self.rebuilt.clear();
+        for (index, record) in (0..).zip(&batch.records) {
+            let &pass_capture::Record { at, len, wire_len, link, time } = record;
+            let frame = Frame { at, len, wire_len, link, time, index };
+            let arrival = Arrival { frame, ingress: None, checksum_trusted: false };
+            let (rebuilt, to_host) = (&mut self.rebuilt, &mut self.to_host);
+            let ruling = self.target.judge(&bank.soft, &batch.bytes, &arrival, rebuilt, to_host);
+            let number = Some(batch.frames_before + u64::from(index) + 1);
+            batch.judgements.push(self.audit.judgement_of(&ruling, (bank, number), &mut batch.log));
+            batch.payers.push(bank.payer(&ruling));
+            batch.fragments.extend(ruling.is_fragment.then_some((index as usize, ruling.lane)));
+            for bound in &self.to_host {
+                let tuple = &bound.packet.tuple;
+                self.unseen_home
+                    .take_if(|home| tuple.addresses.iter().any(|&a| home.contains(a, tuple.ipv6)));
+                self.has_seen_packets = true;
+                shares[share_of(bound)].work.push(bound.packet, bank.route(bound));
+            }
+            self.to_host.clear();
+        }
+        let rebuilt = self.share_rebuilt();
+        let now = batch.records.iter().map(|record| record.time).min().unwrap_or(0);
+        let errand = if batch.records.is_empty() { Errand::Drain } else { Errand::Track };
+        for share in shares {
+            if errand == Errand::Drain || !share.work.packets.is_empty() {
+                (share.bank, share.errand, share.work.now) = (Some(self.bank.clone()), errand, now);
+                (share.cargo.batch, share.cargo.frames_before) =
+                    (batch.number, batch.frames_before);
+                (share.work.captured, share.work.rebuilt) = (batch.bytes.clone(), rebuilt.clone());
+            }
+        }
+    }
+
+    fn share_rebuilt(&self) -> View {
+        if self.rebuilt.is_empty() {
+            return View::default();
+        }
+        let mut buffer = self.pool.buffer(self.rebuilt.len());
+        buffer.append(&self.rebuilt);
+        buffer.view(0..buffer.len())
+    }
+}
