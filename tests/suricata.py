@@ -11,8 +11,8 @@ from tests import shared
 
 ABSENT = "Suricata is not installed (`scripts/setup suricata` installs it)"
 
-_CONFIGURATION = shared.ROOT / "bench/suricata.yaml"
-_CLASSIFICATIONS = shared.ROOT / "rules/classification.config"
+CONFIGURATION = shared.ROOT / "bench/suricata.yaml"
+CLASSIFICATIONS = shared.ROOT / "rules/classification.config"
 
 
 def present() -> bool:
@@ -25,8 +25,8 @@ def run(pcap: Path, rules: Path, logs: Path) -> None:
         raise RunError(shared.ABSENT)
     if not present():
         raise RunError(ABSENT)
-    command: list[str | Path] = ["suricata", "-c", _CONFIGURATION, "--runmode", "single"]
-    command += ["--set", f"classification-file={_CLASSIFICATIONS}", "-k", "none"]
+    command: list[str | Path] = ["suricata", "-c", CONFIGURATION, "--runmode", "single"]
+    command += ["--set", f"classification-file={CLASSIFICATIONS}", "-k", "none"]
     command += ["-r", pcap, "-S", rules, "-l", logs]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
     if done.returncode != 0:
@@ -39,7 +39,7 @@ def alerts(pcap: Path, rules: Path, cache: Path) -> list[Json]:
     if not shared.present():
         raise RunError(shared.ABSENT)
     digest = hashlib.sha256()
-    for path in pcap, rules, _CONFIGURATION:
+    for path in pcap, rules, CONFIGURATION:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     kept = cache / f"suricata-{digest.hexdigest()[:16]}.json"

@@ -1,1 +1,1 @@
-"""`make bench`: speed against Suricata, start-up time, and the gain from more workers."""
+"""`make bench`: speed against Suricata on captures and inline, start-up time, and scaling."""

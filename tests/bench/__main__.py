@@ -8,9 +8,10 @@ from pathlib import Path
 
 from demo import capture, engine
 from tests import shared, suricata
-from tests.bench import race, scaling, startup, table, workloads
+from tests.bench import inline, race, scaling, startup, table, workloads
+from tests.live import lab
 
-_PARTS = "race", "startup", "scaling"
+_PARTS = "race", "startup", "scaling", "inline"
 
 
 def _options() -> argparse.Namespace:
@@ -21,9 +22,10 @@ def _options() -> argparse.Namespace:
     add("--only", choices=_PARTS, help="run one part")
     add("--runs", type=int, default=3, help="runs behind each median (default: 3)")
     add("--workers", type=int, default=2, help="to compare with one worker (default: 2)")
+    add("--seconds", type=int, default=5, help="of each inline run (default: 5)")
     options = parser.parse_args()
-    if options.runs < 1 or options.workers < 2:
-        parser.error("--runs must be at least 1, and --workers at least 2")
+    if options.runs < 1 or options.seconds < 1 or options.workers < 2:
+        parser.error("--runs and --seconds must be at least 1, and --workers at least 2")
     for path in options.rules, options.pcap:
         if path and not path.exists():
             parser.error(f"{path} does not exist")
@@ -41,6 +43,11 @@ def _measure(options: argparse.Namespace, rules: Path, with_peer: bool) -> Itera
     if "race" in parts and with_peer:
         for name, pcap in (own or {n: workloads.standard(n) for n in workloads.STANDARD}).items():
             yield race.measure(name, pcap, rules, options.runs)
+    if "inline" in parts and (options.only or not options.pcap):
+        if reason := lab.lack("wrk"):
+            print(f"no inline benchmark: {reason}", file=sys.stderr)
+        else:
+            yield from inline.measure(rules, options.runs, options.seconds, with_peer)
 
 
 def _single_flows() -> dict[str, Path]:

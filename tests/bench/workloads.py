@@ -32,13 +32,18 @@ def standard(name: str) -> Path:
 
 
 def single_response() -> Path:
-    """One HTTP response of 200 MB: of real content if there is some, else of generated text."""
+    """One HTTP response of 200 MB."""
     path = FOLDER / f"response-{'real' if shared.present() else 'generated'}.pcap"
     if not path.exists():
         FOLDER.mkdir(parents=True, exist_ok=True)
-        body = _bodies(standard("elephant")) if shared.present() else web_text(_RESPONSE_SIZE)
-        write_pcap(path, download(body))
+        write_pcap(path, download(response_body(_RESPONSE_SIZE)))
     return path
+
+
+def response_body(size: int) -> bytes:
+    """Of real content if there is some, else of generated text. At most 200 MB."""
+    size = min(size, _RESPONSE_SIZE)
+    return _bodies(standard("elephant"), size) if shared.present() else web_text(size)
 
 
 def one_packet() -> Path:
@@ -49,13 +54,13 @@ def one_packet() -> Path:
     return path
 
 
-def _bodies(elephant: Path) -> bytes:
+def _bodies(elephant: Path, size: int) -> bytes:
     """The elephant's response bodies, end to end. Each of its responses starts a segment."""
     body = bytearray()
     for segment in _segments_from_port_80(elephant):
         body += segment.partition(b"\r\n\r\n")[2] if segment.startswith(b"HTTP/1.1 ") else segment
-        if len(body) >= _RESPONSE_SIZE:
-            return bytes(body[:_RESPONSE_SIZE])
+        if len(body) >= size:
+            return bytes(body[:size])
     raise RunError(f"{elephant} holds only {len(body)} bytes of response bodies")
 
 

@@ -6,10 +6,15 @@ import pytest
 
 from tests.live.lab import Lab, lack
 
+with_and_without_offloads = pytest.mark.parametrize(
+    "lab", [True, False], ids=["offloads", "no-offloads"], indirect=True
+)
+without_offloads = pytest.mark.parametrize("lab", [False], ids=["no-offloads"], indirect=True)
+
 
 @pytest.fixture
 def lab(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> Iterator[Lab]:
-    """Offloads are on, unless the test is parametrised with `lab` (indirectly) as False."""
+    """Offloads are on, unless the test has one of the marks above."""
     if reason := lack():
         pytest.skip(reason)
     with Lab(offloads=getattr(request, "param", True)) as made:

@@ -103,6 +103,9 @@ class Agent(Device):
     def status(self) -> Json:
         return self._ask("status")
 
+    def engine_pid(self) -> int:
+        return int(self.status()["engine"]["pid"])
+
     def try_apply(
         self, policy: Json | None = None, rules: str | None = None
     ) -> subprocess.CompletedProcess[str]:

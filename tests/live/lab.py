@@ -49,11 +49,11 @@ http {
 """
 
 
-def lack() -> str | None:
+def lack(*more_tools: str) -> str | None:
     """Why there can be no lab on this machine, if there cannot."""
     if os.geteuid() != 0:
         return "network namespaces need root"
-    if missing := [tool for tool in _TOOLS if not shutil.which(tool)]:
+    if missing := [tool for tool in _TOOLS + more_tools if not shutil.which(tool)]:
         return f"{', '.join(missing)} not found (`scripts/setup lab` installs what is missing)"
     try:
         os.close(_new_namespace())
@@ -138,13 +138,13 @@ class Host:
         with self.entered():
             Path("/proc/sys/net", setting).write_text(str(value))
 
-    def socket(
-        self, family: int = socket.AF_INET, kind: int = socket.SOCK_STREAM
-    ) -> "socket.socket":
-        with self.entered():
-            made = self._cleanup.enter_context(socket.socket(family, kind))
+    def own(self, made: socket.socket) -> socket.socket:
         made.settimeout(PATIENCE)
-        return made
+        return self._cleanup.enter_context(made)
+
+    def socket(self, family: int = socket.AF_INET, kind: int = socket.SOCK_STREAM) -> socket.socket:
+        with self.entered():
+            return self.own(socket.socket(family, kind))
 
     def await_listener(self, process: Process, port: int) -> None:
         process.await_condition(

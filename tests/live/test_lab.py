@@ -2,12 +2,11 @@
 
 import json
 
-import pytest
-
+from tests.live.conftest import with_and_without_offloads
 from tests.live.lab import NEIGHBOUR, SERVER, SERVER6, Lab
 
 
-@pytest.mark.parametrize("lab", [True, False], ids=["offloads", "no-offloads"], indirect=True)
+@with_and_without_offloads
 def test_the_server_is_reached_only_through_the_device(lab: Lab) -> None:
     lab.start_nginx()
     lab.start_iperf3()
