@@ -14,6 +14,7 @@ mod sender;
 mod sleeper;
 mod socket;
 mod steer;
+mod tunnel;
 mod user;
 
 pub use error::Error;

@@ -1,5 +1,9 @@
 //! The work that is left to the interface by which a frame leaves.
 
+use std::ops::Range;
+
+use pass_decode::protocol::{TCP, UDP};
+
 const NEEDS_CHECKSUM: u8 = 1;
 const CHECKSUM_VALID: u8 = 2;
 const SEGMENT_UDP: u8 = 5;
@@ -9,11 +13,20 @@ const SEGMENT_UDP: u8 = 5;
 #[repr(C)]
 pub struct Offload {
     flags: u8,
-    segmentation: u8,
+    kind: u8,
     headers_len: u16,
     segment_size: u16,
     checksum_start: u16,
     checksum_offset: u16,
+}
+
+/// How a large frame is to be cut.
+pub(crate) struct Segmentation {
+    pub protocol: u8,
+    /// The innermost transport header.
+    pub transport: Range<usize>,
+    /// Of each segment's payload. Not zero.
+    pub size: usize,
 }
 
 impl Offload {
@@ -29,6 +42,14 @@ impl Offload {
         }
         let payload = frame_len.saturating_sub(self.headers_len.into());
         payload.div_ceil(self.segment_size.into()).max(1)
+    }
+
+    pub(crate) fn segmentation(&self) -> Option<Segmentation> {
+        (self.segment_size != 0 && self.flags & NEEDS_CHECKSUM != 0).then(|| Segmentation {
+            protocol: if self.kind == SEGMENT_UDP { UDP } else { TCP },
+            transport: self.checksum_start.into()..self.headers_len.into(),
+            size: self.segment_size.into(),
+        })
     }
 
     /// Fits it to `frame`, in whose link header `inserted` bytes were restored.
@@ -48,7 +69,7 @@ impl Offload {
     }
 
     fn transport_header_len(&self, frame: &[u8]) -> u16 {
-        if self.segmentation == SEGMENT_UDP {
+        if self.kind == SEGMENT_UDP {
             return 8;
         }
         frame.get(usize::from(self.checksum_start) + 12).map_or(0, |byte| u16::from(byte >> 4) * 4)

@@ -1,7 +1,7 @@
 //! Sending frames, in batches and in order.
 //!
 //! They go through the interface's queueing discipline: the way round it drops the large frames
-//! that an interface cannot segment itself.
+//! that an interface cannot segment itself. A transmit ring is no faster than `sendmmsg`.
 
 use std::time::{Duration, Instant};
 use std::{io, mem, ptr, thread};
@@ -10,7 +10,7 @@ use libc::{iovec, mmsghdr};
 
 use crate::interface::Interface;
 use crate::socket::{Socket, checked};
-use crate::{Error, Offload};
+use crate::{Error, Offload, tunnel};
 
 const BATCH: usize = 64;
 const BUFFER_BYTES: usize = 4 << 20;
@@ -41,15 +41,33 @@ impl Sender {
         frames: impl Iterator<Item = (&'a [u8], Offload)>,
         mut refused: impl FnMut(usize, io::Error),
     ) {
-        let mut frames = frames.peekable();
         let mut batch = Vec::new();
-        let mut done = 0;
-        while frames.peek().is_some() {
-            batch.clear();
-            batch.extend(frames.by_ref().take(BATCH));
-            self.send_batch(&batch, |at, error| refused(done + at, error));
-            done += batch.len();
+        let mut first = 0;
+        for (at, (frame, offload)) in frames.enumerate() {
+            let segments = offload.segmentation().and_then(|plan| tunnel::segments(frame, &plan));
+            if segments.is_none() {
+                batch.push((frame, offload));
+            }
+            if segments.is_some() || batch.len() == BATCH {
+                self.send_batch(&batch, |at, error| refused(first + at, error));
+                batch.clear();
+                first = at + 1;
+            }
+            if let Some(error) = segments.and_then(|segments| self.send_segments(&segments)) {
+                refused(at, error);
+            }
         }
+        self.send_batch(&batch, |at, error| refused(first + at, error));
+    }
+
+    /// Why any was refused.
+    fn send_segments(&mut self, segments: &[Vec<u8>]) -> Option<io::Error> {
+        let mut refusal = None;
+        for segments in segments.chunks(BATCH) {
+            let batch: Vec<_> = segments.iter().map(|one| (&one[..], Offload::default())).collect();
+            self.send_batch(&batch, |_, error| refusal = Some(error));
+        }
+        refusal
     }
 
     fn send_batch(

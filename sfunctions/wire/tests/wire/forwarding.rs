@@ -10,10 +10,16 @@ use pass_wire::{Offload, Options, Receiver, Sender, Sleeper};
 
 use crate::lab::*;
 
-/// Runs `work` on a host of its own, which has `address` and is cabled to `port`.
+/// Commands for a host, in which `ME` and `PEER` stand for the last digit of an address.
+type Network = &'static [&'static str];
+
+const PLAIN: Network = &["ip address add 10.0.0.ME/24 dev eth0"];
+
+/// Runs `work` on a host of its own, which is cabled to `port`.
 fn host<T: Send + 'static>(
     port: &str,
-    address: &'static str,
+    network: Network,
+    [me, peer]: [&'static str; 2],
     work: impl FnOnce() -> T + Send + 'static,
 ) -> JoinHandle<T> {
     let device = rustix::thread::gettid().as_raw_nonzero();
@@ -22,8 +28,11 @@ fn host<T: Send + 'static>(
     let host = thread::spawn(move || {
         assert!(isolate());
         run(&command);
-        run(&format!("ip address add {address}/24 dev eth0"));
+        std::fs::write("/proc/sys/net/ipv6/conf/eth0/disable_ipv6", "0").ok();
         run("ip link set eth0 up");
+        for command in network {
+            run(&command.replace("ME", me).replace("PEER", peer));
+        }
         cabled.send(()).unwrap();
         await_carrier("eth0");
         work()
@@ -38,15 +47,17 @@ fn forward(from: &mut Receiver, to: &mut Sender, mut note: impl FnMut(&[u8], Off
     let mut frames = Vec::new();
     from.receive(64, usize::MAX, |frame, offload| frames.push((frame, offload)));
     frames.iter().for_each(|(frame, offload)| note(frame, *offload));
-    to.send(frames.iter().map(|(frame, offload)| (&frame[..], *offload)), |_, _| {});
+    to.send(frames.iter().map(|(frame, offload)| (&frame[..], *offload)), |_, error| {
+        panic!("{error}")
+    });
 }
 
 /// Returns the largest frame, and its offload.
-fn transfer(prepare: impl FnOnce()) -> (usize, Offload) {
+fn transfer(network: Network, prepare: impl FnOnce()) -> (usize, Offload) {
     let mut sent = vec![0; 4 << 20];
     fastrand::Rng::with_seed(1).fill(&mut sent);
     let (listening, is_listening) = mpsc::channel();
-    let server = host("inside", "10.0.0.2", move || {
+    let server = host("inside", network, ["2", "1"], move || {
         let listener = TcpListener::bind("10.0.0.2:80").unwrap();
         listening.send(()).unwrap();
         let mut received = Vec::new();
@@ -55,13 +66,15 @@ fn transfer(prepare: impl FnOnce()) -> (usize, Offload) {
     });
     let bytes = sent.clone();
     let (start, may_start) = mpsc::channel();
-    let client = host("outside", "10.0.0.1", move || {
+    let client = host("outside", network, ["1", "2"], move || {
         may_start.recv().unwrap();
         let mut stream = TcpStream::connect("10.0.0.2:80").unwrap();
         stream.write_all(&bytes).unwrap();
         stream.shutdown(std::net::Shutdown::Write).unwrap();
         stream
     });
+    await_carrier("inside");
+    await_carrier("outside");
     prepare();
     let (mut inside, mut to_inside) = pass_wire::open("inside", &Options::default()).unwrap();
     let (mut outside, mut to_outside) = pass_wire::open("outside", &Options::default()).unwrap();
@@ -91,7 +104,7 @@ fn large_unfinished_frames_pass_whole() {
     if !isolate() {
         return;
     }
-    let (len, offload) = transfer(|| {});
+    let (len, offload) = transfer(PLAIN, || {});
     assert!(len > 10_000 && offload.is_checksum_trusted());
     assert_eq!(offload.segments(len), (len - 66).div_ceil(1448));
 }
@@ -101,8 +114,29 @@ fn a_port_without_offloads_has_them_finished_for_it() {
     if !isolate() {
         return;
     }
-    let (len, _) = transfer(|| drop(run("ethtool -K inside tx off tso off gso off")));
+    let (len, _) = transfer(PLAIN, || drop(run("ethtool -K inside tx off tso off gso off")));
     assert!(len > 10_000);
+}
+
+#[test]
+fn large_frames_in_a_tunnel_pass_too() {
+    let over_ipv4 = &[
+        "ip address add 192.0.2.ME/24 dev eth0",
+        "ip link add overlay up mtu 1400 type vxlan id 5 remote 192.0.2.PEER dstport 4789 noudpcsum",
+        "ip address add 10.0.0.ME/24 dev overlay",
+    ];
+    let over_ipv6 = &[
+        "ip address add fd00::ME/64 dev eth0 nodad",
+        "ip link add overlay up mtu 1400 type vxlan id 5 remote fd00::PEER dstport 4789",
+        "ip address add 10.0.0.ME/24 dev overlay",
+    ];
+    for network in [over_ipv4, over_ipv6] {
+        if !isolate() {
+            return;
+        }
+        let (len, _) = transfer(network, || {});
+        assert!(len > 10_000);
+    }
 }
 
 #[test]
