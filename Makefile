@@ -11,6 +11,7 @@ VENV := build/venv/bin
 # Two set-ups would fight over apt's lock, and cargo already uses every core.
 .NOTPARALLEL:
 .PHONY: help build build-agent install demo test test-sfunctions test-tests test-long lint format bench clean
+.PHONY: generate test-protocol
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -35,7 +36,11 @@ demo: build ## Find attacks in a generated capture, on one core and on all
 	@scripts/setup python
 	python3 -m demo
 
-test: lint test-sfunctions test-tests ## Run the linters and every test at a small size
+test: lint test-protocol test-sfunctions test-tests ## Run the linters and every test at a small size
+
+test-protocol: ## Check the generated files, and the C codec against its vectors
+	@scripts/setup agent python
+	$(MAKE) --no-print-directory -C protocol test
 
 test-sfunctions: ## Run the engine's own tests
 	@scripts/setup engine lab
@@ -64,6 +69,10 @@ format: ## Format the Rust and Python sources
 	$(CARGO) fmt --all
 	$(VENV)/ruff check --select I --fix
 	$(VENV)/ruff format
+
+generate: ## Write the Rust, the C, the manual's tables and the vectors from their sources in protocol/
+	@scripts/setup python
+	python3 -m protocol.generate
 
 bench: build ## Benchmark; RULES= and PCAP= name your own input, ARGS=--help lists the options
 	@scripts/setup python lab suricata

@@ -2,16 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::contract::{MAX_CHAIN, MAX_FID, MAX_NAME, MAX_PRIORITY, MAX_WEIGHT};
 use crate::pattern::{FIELDS, Span, has_ports, span_of};
 use crate::tables::{Entry, FORMAT, IpNet, Match, Scope, Step, Tables, Tenant};
 
-const MAX_FID: u32 = (1 << 20) - 1;
-const MAX_PRIORITY: u32 = i32::MAX as u32;
-const MAX_WEIGHT: u32 = 1000;
 const MAX_VLAN: u32 = 4094;
 const MAX_VNI: u32 = (1 << 24) - 1;
-const MAX_CHAIN: usize = 8;
-const MAX_NAME: usize = 64;
 
 type Checked = Result<(), String>;
 
@@ -69,7 +65,7 @@ fn check_prefix(prefix: IpNet) -> Checked {
 fn check_name(what: &str, name: &str) -> Checked {
     let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte);
     require!(
-        (1..=MAX_NAME).contains(&name.len()) && name.bytes().all(allowed),
+        (1..=MAX_NAME as usize).contains(&name.len()) && name.bytes().all(allowed),
         "the {what} name {name:?} is not 1 to {MAX_NAME} characters of a-z A-Z 0-9 _ . -"
     );
     Ok(())
@@ -91,7 +87,7 @@ fn check_entry(entry: &Entry) -> Checked {
     check_range("priority", entry.priority, 1, MAX_PRIORITY)?;
     check_match(&entry.pattern)?;
     let len = entry.chain.len();
-    require!(len <= MAX_CHAIN, "the chain has {len} functions, and may have {MAX_CHAIN}");
+    require!(len <= MAX_CHAIN as usize, "the chain has {len} functions, and may have {MAX_CHAIN}");
     for (at, step) in entry.chain.iter().enumerate() {
         check_step(step)?;
         let repeated = entry.chain[..at].iter().any(|other| other.function == step.function);

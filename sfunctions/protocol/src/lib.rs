@@ -1,13 +1,14 @@
 //! The contracts of `protocol/`, as Rust types.
 
 mod check;
+#[rustfmt::skip]
 mod contract;
 mod judgement;
+mod layout;
 pub mod pattern;
-mod reasons;
 pub mod tables;
+pub mod wire;
 
-pub use contract::*;
+pub use contract::{DropReason, HttpMethod, TcpState, Uninspected, path};
 pub use judgement::{Judgement, Reject};
-pub use reasons::{DropReason, Uninspected};
 pub use tables::{Fid, Owner, Port};

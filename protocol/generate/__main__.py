@@ -1,0 +1,36 @@
+"""Run from the project's root: python3 -m protocol.generate [--check]."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from . import c, markdown, rust
+from .contract import Contract
+
+ROOT = Path(__file__).resolve().parents[2]
+MANUAL = ["protocol/wire.md", "protocol/target.md", "docs/chain.md"]
+
+
+def outputs() -> dict[str, str]:
+    contract = Contract.read(ROOT / "protocol/contract.toml")
+    return {
+        "sfunctions/protocol/src/contract.rs": rust.source(contract),
+        "protocol/c/pass_contract.h": c.header(contract),
+        **{page: markdown.fill((ROOT / page).read_text(), contract) for page in MANUAL},
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="fail if a file would change")
+    check = parser.parse_args().check
+    for name, text in outputs().items():
+        path = ROOT / name
+        if path.exists() and path.read_text() == text:
+            continue
+        if check:
+            sys.exit(f"{name} does not follow from its source; run `make generate`")
+        path.write_text(text)
+
+
+main()
