@@ -3,12 +3,14 @@
 //   policy/   reads the document, and turns it into entries
 //   table/    gives the entries their fids, and finds what has changed
 //   target/   writes the change to a target
-//   device/   keeps the state on disk, and the engine and the functions running
+//   update/   does those three as one step, with the rule files, and keeps the result on disk
+//   device/   the event loop, which keeps the engine and the functions running
 //   command/  what the user asks for
 #include <signal.h>
 #include <sodium.h>
 
 #include "command/commands.h"
+#include "device/device.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -20,6 +22,13 @@ static int run(const Options *options) {
     switch (options->command) {
     case COMMAND_COMPILE:
         return command_compile(options);
+    case COMMAND_RUN:
+        return device_run(options->state, &options->sources, &options->engine) ? EXIT_SUCCESS
+                                                                               : EXIT_FAILURE;
+    case COMMAND_APPLY:
+    case COMMAND_STATUS:
+    case COMMAND_STATS:
+        return command_ask(options);
     case COMMAND_VERSION:
         puts("pass-agent " PASS_VERSION);
         return EXIT_SUCCESS;

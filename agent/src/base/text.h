@@ -3,10 +3,20 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/memory.h"
 
 #define PRINTF(at) __attribute__((format(printf, at, (at) + 1)))
+
+typedef LIST(const char *) Texts;
+
+typedef struct {
+    const char *name;
+    Texts words;
+} Named;
+
+typedef LIST(Named) NamedList;
 
 // Why something failed: what, where, and what to do.
 typedef struct {

@@ -1,6 +1,8 @@
 // The commands. Each returns the exit status.
 #pragma once
 
-#include "device/options.h"
+#include "command/options.h"
 
 int command_compile(const Options *options);
+// apply, status and stats, which the running agent answers.
+int command_ask(const Options *options);

@@ -35,7 +35,7 @@ static void print_tables(const Wanted *wanted, Report *report) {
 }
 
 int command_compile(const Options *options) {
-    Report report = report_new(options->policy);
+    Report report = report_new(options->sources.policy);
     Wanted wanted;
     if (policy_compile_file(NULL, &report, &wanted))
         print_tables(&wanted, &report);

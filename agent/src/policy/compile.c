@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/bytes.h"
+#include "base/files.h"
 #include "policy/order.h"
 #include "policy/scopes.h"
 

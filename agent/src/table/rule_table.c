@@ -116,15 +116,11 @@ bool rule_table_plan(RuleTable *table, const Wanted *wanted, json_t *rule_sets, 
 // Releases the ids that `going` has and `staying` lacks.
 static void release(Allocator *allocator, const json_t *going, const json_t *staying,
                     const char *key) {
-    size_t i, at = 0, count = json_array_size(staying);
+    size_t i;
     json_t *object;
-    json_array_foreach (going, i, object) {
-        json_int_t id = number_at(object, key);
-        while (at < count && number_at(json_array_get(staying, at), key) < id)
-            at++;
-        if (at == count || number_at(json_array_get(staying, at), key) != id)
-            allocator->release(allocator, (uint32_t)id);
-    }
+    json_array_foreach (going, i, object)
+        if (!tables_find(staying, key, number_at(object, key)))
+            allocator->release(allocator, (uint32_t)number_at(object, key));
 }
 
 void rule_table_abandon(RuleTable *table, Tables *plan) {

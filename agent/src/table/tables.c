@@ -7,6 +7,11 @@ Tables tables_empty(void) {
     return (Tables){0, json_object(), json_array(), json_array(), json_object()};
 }
 
+Tables tables_share(const Tables *tables) {
+    return (Tables){tables->epoch, json_incref(tables->device), json_incref(tables->tenants),
+                    json_incref(tables->entries), json_incref(tables->rule_sets)};
+}
+
 void tables_free(Tables *tables) {
     json_decref(tables->device);
     json_decref(tables->tenants);
@@ -36,6 +41,20 @@ void tables_sort(json_t *objects, const char *key) {
     for (size_t i = 0; i < count; i++)
         json_array_set_new(objects, i, sorted[i].object);
     free(sorted);
+}
+
+json_t *tables_find(const json_t *objects, const char *key, json_int_t id) {
+    for (size_t low = 0, high = json_array_size(objects); low < high;) {
+        size_t middle = (low + high) / 2;
+        json_t *object = json_array_get(objects, middle);
+        if (number_at(object, key) == id)
+            return object;
+        if (number_at(object, key) < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
 }
 
 static void print_list(const char *name, const json_t *list, FILE *out) {

@@ -15,9 +15,13 @@ typedef struct {
 } Tables;
 
 Tables tables_empty(void);
+// Another reference to the same.
+Tables tables_share(const Tables *tables);
 void tables_free(Tables *tables);
 // Sorts objects by their member `key`.
 void tables_sort(json_t *objects, const char *key);
+// Of sorted objects, or NULL.
+json_t *tables_find(const json_t *objects, const char *key, json_int_t id);
 // Prints the document that `pass-engine --tables` reads, an entry to a line.
 void tables_print(const Tables *tables, FILE *out);
 

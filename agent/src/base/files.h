@@ -15,5 +15,8 @@ typedef struct {
 // Pipes are read too, unless it is to be read `again`: then it must be a regular file.
 bool read_file(const char *path, size_t most_mib, bool again, Bytes *bytes, Error *error);
 
+// The same path from any working folder. Links are kept, so that they may change later.
+const char *absolute(Arena *arena, const char *path);
+
 Digest digest_of(const void *data, size_t size);
 Digest digest_of_json(const json_t *value);

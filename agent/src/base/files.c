@@ -1,4 +1,4 @@
-#include "base/bytes.h"
+#include "base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,4 +55,11 @@ Digest digest_of_json(const json_t *value) {
     Digest digest = digest_of(text, strlen(text));
     free(text);
     return digest;
+}
+
+const char *absolute(Arena *arena, const char *path) {
+    char *here = path[0] == '/' ? NULL : getcwd(NULL, 0);
+    const char *whole = here ? formatted(arena, "%s/%s", here, path) : path;
+    free(here);
+    return whole;
 }

@@ -1,7 +1,8 @@
 // The command line.
 #pragma once
 
-#include "base/text.h"
+#include "device/launches.h"
+#include "update/sources.h"
 
 typedef enum {
     COMMAND_RUN,
@@ -13,23 +14,13 @@ typedef enum {
     COMMAND_VERSION
 } Command;
 
-typedef LIST(const char *) Texts;
-
-typedef struct {
-    const char *name;
-    Texts words;
-} Named;
-
-typedef LIST(Named) NamedList;
-
 typedef struct {
     Arena arena;
     Command command;
-    const char *policy, *state, *log_dir, *engine, *user;
-    bool json, strict;
-    Texts engine_flags;  // those that the agent only hands on
-    NamedList rule_sets; // each with its paths
-    NamedList functions; // each with its command
+    const char *state;
+    bool json;
+    Sources sources;
+    EngineOptions engine;
 } Options;
 
 extern const char USAGE[];
@@ -38,5 +29,3 @@ extern const char USAGE[];
 bool options_parse(int count, char **words, Options *options, Error *error);
 // Splits at spaces, as a shell would with quotes and backslashes, and expands nothing.
 bool split_command(Arena *arena, const char *command, Texts *words, Error *error);
-// The same path from any working folder. Links are kept, so that they may change later.
-const char *absolute(Arena *arena, const char *path);

@@ -1,4 +1,4 @@
-#include "device/options.h"
+#include "command/options.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -76,13 +76,6 @@ static const struct option LONG_OPTIONS[] = {
 // In the order of Command.
 static Words COMMANDS = WORDS("run", "compile", "apply", "status", "stats", "help");
 
-const char *absolute(Arena *arena, const char *path) {
-    char *here = path[0] == '/' ? NULL : getcwd(NULL, 0);
-    const char *whole = here ? formatted(arena, "%s/%s", here, path) : path;
-    free(here);
-    return whole;
-}
-
 bool split_command(Arena *arena, const char *command, Texts *words, Error *error) {
     char *out = arena_take(arena, strlen(command) + 1), *word = NULL, quote = 0;
     for (const char *at = command; *at; at++) {
@@ -133,7 +126,7 @@ static const char *name_of(Arena *arena, const char *form, const char **text, Er
 static bool add_rules(Options *options, const char *name, const char *path) {
     if (!name)
         return false;
-    Named *set = named(&options->arena, &options->rule_sets, name);
+    Named *set = named(&options->arena, &options->sources.rule_sets, name);
     PUSH(&options->arena, set->words, path);
     return true;
 }
@@ -144,7 +137,7 @@ static bool add_function(Options *options, const char *text, Error *error) {
         return false;
     if (find_word(name, BUILT_IN_FUNCTIONS) >= 0)
         return fail(error, "--function %s: that is the name of a built-in function", name);
-    Named *function = named(&options->arena, &options->functions, name);
+    Named *function = named(&options->arena, &options->sources.functions, name);
     if (function->words.count)
         return fail(error, "--function %s is given twice", name);
     return split_command(&options->arena, text, &function->words, error) ||
@@ -152,8 +145,8 @@ static bool add_function(Options *options, const char *text, Error *error) {
 }
 
 static void hand_on(Options *options, const char *flag, const char *value) {
-    PUSH(&options->arena, options->engine_flags, flag);
-    PUSH(&options->arena, options->engine_flags, value);
+    PUSH(&options->arena, options->engine.flags, flag);
+    PUSH(&options->arena, options->engine.flags, value);
 }
 
 // The engine runs in another folder, so the settings that are paths must not be relative.
@@ -168,25 +161,25 @@ static const char *portable_setting(Arena *arena, const char *setting) {
 static bool take_option(Options *options, int option, const char *value, Error *error) {
     switch (option) {
     case POLICY:
-        options->policy = value;
+        options->sources.policy = value;
         break;
     case STATE:
         options->state = value;
         break;
     case 'l':
-        options->log_dir = value;
+        options->engine.log_dir = value;
         break;
     case ENGINE:
-        options->engine = value;
+        options->engine.program = value;
         break;
     case USER:
-        options->user = value;
+        options->engine.user = value;
         break;
     case JSON:
         options->json = true;
         break;
     case STRICT:
-        options->strict = true;
+        options->sources.strict = true;
         break;
     case INSIDE:
         hand_on(options, "--inside", value);
@@ -238,14 +231,14 @@ static bool take_command(Options *options, const char *word, Error *error) {
 
 static size_t times_given(const Options *options, const char *flag) {
     size_t count = 0;
-    for (size_t i = 0; i < options->engine_flags.count; i += 2)
-        count += equal(options->engine_flags.items[i], flag);
+    for (size_t i = 0; i < options->engine.flags.count; i += 2)
+        count += equal(options->engine.flags.items[i], flag);
     return count;
 }
 
 static bool check_run(const Options *options, Error *error) {
     size_t inside = times_given(options, "--inside"), outside = times_given(options, "--outside");
-    if (!options->policy)
+    if (!options->sources.policy)
         return fail(error, "give a command, or --policy POLICY to run a device");
     if (inside != outside || inside + times_given(options, "-i") != 1)
         return fail(error, "give --inside IF and --outside IF to run inline, or -i IF to watch");
@@ -292,7 +285,7 @@ bool options_parse(int count, char **words, Options *options, Error *error) {
     if (options->command == COMMAND_COMPILE) {
         if (optind == count)
             return fail(error, "compile needs a policy file, or - for standard input");
-        options->policy = words[optind++];
+        options->sources.policy = words[optind++];
     }
     if (optind < count && options->command == COMMAND_APPLY)
         return fail(error,

@@ -1,0 +1,286 @@
+#include "device/device.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "device/server.h"
+#include "device/supervisor.h"
+#include "update/update.h"
+
+enum { RETRY_MS = 5000 };
+
+static const int SIGNALS[] = {SIGTERM, SIGINT, SIGHUP};
+
+typedef struct {
+    Arena arena;
+    uv_loop_t loop;
+    uv_signal_t signals[COUNT_OF(SIGNALS)];
+    State state;
+    Supervisor supervisor;
+    Server server;
+    Updater updater;
+
+    // What the loop knows of the updater, from the end of its last run.
+    Tables saved;
+    json_t *refused;  // why the files are not what is enforced
+    unsigned live_on; // the start of the engine that was seen to enforce `saved`
+    uint64_t retry_at;
+
+    bool wants_reread, has_answered, is_ready, has_failed;
+    struct {
+        uv_work_t work;
+        bool is_busy, rereads;
+        unsigned engine_start;
+        Outcome outcome;
+    } update;
+    struct {
+        uv_work_t work;
+        bool is_busy;
+        json_t *reply;
+    } stats;
+} Device;
+
+static void advance(Device *device);
+
+static void give_up(Device *device) {
+    device->has_failed = true;
+    if (!device->supervisor.is_stopping)
+        supervisor_stop(&device->supervisor);
+}
+
+static bool is_live(const Device *device) {
+    return device->supervisor.status && device->live_on == device->supervisor.engine.starts;
+}
+
+static json_t *status_reply(const Device *device) {
+    const Tables *saved = &device->saved;
+    json_t *reply =
+        json_pack("{sb si so ss sb sI sI sI sO sO}", "ok", true, "pid", getpid(), "policy",
+                  json_formatted("%s", device->updater.sources->policy), "target",
+                  device->updater.target->name, "live", is_live(device), "epoch", saved->epoch,
+                  "entries", (json_int_t)json_array_size(saved->entries), "tenants",
+                  (json_int_t)json_array_size(saved->tenants), "ruleSets", saved->rule_sets,
+                  "refused", device->refused);
+    supervisor_describe(&device->supervisor, reply);
+    return reply;
+}
+
+static json_t *apply_reply(const Device *device, const Outcome *outcome) {
+    json_t *errors = json_copy(outcome->errors);
+    if (*outcome->trouble.text)
+        json_array_append_new(errors, json_formatted("%s", outcome->trouble.text));
+    return json_pack("{sb sO* so sO sI sb sI sI sI}", "ok", json_array_size(errors) == 0, "error",
+                     json_array_get(errors, 0), "errors", errors, "warnings", outcome->warnings,
+                     "epoch", device->saved.epoch, "changed", outcome->is_changed, "written",
+                     (json_int_t)outcome->written, "deleted", (json_int_t)outcome->deleted,
+                     "ruleSetsSent", (json_int_t)outcome->rule_sets_sent);
+}
+
+static void tell(const Device *device, const Outcome *outcome) {
+    json_int_t epoch = device->saved.epoch;
+    say_each("warning", outcome->warnings);
+    say_each("error", outcome->errors);
+    if (*outcome->trouble.text)
+        say("error: the saved policy is not being enforced: %s", outcome->trouble.text);
+    if (!outcome->is_live)
+        return;
+    if (json_array_size(outcome->errors))
+        say("error: the files are REFUSED; the last accepted policy and rules (epoch %lld) stay in "
+            "force",
+            epoch);
+    if (!device->is_ready)
+        say("ready: epoch %lld, %zu entries, engine pid %d", epoch,
+            json_array_size(device->saved.entries), device->supervisor.engine.pid);
+    else if (outcome->is_changed || outcome->written || outcome->deleted)
+        say("epoch %lld is live: %zu entries written, %zu deleted", epoch, outcome->written,
+            outcome->deleted);
+    else if (device->update.rereads && !json_array_size(outcome->errors))
+        say("epoch %lld is live: nothing has changed", epoch);
+}
+
+static void update_on_worker(uv_work_t *work) {
+    Device *device = work->data;
+    device->update.outcome = updater_run(&device->updater, device->update.rereads);
+}
+
+static void on_updated(uv_work_t *work, int unused) {
+    (void)unused;
+    Device *device = work->data;
+    Outcome *outcome = &device->update.outcome;
+    device->update.is_busy = false;
+    tables_free(&device->saved);
+    device->saved = tables_share(&device->updater.table.tables);
+    device->live_on = outcome->is_live ? device->update.engine_start : 0;
+    device->retry_at = outcome->is_live ? 0 : uv_now(&device->loop) + RETRY_MS;
+    if (device->update.rereads) {
+        json_array_clear(device->refused);
+        if (!outcome->is_changed)
+            json_array_extend(device->refused, outcome->errors);
+    }
+    server_reply(&device->server, WAIT_FOR_UPDATE, apply_reply(device, outcome));
+    if (!device->supervisor.is_stopping) {
+        tell(device, outcome);
+        device->is_ready |= outcome->is_live;
+        if (!device->is_ready && (outcome->is_blank || device->saved.epoch == 0))
+            give_up(device);
+    }
+    outcome_free(outcome);
+    advance(device);
+}
+
+static void stats_on_worker(uv_work_t *work) {
+    Device *device = work->data;
+    Error error;
+    json_t *reply = control_ask_once("the engine", device->updater.control_path, "stats", &error);
+    device->stats.reply = reply ? reply : refusal(error.text);
+}
+
+static void on_stats(uv_work_t *work, int unused) {
+    (void)unused;
+    Device *device = work->data;
+    device->stats.is_busy = false;
+    server_reply(&device->server, WAIT_FOR_STATS, device->stats.reply);
+    advance(device);
+}
+
+static void start_update(Device *device, bool must_check) {
+    if (device->update.is_busy || device->supervisor.is_stopping || !device->supervisor.status)
+        return;
+    device->wants_reread |= server_move(&device->server, WAIT_FOR_NEXT_UPDATE, WAIT_FOR_UPDATE) > 0;
+    bool is_new_engine = device->update.engine_start != device->supervisor.engine.starts;
+    bool may_retry = is_new_engine || uv_now(&device->loop) >= device->retry_at;
+    if (!device->wants_reread && !((must_check || !is_live(device)) && may_retry))
+        return;
+    device->update.is_busy = true;
+    device->update.rereads = device->wants_reread;
+    device->update.engine_start = device->supervisor.engine.starts;
+    device->update.work.data = device;
+    device->wants_reread = false;
+    uv_queue_work(&device->loop, &device->update.work, update_on_worker, on_updated);
+}
+
+// Starts whatever is waited for and can be done now.
+static void advance(Device *device) {
+    if (!device->stats.is_busy &&
+        server_move(&device->server, WAIT_FOR_NEXT_STATS, WAIT_FOR_STATS)) {
+        device->stats.is_busy = true;
+        device->stats.work.data = device;
+        uv_queue_work(&device->loop, &device->stats.work, stats_on_worker, on_stats);
+    }
+    start_update(device, false);
+}
+
+static void on_request(Server *server) {
+    Device *device = server->owner;
+    server_reply(server, WAIT_FOR_STATUS, status_reply(device));
+    advance(device);
+}
+
+static void close_handles(Device *device) {
+    server_close(&device->server);
+    supervisor_close(&device->supervisor);
+    // They stay open, so that a late signal cannot cut a running update short.
+    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
+        uv_unref((uv_handle_t *)&device->signals[i]);
+}
+
+static void on_event(Supervisor *supervisor, Event event) {
+    Device *device = supervisor->owner;
+    bool has_nothing_to_enforce = !device->is_ready && device->saved.epoch == 0;
+    switch (event) {
+    case ENGINE_ANSWERED:
+        device->has_answered = true;
+        // Another epoch is another writer's, or that of an update which has just ended.
+        start_update(device, number_at(supervisor->status, "epoch") != device->saved.epoch);
+        break;
+    case ENGINE_ENDED:
+        server_reply(&device->server, WAIT_FOR_NEXT_UPDATE,
+                     refusal("the engine is not running; the agent's log says why"));
+        // An engine that never comes up was given wrong options, which no retry mends.
+        if (!supervisor->has_adopted && (has_nothing_to_enforce || !device->has_answered))
+            give_up(device);
+        break;
+    case FUNCTION_FAILED:
+        if (has_nothing_to_enforce)
+            give_up(device);
+        break;
+    case ALL_STOPPED:
+        close_handles(device);
+        break;
+    }
+}
+
+static void on_signal(uv_signal_t *handle, int signal) {
+    Device *device = handle->data;
+    if (!device->supervisor.is_open)
+        return;
+    if (signal != SIGHUP) {
+        supervisor_stop(&device->supervisor);
+        return;
+    }
+    supervisor_reopen_logs(&device->supervisor);
+    device->wants_reread = true;
+    advance(device);
+}
+
+// With nothing saved to fall back on, bad files are refused before anything is started.
+static bool can_enforce(Device *device) {
+    json_t *errors = json_array();
+    bool ok = device->saved.epoch > 0 || updater_check(&device->updater, errors);
+    say_each("error", errors);
+    json_decref(errors);
+    return ok;
+}
+
+static bool serve(Device *device, const Sources *sources, const EngineOptions *engine) {
+    uv_loop_init(&device->loop);
+    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {
+        uv_signal_init(&device->loop, &device->signals[i]);
+        device->signals[i].data = device;
+        uv_signal_start(&device->signals[i], on_signal, SIGNALS[i]);
+    }
+    device->server = (Server){on_request, .owner = device};
+    device->supervisor =
+        (Supervisor){&device->loop, device->updater.control_path, on_event, .owner = device};
+    Error error;
+    if (!server_open(&device->server, &device->loop,
+                     socket_path(&device->arena, device->state.folder, AGENT_SOCKET), &error) ||
+        !supervisor_open(&device->supervisor, &device->arena, &device->state, engine,
+                         &sources->functions, &error)) {
+        say("error: %s", error.text);
+        device->has_failed = true;
+        close_handles(device);
+    }
+    uv_run(&device->loop, UV_RUN_DEFAULT);
+
+    for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
+        uv_close((uv_handle_t *)&device->signals[i], NULL);
+    uv_run(&device->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&device->loop);
+    return !device->has_failed && !device->supervisor.has_failed;
+}
+
+bool device_run(const char *state_path, const Sources *sources, const EngineOptions *engine) {
+    signal(SIGPIPE, SIG_IGN);
+    // The update, the poll and the counters each need a thread; libuv's usual four are enough.
+    unsetenv("UV_THREADPOOL_SIZE");
+
+    Device device = {.wants_reread = true, .refused = json_array()};
+    Error error = {0};
+    bool ok = state_open(&device.arena, state_path, &device.state, &error);
+    if (ok) {
+        const char *store = formatted(&device.arena, "%s/" STORE_FILE, device.state.path);
+        const char *control = socket_path(&device.arena, device.state.folder, ENGINE_SOCKET);
+        ok = updater_open(&device.updater, sources, &SOFT_TARGET, store, control, &error);
+        device.saved = tables_share(&device.updater.table.tables);
+        ok = ok && can_enforce(&device) && serve(&device, sources, engine);
+        tables_free(&device.saved);
+        updater_close(&device.updater);
+    }
+    if (*error.text)
+        say("error: %s", error.text);
+    state_close(&device.state);
+    json_decref(device.refused);
+    arena_free(&device.arena);
+    return ok;
+}

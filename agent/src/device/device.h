@@ -1,0 +1,9 @@
+// One device: an event loop that joins the supervisor, the updater, the signals and the clients.
+// Whatever can block runs on libuv's worker threads.
+#pragma once
+
+#include "device/launches.h"
+#include "update/sources.h"
+
+// Runs until a signal stops it, or the start fails. False after an error, which it has said.
+bool device_run(const char *state_path, const Sources *sources, const EngineOptions *engine);

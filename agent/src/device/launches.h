@@ -1,0 +1,29 @@
+// How the engine and the functions are started: their command lines, users and folders.
+#pragma once
+
+#include "base/files.h"
+#include "device/child.h"
+#include "device/state.h"
+
+typedef struct {
+    const char *program, *log_dir, *user; // NULL is the usual one
+    Texts flags;                          // those that the agent only hands on
+} EngineOptions;
+
+typedef struct {
+    Launch engine;   // lacks the function socket
+    Launch function; // lacks the command and the environment
+    const char *user;
+} Launches;
+
+// Finds the engine and the user, and makes the folders that they need.
+bool launches_prepare(Arena *arena, const EngineOptions *options, const State *state,
+                      Launches *launches, Error *error);
+
+// A name for the function socket of one engine.
+const char *new_function_socket(Arena *arena);
+Launch engine_launch(Arena *arena, const Launches *launches, const char *function_socket);
+Launch function_launch(Arena *arena, const Launches *launches, const Named *function,
+                       const char *function_socket);
+// Tells whether a process that was adopted is the one that would be started now.
+Digest launch_digest(const Launch *launch);

@@ -1,0 +1,178 @@
+"""An engine with only a control socket, which keeps to protocol/control.md and fails on demand.
+
+In the folder $FAKE_FOLDER it appends each request to `requests`, and obeys `fault`, once: a file of
+{"op": ..., "do": "refuse" | "die" | "hold"}. A held request goes on when `release` appears.
+With the argument `function` it is an outside function of that engine.
+"""
+
+import argparse
+import copy
+import json
+import os
+import signal
+import socket
+import struct
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+Json = dict[str, Any]
+FOLDER = Path(os.environ["FAKE_FOLDER"])
+EMPTY: Json = {"epoch": 0, "device": {}, "tenants": {}, "entries": {}, "ruleSets": {}}
+
+
+class RefusedError(Exception):
+    pass
+
+
+def note(request: Json) -> None:
+    with (FOLDER / "requests").open("a") as requests:
+        requests.write(json.dumps(request) + "\n")
+
+
+def obey_fault(op: str) -> None:
+    try:
+        fault = json.loads((FOLDER / "fault").read_text())
+    except (OSError, ValueError):
+        return
+    if fault["op"] != op:
+        return
+    (FOLDER / "fault").unlink()
+    if fault["do"] == "refuse":
+        raise RefusedError("fid 0: not today")
+    if fault["do"] == "die":
+        os._exit(3)
+    while not (FOLDER / "release").exists():
+        time.sleep(0.01)
+
+
+class Engine:
+    def __init__(self) -> None:
+        self.running = EMPTY
+        self.prepared: Json | None = None
+        self.compiled: set[str] = set()
+        self.functions: dict[str, Json] = {}
+
+    def status(self, _: Json) -> Json:
+        functions = dict(self.functions)
+        return {"format": 1, "epoch": self.running["epoch"], "functions": functions}
+
+    def stats(self, _: Json) -> Json:
+        policies = [{"tenant": "acme", "policy": "web", "packets": 5, "bytes": 0}]
+        return {"packets": 7, "dropped": {"drop.pfw": 2}, "policies": policies}
+
+    def tables(self, _: Json) -> Json:
+        bank = self.running
+        lists = {name: list(bank[name].values()) for name in ("tenants", "entries")}
+        document = {"format": 1, "device": bank["device"], **lists}
+        return {"epoch": bank["epoch"], "tables": document, "ruleSets": bank["ruleSets"]}
+
+    def rules(self, request: Json) -> Json:
+        lines = [line for file in request["files"] for line in file["text"].splitlines()]
+        rejected = [f"rejected: {line}" for line in lines if line.startswith("bad")]
+        if rejected and (request["strict"] or len(rejected) == len(lines)):
+            raise RefusedError(rejected[0])
+        self.compiled.add(request["digest"])
+        return {"loaded": len(lines) - len(rejected), "rejected": rejected}
+
+    def prepare(self, request: Json) -> Json:
+        if request["epoch"] <= self.running["epoch"]:
+            raise RefusedError("the epoch does not rise")
+        bank = copy.deepcopy(self.running)
+        bank["epoch"], bank["device"] = request["epoch"], request.get("device", bank["device"])
+        for table, key, put, delete in (
+            ("tenants", "id", "putTenants", "deleteTenants"),
+            ("entries", "fid", "put", "delete"),
+        ):
+            for number in request.get(delete, []):
+                del bank[table][number]
+            bank[table] |= {item[key]: item for item in request.get(put, [])}
+        named = bank["ruleSets"] | request.get("ruleSets", {})
+        bank["ruleSets"] = {name: digest for name, digest in named.items() if digest}
+        if not set(bank["ruleSets"].values()) <= self.compiled:
+            raise RefusedError("a rule set was never sent")
+        self.prepared = bank
+        return {"warnings": []}
+
+    def flip(self, request: Json) -> Json:
+        if not self.prepared or self.prepared["epoch"] != request["epoch"]:
+            raise RefusedError("that epoch is not prepared")
+        self.running, self.prepared = self.prepared, None
+        self.compiled = set(self.running["ruleSets"].values())
+        return {"epoch": request["epoch"]}
+
+    def answer(self, line: bytes, stream: BinaryIO) -> Json:
+        request = json.loads(line)
+        for file in request.get("files", []):
+            file["text"] = stream.read(file["size"]).decode()
+        if request["op"] != "status":
+            note({**request, "functions": dict(self.functions)})
+        try:
+            obey_fault(request["op"])
+            return {"ok": True, **getattr(self, request["op"])(request)}
+        except RefusedError as error:
+            return {"ok": False, "error": str(error)}
+
+    def serve_control(self, connection: socket.socket) -> None:
+        with connection.makefile("rb") as stream:
+            for line in stream:
+                connection.sendall(json.dumps(self.answer(line, stream)).encode() + b"\n")
+
+    def serve_function(self, connection: socket.socket) -> None:
+        peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+        pid, name = struct.unpack("3i", peer)[0], connection.recv(64).decode()
+        self.functions[name] = state = {"state": "up", "pid": pid}
+        state["state"] = "hung" if connection.recv(64) else "down"
+        connection.recv(64)
+
+
+def listen(address: str, serve: Callable[[socket.socket], None]) -> None:
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(address.replace("@", "\0"))
+    listener.listen()
+
+    def serve_one(connection: socket.socket) -> None:
+        with connection:
+            try:
+                serve(connection)
+            except ConnectionError:
+                return
+
+    def accept() -> None:
+        while True:
+            threading.Thread(target=serve_one, args=listener.accept()[:1], daemon=True).start()
+
+    threading.Thread(target=accept, daemon=True).start()
+
+
+def run_engine() -> None:
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    for flag in "--control", "--function-socket", "--inside":
+        parser.add_argument(flag, required=True)
+    options, _ = parser.parse_known_args()
+    if options.inside == "missing":
+        sys.exit("there is no interface missing")
+    signals = {signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1}
+    signal.pthread_sigmask(signal.SIG_BLOCK, signals)
+    engine = Engine()
+    listen(options.function_socket, engine.serve_function)
+    listen(options.control, engine.serve_control)
+    while (number := signal.sigwait(signals)) != signal.SIGTERM:
+        print(f"got {signal.Signals(number).name}", file=sys.stderr)
+    note({"op": "drain", "functions": engine.functions})
+
+
+def run_function() -> None:
+    """SIGUSR1 makes the engine call it hung."""
+    with socket.socket(socket.AF_UNIX) as engine:
+        signal.signal(signal.SIGUSR1, lambda *_: engine.sendall(b"hang"))
+        engine.connect(os.environ["PASS_FUNCTION_SOCKET"].replace("@", "\0"))
+        engine.sendall(os.environ["PASS_FUNCTION_NAME"].encode())
+        engine.recv(1)
+
+
+if __name__ == "__main__":
+    run_function() if sys.argv[1] == "function" else run_engine()
