@@ -1,21 +1,26 @@
 //! What there is to do on a live device, and in which order. All of it is under one lock.
+//!
+//! Each worker goes round: it receives, inspects some mice, commits, sends the mice, and does one
+//! task for the elephants. So a mouse waits for one such task at most, and no kind of flood keeps
+//! any kind of work from its turn.
 
 use std::sync::Arc;
 
 use pass_reorder::Class;
-use pass_runtime::{Bank, Errand, Lane, Pipeline, Runtime, SHARES, WorkerReport, share_of};
+use pass_runtime::{Bank, Errand, Runtime, WorkerReport};
 use pass_wire::Readiness;
 
 use crate::Config;
-use crate::cargo::{Cargo, Share};
+use crate::cargo::Cargo;
 use crate::receive::{Visit, wall_clock};
+use crate::shares::{Boxed, Shares};
 use crate::traffic::{Outgoing, Traffic};
 
-/// The cost of what one task takes on, by class. A mouse may have to wait for one such task.
-const GATHERED: [usize; 2] = [64 << 10, 256 << 10];
+/// The cost of what one task sends.
 const SENT: usize = 128 << 10;
 /// Less work than this is done sooner than a sleeping worker wakes.
 const WORTH_WAKING: usize = 24 << 10;
+const LONG_SEND: usize = 8;
 const TICK: u64 = 1_000_000_000;
 
 pub(crate) enum Task {
@@ -23,9 +28,32 @@ pub(crate) enum Task {
     /// To a port. The indexes are of the frames that it refused.
     Send(usize, Vec<Outgoing>, Vec<usize>),
     Inspect(pass_runtime::Task<Cargo>),
-    #[expect(clippy::vec_box, reason = "shares move between tasks")]
-    Commit(Vec<Box<Share>>),
+    Commit(Vec<Boxed>),
 }
+
+#[derive(Clone, Copy)]
+enum Step {
+    Receive,
+    Inspect(Class),
+    Commit,
+    Send(usize, Class),
+    /// The next of [`FOR_ELEPHANTS`] that has work.
+    Elephants,
+}
+
+const ROUND: [Step; 6] = [
+    Step::Receive,
+    Step::Inspect(Class::Mouse),
+    Step::Commit,
+    Step::Send(0, Class::Mouse),
+    Step::Send(1, Class::Mouse),
+    Step::Elephants,
+];
+const FOR_ELEPHANTS: [Step; 3] = [
+    Step::Inspect(Class::Elephant),
+    Step::Send(0, Class::Elephant),
+    Step::Send(1, Class::Elephant),
+];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Phase {
@@ -35,11 +63,10 @@ enum Phase {
     Draining,
 }
 
-#[expect(clippy::vec_box, reason = "shares move between tasks")]
 pub(crate) struct Board {
     pub bank: Option<Arc<Bank>>,
     pub traffic: Traffic,
-    pub pipeline: Pipeline<Cargo>,
+    pub shares: Shares,
     pub workers: Vec<WorkerReport>,
     pub function_alerts: u64,
     /// How many workers wait on the condition variable, and whether one watches the rings.
@@ -51,20 +78,10 @@ pub(crate) struct Board {
     is_receiving: bool,
     is_sending: [bool; 2],
     is_committing: bool,
-    /// Puts the shares of each index back in order for commit.
-    confirmed: Vec<Lane<(), Box<Share>>>,
-    committable: Vec<Box<Share>>,
-    spare: Vec<Box<Share>>,
-    /// Shares between the inbox and the end of commit, by class.
-    in_flight: [usize; 2],
-    /// By worker: it has taken on mice since it last did something for an elephant.
-    owes_elephants: Vec<bool>,
+    /// By worker, where it is in [`ROUND`] and in [`FOR_ELEPHANTS`].
+    places: Vec<[usize; 2]>,
     next_tick: u64,
     phase: Phase,
-}
-
-fn class_of(share: &Share) -> Class {
-    if share.is_urgent { Class::Mouse } else { Class::Elephant }
 }
 
 impl Board {
@@ -73,7 +90,7 @@ impl Board {
         Self {
             bank: None,
             traffic: Traffic::new(config, is_inline),
-            pipeline: runtime.pipeline(),
+            shares: Shares::new(runtime),
             workers: vec![WorkerReport::default(); workers],
             function_alerts: 0,
             sleepers: 0,
@@ -83,11 +100,7 @@ impl Board {
             is_receiving: false,
             is_sending: [false; 2],
             is_committing: false,
-            confirmed: (0..SHARES).map(|_| Lane::new(())).collect(),
-            committable: Vec::new(),
-            spare: Vec::new(),
-            in_flight: [0; 2],
-            owes_elephants: vec![false; workers],
+            places: vec![[0; 2]; workers],
             next_tick: 0,
             phase: Phase::Running,
         }
@@ -105,12 +118,12 @@ impl Board {
         self.phase == Phase::Draining
             && !(self.is_receiving || self.has_frames_to_receive())
             && self.traffic.is_empty()
-            && self.in_flight == [0; 2]
+            && self.shares.is_idle()
     }
 
     pub fn is_finished(&self) -> bool {
-        let has_flows = || (0..SHARES).any(|index| self.pipeline.has_flows(index));
-        (self.is_stopping() && self.bank.is_none()) || (self.is_drained() && !has_flows())
+        (self.is_stopping() && self.bank.is_none())
+            || (self.is_drained() && !self.shares.has_flows())
     }
 
     /// Whether somebody has to sleep on the rings.
@@ -126,53 +139,57 @@ impl Board {
         self.rings.iter().any(Readiness::has_frames)
     }
 
-    fn sendable(&self) -> impl Iterator<Item = usize> {
-        let outboxes = self.traffic.outboxes.iter().enumerate();
-        outboxes
-            .filter(|&(port, it)| !it.is_empty() && !self.is_sending[port])
-            .map(|(port, _)| port)
-    }
-
-    pub fn has_frames_to_send(&self) -> bool {
-        self.sendable().next().is_some()
+    /// The cost of what waits for ports that nobody is sending to.
+    pub fn unsent(&self) -> usize {
+        let ports = self.traffic.outboxes.iter().zip(self.is_sending);
+        ports.filter(|&(_, is_sending)| !is_sending).map(|(outbox, _)| outbox.cost()).sum()
     }
 
     /// Whether another worker would find enough to do, now that one has taken `task`.
     pub fn is_worth_waking(&self, task: &Task) -> bool {
-        let outboxes = &self.traffic.outboxes;
+        let inbox = &self.traffic.inbox;
         let is_long = match task {
             Task::Inspect(task) => !task.share().is_urgent,
-            Task::Send(_, frames, _) => frames.len() > 8,
+            Task::Send(_, frames, _) => frames.len() > LONG_SEND,
             Task::Receive(_) | Task::Commit(_) => false,
         };
+        let may_gather = || inbox.next_class().is_some_and(|class| self.shares.has_room(class));
         (is_long && self.needs_watching())
-            || self.pipeline.has_tasks(false)
-            || self.sendable().any(|port| outboxes[port].cost() >= WORTH_WAKING)
-            || (self.traffic.inbox.cost() >= WORTH_WAKING && self.gatherable().is_some())
+            || self.shares.pipeline.has_tasks(false)
+            || self.unsent() >= WORTH_WAKING
+            || (inbox.cost() >= WORTH_WAKING && may_gather())
     }
 
-    /// The ports come first, but no worker receives twice in a row while there is other work, so a
-    /// flood cannot keep the device from forwarding. Mice come next, and elephants get a task for
-    /// each batch of mice.
-    pub fn take(&mut self, worker: usize, has_just_received: bool, now: u64) -> Option<Task> {
+    pub fn take(&mut self, worker: usize, now: u64) -> Option<Task> {
         self.bank.as_ref()?;
-        let task = (if has_just_received { None } else { self.receive(now) })
-            .or_else(|| self.commit())
-            .or_else(|| self.send(Class::Mouse))
-            .or_else(|| self.serve_mice(worker, now))
-            .or_else(|| self.send(Class::Elephant))
-            .or_else(|| self.serve_elephants(worker, now))
-            .or_else(|| self.pipeline.any_task(true).map(Task::Inspect))
-            .or_else(|| self.send(Class::Mouse))
-            .or_else(|| self.receive(now))
+        let task = (self.shares.pipeline.own_task(worker, true).map(Task::Inspect))
+            .or_else(|| self.go_round(&ROUND, 0, worker, now))
+            .or_else(|| self.shares.pipeline.any_task(true).map(Task::Inspect))
+            .or_else(|| self.send_any())
             .or_else(|| self.flush(worker));
-        self.turns += u64::from(task.is_some());
+        match task {
+            Some(_) => self.turns += 1,
+            None => self.places[worker][0] = 0,
+        }
         task
     }
 
     /// For the warden, which stands in at the ports while every worker is held up.
     pub fn take_port_task(&mut self, now: u64) -> Option<Task> {
-        self.send(Class::Elephant).or_else(|| self.receive(now))
+        self.send_any().or_else(|| self.receive(now))
+    }
+
+    fn go_round(&mut self, steps: &[Step], level: usize, worker: usize, now: u64) -> Option<Task> {
+        (0..steps.len()).find_map(|_| {
+            let place = &mut self.places[worker][level];
+            match steps[std::mem::replace(place, (*place + 1) % steps.len())] {
+                Step::Receive => self.receive(now),
+                Step::Inspect(class) => self.inspect(class, worker, now).map(Task::Inspect),
+                Step::Commit => self.commit(),
+                Step::Send(port, class) => self.send(port, class),
+                Step::Elephants => self.go_round(&FOR_ELEPHANTS, 1, worker, now),
+            }
+        })
     }
 
     fn receive(&mut self, now: u64) -> Option<Task> {
@@ -186,15 +203,37 @@ impl Board {
         Some(Task::Receive(Visit { bank, notices, is_tick, closes, frames, log }))
     }
 
-    /// With `Mouse`, only to a port where mice are next.
-    fn send(&mut self, at_most: Class) -> Option<Task> {
-        let next = |port: usize| Some((port, self.traffic.outboxes[port].next_class()?));
-        let is_due = |&(_, class): &(usize, Class)| class == Class::Mouse || at_most == class;
-        // The shorter queue first: it is mostly the acknowledgements of the longer.
-        let ports = self.sendable().filter_map(next).filter(is_due);
-        let (port, class) = ports.min_by_key(|&(port, _)| self.traffic.outboxes[port].cost())?;
+    /// The worker's own work first, then new input, and only then another worker's.
+    fn inspect(
+        &mut self,
+        class: Class,
+        worker: usize,
+        now: u64,
+    ) -> Option<pass_runtime::Task<Cargo>> {
+        let (shares, is_urgent) = (&mut self.shares, class == Class::Mouse);
+        let own = shares.pipeline.own_task(worker, is_urgent);
+        if own.is_none() && self.traffic.inbox.is_due(class) && shares.has_room(class) {
+            shares.gather(&mut self.traffic, class, worker, now);
+        }
+        let task = own.or_else(|| shares.pipeline.own_task(worker, is_urgent));
+        task.or_else(|| shares.pipeline.any_task(is_urgent))
+    }
+
+    fn commit(&mut self) -> Option<Task> {
+        if self.is_committing || self.shares.confirmed.is_empty() {
+            return None;
+        }
+        self.is_committing = true;
+        Some(Task::Commit(std::mem::take(&mut self.shares.confirmed)))
+    }
+
+    fn send(&mut self, port: usize, class: Class) -> Option<Task> {
+        let outbox = self.traffic.outboxes.get_mut(port)?;
+        if self.is_sending[port] || !outbox.is_due(class) {
+            return None;
+        }
         let mut frames = Vec::new();
-        self.traffic.outboxes[port].pop(class, SENT, |frame| {
+        outbox.pop(class, SENT, |frame| {
             frames.push(frame);
             true
         });
@@ -202,160 +241,52 @@ impl Board {
         Some(Task::Send(port, frames, Vec::new()))
     }
 
-    fn commit(&mut self) -> Option<Task> {
-        if self.is_committing || self.committable.is_empty() {
-            return None;
-        }
-        self.is_committing = true;
-        Some(Task::Commit(std::mem::take(&mut self.committable)))
-    }
-
-    /// Few shares are in flight, so that frames wait where the order can still be chosen. Mice
-    /// have room of their own.
-    fn has_room(&self, class: Class) -> bool {
-        let workers = self.workers.len();
-        self.in_flight[class as usize] < [SHARES * workers, workers + 1][class as usize]
-    }
-
-    fn gatherable(&self) -> Option<Class> {
-        self.traffic.inbox.next_class().filter(|&class| self.has_room(class))
-    }
-
-    fn serve_mice(&mut self, worker: usize, now: u64) -> Option<Task> {
-        let elephants_wait = self.pipeline.has_tasks(false) || self.send_is_behind();
-        let may_gather = !(self.owes_elephants[worker] && elephants_wait);
-        let own = self.pipeline.own_task(worker, true);
-        if own.is_none() && may_gather && self.gatherable() == Some(Class::Mouse) {
-            self.owes_elephants[worker] = true;
-            self.gather(Class::Mouse, worker, now);
-        }
-        own.or_else(|| self.pipeline.own_task(worker, true)).map(Task::Inspect)
-    }
-
-    fn send_is_behind(&self) -> bool {
-        self.sendable().any(|port| self.traffic.outboxes[port].has(Class::Elephant))
-    }
-
-    /// The worker's own work first, then new input, and only then another worker's.
-    fn serve_elephants(&mut self, worker: usize, now: u64) -> Option<Task> {
-        self.owes_elephants[worker] = false;
-        let own = self.pipeline.own_task(worker, false);
-        if own.is_none()
-            && self.traffic.inbox.has(Class::Elephant)
-            && self.has_room(Class::Elephant)
-        {
-            self.gather(Class::Elephant, worker, now);
-        }
-        let task = own.or_else(|| self.pipeline.own_task(worker, false));
-        task.or_else(|| self.pipeline.any_task(false)).map(Task::Inspect)
-    }
-
-    fn gather(&mut self, class: Class, worker: usize, now: u64) {
-        let (mut shares, spare) = (Vec::<Box<Share>>::new(), &mut self.spare);
-        let mut open = [usize::MAX; SHARES];
-        self.traffic.gather(class, GATHERED[class as usize], now, |parcel| {
-            let (index, bank) = (share_of(parcel.bound()), &parcel.frame.bank);
-            if shares.get(open[index]).is_none_or(|share| !std::ptr::eq(share.bank(), &**bank)) {
-                open[index] = shares.len();
-                shares.push(blank(spare, index, Errand::Track, bank));
-            }
-            shares[open[index]].cargo.parcels.push(parcel);
-        });
-        self.traffic.release();
-        shares.into_iter().for_each(|share| self.enter(share, class, worker));
-    }
-
-    fn enter(&mut self, mut share: Box<Share>, class: Class, worker: usize) {
-        share.is_urgent = class == Class::Mouse;
-        self.in_flight[class as usize] += 1;
-        self.confirmed[share.index].book(self.pipeline.enter(share, worker));
-    }
-
-    fn send_on_errand(&mut self, errand: Errand, now: pass_decode::Time, worker: usize) {
-        let Some(bank) = self.bank.clone() else { return };
-        for index in 0..SHARES {
-            if self.pipeline.has_flows(index) {
-                let mut share = blank(&mut self.spare, index, errand, &bank);
-                share.work.now = now;
-                self.enter(share, Class::Mouse, worker);
-            }
-        }
+    fn send_any(&mut self) -> Option<Task> {
+        (0..self.traffic.outboxes.len())
+            .find_map(|port| self.send(port, self.traffic.outboxes[port].next_class()?))
     }
 
     /// Once the last frame has left, inspects what the flows still hold.
     fn flush(&mut self, worker: usize) -> Option<Task> {
-        self.is_drained().then(|| self.send_on_errand(Errand::Drain, 0, worker))?;
-        self.pipeline.own_task(worker, true).map(Task::Inspect)
+        let bank = self.bank.as_ref().filter(|_| self.is_drained())?;
+        self.shares.send_on_errand(Errand::Drain, bank, 0, worker);
+        self.shares.pipeline.own_task(worker, true).map(Task::Inspect)
     }
 
     pub fn complete(&mut self, task: Task, worker: usize, now: u64) {
+        let traffic = &mut self.traffic;
         match task {
             Task::Receive(visit) => {
                 self.is_receiving = false;
                 if visit.closes {
                     self.phase = Phase::Draining;
                 }
+                visit.frames.into_iter().for_each(|frame| traffic.admit(frame, now));
                 if visit.is_tick {
-                    self.tick(worker, now);
+                    self.tick(&visit.bank, worker, now);
                 }
-                visit.frames.into_iter().for_each(|frame| self.traffic.admit(frame, now));
             }
             Task::Send(port, frames, refused) => {
                 self.is_sending[port] = false;
                 for (index, frame) in frames.into_iter().enumerate() {
-                    self.traffic.note_sent(frame, refused.contains(&index));
+                    traffic.note_sent(frame, refused.contains(&index));
                 }
             }
-            Task::Inspect(task) => {
-                if let Some(share) = self.pipeline.complete(task, worker) {
-                    self.line_up(share);
-                }
-            }
+            Task::Inspect(task) => self.shares.complete(task, worker),
             Task::Commit(shares) => {
                 self.is_committing = false;
-                shares.into_iter().for_each(|share| self.pass_on_verdicts(share));
+                shares.into_iter().for_each(|share| self.shares.retire(share, traffic));
             }
         }
         self.traffic.release();
     }
 
-    fn tick(&mut self, worker: usize, now: u64) {
+    fn tick(&mut self, bank: &Arc<Bank>, worker: usize, now: u64) {
         self.next_tick = now + TICK;
         self.traffic.tidy();
         // A flow must not time out ahead of a packet of its own that is still in the inbox.
-        if self.traffic.inbox.is_empty() && self.has_room(Class::Mouse) {
-            self.send_on_errand(Errand::Expire, wall_clock(), worker);
+        if self.traffic.inbox.is_empty() && self.shares.has_room(Class::Mouse) {
+            self.shares.send_on_errand(Errand::Expire, bank, wall_clock(), worker);
         }
     }
-
-    fn line_up(&mut self, share: Box<Share>) {
-        let lane = &mut self.confirmed[share.index];
-        lane.arrive(share.turn, share);
-        while let Some(((), share)) = lane.start() {
-            self.committable.push(share);
-            lane.give_back(());
-        }
-    }
-
-    fn pass_on_verdicts(&mut self, mut share: Box<Share>) {
-        let Cargo { parcels, judgements } = &mut share.cargo;
-        for (parcel, judgement) in parcels.drain(..).zip(judgements.drain(..)) {
-            self.traffic.judge(parcel.receipt(), judgement);
-            self.traffic.let_go(parcel.frame);
-        }
-        self.in_flight[class_of(&share) as usize] -= 1;
-        self.spare.push(share);
-    }
-}
-
-#[expect(clippy::vec_box, reason = "shares move between tasks")]
-fn blank(
-    spare: &mut Vec<Box<Share>>,
-    index: usize,
-    errand: Errand,
-    bank: &Arc<Bank>,
-) -> Box<Share> {
-    let mut share = spare.pop().unwrap_or_default();
-    (share.index, share.errand, share.bank) = (index, errand, Some(bank.clone()));
-    share
 }

@@ -9,6 +9,7 @@ use pass_ids::Inspected;
 use pass_protocol::Judgement;
 use pass_soft::Bound;
 
+use crate::shares::Boxed;
 use crate::traffic::Parcel;
 use crate::{Device, lock};
 
@@ -69,14 +70,14 @@ impl Device {
                 board.traffic.judge(receipts[frame as usize], judgement);
             }
             board.traffic.release();
-            if board.has_frames_to_send() || board.is_stopping() {
-                device.wake_one(&mut board);
+            if board.unsent() > 0 || board.is_stopping() {
+                device.wake_one(&board);
             }
         });
         self.runtime.host.submit(functions, &share.work, None, &done);
     }
 
-    pub(crate) fn commit(&self, shares: &mut [Box<Share>]) {
+    pub(crate) fn commit(&self, shares: &mut [Boxed]) {
         let (mut committer, mut log) = (lock(&self.committer), Vec::new());
         for share in shares {
             let mut judgements = std::mem::take(&mut share.cargo.judgements);

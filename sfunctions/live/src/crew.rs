@@ -12,24 +12,24 @@ use crate::{Device, cargo, lock};
 
 impl Device {
     pub(crate) fn work(self: &Arc<Self>, number: usize) {
-        let (mut worker, mut has_just_received) = (self.runtime.worker(), false);
+        let mut worker = self.runtime.worker();
         let (mut board, mut now) = (lock(&self.board), self.now());
         loop {
-            let Some(mut task) = board.take(number, has_just_received, now) else {
+            let Some(mut task) = board.take(number, now) else {
                 if board.is_finished() {
                     drop(board);
                     return self.wake_all();
                 }
                 board = self.rest(board, now);
-                (has_just_received, now) = (false, self.now());
+                now = self.now();
                 continue;
             };
             if board.is_worth_waking(&task) {
-                self.wake_one(&mut board);
+                self.wake_one(&board);
             }
             drop(board);
             let (stage, started) = (self.run_task(&mut task, &mut worker), now);
-            (has_just_received, now) = (stage == Stage::Read, self.now());
+            now = self.now();
             worker.report.busy[stage as usize] += Duration::from_nanos(now - started);
             board = lock(&self.board);
             board.workers[number].copy_from(&worker.report);
@@ -82,7 +82,7 @@ impl Device {
         board
     }
 
-    pub(crate) fn wake_one(&self, board: &mut Board) {
+    pub(crate) fn wake_one(&self, board: &Board) {
         if board.sleepers > 0 {
             self.wake.notify_one();
         } else if board.is_watched {
@@ -104,15 +104,10 @@ impl Device {
                 drop(board);
                 return self.wake_all();
             }
-            let is_idle = board.traffic.is_empty();
-            board.traffic.expire(self.now());
-            board.traffic.release();
             let is_stuck = std::mem::replace(&mut turns, board.turns) == board.turns;
-            if board.has_frames_to_send() || (is_stuck && !is_idle) || board.is_stopping() {
-                self.wake_one(&mut board);
-            }
+            board.traffic.expire(self.now());
             while is_stuck
-                && (board.turns, board.sleepers, board.is_watched) == (turns, 0, false)
+                && board.turns == turns
                 && let Some(mut task) = board.take_port_task(self.now())
             {
                 drop(board);
@@ -120,7 +115,11 @@ impl Device {
                 board = lock(&self.board);
                 board.complete(task, 0, self.now());
                 board.traffic.expire(self.now());
-                self.wake_one(&mut board);
+                self.wake_one(&board);
+            }
+            let is_idle = board.traffic.is_empty();
+            if board.unsent() > 0 || (is_stuck && !is_idle) || board.is_stopping() {
+                self.wake_one(&board);
             }
             drop(board);
             thread::park_timeout(self.config.deadline / if is_idle { 2 } else { 32 });

@@ -6,8 +6,8 @@
 //! ```
 //!
 //! `receive` empties the rings at once and has the soft target rule on each `frame`, so frames wait
-//! in `traffic`, where it is known whose they are, and not in a ring. The `board` deals them out as
-//! `cargo`, and hands the `crew` its tasks. Alerts leave through the `log`.
+//! in `traffic`, where it is known whose they are, and not in a ring. They become the `cargo` of
+//! `shares`, and the `board` hands the `crew` its tasks. Alerts leave through the `log`.
 
 mod board;
 mod cargo;
@@ -15,6 +15,7 @@ mod crew;
 mod frame;
 mod log;
 mod receive;
+mod shares;
 mod traffic;
 
 use std::io;
@@ -151,7 +152,7 @@ impl Device {
         };
         let (mut ledger, bank) = {
             let board = lock(&self.board);
-            report.add_pipeline(&board.pipeline, board.workers.clone());
+            report.add_pipeline(&board.shares.pipeline, board.workers.clone());
             report.late_verdicts = board.traffic.late_verdicts;
             report.function_alerts = board.function_alerts;
             (board.traffic.ledger.clone(), board.bank.clone())

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use pass_protocol::tables::OnFailure;
 use pass_protocol::{DropReason, Judgement};
 use pass_reorder::{Claim, Class, Credits, FairQueue, Load, Reorder, Ticket, Wait};
 use pass_runtime::{DroppedDatagrams, Ledger, Payer};
@@ -132,14 +133,17 @@ impl Traffic {
             is_fresh
         });
         stale.into_iter().for_each(|parcel| self.shed(parcel));
+        self.release();
     }
 
     fn shed(&mut self, parcel: Parcel) {
         let judgement = parcel.frame.when_overloaded(parcel.class);
-        let is_settled_here =
-            parcel.ticket.is_some_and(|ticket| self.reorder.settle(ticket, judgement));
-        let failed_open = parcel.frame.wait(0).on_failure == pass_protocol::tables::OnFailure::Open;
-        if if is_settled_here { judgement.drop.is_none() } else { failed_open } {
+        let is_forwarded = match parcel.ticket {
+            Some(ticket) if self.reorder.settle(ticket, judgement) => judgement.drop.is_none(),
+            // Its deadline has settled it.
+            _ => parcel.frame.wait(0).on_failure == OnFailure::Open,
+        };
+        if is_forwarded {
             self.note_unseen(std::slice::from_ref(parcel.bound()));
         }
         self.let_go(parcel.frame);
@@ -164,6 +168,7 @@ impl Traffic {
             let is_late = |parcel: &Parcel| parcel.ticket.is_some_and(|it| !reorder.is_waiting(it));
             self.inbox.shed(is_late, |parcel| late.push(parcel));
             late.into_iter().for_each(|parcel| self.shed(parcel));
+            self.release();
         }
     }
 

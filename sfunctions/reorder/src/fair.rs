@@ -13,8 +13,8 @@ use crate::{Class, LaneId, Load};
 
 /// Keeps the division by a weight exact enough.
 const CLOCK_SCALE: u64 = 1 << 10;
-/// How far a tenant's mice may get ahead of another tenant's elephants, at weight one.
-const MOUSE_LEAD: u64 = (128 << 10) * CLOCK_SCALE;
+/// How far a tenant's items of one class may get ahead of another's of the other, at weight one.
+const LEAD: u64 = (512 << 10) * CLOCK_SCALE;
 const SPARE_LANES: usize = 256;
 const SPARE_LANE_ITEMS: usize = 256;
 
@@ -60,20 +60,16 @@ impl<T> FairQueue<T> {
         self.lanes.is_empty()
     }
 
-    pub fn has(&self, class: Class) -> bool {
-        !self.waiting[class as usize].is_empty()
+    /// Whether there are items of `class`, and the tenant that has them is not too far ahead.
+    pub fn is_due(&self, class: Class) -> bool {
+        let clock = |class: Class| self.waiting[class as usize].first().map(|&(clock, _)| clock);
+        let earliest = [Class::Mouse, Class::Elephant].into_iter().filter_map(clock).min();
+        clock(class).zip(earliest).is_some_and(|(clock, earliest)| clock <= earliest + LEAD)
     }
 
     /// The class that has the next turn.
     pub fn next_class(&self) -> Option<Class> {
-        match self.waiting.each_ref().map(BTreeSet::first) {
-            [None, None] => None,
-            [Some((mice, _)), Some((elephants, _))] if *mice > elephants + MOUSE_LEAD => {
-                Some(Class::Elephant)
-            }
-            [Some(_), _] => Some(Class::Mouse),
-            [None, Some(_)] => Some(Class::Elephant),
-        }
+        [Class::Mouse, Class::Elephant].into_iter().find(|&class| self.is_due(class))
     }
 
     pub fn push(&mut self, load: &Load, class: Class, item: T) {

@@ -9,7 +9,7 @@ mod log_folder;
 mod sockets;
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -20,6 +20,7 @@ use anyhow::{Context, Result, bail, ensure};
 use epochs::Epochs;
 use log_folder::LogFolder;
 use pass_live::{Device, Log, Ports};
+use pass_protocol::tables::Tables;
 use pass_runtime::{Input, Report, Runtime};
 use pass_wire::User;
 use rustix::process::{Uid, geteuid};
@@ -29,7 +30,7 @@ use signal_hook::iterator::Signals;
 
 use crate::cli::Cli;
 use crate::compiler::Compiler;
-use crate::load::{RuleCount, load};
+use crate::load::{Loaded, RuleCount, load};
 use crate::settings::Settings;
 use crate::summary::{Summary, cpu_time};
 use crate::{complain, functions, show, tables, warn};
@@ -92,11 +93,6 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
         startup,
         opened,
     });
-    if !engine.cli.await_tables {
-        engine.install(document, loaded)?;
-    } else {
-        drop(loaded);
-    }
 
     // The first of these signals drains, and a second ends the process.
     let is_stopping = Arc::new(AtomicBool::new(false));
@@ -104,6 +100,9 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
         flag::register_conditional_default(signal, is_stopping.clone())?;
         flag::register(signal, is_stopping.clone())?;
         signals.add_signal(signal)?;
+    }
+    if !engine.cli.await_tables {
+        engine.install(document, loaded)?;
     }
     engine.beside("signals", move |engine| signals.forever().for_each(|it| engine.obey(it)))?;
     if let Some(listener) = control {
@@ -144,11 +143,7 @@ impl Engine {
         }
     }
 
-    fn install(
-        &self,
-        document: pass_protocol::tables::Tables,
-        loaded: crate::load::Loaded,
-    ) -> Result<u64> {
+    fn install(&self, document: Tables, loaded: Loaded) -> Result<u64> {
         let installed = self.epochs.replace(document, loaded.count(), loaded.library);
         let (epoch, warnings) = installed.map_err(|why| tables::refusal(&self.cli, why))?;
         warnings.iter().filter(|_| self.cli.tables.is_some()).for_each(warn);
@@ -171,8 +166,8 @@ impl Engine {
         let outcome = match signal {
             SIGHUP => self.logs.open_eve().map(|file| self.device.log.continue_in(file)),
             // A compile must not keep a SIGTERM waiting.
-            SIGUSR2 => Ok(self.beside("reload", |engine| engine.reload())).and_then(|it| Ok(it?)),
-            _ => Ok(self.device.stop()),
+            SIGUSR2 => self.beside("reload", |engine| engine.reload()).map_err(Into::into),
+            _ => return self.device.stop(),
         };
         if let Err(error) = outcome {
             complain("error", format_args!("{error:#}; going on as before"));
@@ -217,7 +212,7 @@ impl Engine {
         if !self.cli.quiet {
             show(&summary.as_text())?;
         }
-        io::stdout().flush().ok();
+
         Ok(ExitCode::SUCCESS)
     }
 }
