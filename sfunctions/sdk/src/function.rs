@@ -1,6 +1,6 @@
 //! What every function is made of, built in or not.
 
-use crate::{Action, Alert, Config, Finding, Findings, Job, Wants};
+use crate::{Alert, Config, Finding, Findings, Job, Wants};
 
 /// The number of an entry of the global rule table.
 pub type Fid = u32;
@@ -70,15 +70,14 @@ pub trait PayloadHalf: Function<Config = Config, Rule: Sync> + Sync {
     /// A pure function of the rule and the job: jobs may come in any order, on several threads.
     fn packet(&self, rule: &Self::Rule, job: &Job, findings: &mut Findings<Self::Detail>);
 
-    /// Has the last word on each finding, one at a time and in order within a flow.
+    /// May change a finding's action and detail. Findings come one at a time, in order within a flow.
     fn commit(
         &self,
         _rule: &Self::Rule,
         _job: &Job,
-        finding: &Finding<Self::Detail>,
+        _finding: &mut Finding<Self::Detail>,
         _slot: &mut Self::Slot,
-    ) -> Action {
-        finding.action
+    ) {
     }
 
     /// Describes a finding that alerts or drops.

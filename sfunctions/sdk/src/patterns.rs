@@ -132,7 +132,9 @@ impl Patterns {
         start.expect(NEVER_FAILS).map(|start| start.offset())
     }
 
-    fn find_after(&self, bytes: &[u8], fresh: usize) -> Vec<Match> {
+    /// The matches that `bytes[fresh..]` completes.
+    pub fn find_after(&self, bytes: &[u8], fresh: usize) -> Vec<Match> {
+        let fresh = fresh.min(bytes.len());
         let from = fresh.saturating_sub(self.reach.saturating_add(1));
         // The job before did not know the next byte, so `\b` may have come out the other way there.
         let was_seen = |pattern| self.start_of(&bytes[..fresh], pattern, fresh).is_some();

@@ -176,7 +176,7 @@ fn commit<F: PayloadHalf>(
     found.sort_by_key(|finding| finding.end);
     let mut has_dropped = false;
     for mut finding in found {
-        finding.action = function.commit(rule, &job, &finding, &mut slot);
+        function.commit(rule, &job, &mut finding, &mut slot);
         if finding.action == Action::Ignore {
             continue;
         }
