@@ -7,6 +7,8 @@ export CARGO_TARGET_DIR PASS_CACHE_DIR
 CARGO := cd sfunctions && PATH="$(CURDIR)/build/toolchain:$$PATH" cargo
 AGENT := $(MAKE) --no-print-directory -C agent -j$(shell nproc)
 VENV := build/venv/bin
+DLP := sfunctions/examples/dlp/dlp.c
+SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/include
 
 # Two set-ups would fight over apt's lock, and cargo already uses every core.
 .NOTPARALLEL:
@@ -18,8 +20,12 @@ help: ## List the targets
 
 build: build-agent ## Build the optimised programs into build/bin
 	@scripts/setup engine
-	$(CARGO) build --release --locked --package pass-engine
+	$(CARGO) build --release --locked --package pass-engine --package pass-waf --package pass-sdk-c
 	install -D "$(CARGO_TARGET_DIR)/release/pass-engine" build/bin/pass-engine
+	install -D "$(CARGO_TARGET_DIR)/release/pass-waf" build/bin/pass-waf
+	install -D -m 644 "$(CARGO_TARGET_DIR)/release/libpass.a" build/lib/libpass.a
+	install -D -m 644 sfunctions/sdk/include/pass.h build/include/pass.h
+	$(CC) $(SDK_CFLAGS) -O2 $(DLP) -o build/bin/pass-dlp -Wl,--gc-sections -Lbuild/lib -lpass -lpthread -ldl -lm
 
 build-agent: ## Build only pass-agent
 	@scripts/setup agent
@@ -28,9 +34,12 @@ build-agent: ## Build only pass-agent
 
 # Builds only if it has to, so that `make build && sudo make install` compiles nothing as root.
 install: ## Install what `make build` made under PREFIX (default /usr/local)
-	@test -x build/bin/pass-engine -a -x build/bin/pass-agent || $(MAKE) build
+	@test -x build/bin/pass-engine -a -x build/bin/pass-agent -a -x build/bin/pass-dlp || $(MAKE) build
 	install -D build/bin/pass-engine "$(DESTDIR)$(PREFIX)/bin/pass-engine"
 	install -D build/bin/pass-agent "$(DESTDIR)$(PREFIX)/bin/pass-agent"
+	install -D -t "$(DESTDIR)$(PREFIX)/bin" build/bin/pass-dlp build/bin/pass-waf
+	install -D -m 644 build/include/pass.h "$(DESTDIR)$(PREFIX)/include/pass.h"
+	install -D -m 644 build/lib/libpass.a "$(DESTDIR)$(PREFIX)/lib/libpass.a"
 
 demo: build ## Find attacks in a generated capture, on one core and on all
 	@scripts/setup python
@@ -59,6 +68,8 @@ lint: ## Check formatting, lints and types
 	@scripts/setup engine linters venv
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
+	clang-format --dry-run --Werror sfunctions/sdk/include/pass.h $(DLP)
+	clang-tidy --quiet $(DLP) -- $(SDK_CFLAGS) -Werror
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
@@ -67,6 +78,7 @@ lint: ## Check formatting, lints and types
 format: ## Format the Rust and Python sources
 	@scripts/setup engine linters venv
 	$(CARGO) fmt --all
+	clang-format -i sfunctions/sdk/include/pass.h $(DLP)
 	$(VENV)/ruff check --select I --fix
 	$(VENV)/ruff format
 
