@@ -12,7 +12,7 @@ SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/i
 
 # Two set-ups would fight over apt's lock, and cargo already uses every core.
 .NOTPARALLEL:
-.PHONY: help build build-agent install demo test test-sfunctions test-tests test-long lint format bench clean
+.PHONY: help build build-agent test-agent install demo test test-sfunctions test-tests test-long lint format bench clean
 .PHONY: generate test-protocol
 
 help: ## List the targets
@@ -45,11 +45,16 @@ demo: build ## Find attacks in a generated capture, on one core and on all
 	@scripts/setup python
 	python3 -m demo
 
-test: lint test-protocol test-sfunctions test-tests ## Run the linters and every test at a small size
+test: lint test-protocol test-agent test-sfunctions test-tests ## Run the linters and every test at a small size
 
 test-protocol: ## Check the generated files, and the C codec against its vectors
 	@scripts/setup agent python
 	$(MAKE) --no-print-directory -C protocol test
+
+test-agent: ## Run the agent's unit tests and its tests over a fake engine, under ASan and UBSan
+	@scripts/setup agent venv
+	$(AGENT) test
+	PASS_AGENT=build/agent/checked/pass-agent $(VENV)/pytest tests/test_agent_*.py
 
 test-sfunctions: ## Run the engine's own tests
 	@scripts/setup engine lab
@@ -57,15 +62,17 @@ test-sfunctions: ## Run the engine's own tests
 
 test-tests: build ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
 	@scripts/setup venv lab suricata
-	$(VENV)/pytest $(ARGS)
+	$(VENV)/pytest --ignore-glob 'tests/test_agent_*' $(ARGS)
 
 test-long: build ## Run the property and end-to-end tests at their full sizes
 	@scripts/setup venv lab suricata
 	export PASS_SEEDS=1000; $(CARGO) test --locked --package pass-runtime --test engine properties
+	PASS_SEEDS=3000 $(AGENT) test
 	$(VENV)/pytest -m long $(ARGS)
 
 lint: ## Check formatting, lints and types
-	@scripts/setup engine linters venv
+	@scripts/setup engine agent linters venv
+	$(AGENT) lint
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
 	clang-format --dry-run --Werror sfunctions/sdk/include/pass.h $(DLP)
@@ -75,8 +82,9 @@ lint: ## Check formatting, lints and types
 	$(VENV)/mypy
 	shellcheck .ci/run scripts/*
 
-format: ## Format the Rust and Python sources
-	@scripts/setup engine linters venv
+format: ## Format the Rust, C and Python sources
+	@scripts/setup engine agent linters venv
+	$(AGENT) format
 	$(CARGO) fmt --all
 	clang-format -i sfunctions/sdk/include/pass.h $(DLP)
 	$(VENV)/ruff check --select I --fix

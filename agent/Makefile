@@ -29,13 +29,13 @@ format:
 	clang-format -i $(ALL) $(HEADERS)
 
 $(OUT)/release/pass-agent: $(patsubst %.c,$(OUT)/release/%.o,src/main.c $(SOURCES))
-	$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+	@$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(OUT)/checked/pass-agent: $(patsubst %.c,$(OUT)/checked/%.o,src/main.c $(SOURCES))
-	$(CC) $(CHECKED) -o $@ $^ $(LDLIBS)
+	@$(CC) $(CHECKED) -o $@ $^ $(LDLIBS)
 
 $(OUT)/checked/unit-tests: $(patsubst %.c,$(OUT)/checked/%.o,$(TESTS) $(SOURCES))
-	$(CC) $(CHECKED) -o $@ $^ $(LDLIBS) -lcmocka
+	@$(CC) $(CHECKED) -o $@ $^ $(LDLIBS) -lcmocka
 
 $(OUT)/release/%.o: %.c Makefile ../sfunctions/Cargo.toml
 	@mkdir -p $(@D)

@@ -28,7 +28,7 @@ bool read_file(const char *path, size_t most_mib, bool again, Bytes *bytes, Erro
     *bytes = (Bytes){0};
     int file = open(path, O_RDONLY | O_CLOEXEC | (again ? O_NONBLOCK : 0));
     if (file < 0)
-        return fail(error, "%s", strerror(errno));
+        return error_set(error, "%s", strerror(errno));
     struct stat status = {0};
     bool is_fit = fstat(file, &status) == 0 && (!again || S_ISREG(status.st_mode));
     int problem = is_fit ? read_all(file, status.st_size, most_mib << 20, bytes) : EINVAL;
@@ -38,8 +38,8 @@ bool read_file(const char *path, size_t most_mib, bool again, Bytes *bytes, Erro
     free(bytes->data);
     *bytes = (Bytes){0};
     if (problem == EFBIG)
-        return fail(error, "the file is larger than the limit of %zu MiB", most_mib);
-    return fail(error, "%s", is_fit ? strerror(problem) : "this is not a regular file");
+        return error_set(error, "the file is larger than the limit of %zu MiB", most_mib);
+    return error_set(error, "%s", is_fit ? strerror(problem) : "this is not a regular file");
 }
 
 Digest digest_of(const void *data, size_t size) {

@@ -16,7 +16,7 @@ enum { MOST_NAME_BYTES = 64, MOST_QUOTED_BYTES = 80 };
     (text) = allocated(vasprintf(&(text), format, arguments) < 0 ? NULL : (text));                 \
     va_end(arguments)
 
-bool fail(Error *error, const char *format, ...) {
+bool error_set(Error *error, const char *format, ...) {
     RENDER(text, format);
     snprintf(error->text, sizeof error->text, "%s", text);
     free(text);

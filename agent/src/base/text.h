@@ -24,7 +24,7 @@ typedef struct {
 } Error;
 
 // Sets the error, whose old text may be an argument, and returns false.
-PRINTF(2) bool fail(Error *error, const char *format, ...);
+PRINTF(2) bool error_set(Error *error, const char *format, ...);
 // Writes one line to standard error.
 PRINTF(1) void say(const char *format, ...);
 // Says each string of `lines`, after "label: ".

@@ -18,10 +18,10 @@ static json_t *ask(const char *state, const char *op, int patience_s, Error *err
         control_open(&control, "the agent", socket_path(&arena, folder, AGENT_SOCKET), error))
         reply = control_exchange(&control, json_pack("{ss}", "op", op), NULL, 0, patience_s, error);
     else if (errno == ENOENT || errno == ECONNREFUSED)
-        fail(error, "no agent is running with the state folder %s (see --state)", state);
+        error_set(error, "no agent is running with the state folder %s (see --state)", state);
     else
-        fail(error, "cannot reach the agent of %s: %s%s", state, strerror(errno),
-             errno == EACCES ? " (only its own user may)" : "");
+        error_set(error, "cannot reach the agent of %s: %s%s", state, strerror(errno),
+                  errno == EACCES ? " (only its own user may)" : "");
     control_close(&control);
     if (folder >= 0)
         close(folder);

@@ -98,8 +98,8 @@ bool split_command(Arena *arena, const char *command, Texts *words, Error *error
             *out++ = *at;
     }
     if (quote)
-        return fail(error, "the command %s lacks a closing %c", quoted(arena, command), quote);
-    return words->count > 0 || fail(error, "the command is empty");
+        return error_set(error, "the command %s lacks a closing %c", quoted(arena, command), quote);
+    return words->count > 0 || error_set(error, "the command is empty");
 }
 
 static Named *named(Arena *arena, NamedList *list, const char *name) {
@@ -115,8 +115,8 @@ static const char *name_of(Arena *arena, const char *form, const char **text, Er
     size_t length = strcspn(*text, "=");
     const char *name = arena_copy(arena, *text, length);
     if (!(*text)[length] || !(*text)[length + 1] || !is_name(name)) {
-        fail(error, "expected %s with a name of " NAME_RULE ", found %s", form,
-             quoted(arena, *text));
+        error_set(error, "expected %s with a name of " NAME_RULE ", found %s", form,
+                  quoted(arena, *text));
         return NULL;
     }
     *text += length + 1;
@@ -136,12 +136,12 @@ static bool add_function(Options *options, const char *text, Error *error) {
     if (!name)
         return false;
     if (find_word(name, BUILT_IN_FUNCTIONS) >= 0)
-        return fail(error, "--function %s: that is the name of a built-in function", name);
+        return error_set(error, "--function %s: that is the name of a built-in function", name);
     Named *function = named(&options->arena, &options->sources.functions, name);
     if (function->words.count)
-        return fail(error, "--function %s is given twice", name);
+        return error_set(error, "--function %s is given twice", name);
     return split_command(&options->arena, text, &function->words, error) ||
-           fail(error, "--function %s: %s", name, error->text);
+           error_set(error, "--function %s: %s", name, error->text);
 }
 
 static void hand_on(Options *options, const char *flag, const char *value) {
@@ -213,8 +213,8 @@ static bool refuse_option(Options *options, const char *word, Error *error) {
     name = arena_copy(&options->arena, name, strcspn(name, "="));
     for (const struct option *known = LONG_OPTIONS; known->name; known++)
         if (is_slip(name, known->name))
-            return fail(error, "unknown option %s (did you mean --%s?)", word, known->name);
-    return fail(error, "unknown option %s", word);
+            return error_set(error, "unknown option %s (did you mean --%s?)", word, known->name);
+    return error_set(error, "unknown option %s", word);
 }
 
 static bool take_command(Options *options, const char *word, Error *error) {
@@ -225,8 +225,8 @@ static bool take_command(Options *options, const char *word, Error *error) {
     }
     for (Words known = COMMANDS + 1; *known; known++)
         if (is_slip(word, *known))
-            return fail(error, "unknown command \"%s\" (did you mean \"%s\"?)", word, *known);
-    return fail(error, "unknown command \"%s\"", word);
+            return error_set(error, "unknown command \"%s\" (did you mean \"%s\"?)", word, *known);
+    return error_set(error, "unknown command \"%s\"", word);
 }
 
 static size_t times_given(const Options *options, const char *flag) {
@@ -239,10 +239,11 @@ static size_t times_given(const Options *options, const char *flag) {
 static bool check_run(const Options *options, Error *error) {
     size_t inside = times_given(options, "--inside"), outside = times_given(options, "--outside");
     if (!options->sources.policy)
-        return fail(error, "give a command, or --policy POLICY to run a device");
+        return error_set(error, "give a command, or --policy POLICY to run a device");
     if (inside != outside || inside + times_given(options, "-i") != 1)
-        return fail(error, "give --inside IF and --outside IF to run inline, or -i IF to watch");
-    return !options->json || fail(error, "--json goes with compile, apply, status and stats");
+        return error_set(error,
+                         "give --inside IF and --outside IF to run inline, or -i IF to watch");
+    return !options->json || error_set(error, "--json goes with compile, apply, status and stats");
 }
 
 static const char *usual_state(Arena *arena) {
@@ -265,12 +266,12 @@ bool options_parse(int count, char **words, Options *options, Error *error) {
             return true;
         }
         if (option == '?')
-            return optopt > 0 && optopt < POLICY ? fail(error, "unknown option -%c", optopt)
+            return optopt > 0 && optopt < POLICY ? error_set(error, "unknown option -%c", optopt)
                                                  : refuse_option(options, words[optind - 1], error);
         if (option == ':')
-            return fail(error, "%s needs a value", words[optind - 1]);
+            return error_set(error, "%s needs a value", words[optind - 1]);
         if (option != JSON && option != STRICT && !*optarg)
-            return fail(error, "an option has an empty value");
+            return error_set(error, "an option has an empty value");
         if (!take_option(options, option, optarg, error))
             return false;
         has_run_options |= option != STATE && option != JSON;
@@ -281,14 +282,14 @@ bool options_parse(int count, char **words, Options *options, Error *error) {
         return false;
     const char *command = COMMANDS[options->command];
     if (has_run_options)
-        return fail(error, "%s takes no option but --state and --json", command);
+        return error_set(error, "%s takes no option but --state and --json", command);
     if (options->command == COMMAND_COMPILE) {
         if (optind == count)
-            return fail(error, "compile needs a policy file, or - for standard input");
+            return error_set(error, "compile needs a policy file, or - for standard input");
         options->sources.policy = words[optind++];
     }
     if (optind < count && options->command == COMMAND_APPLY)
-        return fail(error,
-                    "apply takes no file: the agent rereads the one that it was started with");
-    return optind == count || fail(error, "%s does not take \"%s\"", command, words[optind]);
+        return error_set(error,
+                         "apply takes no file: the agent rereads the one that it was started with");
+    return optind == count || error_set(error, "%s does not take \"%s\"", command, words[optind]);
 }

@@ -204,7 +204,7 @@ bool child_start(Child *child, const Launch *launch, json_t *note, Error *error)
     unwatch(child);
     child->started_at = uv_now(child->loop);
     back_off(child);
-    return fail(error, "cannot run %s: %s", options.file, uv_strerror(result));
+    return error_set(error, "cannot run %s: %s", options.file, uv_strerror(result));
 }
 
 bool child_is_due(const Child *child) {

@@ -1,7 +1,6 @@
 #include "device/launches.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <pwd.h>
 #include <sodium.h>
@@ -28,14 +27,19 @@ static bool find_user(const char *name, Launch *launch, Error *error) {
         return true;
     const struct passwd *user = getpwnam(name);
     if (!user)
-        return fail(error, "there is no user \"%s\" (see --user)", name);
+        return error_set(error, "there is no user \"%s\" (see --user)", name);
     *launch = (Launch){.changes_user = true, .uid = user->pw_uid, .gid = user->pw_gid};
     return true;
 }
 
-static bool give(const char *path, const Launch *user, Error *error) {
+static bool make_cache(const char *path, const Launch *user, Error *error) {
+    struct stat status;
+    if (!make_folder(path, error))
+        return false;
+    if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode))
+        return error_set(error, "%s must be a folder, and no link", path);
     return !user->changes_user || lchown(path, user->uid, user->gid) == 0 ||
-           fail(error, "cannot give %s to the engine's user: %s", path, strerror(errno));
+           error_set(error, "cannot give %s to the engine's user: %s", path, strerror(errno));
 }
 
 static void add(Arena *arena, Texts *command, const char *flag, const char *value) {
@@ -49,15 +53,9 @@ bool launches_prepare(Arena *arena, const EngineOptions *options, const State *s
     const char *cache = formatted(arena, "%s/cache", state->path);
     const char *logs = options->log_dir ? absolute(arena, options->log_dir)
                                         : formatted(arena, "%s/log", state->path);
-    bool are_logs_new;
     if (!find_user(launches->user, &launches->function, error) ||
-        !make_folder(cache, 0700, NULL, error) || !give(cache, &launches->function, error) ||
-        !make_folder(logs, 0750, &are_logs_new, error) ||
-        ((are_logs_new || !options->log_dir) && !give(logs, &launches->function, error)))
+        !make_cache(cache, &launches->function, error))
         return false;
-    struct stat status;
-    if (lstat(cache, &status) != 0 || !S_ISDIR(status.st_mode))
-        return fail(error, "%s must be a folder, and no link", cache);
 
     // The engine runs in its cache. So it reaches the cache whatever its user may do in the
     // folders above, and its socket's path is short however long the state folder's is.

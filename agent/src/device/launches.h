@@ -16,7 +16,7 @@ typedef struct {
     const char *user;
 } Launches;
 
-// Finds the engine and the user, and makes the folders that they need.
+// Finds the engine and the user, and makes the cache.
 bool launches_prepare(Arena *arena, const EngineOptions *options, const State *state,
                       Launches *launches, Error *error);
 

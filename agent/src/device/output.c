@@ -19,7 +19,7 @@ bool output_open(Output *output, const char *stem, Error *error) {
     *output = (Output){.file = open_beside(stem, ".out", O_APPEND),
                        .bookmark = open_beside(stem, ".read", 0)};
     if (output->file < 0 || output->bookmark < 0)
-        return fail(error, "%s.out: %s", stem, strerror(errno));
+        return error_set(error, "%s.out: %s", stem, strerror(errno));
     if (pread(output->bookmark, &output->offset, sizeof output->offset, 0) != sizeof output->offset)
         output->offset = 0;
     return true;

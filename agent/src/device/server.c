@@ -122,8 +122,8 @@ bool server_open(Server *server, uv_loop_t *loop, const char *path, Error *error
         result = UV_EPERM;
     if (result == 0)
         result = uv_listen((uv_stream_t *)&server->listener, MOST_CLIENTS, on_connection);
-    return result == 0 || fail(error, "cannot make the agent's socket in the state folder: %s",
-                               uv_strerror(result));
+    return result == 0 || error_set(error, "cannot make the agent's socket in the state folder: %s",
+                                    uv_strerror(result));
 }
 
 void server_close(Server *server) {

@@ -10,7 +10,7 @@
 
 #include "base/files.h"
 
-bool make_folder(const char *path, mode_t mode, bool *is_new, Error *error) {
+bool make_folder(const char *path, Error *error) {
     char *parent = allocated(strdup(path));
     for (char *slash = parent; (slash = strchr(slash + 1, '/')) && slash[strspn(slash, "/")];) {
         *slash = 0;
@@ -18,36 +18,34 @@ bool make_folder(const char *path, mode_t mode, bool *is_new, Error *error) {
         *slash = '/';
     }
     free(parent);
-    bool is_made = mkdir(path, mode) == 0;
-    if (is_new)
-        *is_new = is_made;
-    return is_made || errno == EEXIST ||
-           fail(error, "cannot make the folder %s: %s", path, strerror(errno));
+    return mkdir(path, 0700) == 0 || errno == EEXIST ||
+           error_set(error, "cannot make the folder %s: %s", path, strerror(errno));
 }
 
 bool state_open(Arena *arena, const char *path, State *state, Error *error) {
     *state = (State){absolute(arena, path), -1};
-    // The engine's user passes through it to its logs.
-    if (!make_folder(state->path, 0711, NULL, error))
-        return fail(error, "%s (see --state)", error->text);
+    if (!make_folder(state->path, error))
+        return error_set(error, "%s (see --state)", error->text);
     struct stat status;
     state->folder = open(state->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (state->folder < 0 || fstat(state->folder, &status) != 0)
-        return fail(error, "%s: %s (see --state)", path, strerror(errno));
+        return error_set(error, "%s: %s (see --state)", path, strerror(errno));
     // Whoever can write here decides what is enforced, and which processes get signals.
     if (status.st_uid != geteuid() || (status.st_mode & S_IWOTH))
-        return fail(error,
-                    "%s: the state folder must belong to the agent's user, and not be writable by "
-                    "all (see --state)",
-                    path);
+        return error_set(
+            error,
+            "%s: the state folder must belong to the agent's user, and not be writable by "
+            "all (see --state)",
+            path);
     if (flock(state->folder, LOCK_EX | LOCK_NB) == 0)
         return true;
     if (errno == EWOULDBLOCK)
-        return fail(error,
-                    "another pass-agent is using %s; `pass-agent apply` makes it reread its files, "
-                    "and --state gives this one a folder of its own",
-                    path);
-    return fail(error, "cannot lock %s: %s", path, strerror(errno));
+        return error_set(
+            error,
+            "another pass-agent is using %s; `pass-agent apply` makes it reread its files, "
+            "and --state gives this one a folder of its own",
+            path);
+    return error_set(error, "cannot lock %s: %s", path, strerror(errno));
 }
 
 void state_close(State *state) {

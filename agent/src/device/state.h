@@ -16,5 +16,5 @@ typedef struct {
 bool state_open(Arena *arena, const char *path, State *state, Error *error);
 void state_close(State *state);
 
-// Makes a folder and its parents. `is_new` may be NULL.
-bool make_folder(const char *path, mode_t mode, bool *is_new, Error *error);
+// Makes a private folder, and its parents, unless they are there.
+bool make_folder(const char *path, Error *error);

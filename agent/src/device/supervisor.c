@@ -261,7 +261,7 @@ bool supervisor_open(Supervisor *supervisor, Arena *arena, const State *state,
                      const EngineOptions *options, const NamedList *functions, Error *error) {
     const char *run = formatted(arena, "%s/run", state->path);
     if (!launches_prepare(arena, options, state, &supervisor->launches, error) ||
-        !make_folder(run, 0700, NULL, error))
+        !make_folder(run, error))
         return false;
     supervisor->is_open = true;
     supervisor->tick.data = supervisor;

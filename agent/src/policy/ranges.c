@@ -74,7 +74,7 @@ PrefixText prefix_text(Family family, Range prefix) {
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] = (unsigned char)(prefix.first >> (120 - 8 * i));
     unsigned length = 0;
-    while (length < 128 && prefix_of(prefix.first, length).last > prefix.last)
+    while (length < 128 && !range_contains(prefix, prefix_of(prefix.first, length)))
         length++;
     char address[INET6_ADDRSTRLEN];
     inet_ntop(family == IPV6 ? AF_INET6 : AF_INET, bytes, address, sizeof address);

@@ -19,9 +19,14 @@ static void add(json_t *list, const char *file, Place place, const char *format,
         return;
     char message[1024];
     vsnprintf(message, sizeof message, format, arguments);
-    json_array_append_new(list, json_pack("{so si si so}", "file", json_formatted("%s", file),
-                                          "line", place.line, "column", place.column, "message",
-                                          json_formatted("%s", message)));
+    // They are found pass by pass, and read from the top of the file.
+    size_t at = json_array_size(list);
+    while (at > 0 && number_at(json_array_get(list, at - 1), "line") > place.line)
+        at--;
+    json_array_insert_new(list, at,
+                          json_pack("{so si si so}", "file", json_formatted("%s", file), "line",
+                                    place.line, "column", place.column, "message",
+                                    json_formatted("%s", message)));
 }
 
 bool report_error(Report *report, Place place, const char *format, ...) {

@@ -18,7 +18,7 @@ static bool claim_all(Allocator *allocator, const json_t *objects, const char *k
     json_array_foreach (objects, i, object) {
         json_int_t id = number_at(object, key);
         if (id != (uint32_t)id || !allocator->claim(allocator, (uint32_t)id))
-            return fail(error, "the %s %lld is out of range, or used twice", key, id);
+            return error_set(error, "the %s %lld is out of range, or used twice", key, id);
     }
     return true;
 }
@@ -93,11 +93,11 @@ bool rule_table_plan(RuleTable *table, const Wanted *wanted, json_t *rule_sets, 
     size_t entries = json_array_size(wanted->entries), tenants = json_array_size(wanted->tenants);
     *plan = (Tables){0};
     if (entries > capacity.entries)
-        return fail(error, "the policies take %zu entries, and the target holds %zu", entries,
-                    capacity.entries);
+        return error_set(error, "the policies take %zu entries, and the target holds %zu", entries,
+                         capacity.entries);
     if (tenants > capacity.tenants)
-        return fail(error, "there are %zu tenants, and the target holds %zu", tenants,
-                    capacity.tenants);
+        return error_set(error, "there are %zu tenants, and the target holds %zu", tenants,
+                         capacity.tenants);
 
     *plan = (Tables){epoch, json_incref(wanted->device), json_array(), json_array(),
                      json_incref(rule_sets)};
@@ -109,8 +109,9 @@ bool rule_table_plan(RuleTable *table, const Wanted *wanted, json_t *rule_sets, 
     if (ok)
         return true;
     rule_table_abandon(table, plan);
-    return fail(error, "there are too few fids or tenant ids for the old and the new tables side "
-                       "by side; make the change in two steps");
+    return error_set(error,
+                     "there are too few fids or tenant ids for the old and the new tables side "
+                     "by side; make the change in two steps");
 }
 
 // Releases the ids that `going` has and `staying` lacks.

@@ -9,7 +9,7 @@
 #include <time.h>
 
 enum {
-    MOST_FILE_MIB = 512,
+    MOST_FILE_MIB = 256,
     MOST_SET_MIB = 1024,
     MOST_REJECTS_SHOWN = 20,
     COMPILE_PATIENCE_S = 3600
@@ -28,13 +28,13 @@ static bool list_folder(Arena *arena, const char *path, Texts *files, Error *err
     struct dirent **entries;
     int count = scandir(path, &entries, is_rule_file, alphasort);
     if (count < 0)
-        return fail(error, "%s: %s", path, strerror(errno));
+        return error_set(error, "%s: %s", path, strerror(errno));
     for (int i = 0; i < count; i++) {
         PUSH(arena, *files, formatted(arena, "%s/%s", path, entries[i]->d_name));
         free(entries[i]);
     }
     free(entries);
-    return count > 0 || fail(error, "%s: this folder has no .rules file", path);
+    return count > 0 || error_set(error, "%s: this folder has no .rules file", path);
 }
 
 static bool list_matches(Arena *arena, const char *pattern, Texts *files, Error *error) {
@@ -43,7 +43,7 @@ static bool list_matches(Arena *arena, const char *pattern, Texts *files, Error 
     for (size_t i = 0; i < found.gl_pathc; i++)
         PUSH(arena, *files, formatted(arena, "%s", found.gl_pathv[i]));
     globfree(&found);
-    return ok || fail(error, "%s: no file matches", pattern);
+    return ok || error_set(error, "%s: no file matches", pattern);
 }
 
 static bool list(Arena *arena, const char *path, Texts *files, Error *error) {
@@ -61,10 +61,11 @@ static bool gather_file(Store *store, json_t *seen, const char *path, size_t *to
                         Error *error) {
     struct stat status;
     if (stat(path, &status) != 0)
-        return fail(error, "%s", strerror(errno));
+        return error_set(error, "%s", strerror(errno));
     *total += status.st_size;
     if (*total > (size_t)MOST_SET_MIB << 20)
-        return fail(error, "with this file the rule set is over the limit of %d MiB", MOST_SET_MIB);
+        return error_set(error, "with this file the rule set is over the limit of %d MiB",
+                         MOST_SET_MIB);
 
     char stamp[128];
     snprintf(stamp, sizeof stamp, "%ju %ju %jd %jd.%ld", (uintmax_t)status.st_dev,
@@ -98,7 +99,7 @@ bool rule_set_gather(Store *store, json_t *seen, const Texts *paths, Digest *dig
     for (size_t i = 0; ok && i < files.count; i++) {
         const char *path = files.items[i];
         ok = gather_file(store, seen, path, &total, digest, error) ||
-             fail(error, "%s: %s", path, error->text);
+             error_set(error, "%s: %s", path, error->text);
         // The name counts too: it is the category of its rules.
         if (ok)
             json_array_append_new(manifest,
@@ -157,5 +158,5 @@ bool rule_set_send(Store *store, Control *engine, const char *name, const char *
     json_decref(manifest);
     json_decref(files);
     json_decref(reply);
-    return reply != NULL || fail(error, "rule set %s: %s", name, error->text);
+    return reply != NULL || error_set(error, "rule set %s: %s", name, error->text);
 }

@@ -43,8 +43,8 @@ struct Store {
 static bool failed(const Store *store, Error *error) {
     int code = sqlite3_errcode(store->db);
     bool is_damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
-    return fail(error, "%s: %s%s", store->path, sqlite3_errmsg(store->db),
-                is_damaged ? " (move it away to start afresh from the policy file)" : "");
+    return error_set(error, "%s: %s%s", store->path, sqlite3_errmsg(store->db),
+                     is_damaged ? " (move it away to start afresh from the policy file)" : "");
 }
 
 static bool execute(Store *store, const char *sql, Error *error) {
@@ -75,9 +75,9 @@ static bool select_json(Store *store, const char *sql, json_t *into, Error *erro
             break;
     }
     if (result == SQLITE_ROW)
-        fail(error,
-             "%s: a row is damaged (move the file away to start afresh from the policy file)",
-             store->path);
+        error_set(error,
+                  "%s: a row is damaged (move the file away to start afresh from the policy file)",
+                  store->path);
     else if (result != SQLITE_DONE)
         failed(store, error);
     sqlite3_finalize(query);
@@ -97,18 +97,20 @@ static bool check_format(Store *store, bool *is_new, Error *error) {
     if (!ok || *is_new)
         return ok;
     if (id != APPLICATION_ID)
-        return fail(error, "%s is another program's database; choose another --state", store->path);
-    return format == FORMAT || fail(error,
-                                    "%s has format %lld, from a newer pass-agent; this one knows "
-                                    "format %d. Upgrade, or choose another --state",
-                                    store->path, format, FORMAT);
+        return error_set(error, "%s is another program's database; choose another --state",
+                         store->path);
+    return format == FORMAT ||
+           error_set(error,
+                     "%s has format %lld, from a newer pass-agent; this one knows "
+                     "format %d. Upgrade, or choose another --state",
+                     store->path, format, FORMAT);
 }
 
 static bool start(Store *store, Error *error) {
     // SQLite would let everyone read it, and gives its journal the same mode.
     int file = open(store->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (file < 0)
-        return fail(error, "%s: %s", store->path, strerror(errno));
+        return error_set(error, "%s: %s", store->path, strerror(errno));
     close(file);
     if (sqlite3_open_v2(store->path, &store->db, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK)
         return failed(store, error);
@@ -212,9 +214,9 @@ bool store_get(Store *store, const char *digest, Bytes *bytes, Error *error) {
     *bytes = (Bytes){0};
     // Without the row, the next reading of the rule files stores them again.
     finish(store, statement(store, "DELETE FROM contents WHERE digest = ?1", digest), error);
-    return fail(error,
-                "%s: the stored copy of a rule file is damaged; `pass-agent apply` stores it again",
-                store->path);
+    return error_set(
+        error, "%s: the stored copy of a rule file is damaged; `pass-agent apply` stores it again",
+        store->path);
 }
 
 bool store_prune(Store *store, Error *error) {

@@ -27,7 +27,7 @@ bool updater_open(Updater *updater, const Sources *sources, const Target *target
     Tables stored = {0};
     bool ok = updater->store && store_load(updater->store, &stored, error) &&
               (rule_table_restore(&updater->table, &stored, error) ||
-               fail(error, "%s: %s", store_path, error->text));
+               error_set(error, "%s: %s", store_path, error->text));
     tables_free(&stored);
     return ok;
 }
@@ -134,7 +134,7 @@ static bool prepare(Update *update, const Tables *next, bool strict, Error *erro
               await_functions(update, json_object_get(change, "put"), error);
     if (ok && !target->prepare(target, &update->engine, next->epoch, change, warnings, error)) {
         json_t *named = with_policy(error->text, next);
-        ok = fail(error, "%s", json_string_value(named));
+        ok = error_set(error, "%s", json_string_value(named));
         json_decref(named);
     }
     size_t i;
@@ -197,8 +197,8 @@ static bool enact(Update *update, Tables *plan, Error *error) {
     }
     update->outcome.is_changed = true;
     bool ok = flip(update, plan, error) ||
-              fail(error, "%s; the change is saved, and takes effect when the engine is back",
-                   error->text);
+              error_set(error, "%s; the change is saved, and takes effect when the engine is back",
+                        error->text);
     rule_table_commit(&updater->table, plan);
     return ok;
 }
@@ -263,7 +263,7 @@ Outcome updater_run(Updater *updater, bool reread) {
     if (outcome->is_live)
         outcome->trouble.text[0] = 0;
     else if (!*outcome->trouble.text && json_array_size(outcome->errors) == 0)
-        fail(&outcome->trouble, "no policy has been accepted yet");
+        error_set(&outcome->trouble, "no policy has been accepted yet");
     control_close(&update.engine);
     tables_free(&update.running);
     return *outcome;
