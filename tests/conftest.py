@@ -1,6 +1,7 @@
 """Fixtures: the engine under test, and the optional things that it is tested against."""
 
 import itertools
+import struct
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -49,6 +50,22 @@ def engine(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Engine:
         pytest.fail(f"{program.PROGRAM} is missing: run `make build`", pytrace=False)
     monkeypatch.setenv("PASS_CACHE_DIR", str(tmp_path / "cache"))
     return Engine(tmp_path)
+
+
+@pytest.fixture
+def forward(engine, tmp_path):
+    """Runs with -w, and also returns the frames that were written."""
+
+    def run(frames, rules, *options):
+        done = engine.inspect(frames, rules, "-w", tmp_path / "out.pcap", *options).checked()
+        rest, written = (tmp_path / "out.pcap").read_bytes()[24:], []
+        while rest:
+            end = 16 + struct.unpack_from("<I", rest, 8)[0]
+            written.append(rest[16:end])
+            rest = rest[end:]
+        return done, written
+
+    return run
 
 
 @pytest.fixture(scope="session")

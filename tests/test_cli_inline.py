@@ -1,7 +1,5 @@
 """pass, drop and reject, with and without --simulate-ips, and the packets that -w writes."""
 
-import struct
-
 import pytest
 
 from demo.messages import http_request
@@ -17,22 +15,6 @@ def acting(action, sid=1):
 
 def actions(run):
     return [event["alert"]["action"] for event in run.alerts]
-
-
-@pytest.fixture
-def forward(engine, tmp_path):
-    """Runs with -w, and also returns the frames that were written."""
-
-    def run(frames, rules, *options):
-        done = engine.inspect(frames, rules, "-w", tmp_path / "out.pcap", *options).checked()
-        rest, written = (tmp_path / "out.pcap").read_bytes()[24:], []
-        while rest:
-            end = 16 + struct.unpack_from("<I", rest, 8)[0]
-            written.append(rest[16:end])
-            rest = rest[end:]
-        return done, written
-
-    return run
 
 
 @pytest.mark.parametrize("action", ["drop", "reject"])

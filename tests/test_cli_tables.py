@@ -1,0 +1,133 @@
+"""A policy on a capture: `pass-agent compile`, then `--tables` and `-w`."""
+
+import json
+import subprocess
+
+import pytest
+
+from demo.packets import Connection, Endpoint, Flag, Message, Side, tcp_flow, udp_frame
+from tests.command_line import CLIENT, DATAGRAM, MARKER, SERVER, rule, split_flow, write
+from tests.live.device import AGENT
+from tests.live.policies import DENY, IDS, SFW, document, policy, tenant, to_port
+
+DROP = rule(header="drop ip any any -> any any")
+TELNET = list(tcp_flow(CLIENT, SERVER._replace(port=23), [Message(Side.CLIENT, b"root")]))
+
+
+@pytest.fixture
+def judge(forward, tmp_path):
+    def run(policies, frames, rules=DROP, *options):
+        source = write(tmp_path / "policy.yaml", json.dumps(policies))
+        compiled = subprocess.run([AGENT, "compile", source], capture_output=True, check=True)
+        tables = write(tmp_path / "tables.json", compiled.stdout)
+        return forward(frames, rules, "--tables", tables, *options)
+
+    return run
+
+
+def by_policy(run):
+    return {row["policy"]: row["dropped"] for row in run.summary["policies"] if row["packets"]}
+
+
+def test_each_function_drops_for_a_reason_of_its_own(judge):
+    stray = Connection(CLIENT._replace(port=1), SERVER).segment(Side.CLIENT, Flag.ACK)
+    attack, harmless = split_flow(), udp_frame(CLIENT, SERVER, b"harmless")
+    policies = document(
+        policy("no-telnet", DENY, priority=10, match=to_port("tcp", 23)), policy("all", SFW, IDS)
+    )
+    run, written = judge(policies, [*TELNET, stray, *attack, harmless])
+    assert written == [*attack[:5], harmless]
+    assert by_policy(run) == {
+        "no-telnet": {"drop.policy": len(TELNET)},
+        "all": {"drop.state": 1, "drop.rule": 1, "drop.flow": 4},
+    }
+    assert run.summary["forwarded"] == len(written)
+
+
+def test_audit_forwards_everything_and_says_what_it_would_have_dropped(judge, tmp_path):
+    policies = document(
+        policy("no-telnet", DENY, priority=10, match=to_port("tcp", 23)),
+        policy("all", IDS),
+        audit=True,
+    )
+    frames = [*TELNET, *split_flow()]
+    run, written = judge(policies, frames)
+    assert (written, run.summary["dropped"]) == (frames, {})
+    assert run.summary["audited"] == {"drop.policy": len(TELNET), "drop.rule": 1, "drop.flow": 4}
+    events = map(json.loads, (tmp_path / "run-1/eve.json").read_text().splitlines())
+    assert [event["event_type"] for event in events] == ["drop", "alert"]
+    assert "Would have been dropped" in run.stdout
+
+
+@pytest.mark.parametrize("audited", ["sender", "receiver"])
+def test_between_two_tenants_the_audit_of_one_does_not_soften_the_other(judge, audited):
+    def party(name, address):
+        return tenant(name, f"{address}/32", policy("all", IDS, audit=name == audited))
+
+    tenants = [party("sender", CLIENT.address), party("receiver", SERVER.address)]
+    run, written = judge(document(tenants=tenants), [DATAGRAM])
+    assert (written, run.summary["dropped"]) == ([], {"drop.rule": 1})
+
+
+def test_between_two_tenants_the_audit_of_one_drops_nothing_for_the_other(judge):
+    tenants = [
+        tenant("sender", f"{CLIENT.address}/32", policy("all", IDS, audit=True)),
+        tenant("receiver", f"{SERVER.address}/32", policy("all", SFW)),
+    ]
+    run, written = judge(document(tenants=tenants), [DATAGRAM])
+    assert (written, run.summary["audited"]) == ([DATAGRAM], {"drop.rule": 1})
+
+
+def test_each_policy_runs_the_rule_set_that_it_names(judge, tmp_path):
+    other = write(tmp_path / "other.rules", rule(sid=2))
+    policies = document(
+        policy("dns", IDS | {"ruleSet": "other"}, priority=1, match=to_port("udp", 53)),
+        policy("rest", IDS),
+    )
+    frames = [udp_frame(CLIENT, SERVER._replace(port=53), MARKER), DATAGRAM]
+    run, written = judge(policies, frames, DROP, "--rule-set", f"other={other}")
+    assert (run.sids, written) == ([2, 1], frames[:1])
+
+
+def test_verdicts_and_alerts_are_the_same_for_any_number_of_workers(judge):
+    tenants = [
+        tenant(f"t{n}", f"10.{n}.0.0/16", policy("all", SFW, IDS, audit=n % 3 == 0))
+        for n in range(12)
+    ]
+    flows = [
+        list(tcp_flow(Endpoint.parse(f"10.{n % 12}.0.1:{n + 1}"), SERVER, [Message(Side(0), text)]))
+        for n, text in enumerate([b"x" * 3000 + MARKER, b"y" * 2000] * 700)
+    ]
+    frames = [flow[step] for step in range(20) for flow in flows if step < len(flow)]
+    (one, first), (many, second) = (
+        judge(document(tenants=tenants), frames, DROP, "--workers", n) for n in (1, 8)
+    )
+    assert len(one.alerts) == 700
+    assert len(first) < len(frames)
+    assert (one.alerts, first) == (many.alerts, second)
+    assert one.summary["tenants"] == many.summary["tenants"]
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("policies: []\ndefault: allow\n", "pass-agent compile"),
+        ('{"format": 1,\n "entrys": []}', "tables.json:2:9: unknown field `entrys`"),
+        ('{"format": 2}', "format"),
+        ('{"format": 1, "entries": [{"fid": 7, "priority": 0}]}', "fid 7"),
+        (
+            '{"format": 1, "entries": [{"fid": 0, "priority": 1, '
+            '"chain": [{"function": "ids", "ruleSet": "absent"}]}]}',
+            "absent",
+        ),
+        (
+            '{"format": 1, "entries": [{"fid": 0, "priority": 1, "chain": [{"function": "dlp"}]}]}',
+            "--function",
+        ),
+    ],
+)
+def test_bad_tables_are_refused_with_their_place(engine, tmp_path, text, complaint):
+    run = engine.inspect([DATAGRAM], DROP, "--tables", write(tmp_path / "tables.json", text))
+    assert run.status == 1
+    assert "tables.json" in run.stderr
+    assert complaint in run.stderr
