@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import c, markdown, rust
+from . import c, cases, markdown, rust
 from .contract import Contract
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -16,6 +16,7 @@ def outputs() -> dict[str, str]:
     return {
         "sfunctions/protocol/src/contract.rs": rust.source(contract),
         "protocol/c/pass_contract.h": c.header(contract),
+        "protocol/vectors/target.json": cases.document(),
         **{page: markdown.fill((ROOT / page).read_text(), contract) for page in MANUAL},
     }
 

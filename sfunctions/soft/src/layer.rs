@@ -27,6 +27,7 @@ pub(crate) struct Judged {
     pub audited: bool,
     /// The payload halves that are to see it.
     pub path: u8,
+    pub wants_verdict: bool,
     pub direction: Direction,
     pub tcp_state: TcpState,
     pub method: HttpMethod,
@@ -220,6 +221,7 @@ impl Layer<'_> {
             judged.obey(path::IDS, outcome)?;
         }
 
+        judged.wants_verdict = entry.is_inline && judged.path != 0;
         flow.is_audited = entry.audit;
         flow.connection.resumed |= judged.path == 0;
         (judged.tcp_state, judged.resumed) = (flow.connection.tcp.state, flow.connection.resumed);

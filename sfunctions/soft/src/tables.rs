@@ -38,6 +38,8 @@ pub(crate) struct Entry {
     pub pfw: Action,
     pub sfw: Strictness,
     pub audit: bool,
+    /// A payload half gives verdicts.
+    pub is_inline: bool,
     names_ports: bool,
     names_protocol: bool,
 }
@@ -54,10 +56,17 @@ pub(crate) enum Posture {
 
 impl Entry {
     fn new(entry: &document::Entry) -> Result<Self, String> {
-        let &document::Entry { fid, audit, .. } = entry;
-        let (pfw, sfw, names_ports) = (Action::Allow, Strictness::Absent, entry.names_ports());
-        let names_protocol = entry.pattern.protocol.is_some();
-        let mut built = Self { fid, path: 0, pfw, sfw, audit, names_ports, names_protocol };
+        let fid = entry.fid;
+        let mut built = Self {
+            fid,
+            path: 0,
+            pfw: Action::Allow,
+            sfw: Strictness::Absent,
+            audit: entry.audit,
+            is_inline: entry.chain.iter().any(document::Step::is_inline),
+            names_ports: entry.names_ports(),
+            names_protocol: entry.pattern.protocol.is_some(),
+        };
         for step in &entry.chain {
             built.path |= match &*step.function {
                 "pfw" => {
@@ -75,14 +84,13 @@ impl Entry {
         Ok(built)
     }
 
-    pub fn denies(&self) -> bool {
-        self.pfw == Action::Deny && !self.audit
+    /// Lower for an entry that lets more pass.
+    fn severity(&self) -> u8 {
+        u8::from(self.pfw == Action::Deny) * if self.audit { 1 } else { 2 }
     }
 
-    fn posture(&self, source: &document::Entry) -> Posture {
-        let can_drop = self.pfw == Action::Deny
-            || self.sfw == Strictness::Strict
-            || source.chain.iter().any(document::Step::is_inline);
+    fn posture(&self) -> Posture {
+        let can_drop = self.pfw == Action::Deny || self.sfw == Strictness::Strict || self.is_inline;
         match (can_drop, self.audit) {
             (false, _) => Posture::Watch,
             (true, true) => Posture::Audit,
@@ -104,7 +112,7 @@ impl Tables {
 
         let entries: Vec<_> = sources.iter().copied().map(Entry::new).collect::<Result<_, _>>()?;
         let classifier = Classifier::new(sources.iter().map(|entry| entry.spans()).collect());
-        let postures = entries.iter().zip(&sources).map(|(entry, source)| entry.posture(source));
+        let postures = entries.iter().map(Entry::posture);
         let posture = last.and(postures.max()).unwrap_or(Posture::Enforce);
         let by_flow = {
             use Field::*;
@@ -164,8 +172,6 @@ impl Tables {
             })
         };
         let found = [0, 1].into_iter().filter_map(best);
-        found.min_by_key(|&rank| {
-            (self.entry(rank).denies(), self.entry(rank).pfw == Action::Deny, rank)
-        })
+        found.min_by_key(|&rank| (self.entry(rank).severity(), rank))
     }
 }

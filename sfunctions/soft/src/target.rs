@@ -4,9 +4,10 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 use pass_counters::Tally;
-use pass_decode::{Decoder, Outcome, Packet, Time};
+use pass_decode::{Decoder, Direction, Outcome, Packet, Time};
 use pass_flow::FlowKey;
 use pass_protocol::tables::Action;
+use pass_protocol::wire::{self, Metadata};
 use pass_protocol::{DropReason, Fid, Owner, Port};
 
 use crate::flows::Flows;
@@ -100,6 +101,43 @@ impl Target {
             (ruling.is_fragment, ruling.lane) = (true, self.lanes.hash_one(datagram).max(1));
         }
         ruling
+    }
+
+    /// What a hardware target would say of the frame that was judged last, which got this ruling and
+    /// starts `at` that offset. The fields that belong to a link or to reorder are zero.
+    ///
+    /// Needs [`Config::live`], without which stages that cannot change a ruling are left out.
+    pub fn metadata(&self, ruling: &Ruling, at: u32) -> Metadata {
+        let passes = ruling.drop.is_none() || ruling.audited;
+        let layers = || self.judged.iter().filter(|_| passes);
+        let path = layers().fold(0, |path, judged| path | judged.path);
+        let judged = self.deciding().copied().unwrap_or_default();
+        let packet = judged.packet;
+        let offset =
+            |offset: u32| if packet.rebuilt { 0 } else { offset.saturating_sub(at) as u16 };
+        Metadata {
+            flow_hash: ruling.lane as u32,
+            tenant: ruling.owner.tenant,
+            action: match (passes, path) {
+                (false, _) => wire::Action::Drop,
+                (true, 0) => wire::Action::ToPort,
+                (true, _) => wire::Action::ToCpu,
+            },
+            from_outside: packet.ingress == Some(Port::Outside),
+            to_client: judged.direction == Direction::ToClient,
+            fid: ruling.fid.unwrap_or(0),
+            path,
+            tcp_state: judged.tcp_state,
+            http_method: judged.method,
+            drop_reason: ruling.drop.map_or(0, DropReason::number),
+            wants_verdict: layers().any(|judged| judged.wants_verdict),
+            audited: ruling.audited,
+            resumed: judged.resumed,
+            network_at: offset(packet.network_at),
+            transport_at: offset(packet.transport_at),
+            payload_at: offset(packet.payload_at),
+            ..Metadata::default()
+        }
     }
 
     /// Forgets what has timed out, for a device that has no frames to do it.

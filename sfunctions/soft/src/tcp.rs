@@ -112,10 +112,11 @@ impl End {
         self.acked.wrapping_sub(self.widest)
     }
 
-    /// Only the start has to lie below the limit, which lets window probes through.
+    /// Only the start has to lie below the limit, which lets window probes through. A keep-alive
+    /// lies one below the oldest byte.
     fn may_send(&self, segment: &Segment) -> bool {
         let len = segment.end.wrapping_sub(segment.seq);
-        is_within(segment.seq, self.oldest().wrapping_sub(len), later(self.limit, self.next))
+        is_within(segment.seq, self.oldest().wrapping_sub(len + 1), later(self.limit, self.next))
     }
 
     fn may_receive(&self, segment: &Segment) -> bool {

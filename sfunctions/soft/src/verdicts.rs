@@ -17,8 +17,8 @@ pub struct Expectation {
     /// TCP, UDP or SCTP.
     pub protocol: u8,
     pub server_port: u16,
-    /// The packet's source will be the server, as when it has just named the port. Else the client.
-    pub source_listens: bool,
+    /// That port is at the server of the packet's flow, not at its client.
+    pub server_listens: bool,
 }
 
 impl Target {
@@ -46,13 +46,15 @@ impl Target {
     /// Opens a pinhole for one flow, which may then take the entry of the packet's flow. It closes
     /// when the timeout of a new flow has passed.
     pub fn expect(&mut self, packet: &Packet, expected: Expectation) {
-        let Expectation { protocol, server_port, source_listens } = expected;
+        let Expectation { protocol, server_port, server_listens } = expected;
         let is_valid = packet.has_ports() && has_ports(protocol);
         let Some((asker, side)) = flow_of(&mut self.flows, packet).filter(|_| is_valid) else {
             return;
         };
+        let source_listens = server_listens != (side == asker.client);
+        // It goes the way that the new flow will be opened.
         let asking = if source_listens { reversed(packet) } else { *packet };
-        let client = (asker.client ^ side) as u8 ^ u8::from(source_listens);
+        let client = u8::from(!server_listens);
         let parent = Parent { protocol: asking.tuple.protocol, ports: asking.tuple.ports, client };
         let tuple = Tuple { protocol, ports: [0, server_port], ..asking.tuple };
         let opening = Packet { tuple, ..asking };
