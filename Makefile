@@ -77,6 +77,7 @@ lint: ## Check formatting, lints and types
 	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
 	clang-format --dry-run --Werror sfunctions/sdk/include/pass.h $(DLP)
 	clang-tidy --quiet $(DLP) -- $(SDK_CFLAGS) -Werror
+	$(MAKE) --no-print-directory -C protocol lint
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
@@ -87,6 +88,7 @@ format: ## Format the Rust, C and Python sources
 	$(AGENT) format
 	$(CARGO) fmt --all
 	clang-format -i sfunctions/sdk/include/pass.h $(DLP)
+	$(MAKE) --no-print-directory -C protocol format
 	$(VENV)/ruff check --select I --fix
 	$(VENV)/ruff format
 
