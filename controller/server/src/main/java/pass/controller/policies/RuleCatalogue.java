@@ -1,0 +1,23 @@
+package pass.controller.policies;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** What policies need to know of rule sets. */
+public interface RuleCatalogue {
+  /** Those of a shared set, or empty if there is no such set. Asked on every write: be quick. */
+  Optional<Set<String>> categories(String ruleSet);
+
+  /** Why a tenant's stored own rules would not load with these variables; empty if they would. */
+  List<String> checkOwnRules(long tenant, Bindings bindings);
+
+  /**
+   * What a tenant's rules run with.
+   *
+   * @param variables the operator's with the tenant's over them, in the rule language's notation
+   * @param tables what {@code pass-agent compile} makes of the tenant's config
+   */
+  record Bindings(Map<String, String> variables, String tables) {}
+}

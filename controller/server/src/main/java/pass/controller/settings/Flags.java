@@ -1,0 +1,120 @@
+package pass.controller.settings;
+
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The command line. */
+@Command(
+    name = "pass-controller",
+    version = "pass-controller 0.1.0",
+    description = "Holds the tenants' policies, rules and alerts, and keeps devices in step.",
+    mixinStandardHelpOptions = true,
+    sortOptions = false,
+    abbreviateSynopsis = true,
+    usageHelpWidth = 100)
+public final class Flags {
+  @Option(names = "--data", paramLabel = "DIR", description = "Where to keep data (./pass-data).")
+  public Path data = Path.of("pass-data");
+
+  @Option(
+      names = "--listen",
+      paramLabel = "HOST:PORT",
+      converter = HostAndPort.class,
+      description = "Where to serve the API (127.0.0.1:8080).")
+  public InetSocketAddress listen = new InetSocketAddress("127.0.0.1", 8080);
+
+  @Option(
+      names = "--southbound",
+      paramLabel = "HOST:PORT",
+      converter = HostAndPort.class,
+      description = "Where agents connect (127.0.0.1:7443).")
+  public InetSocketAddress southbound = new InetSocketAddress("127.0.0.1", 7443);
+
+  @Option(
+      names = "--database",
+      paramLabel = "JDBC-URL",
+      defaultValue = "${env:PASS_DATABASE}",
+      description = "A PostgreSQL database, in place of SQLite under --data (or PASS_DATABASE).")
+  public @Nullable String database;
+
+  @Option(names = "--kafka", paramLabel = "SERVERS", description = "Also send alerts to Kafka.")
+  public @Nullable String kafka;
+
+  @Option(names = "--tls-cert", paramLabel = "PEM", description = "Serve the API over TLS.")
+  public @Nullable Path tlsCertificate;
+
+  @Option(names = "--tls-key", paramLabel = "PEM", description = "The key of --tls-cert.")
+  public @Nullable Path tlsKey;
+
+  @Option(names = "--oidc-issuer", paramLabel = "URL", description = "Accept this issuer's tokens.")
+  public @Nullable URI oidcIssuer;
+
+  @Option(names = "--oidc-audience", paramLabel = "NAME", description = "The aud they must have.")
+  public @Nullable String oidcAudience;
+
+  @Option(
+      names = "--oidc-role-claim",
+      paramLabel = "CLAIM",
+      description = "The claim with the role (pass_role).")
+  public String oidcRoleClaim = "pass_role";
+
+  @Option(
+      names = "--oidc-tenant-claim",
+      paramLabel = "CLAIM",
+      description = "The claim with the tenant's name (pass_tenant).")
+  public String oidcTenantClaim = "pass_tenant";
+
+  @Option(
+      names = "--rate-limit",
+      paramLabel = "N",
+      description = "Requests a second for each tenant (200); 0 for no limit.")
+  public int rateLimit = 200;
+
+  @Option(
+      names = "--agent",
+      paramLabel = "PATH",
+      defaultValue = "${env:PASS_AGENT}",
+      description = "The pass-agent that checks policies (beside this program, or on the PATH).")
+  public @Nullable Path agent;
+
+  @Option(
+      names = "--engine",
+      paramLabel = "PATH",
+      defaultValue = "${env:PASS_ENGINE}",
+      description = "The pass-engine that checks rules (likewise).")
+  public @Nullable Path engine;
+
+  @Option(
+      names = "--new-operator-token",
+      description = "Print a new operator token and exit. The controller may be running.")
+  public boolean newOperatorToken;
+
+  public Map<String, Object> springProperties() {
+    Map<String, Object> properties = new HashMap<>();
+    properties.put("server.address", listen.getAddress().getHostAddress());
+    properties.put("server.port", listen.getPort());
+    // Not whatever application.properties lies in the working directory.
+    properties.put("spring.config.location", "classpath:/application.properties");
+    if ((tlsCertificate == null) != (tlsKey == null)) {
+      throw new IllegalArgumentException("--tls-cert and --tls-key go together");
+    }
+    if (tlsCertificate != null) {
+      properties.put("server.ssl.certificate", "file:" + tlsCertificate.toAbsolutePath());
+      properties.put("server.ssl.certificate-private-key", "file:" + tlsKey.toAbsolutePath());
+    }
+    return properties;
+  }
+
+  public String url(int port) {
+    String host = listen.getHostString();
+    return "%s://%s:%d"
+        .formatted(
+            tlsKey == null ? "http" : "https", host.contains(":") ? "[" + host + "]" : host, port);
+  }
+}

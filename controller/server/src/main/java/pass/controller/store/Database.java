@@ -1,0 +1,95 @@
+package pass.controller.store;
+
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.HikariDataSource;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import javax.sql.DataSource;
+import org.springframework.stereotype.Component;
+import pass.controller.settings.Flags;
+
+/** The pool of connections to SQLite or PostgreSQL, with the schema up to date. */
+@Component
+public final class Database implements AutoCloseable {
+  private final HikariDataSource pool;
+  private final boolean isPostgres;
+
+  public Database(Flags flags) {
+    isPostgres = flags.database != null;
+    createPrivately(flags.data);
+    HikariConfig config = isPostgres ? postgres(flags.database) : sqlite(flags.data);
+    config.setMaximumPoolSize(16);
+    config.setMinimumIdle(2);
+    config.setConnectionTimeout(5000);
+    pool = new HikariDataSource(config);
+    try {
+      Schema.migrate(pool, isPostgres);
+    } catch (RuntimeException e) {
+      pool.close();
+      throw e;
+    }
+  }
+
+  public boolean isPostgres() {
+    return isPostgres;
+  }
+
+  public DataSource pool() {
+    return pool;
+  }
+
+  Connection connectOutsidePool() throws SQLException {
+    return DriverManager.getConnection(pool.getJdbcUrl(), pool.getDataSourceProperties());
+  }
+
+  @Override
+  public void close() {
+    pool.close();
+  }
+
+  private static HikariConfig sqlite(Path data) {
+    HikariConfig config = new HikariConfig();
+    config.setJdbcUrl("jdbc:sqlite:" + data.resolve("pass.db").toUri());
+    config.addDataSourceProperty("journal_mode", "WAL");
+    config.addDataSourceProperty("synchronous", "FULL");
+    config.addDataSourceProperty("foreign_keys", "true");
+    config.addDataSourceProperty("busy_timeout", "10000");
+    config.addDataSourceProperty("jdbc.get_generated_keys", "false");
+    return config;
+  }
+
+  private static HikariConfig postgres(String url) {
+    if (!url.startsWith("jdbc:postgresql:")) {
+      throw new IllegalArgumentException(
+          "--database takes a URL such as jdbc:postgresql://HOST/NAME?user=USER");
+    }
+    HikariConfig config = new HikariConfig();
+    config.setJdbcUrl(url);
+    config.addDataSourceProperty("ApplicationName", "pass-controller");
+    config.addDataSourceProperty("reWriteBatchedInserts", "true");
+    config.addDataSourceProperty("tcpKeepAlive", "true");
+    config.addDataSourceProperty("socketTimeout", "300");
+    // A commit is on disk before it is reported, and a replica that hangs gives up its locks.
+    config.setConnectionInitSql(
+        """
+        SELECT set_config('synchronous_commit', 'on', false)
+        WHERE current_setting('synchronous_commit') = 'off';
+        SET idle_in_transaction_session_timeout = '60s'
+        """);
+    return config;
+  }
+
+  private static void createPrivately(Path data) {
+    try {
+      Files.createDirectories(
+          data, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    } catch (IOException e) {
+      throw new IllegalArgumentException("cannot make the directory " + data + ": " + e);
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package pass.controller.tenants;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import org.springframework.context.ApplicationEventPublisher;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Component;
+import pass.controller.web.Json;
+
+/** The stored tenants. Changes to them are validated, and made, by {@code tenancy}. */
+@Component
+public final class Tenants {
+  private final JdbcClient jdbc;
+  private final ApplicationEventPublisher events;
+
+  Tenants(JdbcClient jdbc, ApplicationEventPublisher events) {
+    this.jdbc = jdbc;
+    this.events = events;
+  }
+
+  public Optional<Tenant> named(String name) {
+    return jdbc.sql("SELECT * FROM tenants WHERE name = ?")
+        .param(name)
+        .query(Tenants::read)
+        .optional();
+  }
+
+  public Optional<Tenant> withUid(long uid) {
+    return jdbc.sql("SELECT * FROM tenants WHERE uid = ?")
+        .param(uid)
+        .query(Tenants::read)
+        .optional();
+  }
+
+  public List<Tenant> all() {
+    return after("", Integer.MAX_VALUE);
+  }
+
+  public List<Tenant> after(String name, int most) {
+    return jdbc.sql("SELECT * FROM tenants WHERE name > ? ORDER BY name LIMIT ?")
+        .params(name, most)
+        .query(Tenants::read)
+        .list();
+  }
+
+  public Tenant insert(String name, Terms terms) {
+    long uid =
+        jdbc.sql("INSERT INTO tenants (name, terms) VALUES (?, ?) RETURNING uid")
+            .params(name, Json.text(terms))
+            .query(Long.class)
+            .single();
+    return new Tenant(uid, name, terms);
+  }
+
+  public void update(Tenant tenant) {
+    jdbc.sql("UPDATE tenants SET terms = ? WHERE uid = ?")
+        .params(Json.text(tenant.terms()), tenant.uid())
+        .update();
+  }
+
+  public void delete(Tenant tenant) {
+    events.publishEvent(new TenantDeleted(tenant.uid(), tenant.name()));
+    jdbc.sql("DELETE FROM tenants WHERE uid = ?").param(tenant.uid()).update();
+  }
+
+  private static Tenant read(ResultSet row, int number) throws SQLException {
+    Terms terms = Json.MAPPER.readValue(row.getString("terms"), Terms.class);
+    return new Tenant(row.getLong("uid"), row.getString("name"), terms);
+  }
+}

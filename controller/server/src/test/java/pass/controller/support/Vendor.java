@@ -1,0 +1,6 @@
+package pass.controller.support;
+
+public enum Vendor {
+  SQLITE,
+  POSTGRES
+}
