@@ -24,7 +24,6 @@ class Device:
         if not program.exists():
             raise RunError(f"{program} is missing: run `make build`")
         self.eve = lab.folder / "logs/eve.json"
-        self.eve.parent.mkdir(exist_ok=True)
         self.process = lab.device.start(program, "-l", self.eve.parent, *arguments)
         self.process.await_output("ready:", COMPILING)
 
