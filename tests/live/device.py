@@ -38,7 +38,12 @@ class Device:
         return int(value or 0)
 
     def await_count(self, *path: str, at_least: int = 1) -> None:
-        eventually(lambda: self.count(*path) >= at_least, f"{'/'.join(path)} to reach {at_least}")
+        what = f"{'/'.join(path)} to reach {at_least}"
+        try:
+            eventually(lambda: self.count(*path) >= at_least, what)
+        except RunError as error:
+            error.add_note(json.dumps(self.stats()))
+            raise
 
     def events(self, kind: str = "alert") -> list[Json]:
         whole_lines = self.eve.read_bytes().split(b"\n")[:-1] if self.eve.exists() else []

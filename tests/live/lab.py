@@ -11,6 +11,7 @@ import ctypes
 import itertools
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -93,7 +94,15 @@ class Host:
         self._started = itertools.count(1)
         self._namespace = _new_namespace()
         cleanup.callback(os.close, self._namespace)
+        cleanup.callback(self._end_orphans)
         self.path = f"/proc/{os.getpid()}/fd/{self._namespace}"
+
+    def _end_orphans(self) -> None:
+        """An engine outlives a killed agent. Only what the lab has started can be in here."""
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                if int(process.name) != os.getpid() and (process / "ns/net").samefile(self.path):
+                    os.kill(int(process.name), signal.SIGKILL)
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:

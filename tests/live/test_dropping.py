@@ -90,7 +90,7 @@ def assert_none_arrived(tap: Tap, ports: list[int]) -> None:
 
 @with_and_without_offloads
 def test_however_a_request_is_split_or_resent(lab: Lab, device: Agent) -> None:
-    tap = Tap(lab.server)
+    tap = Tap(lab.server, ignoring=NEIGHBOUR)
     with downloads_beside(lab):
         splits = [
             (traffic.connect(lab, 80, address), request[:at], request[at:])
@@ -137,7 +137,7 @@ class RawClient:
 
     def __init__(self, lab: Lab) -> None:
         lab.server.ip(f"neighbour add {PHANTOM_CLIENT} lladdr {CLIENT_MAC} dev eth0")
-        self.tap = Tap(lab.client)
+        self.tap = Tap(lab.client, ignoring=NEIGHBOUR)
         self._port = 1024
 
     def send(self, pieces: Pieces) -> int:
@@ -162,7 +162,7 @@ class RawClient:
 
 @with_and_without_offloads
 def test_byte_by_byte_out_of_order_and_overlapping(lab: Lab, device: Agent) -> None:
-    tap, client = Tap(lab.server), RawClient(lab)
+    tap, client = Tap(lab.server, ignoring=NEIGHBOUR), RawClient(lab)
     with downloads_beside(lab):
         harmless = [client.send(pieces) for pieces in cuttings(HARMLESS, seed=1)]
         attacks = [client.send(pieces) for attack in ATTACKS for pieces in cuttings(attack, seed=2)]
@@ -176,7 +176,7 @@ def test_byte_by_byte_out_of_order_and_overlapping(lab: Lab, device: Agent) -> N
 
 
 def test_an_overlap_cannot_swap_inspected_bytes_for_others(lab: Lab, device: Agent) -> None:
-    tap, client = Tap(lab.server), RawClient(lab)
+    tap, client = Tap(lab.server, ignoring=NEIGHBOUR), RawClient(lab)
     # Behind a hole, where the server might still prefer the second version.
     port = client.send([(4, HARMLESS[4:]), (1, ATTACKS[0][1:]), (0, HARMLESS[:4])])
     device.await_count("dropped", "drop.conflict")

@@ -67,11 +67,12 @@ def test_a_flooded_tenant_does_not_take_anothers_share(lab: Lab, on_failure: str
         if on_failure == "closed"
         else ("not_inspected", "open.overload")
     )
+    separately = "--header", "Connection: close", "--parallel", "--parallel-immediate"
     with ThreadPoolExecutor() as pool:
         flooding = pool.submit(flood)
         try:
             device.await_count("tenants", "flooded", *shed)
-            answers = lab.curl(f"http://{NEIGHBOUR}/?[1-100]", "--header", "Connection: close")
+            answers = lab.curl(f"http://{NEIGHBOUR}/?[1-100]", *separately)
             assert not flooding.done()
         finally:
             is_over.set()

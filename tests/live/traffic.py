@@ -1,10 +1,12 @@
 """Traffic between the lab's hosts: by their own sockets, and as raw frames."""
 
+import array
 import fcntl
 import socket
 import struct
 import termios
 from collections.abc import Callable, Iterable
+from ipaddress import IPv4Address
 from typing import NamedTuple
 
 from demo.engine import RunError
@@ -15,7 +17,7 @@ from tests.live.process import PATIENCE, eventually
 # No host has these addresses, so none answers the frames that a test makes up.
 PHANTOM_CLIENT, PHANTOM_SERVER = "198.51.100.77", "10.1.0.77"
 
-_SO_RCVBUFFORCE = 33
+_SO_ATTACH_FILTER, _SO_RCVBUFFORCE = 26, 33
 _SOL_PACKET, _PACKET_STATISTICS, _PACKET_AUXDATA, _PACKET_IGNORE_OUTGOING = 263, 6, 8, 23
 _ETH_P_ALL, _TP_STATUS_VLAN_VALID = 3, 0x10
 
@@ -137,11 +139,29 @@ def tagged(frame: bytes, *tags: tuple[int, int]) -> bytes:
     return frame[:12] + b"".join(struct.pack("!HH", *tag) for tag in tags) + frame[12:]
 
 
+def _ignore(tap: socket.socket, address: str) -> None:
+    """Filters out the frames from and to an IPv4 address, in classic BPF."""
+    load, jump_if_equal, keep, number = 0x20, 0x15, 0x06, int(IPv4Address(address))
+    program = [
+        (load, 0, 0, 26),
+        (jump_if_equal, 3, 0, number),
+        (load, 0, 0, 30),
+        (jump_if_equal, 1, 0, number),
+        (keep, 0, 0, 1 << 17),
+        (keep, 0, 0, 0),
+    ]
+    code = array.array("B", b"".join(struct.pack("HBBI", *step) for step in program))
+    place = struct.pack("HP", len(program), code.buffer_info()[0])
+    tap.setsockopt(socket.SOL_SOCKET, _SO_ATTACH_FILTER, place)
+
+
 class Tap:
     """Sends raw frames from a host, and sees those that reach it, as they were on the wire."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, ignoring: str | None = None) -> None:
         self._socket = host.socket(socket.AF_PACKET, socket.SOCK_RAW)
+        if ignoring:
+            _ignore(self._socket, ignoring)
         self._socket.setsockopt(_SOL_PACKET, _PACKET_AUXDATA, 1)
         self._socket.setsockopt(_SOL_PACKET, _PACKET_IGNORE_OUTGOING, 1)
         enlarge(self._socket)
