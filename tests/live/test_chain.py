@@ -68,7 +68,7 @@ def test_both_vlan_tags_survive_and_the_outer_picks_the_tenant(lab: Lab) -> None
 
     far.await_frame(watched)
     alert = device.await_alert(1)
-    assert (alert["vlan"], alert["tenant"]) == ([10, 20], "watchful")
+    assert (alert["vlan"], alert["pass"]["tenant"]) == ([10, 20], "watchful")
     device.await_count("tenants", "closed", "dropped", "drop.policy")
     assert denied not in far.frames()
 
@@ -126,7 +126,7 @@ def test_a_mirror_alerts_where_an_inline_tenant_drops(lab: Lab) -> None:
     traffic.udp(lab, 9000, NEIGHBOUR).deliver(MARKER)
     device.await_count("alerts", at_least=2)
     assert device.process.stop() == 0
-    actions = {event["tenant"]: event["alert"]["action"] for event in device.events()}
+    actions = {event["pass"]["tenant"]: event["alert"]["action"] for event in device.events()}
     assert actions == {"inline": "blocked", "mirror": "allowed"}
     assert traffic.waiting(guarded.server) == b""
 

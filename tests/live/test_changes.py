@@ -90,7 +90,7 @@ def change_under_load(lab: Lab, bulk: str) -> None:
     probes = [event for event in device.events() if event["alert"]["signature"] == "probe"]
     assert len(probes) == load.rounds
     sids = [event["alert"]["signature_id"] for event in probes]
-    versions = [int(event["policy"].removeprefix("version-")) for event in probes]
+    versions = [int(event["pass"]["policy"].removeprefix("version-")) for event in probes]
     assert sids == sorted(sids) and set(sids) == set(range(1, RELOADS + 2))
     assert versions == sorted(versions) and versions[-1] == POLICY_CHANGES
 
