@@ -46,6 +46,24 @@ public final class Flags {
   @Option(names = "--kafka", paramLabel = "SERVERS", description = "Also send alerts to Kafka.")
   public @Nullable String kafka;
 
+  @Option(names = "--kafka-topic", paramLabel = "NAME", description = "Its topic (pass.alerts).")
+  public String kafkaTopic = "pass.alerts";
+
+  @Option(
+      names = "--kafka-properties",
+      paramLabel = "FILE",
+      description = "Further properties of the producer, such as for TLS and SASL.")
+  public @Nullable Path kafkaProperties;
+
+  @Option(names = "--alert-days", paramLabel = "N", description = "How long alerts are kept (30).")
+  public int alertDays = 30;
+
+  @Option(
+      names = "--alert-share",
+      paramLabel = "MIB",
+      description = "The space for each tenant's alerts (1024).")
+  public int alertShare = 1024;
+
   @Option(names = "--tls-cert", paramLabel = "PEM", description = "Serve the API over TLS.")
   public @Nullable Path tlsCertificate;
 

@@ -1,0 +1,75 @@
+package pass.controller.alerts;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import org.springframework.stereotype.Component;
+
+/** Reads alerts a page at a time, so that no slow reader holds a connection or a snapshot. */
+@Component
+class Queries {
+  /** With the largest records, a page is 50 MiB. */
+  static final int PAGE = 200;
+
+  record Signature(long sid, String signature, Long severity, long count, Instant last) {}
+
+  private final AlertDatabase database;
+  private final Scans scans;
+
+  Queries(AlertDatabase database) {
+    this.database = database;
+    scans = new Scans(database, Duration.ofSeconds(30));
+  }
+
+  List<Found> newestFirst(Where where, int limit) {
+    return select(where, "happened DESC, id DESC", limit);
+  }
+
+  List<Found> oldestFirst(Where where) {
+    return select(where, "happened, id", PAGE);
+  }
+
+  List<Found> asStored(Where where, long after, long upTo, int limit) {
+    return select(where.and("id > ? AND id <= ?", after, upTo), "id", limit);
+  }
+
+  /** Tenants may use one sid for different rules, so the text is part of the key. */
+  List<Signature> top(Where where, int limit) {
+    String sql =
+        "SELECT sid, signature, min(severity), count(*), max(happened) FROM alert WHERE %s"
+            + " AND sid IS NOT NULL GROUP BY sid, signature ORDER BY 4 DESC, 1, 2 LIMIT %d";
+    return scans.run(
+        sql.formatted(where.sql(), limit),
+        where.values(),
+        (row, n) ->
+            new Signature(
+                row.getLong(1),
+                row.getString(2),
+                row.getObject(3) == null ? null : row.getLong(3),
+                row.getLong(4),
+                Times.instant(row.getLong(5))));
+  }
+
+  long lastId() {
+    return database.reader().sql("SELECT last_id FROM alert_sequence").query(Long.class).single();
+  }
+
+  /** The highest id that retention has removed. */
+  long removedId(long tenant) {
+    Where where = Where.tenant(tenant);
+    return database
+        .reader()
+        .sql("SELECT coalesce(max(removed_id), 0) FROM alert_share WHERE " + where.sql())
+        .params(where.values())
+        .query(Long.class)
+        .single();
+  }
+
+  private List<Found> select(Where where, String order, int limit) {
+    String sql = "SELECT %s FROM alert WHERE %s ORDER BY %s LIMIT %d";
+    return scans.run(
+        sql.formatted(Found.COLUMNS, where.sql(), order, limit),
+        where.values(),
+        (row, n) -> Found.read(row));
+  }
+}
