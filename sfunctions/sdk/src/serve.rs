@@ -12,9 +12,9 @@ use pass_ring::{End, ReadOnly, Sender, Woken, violation};
 
 use crate::{Action, Fid, Findings, Job, PayloadHalf};
 
-/// Jobs are answered in groups no larger, so that the engine sees progress.
+/// Jobs are answered in groups no larger, so that a busy function is not taken for a hung one.
 const GROUP_BYTES: usize = 1 << 20;
-const GROUP_JOBS: usize = 1024;
+const GROUP_JOBS: usize = 128;
 /// Fewer new bytes do not pay for another thread.
 const BYTES_PER_THREAD: usize = 256 << 10;
 
