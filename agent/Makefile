@@ -9,6 +9,9 @@ FLAGS := -std=c17 -Wall -Wextra -Wshadow -Wstrict-prototypes -Isrc -D_GNU_SOURCE
 LDLIBS := $(shell pkg-config --libs $(LIBRARIES))
 CHECKED := -Werror -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
+# At its usual depth the analyser takes minutes.
+ANALYSIS := -Xclang -analyzer-config -Xclang max-nodes=10000
+
 SOURCES := $(wildcard src/*/*.c)
 TESTS := $(wildcard tests/*.c)
 ALL := src/main.c $(SOURCES) $(TESTS)
@@ -47,7 +50,7 @@ $(OUT)/checked/%.o: %.c Makefile
 
 $(OUT)/tidy/%: %.c $(HEADERS) .clang-tidy
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(FLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $< -- $(FLAGS) -fno-caret-diagnostics $(ANALYSIS)
 	@touch $@
 
 -include $(ALL:%.c=$(OUT)/release/%.d) $(ALL:%.c=$(OUT)/checked/%.d)

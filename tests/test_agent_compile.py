@@ -141,7 +141,20 @@ def test_json_may_be_indented_with_tabs():
     assert compile_(json.dumps(denying(23), indent="\t")) == compile_(denying(23))
 
 
+def test_json_may_escape_any_character():
+    name = "\N{GRINNING FACE} \\ud83d\\ude00 é"
+    tables, _ = compile_({"policies": {"name": name, "chain": []}})
+    assert tables["entries"][0]["policy"] == name
+
+
+def test_crossing_policies_are_no_strain_on_the_search_for_shadows():
+    ends = "source", "destination"
+    matches = [f"{ends[n % 2]}: 10.{n // 250}.{n % 250}.0/24" for n in range(6000)]
+    assert compile_(listing(*matches))[1] == []
+
+
 BOMB = "x-0: &a0 [x, x]\n" + "".join(f"x-{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(30))
+RAGGED = [f"{n:x}::1-{n:x}:ffff:ffff:ffff:ffff:ffff:ffff:fffe" for n in range(1, 500)]
 SPARSE = list(range(1, 2000, 2))
 ERRORS = [
     ("", "1:1: the document is empty"),
@@ -188,6 +201,8 @@ ERRORS = [
     (matching("vlan: 4095"), "from 0 to 4094"),
     (matching(f"vlan: {SPARSE}, vni: {SPARSE}, sourcePorts: {SPARSE}"), "3000000000 entries"),
     ({"policies": [{"name": n, "chain": []} for n in range(1000)]}, "more than 999 policies"),
+    (matching(f"source: {RAGGED}"), "over the limit of 100000"),
+    (tenants(f"scope: {RAGGED}"), "over the limit of 100000 prefixes"),
     (tenants("weight: 1"), 'needs "scope"'),
     (tenants("scope: {prefix: any, vlan: 1, vni: 1}"), "not both"),
     (

@@ -6,8 +6,9 @@
 //   update/   does those three as one step, with the rule files, and keeps the result on disk
 //   device/   the event loop, which keeps the engine and the functions running
 //   command/  what the user asks for
-#include <signal.h>
+#include <fcntl.h>
 #include <sodium.h>
+#include <unistd.h>
 
 #include "command/commands.h"
 #include "device/device.h"
@@ -38,7 +39,16 @@ static int run(const Options *options) {
     }
 }
 
+// A standard stream that is closed would become the next file opened, and get the log.
+static void fill_standard_streams(void) {
+    int file;
+    while ((file = open("/dev/null", O_RDWR)) >= 0 && file <= STDERR_FILENO) {
+    }
+    close(file);
+}
+
 int main(int count, char **words) {
+    fill_standard_streams();
     if (count == 1) {
         fputs(USAGE, stderr);
         return EXIT_USAGE;

@@ -26,7 +26,7 @@ TEST(merging_and_cutting_into_prefixes_keep_the_set) {
                 model |= (uint64_t)1 << i;
         }
         ranges_merge(&ranges);
-        Ranges prefixes = ranges_as_prefixes(&arena, &ranges);
+        Ranges prefixes = ranges_as_prefixes(&arena, &ranges, POINTS);
         assert_int_equal(as_bits(&ranges, base), model);
         assert_int_equal(as_bits(&prefixes, base), model);
         EACH (prefix, prefixes) {

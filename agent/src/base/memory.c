@@ -32,7 +32,7 @@ void *arena_take(Arena *arena, size_t size) {
         struct Block *block = allocate(1, sizeof *block + room);
         block->next = arena->blocks;
         block->size = room;
-        *arena = (Arena){.blocks = block};
+        *arena = (Arena){.blocks = block, .total = arena->total + room};
     }
     arena->used += size;
     return arena->blocks->bytes + arena->used - size;

@@ -13,7 +13,8 @@ __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
 // Owns many allocations that end together. A zeroed one is empty.
 typedef struct {
     struct Block *blocks;
-    size_t used;
+    size_t used;  // of the newest block
+    size_t total; // of all blocks
 } Arena;
 
 // Zeroed.

@@ -270,9 +270,10 @@ bool options_parse(int count, char **words, Options *options, Error *error) {
                                                  : refuse_option(options, words[optind - 1], error);
         if (option == ':')
             return error_set(error, "%s needs a value", words[optind - 1]);
-        if (option != JSON && option != STRICT && !*optarg)
+        const char *value = optarg ? optarg : "";
+        if (optarg && !*value)
             return error_set(error, "an option has an empty value");
-        if (!take_option(options, option, optarg, error))
+        if (!take_option(options, option, value, error))
             return false;
         has_run_options |= option != STATE && option != JSON;
     }

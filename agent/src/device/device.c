@@ -262,6 +262,8 @@ static bool serve(Device *device, const Sources *sources, const EngineOptions *e
 
 bool device_run(const char *state_path, const Sources *sources, const EngineOptions *engine) {
     signal(SIGPIPE, SIG_IGN);
+    // Until the loop takes it over. The files are about to be read anyway.
+    signal(SIGHUP, SIG_IGN);
     // The update, the poll and the counters each need a thread; libuv's usual four are enough.
     unsetenv("UV_THREADPOOL_SIZE");
 

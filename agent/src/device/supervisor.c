@@ -96,8 +96,11 @@ static const char *state_of(const Supervisor *supervisor, const Function *functi
     pid_t pid = (pid_t)number_at(told, "pid");
     if (!function->child.pid)
         return "down";
-    bool is_this_one = pid > 0 && getsid(pid) == function->child.pid;
-    return is_this_one ? text_at(told, "state") : "starting";
+    // A wrapper may also have left the session, and then only its being up can be told.
+    pid_t session = pid > 0 ? getsid(pid) : -1;
+    const char *state = text_at(told, "state");
+    return session == function->child.pid || (session > 0 && equal(state, "up")) ? state
+                                                                                 : "starting";
 }
 
 static void check_function(const Supervisor *supervisor, Function *function) {

@@ -9,27 +9,53 @@ struct Branch {
     size_t mark; // zero while it is empty
 };
 
-static int by_corners(const void *a, const void *b, void *boxes) {
-    const Box *left = (const Box *)boxes + *(const size_t *)a;
-    const Box *right = (const Box *)boxes + *(const size_t *)b;
-    for (Axis axis = 0; axis < AXES; axis++) {
-        Range l = left->on[axis], r = right->on[axis];
-        if (l.first != r.first)
-            return l.first < r.first ? -1 : 1;
-        if (l.last != r.last)
-            return l.last > r.last ? -1 : 1;
-    }
-    return 0;
+// A box is a point with two coordinates on each axis.
+typedef struct {
+    const Box *boxes;
+    unsigned side;
+} Cut;
+
+static Point coordinate(const Cut *cut, size_t item) {
+    Range range = cut->boxes[item].on[cut->side / 2];
+    return cut->side % 2 ? range.last : range.first;
+}
+
+static int by_coordinate(const void *a, const void *b, void *cut) {
+    Point left = coordinate(cut, *(const size_t *)a), right = coordinate(cut, *(const size_t *)b);
+    return (left > right) - (left < right);
+}
+
+static bool parts(const Cut *cut, const size_t *items, size_t count) {
+    for (size_t i = 1; i < count; i++)
+        if (coordinate(cut, items[i]) != coordinate(cut, items[0]))
+            return true;
+    return false;
+}
+
+// Lays `count` items out under a branch with `room` leaves, as a k-d tree: each level is cut along
+// the next coordinate in which its items differ.
+static void arrange(Cut cut, size_t *items, size_t count, size_t room) {
+    if (count < 3)
+        return;
+    for (unsigned tried = 0; tried < 2 * AXES && !parts(&cut, items, count); tried++)
+        cut.side = (cut.side + 1) % (2 * AXES);
+    qsort_r(items, count, sizeof *items, by_coordinate, &cut);
+    cut.side = (cut.side + 1) % (2 * AXES);
+    size_t left = MIN(count, room / 2);
+    arrange(cut, items, left, room / 2);
+    arrange(cut, items + left, count - left, room / 2);
 }
 
 BoxIndex box_index_new(const Box *boxes, size_t count) {
-    BoxIndex index = {.leaves = MAX(count, 1)};
+    BoxIndex index = {.leaves = 1};
+    while (index.leaves < count)
+        index.leaves *= 2;
     index.branches = allocate(2 * index.leaves, sizeof *index.branches);
     index.leaf_of = allocate(count, sizeof(size_t));
     index.item_of = allocate(count, sizeof(size_t));
     for (size_t i = 0; i < count; i++)
         index.item_of[i] = i;
-    qsort_r(index.item_of, count, sizeof(size_t), by_corners, (void *)boxes);
+    arrange((Cut){boxes, 0}, index.item_of, count, index.leaves);
     for (size_t i = 0; i < count; i++)
         index.leaf_of[index.item_of[i]] = index.leaves + i;
     return index;

@@ -3,7 +3,6 @@
 
 #include "policy/ranges.h"
 
-// An index sorts by them in this order, so the most telling come first.
 typedef enum {
     AXIS_TENANT,
     AXIS_FAMILY,

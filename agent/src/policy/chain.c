@@ -43,7 +43,7 @@ static void read_rule_set(Reader *reader, const Node *map, const Offer *offer, j
         json_object_set_new(step, "ruleSet", json_string(name));
     if (!offer || !*name || json_object_get(offer->rule_sets, name))
         return;
-    if (is_default)
+    if (!node || is_default)
         report_error(reader->report, map->place,
                      "this ids step uses the rules of -S, but the agent was started with none");
     else

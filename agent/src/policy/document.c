@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { USUAL_PRIORITY = 1000, MOST_WEIGHT = 1000 };
+enum { USUAL_PRIORITY = 1000, MOST_WEIGHT = 1000, MOST_MEMORY_MIB = 512 };
 enum { UNSAID = -1, ALLOW, DENY };
 
 static Words ACTIONS = WORDS("allow", "deny");
@@ -119,6 +119,17 @@ static void read_policy(const Context *context, const Node *node, json_t *names,
         PUSH(reader->arena, owner->policies, policy);
 }
 
+// A short address range can be hundreds of prefixes, and an alias repeats it for nothing.
+static bool has_room(Reader *reader, const Node *node) {
+    if (reader->arena->total <= (size_t)MOST_MEMORY_MIB << 20)
+        return true;
+    if (reader->report->error_count == 0)
+        report_error(reader->report, node->place,
+                     "up to here, the document takes more than the limit of %d MiB of memory",
+                     MOST_MEMORY_MIB);
+    return false;
+}
+
 // What the operator and a tenant both have.
 static Owner read_owner(const Context *context, const Node *map) {
     Owner owner = {.place = map->place, .quota = MOST_ENTRIES};
@@ -126,7 +137,8 @@ static Owner read_owner(const Context *context, const Node *map) {
     Nodes policies = read_list(context->reader, tree_get(map, "policies"));
     json_t *names = json_object();
     EACH (policy, policies)
-        read_policy(context, *policy, names, &owner);
+        if (has_room(context->reader, *policy))
+            read_policy(context, *policy, names, &owner);
     json_decref(names);
     return owner;
 }

@@ -4,7 +4,7 @@
 #include "policy/chain.h"
 #include "policy/match.h"
 
-enum { MOST_ENTRIES = 100000, MOST_TENANTS = 10000, MOST_PRIORITY = 999999 };
+enum { MOST_TENANTS = 10000, MOST_PRIORITY = 999999 };
 
 typedef struct {
     const char *name;

@@ -58,6 +58,11 @@ static const char *likely(const char *typed, Words words) {
 }
 
 void unknown(Reader *reader, const Node *node, const char *what, Words words) {
+    // It would only be counted, and a guess is costly.
+    if (reader->report->error_count >= MOST_REPORTED) {
+        reader->report->error_count++;
+        return;
+    }
     const char *meant = likely(node->text, words), *hint = "expected ";
     if (meant)
         hint = formatted(reader->arena, "did you mean \"%s\"?", meant);

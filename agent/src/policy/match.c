@@ -201,7 +201,8 @@ static void pair_addresses(Reader *reader, const Node *map, const Ranges common[
         const Ranges *from = &clients.of[family], *to = &servers.of[family];
         if (from->count && to->count)
             add_family(match, common, only(arena, (Range){family, family}),
-                       ranges_as_prefixes(arena, from), ranges_as_prefixes(arena, to));
+                       ranges_as_prefixes(arena, from, MOST_ENTRIES),
+                       ranges_as_prefixes(arena, to, MOST_ENTRIES));
         else if ((from->count || to->count) && !is_all_addresses(from->count ? &clients : &servers))
             report_warning(reader->report, map->place,
                            "only the %s has IPv%d addresses, so they match nothing",

@@ -4,7 +4,7 @@
 #include "policy/box.h"
 #include "policy/fields.h"
 
-enum { MOST_VLAN = 4094, MOST_VNI = (1 << 24) - 1 };
+enum { MOST_ENTRIES = 100000, MOST_VLAN = 4094, MOST_VNI = (1 << 24) - 1 };
 
 typedef struct {
     Ranges of[FAMILIES];

@@ -32,10 +32,10 @@ bool ranges_overlap(const Ranges *ranges, Range range) {
     return ranges->count && bsearch(&range, ranges->items, ranges->count, sizeof range, by_overlap);
 }
 
-Ranges ranges_as_prefixes(Arena *arena, const Ranges *ranges) {
+Ranges ranges_as_prefixes(Arena *arena, const Ranges *ranges, size_t most) {
     Ranges prefixes = {0};
     EACH (range, *ranges) {
-        for (Range rest = *range;;) {
+        for (Range rest = *range; prefixes.count <= most;) {
             unsigned length = 0;
             while (!range_contains(rest, prefix_of(rest.first, length)))
                 length++;

@@ -38,8 +38,8 @@ static inline bool range_is_everything(Range range) {
 void ranges_merge(Ranges *ranges);
 // Of merged ranges.
 bool ranges_overlap(const Ranges *ranges, Range range);
-// The fewest prefixes that make up merged ranges.
-Ranges ranges_as_prefixes(Arena *arena, const Ranges *ranges);
+// The fewest prefixes that make up merged ranges. It stops once they are more than `most`.
+Ranges ranges_as_prefixes(Arena *arena, const Ranges *ranges, size_t most);
 
 bool address_parse(const char *text, Family *family, Point *address);
 unsigned address_bits(Family family);

@@ -2,8 +2,6 @@
 
 #include <stdarg.h>
 
-enum { MOST_SHOWN = 100 };
-
 Report report_new(const char *file) {
     return (Report){.file = file, .errors = json_array(), .warnings = json_array()};
 }
@@ -15,7 +13,7 @@ void report_free(Report *report) {
 
 static void add(json_t *list, const char *file, Place place, const char *format,
                 va_list arguments) {
-    if (json_array_size(list) == MOST_SHOWN)
+    if (json_array_size(list) == MOST_REPORTED)
         return;
     char message[1024];
     vsnprintf(message, sizeof message, format, arguments);
@@ -56,8 +54,9 @@ static void add_lines(const char *file, const json_t *list, size_t count, json_t
                               line ? json_formatted("%s:%lld:%lld: %s", file, line, column, message)
                                    : json_formatted("%s: %s", file, message));
     }
-    if (count > MOST_SHOWN)
-        json_array_append_new(lines, json_formatted("%s: and %zu more", file, count - MOST_SHOWN));
+    if (count > MOST_REPORTED)
+        json_array_append_new(lines,
+                              json_formatted("%s: and %zu more", file, count - MOST_REPORTED));
 }
 
 void report_lines(const Report *report, json_t *errors, json_t *warnings) {

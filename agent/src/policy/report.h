@@ -8,9 +8,11 @@ typedef struct {
     unsigned line, column;
 } Place;
 
+enum { MOST_REPORTED = 100 };
+
 typedef struct {
     const char *file;
-    // Of {"file", "line", "column", "message"}. Past the first hundred they are only counted.
+    // Of {"file", "line", "column", "message"}. Past MOST_REPORTED they are only counted.
     json_t *errors, *warnings;
     size_t error_count, warning_count;
 } Report;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_PREFIXES = 100000 };
+
 // A range of one family in one segment, and who claims it.
 typedef struct {
     uint64_t space;
@@ -80,7 +82,25 @@ static void join_by_segment(Arena *arena, Owner *tenant) {
             ranges_merge(&scope->addresses.of[family]);
 }
 
+static bool are_few_enough(Reader *reader, const Document *document) {
+    size_t count = 0;
+    EACH (tenant, document->owners)
+        EACH (scope, tenant->scopes) {
+            for (Family family = 0; family < FAMILIES; family++)
+                count +=
+                    ranges_as_prefixes(reader->arena, &scope->addresses.of[family], MOST_PREFIXES)
+                        .count;
+            if (count > MOST_PREFIXES)
+                return report_error(reader->report, scope->place,
+                                    "with this one the scopes are over the limit of %d prefixes",
+                                    MOST_PREFIXES);
+        }
+    return true;
+}
+
 void scopes_settle(Reader *reader, Document *document) {
+    if (!are_few_enough(reader, document))
+        return;
     refuse_overlaps(reader, document);
     for (size_t i = 1; i < document->owners.count; i++) {
         Owner *tenant = &document->owners.items[i];
@@ -133,7 +153,8 @@ json_t *scopes_json(Arena *arena, const Owner *tenant) {
     json_t *list = json_array();
     EACH (scope, tenant->scopes)
         for (Family family = 0; family < FAMILIES; family++) {
-            Ranges prefixes = ranges_as_prefixes(arena, &scope->addresses.of[family]);
+            Ranges prefixes =
+                ranges_as_prefixes(arena, &scope->addresses.of[family], MOST_PREFIXES);
             EACH (prefix, prefixes) {
                 json_t *item = json_pack("{ss}", "prefix", prefix_text(family, *prefix).text);
                 if (scope->segment.vlan)

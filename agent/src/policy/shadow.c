@@ -56,7 +56,20 @@ static void keep_outside(Search *search, Box box, const Box *hole) {
     }
 }
 
+// Most boxes that are not covered show it at a corner.
+static bool are_corners_covered(Search *search, Box box) {
+    Box low, high;
+    for (Axis axis = 0; axis < AXES; axis++) {
+        low.on[axis] = (Range){box.on[axis].first, box.on[axis].first};
+        high.on[axis] = (Range){box.on[axis].last, box.on[axis].last};
+    }
+    return box_index_find(&search->index, &low, true) != NO_BOX &&
+           box_index_find(&search->index, &high, true) != NO_BOX;
+}
+
 static bool is_covered(Search *search, const Box *whole) {
+    if (!are_corners_covered(search, clipped(*whole)))
+        return false;
     search->rest.count = 0;
     PUSH(search->reader->arena, search->rest, clipped(*whole));
     while (search->rest.count && search->index.steps < MOST_STEPS) {

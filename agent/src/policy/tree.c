@@ -238,7 +238,39 @@ static const Node *parse_stream(Parser *parser) {
     return NULL;
 }
 
+static unsigned long escape_at(const char *text) {
+    return text[0] == '\\' && text[1] == 'u'
+               ? strtoul((char[5]){text[2], text[3], text[4], text[5]}, NULL, 16)
+               : 0;
+}
+
+// JSON writes a character such as an emoji as two escapes, which libyaml knows only as one.
+static const char *with_pairs_joined(Arena *arena, const char *bytes, size_t *size) {
+    enum { HALF = 6, PAIR = 2 * HALF };
+    bool may_have_one = memmem(bytes, *size, "\\ud", 3) || memmem(bytes, *size, "\\uD", 3);
+    json_t *json = may_have_one ? json_loadb(bytes, *size, 0, NULL) : NULL;
+    if (!json)
+        return bytes;
+    json_decref(json);
+    char *joined = arena_take(arena, *size), *out = joined;
+    for (const char *at = bytes, *end = bytes + *size; at < end;) {
+        unsigned long high = end - at >= PAIR ? escape_at(at) : 0;
+        if (high >> 10 == 0xD800 >> 10) {
+            out += snprintf(out, PAIR, "\\U%08lX",
+                            0x10000 + ((high & 0x3FF) << 10 | (escape_at(at + HALF) & 0x3FF)));
+            at += PAIR;
+            continue;
+        }
+        if (*at == '\\')
+            *out++ = *at++;
+        *out++ = *at++;
+    }
+    *size = out - joined;
+    return joined;
+}
+
 const Node *tree_parse(Reader *reader, const char *bytes, size_t size) {
+    bytes = with_pairs_joined(reader->arena, bytes, &size);
     Parser parser = {.reader = reader, .bytes = bytes, .size = size, .anchors = json_object()};
     allocated(yaml_parser_initialize(&parser.yaml) ? &parser : NULL);
     yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)bytes, size);
