@@ -6,6 +6,7 @@ export CARGO_TARGET_DIR PASS_CACHE_DIR
 # scripts/setup links Debian's Rust here when the one on the PATH is too old.
 CARGO := cd sfunctions && PATH="$(CURDIR)/build/toolchain:$$PATH" cargo
 AGENT := $(MAKE) --no-print-directory -C agent -j$(shell nproc)
+AGENT_TESTS := tests/test_agent_compile.py tests/test_agent_device.py
 VENV := build/venv/bin
 DLP := sfunctions/examples/dlp/dlp.c
 SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/include
@@ -54,7 +55,7 @@ test-protocol: ## Check the generated files, and the C codec against its vectors
 test-agent: ## Run the agent's unit tests and its tests over a fake engine, under ASan and UBSan
 	@scripts/setup agent venv
 	$(AGENT) test
-	PASS_AGENT=build/agent/checked/pass-agent $(VENV)/pytest tests/test_agent_*.py
+	PASS_AGENT=build/agent/checked/pass-agent $(VENV)/pytest $(AGENT_TESTS)
 
 test-sfunctions: ## Run the engine's own tests
 	@scripts/setup engine lab
@@ -62,7 +63,7 @@ test-sfunctions: ## Run the engine's own tests
 
 test-tests: build ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
 	@scripts/setup venv lab suricata
-	$(VENV)/pytest --ignore-glob 'tests/test_agent_*' $(ARGS)
+	$(VENV)/pytest $(AGENT_TESTS:%=--ignore %) $(ARGS)
 
 test-long: build ## Run the property and end-to-end tests at their full sizes
 	@scripts/setup venv lab suricata

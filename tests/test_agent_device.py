@@ -35,7 +35,7 @@ def test_an_update_writes_only_what_has_changed(rig):
     assert ([entry["fid"] for entry in change["put"]], change["delete"]) == ([4], [1])
 
     rig.write_policy(denying(20, 21, 22, 25))
-    assert "epoch 3 is live: 1 entries written, 0 deleted" in rig.ask("apply").stdout
+    assert "epoch 3 is live (entries: 1 written, 0 deleted" in rig.ask("apply").stdout
     assert rig.fids()["no-22"] == 1
     assert rig.ask("apply").stdout == "epoch 3 is live: nothing has changed\n"
     assert len(rig.requests("prepare")) == 3

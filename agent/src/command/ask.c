@@ -34,7 +34,7 @@ static void show_apply(const json_t *reply) {
         printf("epoch %lld is live: nothing has changed\n", number_at(reply, "epoch"));
         return;
     }
-    printf("epoch %lld is live: %lld entries written, %lld deleted, %lld rule sets sent\n",
+    printf("epoch %lld is live (entries: %lld written, %lld deleted; rule sets: %lld sent)\n",
            number_at(reply, "epoch"), number_at(reply, "written"), number_at(reply, "deleted"),
            number_at(reply, "ruleSetsSent"));
 }
@@ -43,7 +43,7 @@ static void show_process(const char *label, const char *name, const json_t *proc
     printf("%-*s%s%s%s", LABEL_WIDTH, label, name, *name ? ": " : "", text_at(process, "state"));
     if (number_at(process, "pid"))
         printf(", pid %lld", number_at(process, "pid"));
-    printf(", %lld restarts\n", number_at(process, "restarts"));
+    printf(", restarts: %lld\n", number_at(process, "restarts"));
 }
 
 static void show_status(const json_t *reply) {
@@ -51,7 +51,7 @@ static void show_status(const json_t *reply) {
     json_t *value;
     size_t i;
     printf("%-*s%s\n", LABEL_WIDTH, "Policy", text_at(reply, "policy"));
-    printf("%-*s%lld, %s: %lld entries, %lld tenants\n", LABEL_WIDTH, "Epoch",
+    printf("%-*s%lld, %s (entries: %lld; tenants: %lld)\n", LABEL_WIDTH, "Epoch",
            number_at(reply, "epoch"),
            json_is_true(json_object_get(reply, "live")) ? "live" : "NOT LIVE",
            number_at(reply, "entries"), number_at(reply, "tenants"));
@@ -75,9 +75,10 @@ static void show_counters(Arena *arena, const char *path, json_t *value, unsigne
             show_counters(arena, formatted(arena, "%s%s%s", path, depth ? "." : "", key), member,
                           depth + 1);
     json_array_foreach (value, i, member) {
-        const char *tenant = text_at(member, "tenant");
-        const char *name = formatted(arena, "%s.%s%s%s", path, tenant, *tenant ? "/" : "",
-                                     text_at(member, "policy"));
+        const char *tenant = text_at(member, "tenant"), *policy = text_at(member, "policy");
+        if (!*policy)
+            policy = formatted(arena, "%zu", i);
+        const char *name = formatted(arena, "%s.%s%s%s", path, tenant, *tenant ? "/" : "", policy);
         json_object_del(member, "tenant");
         json_object_del(member, "policy");
         show_counters(arena, name, member, depth + 1);

@@ -89,10 +89,10 @@ static void tell(const Device *device, const Outcome *outcome) {
             "force",
             epoch);
     if (!device->is_ready)
-        say("ready: epoch %lld, %zu entries, engine pid %d", epoch,
+        say("ready: epoch %lld is live (entries: %zu; engine: pid %d)", epoch,
             json_array_size(device->saved.entries), device->supervisor.engine.pid);
     else if (outcome->is_changed || outcome->written || outcome->deleted)
-        say("epoch %lld is live: %zu entries written, %zu deleted", epoch, outcome->written,
+        say("epoch %lld is live (entries: %zu written, %zu deleted)", epoch, outcome->written,
             outcome->deleted);
     else if (device->update.rereads && !json_array_size(outcome->errors))
         say("epoch %lld is live: nothing has changed", epoch);

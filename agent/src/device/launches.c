@@ -63,7 +63,7 @@ bool launches_prepare(Arena *arena, const EngineOptions *options, const State *s
     Texts *command = &launches->engine.command;
     add(arena, command, find_engine(arena, options->program), "--await-tables");
     add(arena, command, "--control", "../" ENGINE_SOCKET);
-    add(arena, command, "--cache-dir", ".");
+    add(arena, command, "--cache-dir", "/proc/self/cwd/.");
     add(arena, command, "-l", logs);
     if (options->user)
         add(arena, command, "--user", options->user);

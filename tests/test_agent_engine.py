@@ -1,0 +1,65 @@
+"""Where the agent and the real engine have to agree."""
+
+import json
+import os
+import random
+import signal
+
+import pytest
+
+from tests.agent.rig import run
+from tests.command_line import DATAGRAM, rule, write
+from tests.live.device import Agent
+from tests.live.lab import Lab, lack
+from tests.live.policies import DROP_MARKER, INSPECT_ALL
+from tests.live.process import eventually
+
+VALUES = {
+    "protocol": ["tcp", "udp", "sctp", "any"],
+    "source": ["10.0.0.0/8", "10.1.1.1", "10.1.0.255-10.1.2.0", "0.0.0.0/0"],
+    "destination": ["10.1.0.0/24", "10.1.1.0/24", "255.255.255.255"],
+    "sourcePorts": [0, "1-1023", 65535],
+    "destinationPorts": [80, "0-65535", "81-90"],
+    "vlan": [0, 1, 4094],
+    "vni": [0, 16_777_215],
+}
+CHAINS = [[], "sfw", {"function": "pfw", "action": "deny"}, {"function": "ids", "dropFrom": 4}]
+
+
+def policies(dice):
+    def match():
+        keys = dice.sample(sorted(VALUES), dice.randrange(4))
+        return {key: dice.sample(VALUES[key], dice.randint(1, 2)) for key in keys}
+
+    ends = 0, 999_999
+    return [
+        {"name": n, "priority": dice.choice(ends), "match": match(), "chain": dice.choice(CHAINS)}
+        for n in range(40)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_engine_takes_whatever_compiles(engine, tmp_path, seed):
+    dice = random.Random(seed)
+    scopes = ["10.1.0.0/24", "fd00::1"], {"prefix": "any", "vlan": 1}, {"prefix": "any", "vni": 1}
+    tenants = [
+        {"name": f'é "{n}"', "scope": scope, "policies": policies(dice), "default": "deny"}
+        for n, scope in enumerate(scopes)
+    ]
+    document = {"policies": policies(dice), "tenants": tenants, "default": "allow"}
+    compiled = run("compile", "-", input=json.dumps(document), check=True)
+    tables = write(tmp_path / "tables.json", compiled.stdout)
+    assert engine.inspect([DATAGRAM], rule(), "--tables", tables).summary["packets"] == 1
+
+
+def test_a_new_engine_finds_its_rules_compiled_though_the_state_folder_is_private():
+    if reason := lack():
+        pytest.skip(reason)
+    with Lab() as lab:
+        agent = Agent(lab, INSPECT_ALL, rules=DROP_MARKER)
+        first = agent.status()["engine"]["pid"]
+        os.kill(first, signal.SIGKILL)
+        eventually(
+            lambda: (now := agent.status())["live"] and now["engine"]["pid"] != first, "an engine"
+        )
+        assert agent.count("databases", "cached") > agent.count("databases", "compiled") == 0
