@@ -10,6 +10,7 @@ pass_counters::counters! {
         HttpEncoding => "app.http.unknown_encodings", "HTTP bodies were inspected still compressed (not gzip or deflate, or over two layers)", "";
         HttpBroken => "app.http.broken_bodies", "compressed HTTP bodies were inspected only up to an error or a gap", "";
         HttpBomb => "app.http.compression_bombs", "compressed HTTP bodies were inspected only up to the limit on their growth", "";
+        HttpLateBody => "app.http.late_body_bytes", "bytes of HTTP bodies that began before any rule read bodies met raw rules only", "";
         DnsMalformed => "app.dns.malformed", "DNS messages were malformed or cut short", "";
         TlsMalformed => "app.tls.malformed", "TLS hellos or certificates were malformed, cut short or overlong", "";
     }

@@ -1,7 +1,7 @@
 //! A table of flows that expire by packet time.
 //!
-//! The hash is seeded at random, but nothing observable follows it: slots are given out, swept
-//! and evicted in an order that depends on the packets alone.
+//! The hash is seeded at random, but nothing observable follows it: slots are given out and
+//! swept in an order that depends on the packets alone.
 
 use std::hash::BuildHasher;
 
@@ -16,7 +16,6 @@ use crate::FlowKey;
 pub type Slot = u32;
 
 const VACANT: Time = Time::MAX;
-const EVICTION_SAMPLE: usize = 16;
 
 pub struct Table<T> {
     /// The low half of each key's hash rides along, so growing touches no flow.
@@ -133,18 +132,6 @@ impl<T> Table<T> {
         None
     }
 
-    /// The flow of least `worth` among the next few.
-    pub fn victim<W: Ord>(&mut self, worth: impl Fn(&T) -> W) -> Option<Slot> {
-        let (mut least, mut sampled) = (None::<(W, usize)>, 0);
-        while sampled < EVICTION_SAMPLE.min(self.len()) {
-            let slot = self.advance_hand();
-            let Some((_, flow)) = &self.flows[slot] else { continue };
-            least = least.into_iter().chain([(worth(flow), slot)]).min();
-            sampled += 1;
-        }
-        least.map(|(_, slot)| slot as Slot)
-    }
-
     /// The first slot in use at or after `from`.
     pub fn next_in_use(&self, from: Slot) -> Option<Slot> {
         let rest = self.deadlines.get(from as usize..)?;
@@ -186,13 +173,5 @@ mod tests {
             assert!(deadlines.values().all(|&deadline| deadline >= now));
             assert_eq!(table.len(), deadlines.len());
         }
-    }
-
-    #[test]
-    fn the_victim_is_the_flow_of_least_worth() {
-        let mut table = Table::default();
-        assert_eq!(table.victim(|&port| port), None);
-        let slots = [7, 2, 9].map(|port| table.insert(key(port), port, 0));
-        assert_eq!(table.victim(|&port| port), Some(slots[1]));
     }
 }

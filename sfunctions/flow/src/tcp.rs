@@ -11,6 +11,8 @@ use crate::Side;
 const RESET_WINDOW: i64 = 1 << 16;
 /// No receive window is larger.
 const LARGEST_WINDOW: i64 = 1 << 30;
+/// No packet is so late that it lies this far behind what has been acknowledged.
+const FAR_BEHIND: i64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub struct TcpHeader {
@@ -40,6 +42,11 @@ impl TcpHeader {
 
     pub fn is_urgent(&self) -> bool {
         self.has(URG)
+    }
+
+    /// Whether it gives the receiver nothing to read, not even the end of the stream.
+    pub fn is_bare(&self) -> bool {
+        self.payload_len == 0 && !self.has(FIN)
     }
 
     pub fn is_reset(&self) -> bool {
@@ -81,6 +88,8 @@ struct Sender {
     confirmed: bool,
     finishing: bool,
     has_rival: bool,
+    /// It has sent a segment that is nowhere near its stream.
+    has_strayed: bool,
 }
 
 impl Sender {
@@ -102,15 +111,20 @@ impl Sender {
         (seq.wrapping_sub(self.base) as i32).into()
     }
 
-    fn note_syn(&mut self, base: u32, after_reset: bool) {
+    fn is_astray(&self, seq: u32) -> bool {
+        let behind = self.lead(self.acknowledged).min(0) - FAR_BEHIND;
+        self.synchronised && !(behind..=LARGEST_WINDOW).contains(&self.lead(seq))
+    }
+
+    fn note_syn(&mut self, base: u32, is_over: bool) {
         if !self.synchronised {
             self.synchronise(base);
-        } else if base != self.base || after_reset {
+        } else if base != self.base || is_over {
             (self.rival, self.has_rival) = (base, true);
         }
     }
 
-    fn note_ack(&mut self, ack: u32, is_syn_ack: bool) {
+    fn note_ack(&mut self, ack: u32, is_syn_ack: bool, resumed: bool) {
         // Of several SYNs, the one that is answered counts.
         let answers_rival =
             ack == self.rival || (is_syn_ack && !(0..=RESET_WINDOW).contains(&self.offset(ack)));
@@ -118,7 +132,7 @@ impl Sender {
             self.synchronise(ack);
         }
         let lead = self.lead(ack);
-        let reach = if self.confirmed { LARGEST_WINDOW } else { RESET_WINDOW };
+        let reach = if self.confirmed || resumed { LARGEST_WINDOW } else { RESET_WINDOW };
         if self.synchronised && lead <= reach && self.next as i64 + lead >= 0 {
             self.confirmed = true;
             if lead > self.lead(self.acknowledged) {
@@ -133,6 +147,9 @@ pub struct Session {
     senders: [Sender; 2],
     established: bool,
     reset: bool,
+    /// The sides that have sent a SYN.
+    greeted: [bool; 2],
+    resumed: bool,
 }
 
 impl Session {
@@ -145,6 +162,31 @@ impl Session {
         self.established
     }
 
+    /// Whether both sides have sent a SYN, so that this is no older connection in disguise.
+    pub fn is_greeted(&self) -> bool {
+        self.greeted == [true; 2]
+    }
+
+    /// Whether a SYN has asked for a new connection on these ports, and is not yet answered.
+    pub fn is_challenged(&self) -> bool {
+        self.senders.iter().any(|sender| sender.has_rival)
+    }
+
+    /// Some packets have passed unseen, so the handshake and any bytes may be missing.
+    pub fn resume(&mut self) {
+        self.resumed = true;
+    }
+
+    pub fn is_resumed(&self) -> bool {
+        self.resumed
+    }
+
+    /// Whether so much may have passed unseen that the segment's number means nothing. If not,
+    /// it lies outside the receiver's window.
+    pub fn is_astray(&self, side: Side, header: &TcpHeader) -> bool {
+        self.resumed && !header.has(SYN) && self.senders[side].is_astray(header.seq)
+    }
+
     /// Whether `side` has sent its FIN and every byte before it.
     pub fn is_finished(&self, side: Side) -> bool {
         self.senders[side].is_finished()
@@ -153,6 +195,11 @@ impl Session {
     /// Whether the other side has also acknowledged that FIN.
     pub fn is_heard_to_finish(&self, side: Side) -> bool {
         self.is_finished(side) && self.acknowledged(side) > self.next(side)
+    }
+
+    /// Whether neither side will take another byte.
+    pub fn is_closed(&self) -> bool {
+        self.is_heard_to_finish(0) && self.is_heard_to_finish(1)
     }
 
     pub fn is_over(&self) -> bool {
@@ -175,20 +222,37 @@ impl Session {
     }
 
     /// Whether this packet starts a new connection on the same ports. While the old one may live,
-    /// as it may after a reset, a SYN alone does not: the other side has to answer it.
-    pub fn is_replaced_by(&self, side: Side, header: &TcpHeader, pickup: Pickup) -> bool {
-        let receiver = &self.senders[1 - side];
+    /// as it may after a reset, a SYN alone does not: the other side has to answer it. To be
+    /// `strict` is to believe no FIN that has not been acknowledged.
+    pub fn is_replaced_by(
+        &self,
+        side: Side,
+        header: &TcpHeader,
+        pickup: Pickup,
+        strict: bool,
+    ) -> bool {
+        let (sender, receiver) = (&self.senders[side], &self.senders[1 - side]);
         if header.is_syn() {
-            let never_answered = pickup.one_sided && !receiver.synchronised;
+            let is_unanswered = pickup.one_sided && !receiver.synchronised;
+            let is_unused = !self.established && (!strict || sender.next + receiver.next == 0);
+            let is_closed =
+                if strict { self.is_closed() } else { self.is_finished(0) && self.is_finished(1) };
             return !self.is_open()
-                || (self.is_finished(0) && self.is_finished(1))
-                || (self.is_over() && (!self.established || never_answered));
+                || is_closed
+                || (self.is_over() && (is_unused || is_unanswered));
         }
-        header.is_syn_ack()
-            && (self.established || receiver.next > 0)
-            && receiver.has_rival
-            && (header.ack == receiver.rival
-                || !(0..=RESET_WINDOW).contains(&receiver.offset(header.ack)))
+        if header.is_syn_ack() {
+            return (self.established || receiver.next > 0)
+                && receiver.has_rival
+                && (header.ack == receiver.rival
+                    || !(0..=RESET_WINDOW).contains(&receiver.offset(header.ack)));
+        }
+        // The handshake, or gigabytes, may have passed unseen. One side's word is not enough.
+        self.resumed
+            && header.flags & (ACK | RST) == ACK
+            && ((receiver.has_strayed && receiver.is_astray(header.ack))
+                || (self.is_closed()
+                    && (sender.lead(header.seq) > 1 || sender.is_astray(header.seq))))
     }
 
     /// Follows one packet. Returns the stream offset of its payload, which is negative for bytes
@@ -198,8 +262,15 @@ impl Session {
             self.note_reset(side, header);
             return None;
         }
+        if self.is_astray(side, header) {
+            self.senders[side].has_strayed = true;
+            return None;
+        }
+        let (midstream, is_over) =
+            (pickup.midstream || self.resumed, header.has(SYN) && self.is_over());
+        self.greeted[side] |= header.has(SYN);
         if !header.is_syn() && !self.is_open() {
-            if !(header.has(ACK) && (pickup.midstream || (pickup.one_sided && header.has(SYN)))) {
+            if !(header.has(ACK) && (midstream || (pickup.one_sided && header.has(SYN)))) {
                 return None;
             }
             self.senders[1 - side].synchronise(header.ack);
@@ -207,11 +278,11 @@ impl Session {
         }
         let [sender, receiver] = self.senders.get_disjoint_mut([side, 1 - side]).ok()?;
         if header.has(ACK) {
-            receiver.note_ack(header.ack, header.has(SYN));
+            receiver.note_ack(header.ack, header.has(SYN), self.resumed);
         }
         let answers = header.has(ACK) && receiver.confirmed;
         if header.is_syn() || (header.has(SYN) && answers) {
-            sender.note_syn(header.data_seq(), self.reset);
+            sender.note_syn(header.data_seq(), is_over);
             if header.data_seq() != sender.base {
                 return None;
             }
@@ -223,8 +294,7 @@ impl Session {
             return None;
         }
         if header.flags & (SYN | ACK) == ACK {
-            self.established |=
-                (answers && sender.confirmed) || pickup.one_sided || pickup.midstream;
+            self.established |= (answers && sender.confirmed) || pickup.one_sided || midstream;
         }
         let lead = sender.lead(header.data_seq());
         if lead > LARGEST_WINDOW {
@@ -325,10 +395,15 @@ mod tests {
     fn a_live_connection_is_replaced_only_by_an_answered_syn() {
         let (mut session, syn) = (established(), header(SYN, 7000, 0, 0));
         session.follow(CLIENT, &header(RST, 100, 0, 0), Pickup::default());
-        assert!(!session.is_replaced_by(CLIENT, &syn, Pickup::default()));
+        assert!(!session.is_replaced_by(CLIENT, &syn, Pickup::default(), false));
         session.follow(CLIENT, &syn, Pickup::default());
         assert_eq!(place(&mut session, CLIENT, 100, 500), Some(0));
-        assert!(session.is_replaced_by(SERVER, &header(SYN | ACK, 1, 7001, 0), Pickup::default()));
+        assert!(session.is_replaced_by(
+            SERVER,
+            &header(SYN | ACK, 1, 7001, 0),
+            Pickup::default(),
+            false
+        ));
     }
 
     #[test]

@@ -40,10 +40,13 @@ struct Choice {
     categories: Option<Vec<String>>,
 }
 
+/// A tenant, a rule set and categories, as an entry has them.
+type Request<'a> = (TenantId, &'a str, Option<&'a [String]>);
+
 pub(crate) struct Binder<'a> {
     library: &'a Library,
     previous: Option<&'a Kept>,
-    profiles: HashMap<(TenantId, &'a str, Option<&'a [String]>), Arc<Profile>>,
+    profiles: HashMap<Request<'a>, Arc<Profile>>,
     pub kept: Kept,
     pub warnings: Vec<String>,
 }

@@ -3,25 +3,24 @@
 //! Thresholds and xbits span flows, so all trackers' findings pass through one committer. It looks
 //! only at packets that have findings and, inline, at the fate of each packet's flow.
 
-use foldhash::HashMap;
 use pass_counters::Tally;
-use pass_decode::{SECOND, Segment, Time, Tuple};
-use pass_matching::{Compiled, Finding, Found};
-use pass_protocol::{Judgement, Owner, Reject};
-use pass_rules::{Action, RejectTo, Rule};
-use pass_track::{FlowId, Payload, Refusal, Source, Step, Work};
+use pass_decode::{Time, Tuple};
+use pass_matching::{Finding, Found};
+use pass_protocol::tables::{OnFailure, TenantId};
+use pass_protocol::{Judgement, Owner, Reject, Uninspected};
+use pass_rules::{Action, RejectTo};
+use pass_track::{FlowId, Payload, Source, Step, Work};
 
+use crate::enforce::{Enforcer, Flows};
 use crate::eve::{Eve, Event, RuleAlert};
-use crate::expiring::Expiring;
 use crate::flow_state::{Fate, FlowState};
 use crate::gates::Gates;
-use crate::tables::Stance;
+use crate::signatures::{Signature, Signatures};
+use crate::tables::{Entry, Stance};
 use crate::thresholds::{Admission, Thresholds};
+use crate::turn::{Turn, precedence};
 use crate::xbits::Xbits;
 use crate::{DropReason, Skip, Tables};
-
-/// No host keeps the fragments of a datagram for longer.
-const DATAGRAM_LIFETIME: Time = 120 * SECOND;
 
 /// One tracker's share of a batch, with what inspect found in it.
 #[derive(Clone, Copy)]
@@ -30,47 +29,35 @@ pub struct Inspected<'a> {
     pub findings: &'a [Finding],
 }
 
-/// How often a rule has alerted.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Signature {
-    pub owner: Owner,
-    pub sid: u32,
-    pub msg: String,
-    pub alerts: u64,
-}
-
 /// What state that spans flows is kept by.
 pub(crate) struct Occasion {
+    /// Whose flow it is.
     pub owner: Owner,
+    /// Whose rule it is: that tenant's, or the operator's.
+    pub author: TenantId,
     pub tuple: Tuple,
     pub time: Time,
     pub flow: Option<FlowId>,
 }
 
-/// Sorts findings into the order in which they apply.
+/// What a drop takes with it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Turn {
-    /// Frame, layer within the frame, share and step.
-    step: (u32, u8, u32, u32),
-    /// Packet rules without gates, the turn that this packet closes, its bytes, other packet rules.
-    phase: u8,
-    end: (u64, u64),
-    /// Of matches that end together: those that only write state, then both, then only read.
-    state_use: u8,
-    precedence: (Action, u8, u32),
-    finding: u32,
+enum Reach {
+    Packet,
+    Flow,
+    /// Whatever comes on these ports, for as long as the flow is remembered.
+    Addresses,
 }
 
 #[derive(Default)]
 pub struct Committer {
     commits: u64,
-    alerts: u64,
-    flows: HashMap<FlowId, FlowState>,
+    flows: Flows,
     xbits: Xbits,
     thresholds: Thresholds,
-    dropped_datagrams: Expiring<([u128; 2], Segment, u32), ()>,
+    enforcer: Enforcer,
     eve: Eve,
-    signatures: HashMap<(Owner, u32, u32), Signature>,
+    signatures: Signatures,
     skipped: Tally<Skip>,
     turns: Vec<Turn>,
     fired: Vec<Finding>,
@@ -83,7 +70,12 @@ impl Committer {
 
     /// How many alerts have been written.
     pub fn alerts(&self) -> u64 {
-        self.alerts
+        self.signatures.alerts
+    }
+
+    /// How many flows have state here.
+    pub fn flows(&self) -> usize {
+        self.flows.len()
     }
 
     pub fn skipped(&self) -> &Tally<Skip> {
@@ -92,11 +84,7 @@ impl Committer {
 
     /// The rules that have alerted, most often first.
     pub fn signatures(&self) -> Vec<Signature> {
-        let mut signatures: Vec<_> = self.signatures.values().cloned().collect();
-        signatures.sort_by_key(|signature| {
-            (std::cmp::Reverse(signature.alerts), signature.sid, signature.owner)
-        });
-        signatures
+        self.signatures.most_frequent_first()
     }
 
     /// Appends the batch's alerts to `log`, and merges its verdicts into `judgements`, by frame.
@@ -112,11 +100,8 @@ impl Committer {
         self.commits += 1;
         let mut turns = std::mem::take(&mut self.turns);
         for (index, share) in (0..).zip(shares) {
-            turns.extend(
-                (0..)
-                    .zip(share.findings)
-                    .map(|(at, finding)| Turn::new(tables, share.work, finding, index, at)),
-            );
+            let turn = |(at, finding)| Turn::new(tables, share.work, finding, index, at);
+            turns.extend((0..).zip(share.findings).map(turn));
         }
         turns.sort_unstable();
         for turns in turns.chunk_by(|a, b| a.step == b.step) {
@@ -134,11 +119,20 @@ impl Committer {
         turns.clear();
         self.turns = turns;
         if tables.has_inline {
-            shares.iter().for_each(|share| self.enforce(tables, share.work, judgements));
-            self.enforce_on_fragments(shares, judgements);
+            for share in shares {
+                self.enforcer.enforce(
+                    (tables, &mut self.flows),
+                    (share.work, self.commits),
+                    judgements,
+                );
+            }
+            self.enforcer.enforce_on_fragments(shares, judgements);
+            self.skipped.add(Skip::Condemned, std::mem::take(&mut self.enforcer.forgotten));
         }
-        for flow in shares.iter().flat_map(|share| &share.work.ended) {
-            self.flows.remove(flow);
+        for Inspected { work, .. } in shares {
+            let orphans = work.flushed().filter(|route| !tables.is_current(route));
+            self.skipped.add(Skip::Orphaned, orphans.count() as u64);
+            work.ended.iter().for_each(|flow| _ = self.flows.remove(flow));
         }
     }
 
@@ -146,45 +140,34 @@ impl Committer {
         &mut self,
         tables: &Tables,
         (work, step, number): (&Work, &Step, Option<u64>),
-        findings: impl Iterator<Item = &'a Finding>,
+        findings: impl Iterator<Item = &'a Finding> + Clone,
         log: &mut Vec<u8>,
     ) -> Judgement {
         let (packet, route) = (work.packet_of(step), work.route_of(step));
         let (entry, mut judgement) = (tables.entry_of(route), Judgement::default());
-        let (flow, mut no_flow) = (step.flow.map(|flow| flow.id), FlowState::default());
-        let state = flow.map_or(&mut no_flow, |id| self.flows.entry(id).or_default());
-        if state.fate.is_some_and(|fate| fate == Fate::Passed || route.inline) {
+        let (flow, mut no_flow) = (step.flow.as_ref(), FlowState::default());
+        let state = flow.map_or(&mut no_flow, |flow| self.flows.entry(flow.id).or_default());
+        let is_gone = |flow| route.inline && state.dropped_from(flow, true).is_some();
+        if state.fate == Some(Fate::Passed) || flow.is_some_and(is_gone) {
             return judgement;
         }
         let occasion = |finding: &Finding| Occasion {
             owner: route.owner,
+            author: entry.label.owner.tenant,
             tuple: work.tuple_from(step, finding.side),
-            time: work.packet_of(step).time,
-            flow,
+            time: packet.time,
+            flow: flow.map(|flow| flow.id),
         };
         let mut gates =
             Gates { entry, work, state, xbits: &mut self.xbits, skipped: &mut self.skipped };
         self.fired.clear();
-        findings.for_each(|finding| gates.pass(finding, &occasion(finding), &mut self.fired));
+        findings.clone().for_each(|found| gates.pass(found, &occasion(found), &mut self.fired));
+        put_in_order(&mut self.fired, entry, work);
 
-        self.fired.retain(|finding| entry.profile.is_chosen(finding.rule));
-        // A pass on a request does not cover the requests before it in the same packet.
-        let rule_of = |finding: &Finding| &entry.profile.rule(finding.rule).rule;
-        let passed_from = self.fired.iter().find_map(|finding| match finding.found {
-            Found::InMessage { job, .. } if rule_of(finding).action == Action::Pass => {
-                Some((finding.side, work.messages[job as usize].texts[Source::Raw as usize].origin))
-            }
-            _ => None,
-        });
-        let is_earlier = |finding: &Finding| {
-            finding.found != Found::InPacket
-                && passed_from
-                    .is_some_and(|(side, from)| side == finding.side && finding.end.0 <= from)
-        };
-        self.fired.sort_by_key(|finding| (!is_earlier(finding), precedence(rule_of(finding))));
+        let (mut reach, mut is_passed) = (None, false);
         for finding in &self.fired {
-            let (compiled, occasion) = (entry.profile.rule(finding.rule), occasion(finding));
-            let rule = &compiled.rule;
+            let compiled = entry.profile.rule(finding.rule);
+            let (rule, occasion) = (&compiled.rule, occasion(finding));
             let admission =
                 self.thresholds.admit(rule, &tables.overrides, &occasion, &mut self.skipped);
             if admission == Admission::TooFew {
@@ -193,126 +176,95 @@ impl Committer {
             let action = entry.action(rule);
             let blocks = entry.stance != Stance::Mirror
                 && matches!(action, Action::Drop | Action::Reject(_));
-            let would_block = blocks && entry.stance == Stance::Audit;
             if rule.alerts && admission == Admission::Logged {
+                let would_block = blocks && entry.stance == Stance::Audit;
                 // Suricata calls a reject "blocked" even where it is not inline.
                 let blocked = !would_block && (blocks || matches!(action, Action::Reject(_)));
-                let event = Event { packet, flow: step.flow.as_ref(), label: &entry.label, number };
                 let alert = RuleAlert { rule, blocked, would_block, finding, work, state };
-                self.eve.write_alert(&event, &alert, log);
-                let (about, owner) = (&rule.about, entry.label.owner);
-                let new = || Signature { owner, sid: about.sid, msg: about.msg.clone(), alerts: 0 };
-                self.signatures.entry((owner, about.gid, about.sid)).or_insert_with(new).alerts +=
-                    1;
-                self.alerts += 1;
+                self.eve.write_alert(
+                    &Event { packet, flow, label: &entry.label, number },
+                    &alert,
+                    log,
+                );
+                self.signatures.count(entry.label.owner, &rule.about);
             }
-            let whole_flow = finding.found != Found::InPacket || compiled.judges_flows();
-
+            let in_packet = finding.found == Found::InPacket;
+            let covers = match () {
+                () if compiled.reads_only_addresses() => Reach::Addresses,
+                () if in_packet && !compiled.judges_flows() => Reach::Packet,
+                () => Reach::Flow,
+            };
             if action == Action::Pass {
                 // Anyone can forge the bytes in a SYN, so they cannot vouch for a connection.
-                let vouches = finding.found == Found::InPacket
-                    || step.flow.is_some_and(|flow| flow.established || flow.streamed.is_none());
-                if whole_flow && vouches && judgement.drop.is_none() {
+                let vouches = in_packet
+                    || flow.is_some_and(|flow| flow.established || flow.streamed.is_none());
+                if covers != Reach::Packet && vouches && reach.is_none() {
                     state.fate.get_or_insert(Fate::Passed);
                 }
+                is_passed = state.fate == Some(Fate::Passed);
                 break;
             }
-            if !blocks {
-                continue;
+            if blocks {
+                let reject = if entry.stance == Stance::Inline {
+                    reject(action, finding, step)
+                } else {
+                    Reject::default()
+                };
+                judgement.merge(Judgement { reject, ..Judgement::dropping(DropReason::Rule) });
+                reach = reach.max(Some(covers));
             }
-            judgement.drop = Some(DropReason::Rule);
+        }
+        if entry.stance != Stance::Mirror && !is_passed {
+            reach = reach.max(settle_limits(findings, entry, &mut judgement));
+        }
+        if reach > Some(Reach::Packet) && flow.is_some() {
             let from = (self.commits, packet.frame);
-            if would_block {
-                state.audited = state.audited.or(whole_flow.then_some(from));
-                continue;
-            }
-            let condemns_flow = whole_flow && flow.is_some();
-            judgement.merge(Judgement {
-                condemns_flow,
-                reject: reject(action, finding, step),
-                ..judgement
-            });
-            if whole_flow {
-                state.fate = Some(Fate::Dropped(from));
+            if entry.stance == Stance::Audit {
+                state.audited.get_or_insert(from);
+            } else {
+                self.enforcer.condemn(state, (work, step), from, reach == Some(Reach::Addresses));
+                judgement.condemns_flow = true;
             }
         }
         judgement
     }
-
-    fn enforce(&mut self, tables: &Tables, work: &Work, judgements: &mut [Judgement]) {
-        for step in work.steps.iter().filter(|step| step.payload != Payload::Flush) {
-            let (frame, route) = (work.packet_of(step).frame, work.route_of(step));
-            if !route.inline && tables.entry_of(route).stance != Stance::Audit {
-                continue;
-            }
-            let (place, judgement) = ((self.commits, frame), &mut judgements[frame as usize]);
-            if let (Some(Refusal::Overflow), Some(flow)) = (step.refusal, step.flow) {
-                self.flows.entry(flow.id).or_default().fate.get_or_insert(Fate::Dropped(place));
-                judgement.drop.get_or_insert(DropReason::Untracked);
-                judgement.condemns_flow = true;
-            }
-            let state = step.flow.and_then(|flow| self.flows.get(&flow.id));
-            let dropped_from = state.and_then(|state| match state.fate {
-                Some(Fate::Dropped(from)) => Some(from),
-                _ => state.audited.filter(|_| !route.inline),
-            });
-            let reason = match step.refusal {
-                _ if dropped_from.is_some_and(|from| from <= place) => DropReason::Flow,
-                Some(Refusal::Conflict) => DropReason::Conflict,
-                Some(Refusal::Untracked | Refusal::Overflow) => DropReason::Untracked,
-                None => continue,
-            };
-            judgement.drop.get_or_insert(reason);
-        }
-    }
-
-    /// The earlier fragments of a dropped datagram have passed, so its last must stay dropped.
-    fn enforce_on_fragments(&mut self, shares: &[Inspected], judgements: &mut [Judgement]) {
-        let packets = shares
-            .iter()
-            .flat_map(|share| share.work.packets.iter().map(|(packet, _)| (share.work, packet)));
-        let mut fragments: Vec<_> = packets.filter(|(_, packet)| packet.fragment).collect();
-        fragments.sort_by_key(|(_, packet)| packet.frame);
-        for (work, packet) in fragments {
-            let Some(id) = packet.fragment_id(work.bytes_of(packet)) else { continue };
-            let (key, verdict) = (
-                (packet.tuple.addresses, packet.segment, id),
-                &mut judgements[packet.frame as usize].drop,
-            );
-            if verdict.is_some() {
-                self.dropped_datagrams.insert(key, (), packet.time, DATAGRAM_LIFETIME);
-            } else if self.dropped_datagrams.get(&key, packet.time).is_some() {
-                *verdict = Some(DropReason::Datagram);
-            }
-        }
-    }
 }
 
-impl Turn {
-    fn new(tables: &Tables, work: &Work, finding: &Finding, share: u32, index: u32) -> Self {
-        let step = &work.steps[finding.step as usize];
-        let (packet, Compiled { rule, .. }) =
-            (work.packet_of(step), tables.entry_of(work.route_of(step)).profile.rule(finding.rule));
-        let is_flush = step.payload == Payload::Flush;
-        let layer = if is_flush { 0 } else { 1 + 2 * packet.depth + u8::from(packet.rebuilt) };
-        let phase = match finding.found {
-            Found::InPacket if rule.gates.is_empty() => 0,
-            Found::InPacket => 3,
-            _ => 1 + u8::from(step.flow.is_some_and(|flow| flow.side() == finding.side)),
-        };
-        Self {
-            step: (packet.frame, layer, share, finding.step),
-            phase,
-            end: finding.end,
-            state_use: 2 * u8::from(!rule.gates.is_empty()) + u8::from(rule.effects.is_empty()),
-            precedence: precedence(rule),
-            finding: index,
+/// Leaves the rules that may act, by precedence. A pass on a request does not cover the requests
+/// before it in the same packet.
+fn put_in_order(fired: &mut Vec<Finding>, entry: &Entry, work: &Work) {
+    fired.retain(|finding| entry.profile.is_chosen(finding.rule));
+    let rule_of = |finding: &Finding| &entry.profile.rule(finding.rule).rule;
+    let passed_from = fired.iter().find_map(|finding| match finding.found {
+        Found::InMessage { job, .. } if rule_of(finding).action == Action::Pass => {
+            Some((finding.side, work.messages[job as usize].texts[Source::Raw as usize].origin))
         }
-    }
+        _ => None,
+    });
+    let is_earlier = |finding: &Finding| {
+        finding.found != Found::InPacket
+            && passed_from.is_some_and(|(side, from)| side == finding.side && finding.end.0 <= from)
+    };
+    fired.sort_by_key(|finding| (!is_earlier(finding), precedence(rule_of(finding))));
 }
 
-fn precedence(rule: &Rule) -> (Action, u8, u32) {
-    (rule.action, rule.about.severity, rule.about.sid)
+/// A rule that ran into a limit might have matched, so `onFailure` decides.
+fn settle_limits<'a>(
+    findings: impl Iterator<Item = &'a Finding>,
+    entry: &Entry,
+    judgement: &mut Judgement,
+) -> Option<Reach> {
+    let reach = |finding: &Finding| match finding.found {
+        Found::Limit { in_flow } => Some(if in_flow { Reach::Flow } else { Reach::Packet }),
+        _ => None,
+    };
+    let reach = findings.filter_map(reach).max()?;
+    if entry.on_failure == OnFailure::Open {
+        judgement.uninspected = Some(Uninspected::Limit);
+        return None;
+    }
+    judgement.drop.get_or_insert(DropReason::Limit);
+    Some(reach)
 }
 
 /// A rule's source is the side whose bytes matched, which need not be the packet's.

@@ -1,12 +1,15 @@
 //! What commit remembers of a flow. Only flows on which a rule has matched have any.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashMap;
-use pass_matching::{Finding, Parts, RuleRef};
+use foldhash::{HashMap, HashSet};
+use pass_matching::Parts;
 use pass_rules::{BitChange, FlowintChange, FlowintValue};
-use pass_track::Side;
+use pass_track::{FlowView, Side};
 
+/// A rule, by its text: it is the same rule in a reloaded set, and no other is taken for it.
+pub(crate) type Digest = u64;
 /// A frame: the number of its commit, and its index there.
 pub(crate) type Place = (u64, u32);
 
@@ -14,8 +17,12 @@ pub(crate) type Place = (u64, u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fate {
     Passed,
-    /// With the first frame that goes.
-    Dropped(Place),
+    Dropped {
+        /// The first frame that goes.
+        from: Place,
+        /// A new connection on the same ports would fare no better.
+        for_its_addresses: bool,
+    },
 }
 
 #[derive(Default)]
@@ -26,13 +33,26 @@ pub(crate) struct FlowState {
     /// By name, so that rule sets that run side by side share them.
     pub bits: Vec<Arc<str>>,
     pub ints: Vec<(Arc<str>, u32)>,
+    /// The rules that count once for each side, and have.
+    counted: HashSet<(Digest, Side)>,
     /// Where each rule's latest match in each side's stream ended.
-    matched_to: HashMap<(RuleRef, Side), u64>,
+    matched_to: HashMap<(Digest, Side), u64>,
     /// By side.
     messages: [MessageState; 2],
 }
 
 impl FlowState {
+    /// The first frame to go, unless this one is let through for the sake of a new connection.
+    /// What audit would have dropped is not held against a flow that has become `inline`.
+    pub fn dropped_from(&self, flow: &FlowView, inline: bool) -> Option<Place> {
+        match self.fate {
+            Some(Fate::Dropped { from, for_its_addresses }) => {
+                (for_its_addresses || !flow.reopens).then_some(from)
+            }
+            _ => self.audited.filter(|_| !inline && !flow.reopens),
+        }
+    }
+
     pub fn has_bit(&self, name: &str) -> bool {
         self.bits.iter().any(|bit| **bit == *name)
     }
@@ -69,12 +89,16 @@ impl FlowState {
         }
     }
 
+    pub fn is_first_match(&mut self, rule: Digest, side: Side) -> bool {
+        self.counted.insert((rule, side))
+    }
+
     /// Takes the bytes of a stream match for its rule, unless an earlier match has some of them.
-    pub fn claim(&mut self, finding: &Finding, start: u64) -> bool {
-        let matched_to = self.matched_to.entry((finding.rule, finding.side)).or_default();
-        let is_free = start >= *matched_to;
+    pub fn claim(&mut self, rule: Digest, side: Side, bytes: Range<u64>) -> bool {
+        let matched_to = self.matched_to.entry((rule, side)).or_default();
+        let is_free = bytes.start >= *matched_to;
         if is_free {
-            *matched_to = finding.end.0;
+            *matched_to = bytes.end;
         }
         is_free
     }
@@ -95,16 +119,16 @@ impl FlowState {
 pub(crate) struct MessageState {
     serial: u64,
     /// A rule fires once on a message.
-    pub fired: Vec<RuleRef>,
+    pub fired: Vec<Digest>,
     /// Rules that matched behind a closed gate, which a later part of the message may open.
-    pub waiting: Vec<RuleRef>,
+    pub waiting: Vec<Digest>,
     /// Rules of which only some buffers have matched, each with those that have not.
-    partial: HashMap<RuleRef, Parts>,
+    partial: HashMap<Digest, Parts>,
 }
 
 impl MessageState {
     /// Whether a finding that lacks `missing` is the first to make its rule's match whole.
-    pub fn is_completed_by(&mut self, rule: RuleRef, missing: Parts) -> bool {
+    pub fn is_completed_by(&mut self, rule: Digest, missing: Parts) -> bool {
         if self.fired.contains(&rule) || self.waiting.contains(&rule) {
             return false;
         }

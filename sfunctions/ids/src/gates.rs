@@ -7,7 +7,7 @@ use pass_track::Work;
 
 use crate::Skip;
 use crate::commit::Occasion;
-use crate::flow_state::FlowState;
+use crate::flow_state::{Digest, FlowState};
 use crate::tables::Entry;
 use crate::xbits::Xbits;
 
@@ -23,18 +23,23 @@ pub(crate) struct Gates<'a> {
 impl Gates<'_> {
     /// Adds to `fired` the finding if its gates are open, and any that it opens gates for.
     pub fn pass(&mut self, finding: &Finding, occasion: &Occasion, fired: &mut Vec<Finding>) {
-        match finding.found {
+        let (profile, side) = (&self.entry.profile, finding.side);
+        let digest = profile.rule(finding.rule).rule.about.digest;
+        let is_new = match finding.found {
             Found::InMessage { job, missing } => {
                 let serial = self.work.messages[job as usize].serial;
-                if self.state.message(finding.side, serial).is_completed_by(finding.rule, missing) {
-                    self.pass_in_message(finding, serial, occasion, fired);
+                if self.state.message(side, serial).is_completed_by(digest, missing) {
+                    self.pass_in_message((finding, digest), serial, occasion, fired);
                 }
                 return;
             }
-            Found::InStream { start, .. } if !self.state.claim(finding, start) => return,
-            _ => {}
-        }
-        if self.are_open(finding.rule, occasion) {
+            Found::InStream { start, .. } => self.state.claim(digest, side, start..finding.end.0),
+            Found::InPacket => {
+                !profile.counts_once(finding.rule) || self.state.is_first_match(digest, side)
+            }
+            Found::Limit { .. } => false,
+        };
+        if is_new && self.are_open(finding.rule, occasion) {
             let is_repeat =
                 fired.iter().any(|other| (other.rule, other.side) == (finding.rule, finding.side));
             self.apply(finding.rule, is_repeat, occasion);
@@ -46,22 +51,24 @@ impl Gates<'_> {
     /// once. So a match waits to the end of its message for its gates to open.
     fn pass_in_message(
         &mut self,
-        finding: &Finding,
+        (finding, digest): (&Finding, Digest),
         serial: u64,
         occasion: &Occasion,
         fired: &mut Vec<Finding>,
     ) {
         let mut waiting = std::mem::take(&mut self.state.message(finding.side, serial).waiting);
-        waiting.retain(|&rule| self.entry.profile.runs(rule));
-        waiting.push(finding.rule);
+        waiting.push(digest);
         // The others can only have become ready if this one fires.
-        let mut ready = self.are_open(finding.rule, occasion).then(|| waiting.len() - 1);
-        while let Some(index) = ready {
-            let rule = waiting.remove(index);
-            self.state.message(finding.side, serial).fired.push(rule);
+        let mut ready =
+            self.are_open(finding.rule, occasion).then(|| (waiting.len() - 1, finding.rule));
+        while let Some((index, rule)) = ready {
+            self.state.message(finding.side, serial).fired.push(waiting.remove(index));
             self.apply(rule, false, occasion);
             fired.push(Finding { rule, ..*finding });
-            ready = waiting.iter().position(|&rule| self.are_open(rule, occasion));
+            ready = waiting.iter().enumerate().find_map(|(index, &digest)| {
+                let rule = self.entry.profile.find_gated(digest)?;
+                self.are_open(rule, occasion).then_some((index, rule))
+            });
         }
         self.state.message(finding.side, serial).waiting = waiting;
     }

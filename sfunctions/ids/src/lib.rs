@@ -1,30 +1,37 @@
 //! The IDS function's ordered half: findings in, alerts and verdicts out.
 //!
-//! `tables` says which rules each fid runs. `commit` takes a batch's findings in capture order,
-//! passes them through `gates` on `flow_state` and `xbits`, then `thresholds`, and writes `eve`.
+//! `tables` says which rules of the `library` each fid runs, as `binder` has bound them. `commit`
+//! takes a batch's findings in `turn`, passes them through `gates` on `flow_state` and `xbits`, then
+//! `thresholds`, and writes `eve`. `enforce` judges the packets that have no finding.
 
 mod binder;
 mod commit;
+mod enforce;
 mod eve;
 mod expiring;
 mod flow_state;
 mod gates;
 mod library;
+mod signatures;
 mod tables;
 mod thresholds;
+mod turn;
 mod xbits;
 
-pub use commit::{Committer, Inspected, Signature};
+pub use commit::{Committer, Inspected};
 pub use eve::{Eve, Event, FunctionAlert, described_fields};
 pub use library::Library;
 pub use pass_protocol::DropReason;
+pub use signatures::Signature;
 pub use tables::{Label, Tables};
 pub use thresholds::Overrides;
 
 pass_counters::counters! {
-    /// What commit could not remember.
+    /// What commit could not remember or judge.
     pub enum Skip {
         Thresholds => "commit.thresholds_full", "matches found the threshold table full, and counted as first ones", "";
         Xbits => "commit.xbits_full", "xbits were not set because their table was full", "";
+        Orphaned => "commit.orphaned_flows", "flows ended after their policy had gone, so what still waited in them met no rules", "";
+        Condemned => "commit.condemned_full", "dropped connections will be forgotten with their flows, because their table was full", "";
     }
 }

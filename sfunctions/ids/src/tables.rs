@@ -40,7 +40,6 @@ pub(crate) struct Entry {
     pub label: Label,
     pub profile: Arc<Profile>,
     pub stance: Stance,
-    #[expect(dead_code)]
     pub on_failure: OnFailure,
     drop_from: Option<u8>,
     stamp: u64,

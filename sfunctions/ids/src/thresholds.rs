@@ -11,7 +11,7 @@ use pass_rules::{
 use crate::Skip;
 use crate::commit::Occasion;
 use crate::expiring::Expiring;
-use pass_protocol::Owner;
+use pass_protocol::tables::TenantId;
 
 /// Gid and sid. Zero stands for all.
 type RuleId = (u32, u32);
@@ -81,7 +81,7 @@ pub(crate) enum Admission {
 }
 
 #[derive(Default)]
-pub(crate) struct Thresholds(Expiring<(Owner, RuleId, bool, [u128; 2]), u32>);
+pub(crate) struct Thresholds(Expiring<(TenantId, RuleId, bool, [u128; 2]), u32>);
 
 impl Thresholds {
     pub fn admit(
@@ -118,7 +118,7 @@ impl Thresholds {
             ThresholdTrack::Rule => (false, [0, 0]),
             ThresholdTrack::Flow => (false, [occasion.flow.unwrap_or(0).into(), 0]),
         };
-        let key = (occasion.owner, id, ipv6, subject);
+        let key = (occasion.owner, (occasion.author, id, ipv6, subject));
         let count = match self.0.get(&key, occasion.time) {
             Some(count) => {
                 *count = count.saturating_add(1);

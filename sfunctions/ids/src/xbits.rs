@@ -8,20 +8,21 @@ use pass_rules::{BitChange, XbitTrack};
 use crate::commit::Occasion;
 use crate::expiring::Expiring;
 use pass_protocol::Owner;
+use pass_protocol::tables::TenantId;
 
-type Key = (Owner, Arc<str>, bool, u128, Option<u128>);
+type Key = (TenantId, Arc<str>, bool, u128, Option<u128>);
 
 #[derive(Default)]
 pub(crate) struct Xbits(Expiring<Key, ()>);
 
-fn key(name: &Arc<str>, track: XbitTrack, occasion: &Occasion) -> Key {
+fn key(name: &Arc<str>, track: XbitTrack, occasion: &Occasion) -> (Owner, Key) {
     let [source, destination] = occasion.tuple.addresses;
     let (host, peer) = match track {
         XbitTrack::Source => (source, None),
         XbitTrack::Destination => (destination, None),
         XbitTrack::Pair => (source.min(destination), Some(source.max(destination))),
     };
-    (occasion.owner, name.clone(), occasion.tuple.ipv6, host, peer)
+    (occasion.owner, (occasion.author, name.clone(), occasion.tuple.ipv6, host, peer))
 }
 
 impl Xbits {

@@ -163,6 +163,22 @@ impl Profile {
         self.binding(rule).is_some_and(|binding| binding.selection.runs(rule.index))
     }
 
+    /// The running rule with gates that has this digest, in whichever set it now is.
+    pub fn find_gated(&self, digest: u64) -> Option<RuleRef> {
+        self.bindings.iter().find_map(|Binding { set, selection, .. }| {
+            let index = *set.catalogue.gated.get(&digest)?;
+            selection.runs(index).then_some(RuleRef { set: set.id, index })
+        })
+    }
+
+    /// Whether the rule counts once for each direction of a flow.
+    pub fn counts_once(&self, rule: RuleRef) -> bool {
+        self.binding(rule).is_some_and(|binding| {
+            binding.set.rules[rule.index as usize].reads_only_addresses()
+                && !binding.negates(rule.index)
+        })
+    }
+
     pub fn wanted(&self) -> Wanted {
         let sets = self.bindings.iter().map(|binding| binding.set.wanted());
         sets.fold(Wanted::default(), Wanted::union)

@@ -16,6 +16,8 @@ pub(crate) struct Catalogue {
     /// The rules that test a flowbit, and those that change each.
     testers: Vec<u32>,
     setters: HashMap<Arc<str>, Vec<u32>>,
+    /// The rules that have gates, by their digest.
+    pub gated: HashMap<u64, u32>,
 }
 
 impl Catalogue {
@@ -26,6 +28,9 @@ impl Catalogue {
             catalogue.categories.entry(category).or_default().push(index);
             if rule.gates.iter().any(|gate| matches!(gate, Gate::Flowbit { .. })) {
                 catalogue.testers.push(index);
+            }
+            if !rule.gates.is_empty() {
+                catalogue.gated.insert(rule.about.digest, index);
             }
             for effect in &rule.effects {
                 if let Effect::Flowbit { name, .. } = effect {

@@ -285,6 +285,8 @@ pub struct About {
     pub target: Option<usize>,
     /// The file's stem, else the prefix of `msg`.
     pub category: Arc<str>,
+    /// Of the rule's text. It names the rule across reloads, which a sid and a rev may not.
+    pub digest: u64,
     pub file: Arc<str>,
     pub at: Position,
 }

@@ -2,9 +2,11 @@
 
 use std::cmp::Ordering;
 use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use foldhash::quality::FixedState;
 
 use crate::category::Categories;
 use crate::lines::lines;
@@ -26,11 +28,12 @@ pub fn parse(files: &[(&str, &str)], classes: &Classifications) -> Parsed {
     let mut by_id = HashMap::default();
     for &(name, text) in files {
         let file = name.into();
-        let mut categories = Categories::new(name, files.len() == 1);
+        let mut categories = Categories::new(name);
         for line in lines(text) {
             match parse_rule(&line, &file, classes, &mut parsed.notices) {
                 Ok(Some(mut rule)) => {
                     rule.about.category = categories.of(&rule.about.msg);
+                    rule.about.digest = FixedState::default().hash_one(line.text());
                     match by_id.entry((rule.about.gid, rule.about.sid)) {
                         Entry::Occupied(earlier) => parsed.settle(*earlier.get(), rule),
                         Entry::Vacant(entry) => {
@@ -42,6 +45,10 @@ pub fn parse(files: &[(&str, &str)], classes: &Classifications) -> Parsed {
                 Ok(None) => {}
                 Err(problem) => parsed.rejected.push(problem),
             }
+        }
+        if let Some(stem) = categories.only_one(files.len() == 1) {
+            let own = parsed.rules.iter_mut().filter(|rule| Arc::ptr_eq(&rule.about.file, &file));
+            own.for_each(|rule| rule.about.category = stem.clone());
         }
     }
     parsed
@@ -84,6 +91,7 @@ fn without_place(rule: &Rule) -> Rule {
     let mut rule = rule.clone();
     let about = &mut rule.about;
     (about.file, about.category, about.at) = (Arc::default(), Arc::default(), Position::default());
+    about.digest = 0;
     (rule.header.addresses_at, rule.header.ports_at) = Default::default();
     for part in &mut rule.parts {
         clear(&mut part.tests);

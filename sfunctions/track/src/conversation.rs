@@ -90,6 +90,18 @@ impl Conversation {
         size_of::<Self>() + halves.sum::<usize>() + parser
     }
 
+    pub fn holds_segments(&self) -> bool {
+        self.halves.iter().any(|half| !half.held.is_empty())
+    }
+
+    /// A job has one route, so that all of it is judged by one entry.
+    pub fn end_jobs(&mut self) {
+        for half in &mut self.halves {
+            half.stream.switch();
+            half.message.switch();
+        }
+    }
+
     fn is_introduced(&self) -> bool {
         let has_fields =
             |protocol| matches!(protocol, Protocol::Http | Protocol::Dns | Protocol::Tls);
@@ -195,7 +207,11 @@ impl Conversation {
                 context.skipped.add(Skip::Encrypted, half.stream.window.end() - half.stream.shown);
                 self.close(roles, side, context);
                 let half = &mut self.halves[side];
-                (half.stream, half.encrypted) = (Stream::default(), true);
+                half.encrypted = true;
+                // Inline, the bytes that announced encryption could yet be sent again as others.
+                if half.unacknowledged_from.is_none() {
+                    half.stream = Stream::default();
+                }
             }
             Some(Status::Switch { from }) => {
                 let half = &mut self.halves[side];
@@ -265,7 +281,6 @@ impl Conversation {
         resume_at: u64,
         context: &mut Context,
     ) {
-        context.skipped.add(Skip::Gap, missing);
         let half = &mut self.halves[side];
         half.stream.close(roles.speaker(side), context);
         half.stream = Stream::starting_at(resume_at);

@@ -2,11 +2,15 @@
 
 use pass_app::detect_datagram;
 use pass_decode::{Packet, Time, protocol};
-use pass_flow::{Session, Side};
+use pass_flow::{Session, Side, Table};
 
 use crate::conversation::{Conversation, Roles};
+use crate::room::{Claim, Standing};
 use crate::tracker::Context;
 use crate::{App, Config, FlowId, FlowView, Route};
+
+/// Well above the windows of a bulk transfer in both directions.
+const HOARD_BYTES: usize = 4 << 20;
 
 /// Arrays are indexed by [`Side`].
 pub(crate) struct Flow {
@@ -17,12 +21,13 @@ pub(crate) struct Flow {
     pub session: Session,
     /// Made when the first bytes come, and freed when the connection closes.
     pub conversation: Option<Box<Conversation>>,
-    /// What the tracker has on its books for the conversation.
-    pub charged: u32,
+    pub claim: Claim,
     /// Segments may be waiting behind a hole. A bare ACK then has no need of the conversation.
     pub may_hold: bool,
     is_tcp: bool,
     announced: [App; 2],
+    /// The sides that have sent nothing since the stamp changed.
+    pub restamped: [bool; 2],
     was_established: bool,
     started: Time,
     pub last_seen: Time,
@@ -31,11 +36,11 @@ pub(crate) struct Flow {
 }
 
 impl Flow {
-    pub fn new(id: FlowId, packet: &Packet, side: Side) -> Self {
+    pub fn new(id: FlowId, packet: &Packet, side: Side, route: Route, account: u16) -> Self {
         let ports = [packet.tuple.ports[side], packet.tuple.ports[1 - side]];
         Self {
             id,
-            route: Route::default(),
+            route,
             roles: Roles {
                 client: side,
                 guessed: true,
@@ -45,7 +50,12 @@ impl Flow {
             },
             session: Session::default(),
             conversation: None,
-            charged: 0,
+            claim: Claim {
+                account,
+                standing: Standing::Unproven,
+                bytes: Table::<Self>::BYTES_PER_FLOW as u32,
+            },
+            restamped: [false; 2],
             may_hold: false,
             is_tcp: packet.tuple.protocol == protocol::TCP,
             announced: Default::default(),
@@ -57,13 +67,51 @@ impl Flow {
         }
     }
 
+    /// Its packets take another route from here on, for the same owner.
+    pub fn reroute(&mut self, route: Route) {
+        // A mirror may have missed packets, and has let through what inline is refused.
+        if route.resumed || (route.inline && !self.route.inline) {
+            self.session.resume();
+        }
+        if route.stamp != self.route.stamp {
+            self.restamped = [true; 2];
+        }
+        if let Some(conversation) = &mut self.conversation {
+            conversation.end_jobs();
+        }
+        self.route = route;
+    }
+
+    /// What the flow now holds. Without `has_news` its conversation is as it was, and is not read.
+    pub fn reckon(&self, has_news: bool) -> Claim {
+        let own = Table::<Self>::BYTES_PER_FLOW;
+        let (bytes, hoards) = match &self.conversation {
+            None => (own, false),
+            Some(conversation) if has_news => {
+                let bytes = own + conversation.memory();
+                (bytes, bytes > HOARD_BYTES || (self.may_hold && conversation.holds_segments()))
+            }
+            Some(_) => (self.claim.bytes as usize, self.claim.standing == Standing::Hoarding),
+        };
+        let is_proven = match self.is_tcp {
+            true => self.session.is_established() && !self.session.is_over(),
+            false => self.packets.iter().all(|&packets| packets > 1),
+        };
+        let standing = match (is_proven, hoards) {
+            (false, _) => Standing::Unproven,
+            (true, true) => Standing::Hoarding,
+            (true, false) => Standing::Sound,
+        };
+        Claim { standing, bytes: bytes.try_into().unwrap_or(u32::MAX), ..self.claim }
+    }
+
     pub fn count(&mut self, packet: &Packet, side: Side) {
         self.packets[side] += 1;
         self.bytes[side] += u64::from(packet.wire_len);
         self.last_seen = self.last_seen.max(packet.time);
     }
 
-    pub fn is_established(&self) -> bool {
+    fn is_established(&self) -> bool {
         if self.is_tcp { self.session.is_established() } else { !self.packets.contains(&0) }
     }
 
@@ -96,6 +144,9 @@ impl Flow {
             app_is_news: has_news
                 && (!self.is_tcp || self.session.next(side) > 0)
                 && std::mem::replace(&mut self.announced[side], self.roles.app) != self.roles.app,
+            stamp_is_news: false,
+            greeted: self.session.is_greeted(),
+            reopens: false,
             started: self.started,
             packets: self.packets,
             bytes: self.bytes,

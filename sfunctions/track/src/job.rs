@@ -61,6 +61,8 @@ pub struct StreamJob {
     pub resumes: bool,
     /// The bytes were shown before their protocol was known, so only rules that name it are left.
     pub catch_up: bool,
+    /// The stamp under which the bytes before the new ones were scanned.
+    pub scanned_under: u64,
     pub transaction: Transaction,
 }
 
@@ -102,6 +104,8 @@ pub struct MessageJob {
     pub texts: [Text; 3],
     pub is_first: bool,
     pub is_last: bool,
+    /// The stamp under which the stale fields and the old bytes were scanned.
+    pub scanned_under: u64,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -2,6 +2,7 @@
 //!
 //! `tracker` finds a packet's flow, `reassemble` puts its bytes in order, `conversation` tells the
 //! protocol and feeds its parser, and `stream` and `message` write the jobs that `work` carries on.
+//! `room` says which flow goes when memory runs out.
 //! This stage limits what one flow can gain from more cores, so it only copies and frames.
 
 mod anchors;
@@ -12,6 +13,7 @@ mod flow;
 mod job;
 mod message;
 mod reassemble;
+mod room;
 mod stream;
 mod tracker;
 mod work;
@@ -44,12 +46,17 @@ pass_counters::counters! {
         Misplaced => "stream.misplaced_bytes",
             "TCP bytes had no place in their stream, and met single-packet matching only", "";
         Gap => "stream.gap_bytes", "TCP bytes are missing from the capture", "";
+        Unseen => "stream.unseen_bytes", "TCP bytes passed while their flow was not being inspected", "";
+        Resumed => "stream.resumed_flows", "TCP connections were picked up after their start had passed unseen", "";
         Conflict => "stream.conflicting_packets",
             "TCP packets repeated earlier bytes with other contents, and met single-packet matching only", "";
         UncheckedRepeat => "stream.unchecked_repeats",
             "TCP packets repeated bytes too old to compare", "";
         HeldFull => "stream.out_of_order_overflows",
             "times a stream had too many bytes waiting behind a hole",
+            "raise --set stream.reassembly.out-of-order-limit";
+        Unacknowledged => "stream.unacknowledged_overflows",
+            "TCP packets were refused because too many bytes before them were not acknowledged",
             "raise --set stream.reassembly.out-of-order-limit";
         AnchorsForgotten => "stream.forgotten_anchors",
             "message starts were too dense to keep for depth and offset", "";

@@ -38,6 +38,8 @@ pub(crate) struct Message {
     /// The latest piece.
     marked: Piece,
     job: OpenJob,
+    /// Of the latest job.
+    stamp: u64,
 }
 
 impl Message {
@@ -57,6 +59,11 @@ impl Message {
         open.map_or(u64::MAX, |index| {
             context.work.messages[index].texts[Source::Raw as usize].start
         })
+    }
+
+    /// The route changes here, so the open job takes no more.
+    pub fn switch(&mut self) {
+        self.job = OpenJob::default();
     }
 
     /// No match may span the bytes that were lost.
@@ -135,6 +142,7 @@ impl Recorder<'_, '_> {
                 texts,
                 is_first: !std::mem::replace(&mut message.has_had_job, true),
                 is_last: false,
+                scanned_under: std::mem::replace(&mut message.stamp, self.context.stamp),
             });
             message.job = OpenJob { round: self.context.round, index: jobs.len() as u32 - 1 };
             jobs.len() - 1
@@ -193,6 +201,7 @@ impl Sink for Recorder<'_, '_> {
                 request,
             },
             origin,
+            stamp: self.context.stamp,
             marked: Piece { ends: [origin, 0, 0], ..Piece::default() },
             ..Message::default()
         };

@@ -1,8 +1,9 @@
 //! TCP segments into bytes in order: repeats, overlaps, holes and the end of a connection.
 
-use pass_flow::{Session, Side, TcpHeader};
+use pass_flow::{Side, TcpHeader};
 
 use crate::flow::Flow;
+use crate::stream::Stream;
 use crate::tracker::Context;
 use crate::{App, Payload, Refusal, Skip};
 
@@ -25,6 +26,8 @@ impl Flow {
             self.roles.guessed = false;
         }
         if self.session.is_established() && !was_established {
+            let is_picked_up = self.session.is_resumed() && !self.session.is_greeted();
+            context.skipped.add(Skip::Resumed, is_picked_up.into());
             [self.roles.client, 1 - self.roles.client]
                 .into_iter()
                 .for_each(|side| self.deliver_held(side, context));
@@ -38,7 +41,8 @@ impl Flow {
             None => {
                 let why = if was_open { Skip::Misplaced } else { Skip::NoHandshake };
                 context.skipped.add(why, payload.len() as u64);
-                (Payload::Alone, Some(Refusal::Untracked))
+                let is_excused = self.session.is_astray(side, header);
+                (Payload::Alone, Some(Refusal::Untracked).filter(|_| !is_excused))
             }
         };
         self.close_finished(context);
@@ -53,10 +57,10 @@ impl Flow {
         header: &TcpHeader,
         context: &mut Context,
     ) -> Placement {
-        let (next, inline) = (self.session.next(side), self.route.inline);
+        let (next, acknowledged) = (self.session.next(side), self.session.acknowledged(side));
+        let (inline, resumed) = (self.route.inline, self.session.is_resumed());
         // A keep-alive repeats the last byte with any value, and the receiver ignores it.
-        if header.payload_len == 1 && offset + 1 == self.session.acknowledged(side).min(next) as i64
-        {
+        if header.payload_len == 1 && offset + 1 == acknowledged.min(next) as i64 {
             return (Payload::Aside, None);
         }
         // Bytes wait for the handshake, so that the rules for established flows see them. Inline,
@@ -64,7 +68,7 @@ impl Flow {
         let waits = !(self.session.is_established() || (inline && header.is_opening()));
         let follows_fin =
             self.session.is_finished(side) && offset + i64::from(header.payload_len) > next as i64;
-        if inline && (waits || follows_fin || (offset < 0 && !self.roles.guessed)) {
+        if inline && (waits || follows_fin || (offset < 0 && !self.roles.guessed && !resumed)) {
             context.skipped.add(
                 if waits { Skip::HalfHandshake } else { Skip::Misplaced },
                 payload.len() as u64,
@@ -87,22 +91,36 @@ impl Flow {
         });
         let half = &mut conversation.halves[side];
         let limit = context.config.held_limit;
-        if inline {
-            let oldest = next.saturating_sub(limit as u64);
-            half.unacknowledged_from = Some(self.session.acknowledged(side).max(oldest));
-        }
         let encrypted = half.encrypted;
+        // Inline, what the receiver has not acknowledged is kept, to compare with any second copy.
+        // A sender that gets too far ahead is held back, where acknowledgements are sure to come.
+        let (oldest, is_paced) = (next.saturating_sub(limit as u64), acknowledged > 0 && !resumed);
+        half.unacknowledged_from =
+            inline.then_some(if is_paced { acknowledged } else { acknowledged.max(oldest) });
+        if inline && is_paced && acknowledged < oldest && end > next && !encrypted {
+            context.skipped.add(Skip::Unacknowledged, 1);
+            return (Payload::Alone, Some(Refusal::Untracked));
+        }
+        if encrypted && half.stream.window.memory() > 0 && acknowledged >= half.stream.window.end()
+        {
+            half.stream = Stream::default();
+        }
         let mut seen_alone = early > 0 || offset < half.whole_from;
-        if !encrypted && (offset < next || !half.held.is_empty()) {
-            if half.stream.window.contradicts(offset, bytes) || half.held.contradicts(offset, bytes)
+        if offset < next || !half.held.is_empty() {
+            let kept_from = half.stream.window.start();
+            if half.stream.window.contradicts(offset, bytes)
+                || (!encrypted && half.held.contradicts(offset, bytes))
             {
                 context.skipped.add(Skip::Conflict, 1);
                 if inline {
                     return (Payload::Alone, Some(Refusal::Conflict));
                 }
                 seen_alone = true;
-            } else if offset < half.stream.window.start() && !seen_alone {
+            } else if offset < kept_from && !seen_alone && !encrypted {
                 context.skipped.add(Skip::UncheckedRepeat, 1);
+                if inline && !resumed && acknowledged < end.min(kept_from) {
+                    return (Payload::Alone, Some(Refusal::Untracked));
+                }
             }
         }
         let mut streamed = 0;
@@ -156,21 +174,24 @@ impl Flow {
     fn skip_to(&mut self, side: Side, offset: u64, context: &mut Context) {
         let next = self.session.next(side);
         if let Some(conversation) = self.conversation.as_mut().filter(|_| offset > next) {
+            let why = if self.session.is_resumed() { Skip::Unseen } else { Skip::Gap };
+            context.skipped.add(why, offset - next);
             conversation.skip(&self.roles, side, offset - next, offset, context);
             self.session.advance_to(side, offset);
         }
     }
 
     /// Gives up on holes that the receiver has acknowledged, or that hold up too much. Inline,
-    /// the missing bytes have to pass here before they can arrive, so they are waited for.
+    /// the missing bytes have to pass here before they can arrive, so they are waited for, unless
+    /// they may have passed unseen.
     fn skip_lost_bytes(&mut self, side: Side, context: &mut Context) {
         while self.may_hold
             && let Some(conversation) = &self.conversation
             && let held = &conversation.halves[side].held
             && let Some(start) = held.start()
-            && !self.route.inline
+            && (!self.route.inline || self.session.is_resumed())
             && ((self.session.is_established() && start <= self.session.acknowledged(side))
-                || held.memory() > context.config.held_limit)
+                || (!self.route.inline && held.memory() > context.config.held_limit))
         {
             self.skip_to(side, start, context);
             self.deliver_held(side, context);
@@ -178,17 +199,21 @@ impl Flow {
     }
 
     /// A FIN that the receiver ignores must not cut a message in two. Passively it counts once it
-    /// is acknowledged. Inline it counts at once, and no bytes may follow it.
+    /// is acknowledged. Inline it counts at once and no bytes may follow it, but those before it
+    /// are kept until it is acknowledged.
     fn close_finished(&mut self, context: &mut Context) {
         let Some(conversation) = &mut self.conversation else { return };
-        let is_finished =
-            if self.route.inline { Session::is_finished } else { Session::is_heard_to_finish };
-        let finished = [is_finished(&self.session, 0), is_finished(&self.session, 1)];
-        if finished == [true; 2] {
-            self.flush(context);
-        } else if let Some(side) = finished.iter().position(|&finished| finished) {
+        if self.session.is_closed() {
+            return self.flush(context);
+        }
+        let finished = [0, 1].map(|side| {
+            self.session.is_finished(side)
+                && (self.route.inline || self.session.is_heard_to_finish(side))
+        });
+        for side in (0..2).filter(|&side| finished[side]) {
             conversation.close(&self.roles, side, context);
         }
+        self.roles.introduced |= finished == [true; 2];
     }
 
     /// Inspects what still waits behind holes, closes both directions, and frees their buffers.

@@ -23,6 +23,8 @@ pub(crate) struct Stream {
     /// A turn was closed, and no job has followed it.
     resumes: bool,
     job: OpenJob,
+    /// Of the latest job.
+    stamp: u64,
 }
 
 /// Whose bytes a job holds.
@@ -97,7 +99,7 @@ impl Stream {
         }
     }
 
-    /// The protocol changes here, so the open job takes no more.
+    /// The protocol or the route changes here, so the open job takes no more.
     pub fn switch(&mut self) {
         self.job = OpenJob::default();
     }
@@ -124,6 +126,7 @@ impl Stream {
                 anchors: Anchors::default(),
                 resumes: std::mem::take(&mut self.resumes),
                 catch_up: false,
+                scanned_under: std::mem::replace(&mut self.stamp, context.stamp),
                 transaction: Transaction::default(),
             });
             streams.len() - 1

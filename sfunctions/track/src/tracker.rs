@@ -9,6 +9,7 @@ use crate::conversation::Conversation;
 use crate::flow::Flow;
 use crate::message::MOST_BODY_BYTES;
 use crate::reassemble::Placement;
+use crate::room::{Room, Standing};
 use crate::{App, Config, FlowView, Payload, Refusal, Route, Skip, Step, Work};
 
 /// How many slots are checked for a timeout, for each packet.
@@ -31,10 +32,10 @@ pub struct Tracker {
     flows: Table<Flow>,
     /// This tracker's number, and how many there are.
     share: (u64, u64),
-    /// What the conversations hold.
-    memory: usize,
+    room: Room,
     drained_to: Slot,
-    warmed: Vec<Slot>,
+    /// Scratch space.
+    slots: Vec<Slot>,
     shared: Shared,
 }
 
@@ -55,6 +56,8 @@ pub(crate) struct Context<'a> {
     pub pool: &'a Pool,
     /// Counts the [`Work`]s, so that a job of an earlier one is never extended.
     pub round: u64,
+    /// Of the step's route.
+    pub stamp: u64,
     pub spares: &'a mut Spares,
     pub totals: &'a mut Totals,
     pub skipped: &'a mut Tally<Skip>,
@@ -69,9 +72,9 @@ impl Context<'_> {
 }
 
 impl Shared {
-    fn context<'a>(&'a mut self, work: &'a mut Work) -> Context<'a> {
+    fn context<'a>(&'a mut self, work: &'a mut Work, stamp: u64) -> Context<'a> {
         let Self { config, pool, round, spares, totals, skipped, unparsed } = self;
-        Context { work, config, pool, round: *round, spares, totals, skipped, unparsed }
+        Context { work, config, pool, round: *round, stamp, spares, totals, skipped, unparsed }
     }
 }
 
@@ -100,9 +103,9 @@ impl Tracker {
         Self {
             flows: Table::default(),
             share: (number as u64, count as u64),
-            memory: 0,
+            room: Room::new(config.memory_cap / count),
             drained_to: 0,
-            warmed: Vec::new(),
+            slots: Vec::new(),
             shared: Shared { config, pool, round: 0, spares, totals, skipped, unparsed },
         }
     }
@@ -159,12 +162,12 @@ impl Tracker {
         if self.flows.len() < FLOWS_IN_CACHE {
             return;
         }
-        self.warmed.clear();
+        self.slots.clear();
         for (packet, _) in &work.packets[work.tracked..work.parsed] {
             let slot = FlowKey::of(packet).and_then(|(key, _)| self.flows.prefetch(&key));
-            self.warmed.extend(slot.filter(|_| !packet.payload().is_empty()));
+            self.slots.extend(slot.filter(|_| !packet.payload().is_empty()));
         }
-        for &slot in &self.warmed {
+        for &slot in &self.slots {
             if let Some(conversation) = &self.flows.get(slot).conversation {
                 prefetch(&**conversation, size_of::<Conversation>());
             }
@@ -187,6 +190,11 @@ impl Tracker {
         self.flows.len()
     }
 
+    /// The bytes that count towards this tracker's share of the cap.
+    pub fn memory(&self) -> usize {
+        self.room.used()
+    }
+
     pub fn has_flows(&self) -> bool {
         !self.flows.is_empty()
     }
@@ -200,7 +208,7 @@ impl Tracker {
             refusal: None,
         };
         let Some((key, side)) = FlowKey::of(packet) else {
-            step.flow = self.quoted_flow(packet, bytes);
+            step.flow = self.quoted_flow(packet, route, bytes);
             return work.steps.push(step);
         };
         let payload = &bytes[packet.payload()];
@@ -213,9 +221,8 @@ impl Tracker {
                     || packet.checksum_ok(bytes)
             });
         }
-        let slot = self.slot_for(key, side, packet, segment.as_ref(), work);
-        let (flow, context) = (self.flows.get(slot), &mut self.shared.context(work));
-        flow.route = route;
+        let slot = self.slot_for((key, side), (packet, route), segment.as_ref(), work);
+        let (flow, context) = (self.flows.get(slot), &mut self.shared.context(work, route.stamp));
         flow.count(packet, side);
         let (pieces, body_bytes) = (context.work.stream_pieces.count(), context.work.body_bytes);
         let (placed, mut refusal): Placement = match (&segment, packet.transport) {
@@ -234,81 +241,101 @@ impl Tracker {
             refusal = Some(Refusal::Overflow);
         }
         let has_news = !payload.is_empty() || context.work.stream_pieces.count() > pieces;
-        step.flow = Some(flow.view(side, has_news));
+        step.flow = Some(FlowView {
+            stamp_is_news: std::mem::take(&mut flow.restamped[side]),
+            reopens: flow.session.is_challenged() && segment.is_some_and(|header| header.is_bare()),
+            ..flow.view(side, has_news)
+        });
         (step.payload, step.refusal) = (placed, refusal.filter(|_| route.inline));
         context.work.steps.push(step);
 
-        if has_news || flow.conversation.is_none() {
-            let memory = flow.conversation.as_ref().map_or(0, |conversation| conversation.memory());
-            self.memory += memory;
-            self.memory -= std::mem::replace(&mut flow.charged, memory as u32) as usize;
-        }
+        let claim = flow.reckon(has_news);
+        self.room.amend(slot, std::mem::replace(&mut flow.claim, claim), claim);
         let deadline = flow.deadline(context.config);
         self.flows.set_deadline(slot, deadline);
-        self.make_room(packet.frame, work);
+        while let Some(standing) = self.room.crowded() {
+            let victim = self.victim(standing, claim.account);
+            self.shared.skipped.add(Skip::Evicted, 1);
+            self.end(victim, packet.frame, work);
+        }
     }
 
     /// An ICMP error goes with the flow that it is about, but speaks none of its protocol.
-    fn quoted_flow(&mut self, packet: &Packet, bytes: &[u8]) -> Option<FlowView> {
+    fn quoted_flow(&mut self, packet: &Packet, route: Route, bytes: &[u8]) -> Option<FlowView> {
         let (key, side) = FlowKey::quoted_in(packet, bytes)?;
         let slot =
             self.flows.find(&key).filter(|&slot| !self.flows.has_expired(slot, packet.time))?;
-        let flow = self.flows.get(slot);
+        let flow = Some(self.flows.get(slot)).filter(|flow| flow.route.owner == route.owner)?;
         flow.count(packet, side);
         Some(FlowView { app: App::Undecided, ..flow.view(side, false) })
     }
 
     fn slot_for(
         &mut self,
-        key: FlowKey,
-        side: Side,
-        packet: &Packet,
+        (key, side): (FlowKey, Side),
+        (packet, route): (&Packet, Route),
         segment: Option<&TcpHeader>,
         work: &mut Work,
     ) -> Slot {
-        let mut answered = None;
+        let (mut answered, mut resumed) = (None, route.resumed);
         if let Some(slot) = self.flows.find(&key) {
-            let session = &self.flows.get(slot).session;
+            let has_expired = self.flows.has_expired(slot, packet.time);
+            let (flow, pickup) = (self.flows.get(slot), self.shared.config.pickup);
+            let is_same_owner = flow.route.owner == route.owner;
+            if flow.route != route && is_same_owner && !has_expired {
+                flow.reroute(route);
+            }
             let replacing = segment
-                .filter(|header| session.is_replaced_by(side, header, self.shared.config.pickup));
-            if replacing.is_none() && !self.flows.has_expired(slot, packet.time) {
+                .filter(|header| flow.session.is_replaced_by(side, header, pickup, route.inline));
+            if replacing.is_none() && is_same_owner && !has_expired {
                 return slot;
             }
             answered = replacing.filter(|header| header.is_syn_ack());
+            // The connection goes on, for another owner or at other numbers.
+            resumed |=
+                !has_expired && flow.session.is_open() && segment.is_some_and(|h| !h.is_opening());
             self.end(slot, packet.frame, work);
         }
         self.shared.totals.flows += 1;
-        let mut flow =
-            Flow::new(self.shared.totals.flows * self.share.1 + self.share.0, packet, side);
+        let id = self.shared.totals.flows * self.share.1 + self.share.0;
+        let mut flow = Flow::new(id, packet, side, route, self.room.account(route.owner.tenant));
+        if resumed {
+            flow.session.resume();
+        }
         if let Some(syn_ack) = answered {
             // The SYN of this connection went to the flow that it replaces.
-            flow.take_segment(
-                1 - side,
-                &syn_ack.answered_syn(),
-                &[],
-                &mut self.shared.context(work),
-            );
+            let context = &mut self.shared.context(work, route.stamp);
+            flow.take_segment(1 - side, &syn_ack.answered_syn(), &[], context);
         }
-        self.flows.insert(key, flow, packet.time)
+        let claim = flow.claim;
+        let slot = self.flows.insert(key, flow, packet.time);
+        self.room.enter(slot, claim);
+        slot
     }
 
-    /// Half-open flows go first, then those silent for longest.
-    fn make_room(&mut self, frame: u32, work: &mut Work) {
-        let cap = self.shared.config.memory_cap / self.share.1 as usize;
-        while self.memory + self.flows.len() * Table::<Flow>::BYTES_PER_FLOW > cap
-            && let Some(slot) = self
-                .flows
-                .victim(|flow| (flow.is_established() && !flow.session.is_over(), flow.last_seen))
-        {
-            self.shared.skipped.add(Skip::Evicted, 1);
-            self.end(slot, frame, work);
+    /// Of the first few in the queue: the largest hoard, or the flow that has been silent longest.
+    fn victim(&mut self, standing: Standing, suspect: u16) -> Slot {
+        let candidates = &mut self.slots;
+        candidates.clear();
+        candidates.extend(self.room.candidates(standing, suspect));
+        let worth = |&slot: &Slot| match self.flows.get(slot) {
+            flow if standing == Standing::Hoarding => (u32::MAX - flow.claim.bytes).into(),
+            flow => flow.last_seen,
+        };
+        let victim = candidates.iter().copied().min_by_key(worth).expect("a crowd has members");
+        // Or the oldest sound flows, which tend to be the busiest, would be compared again and again.
+        for &slot in candidates.iter().filter(|_| standing == Standing::Sound) {
+            let claim = self.flows.get(slot).claim;
+            self.room.leave(slot, claim);
+            self.room.enter(slot, claim);
         }
+        victim
     }
 
     fn end(&mut self, slot: Slot, frame: u32, work: &mut Work) {
         let (key, mut flow) = self.flows.remove(slot);
         if flow.needs_flush() {
-            flow.flush(&mut self.shared.context(work));
+            flow.flush(&mut self.shared.context(work, flow.route.stamp));
             let (packet, fid) = (work.packets.len() as u32, flow.route.fid);
             work.packets.push((key.stand_in(flow.last_seen, frame), flow.route));
             let view = Some(flow.view(0, false));
@@ -322,7 +349,7 @@ impl Tracker {
         } else if let Some(conversation) = flow.conversation.take() {
             self.shared.spares.give(conversation);
         }
-        self.memory -= flow.charged as usize;
+        self.room.leave(slot, flow.claim);
         work.ended.push(flow.id);
     }
 }

@@ -109,6 +109,11 @@ impl Work {
         numbered(&self.messages, self.done.messages)
     }
 
+    /// The last routes of the flows that were flushed.
+    pub fn flushed(&self) -> impl Iterator<Item = &Route> {
+        self.packets[self.parsed..].iter().map(|(_, route)| route)
+    }
+
     /// Whether track has packets left for another round.
     pub fn is_unfinished(&self) -> bool {
         self.tracked < self.parsed
@@ -213,6 +218,12 @@ pub struct FlowView {
     pub introduced: bool,
     /// No earlier packet of this direction knew the protocol as `app`.
     pub app_is_news: bool,
+    /// No earlier packet of this direction had the route's stamp.
+    pub stamp_is_news: bool,
+    /// Both SYNs of a TCP connection were seen.
+    pub greeted: bool,
+    /// The packet carries nothing, and may be needed to open a new connection on the same ports.
+    pub reopens: bool,
     pub started: Time,
     pub packets: [u64; 2],
     pub bytes: [u64; 2],

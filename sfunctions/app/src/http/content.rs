@@ -20,6 +20,8 @@ pub(super) struct Content {
     layers: Vec<Inflater>,
     on_the_wire: u64,
     outlet: Outlet,
+    /// No rule read this body when it began: its direction, and whether it is a file.
+    unread: Option<(Direction, bool)>,
 }
 
 #[derive(Default)]
@@ -32,9 +34,8 @@ struct Outlet {
 impl Content {
     /// Readies for bytes that no head describes.
     pub fn open_plain(&mut self, direction: Direction, is_file: bool, sink: &impl Sink) {
-        let wanted = sink.wanted();
-        self.outlet.request = direction == Direction::ToServer && wanted.request_bodies;
-        self.outlet.file = is_file && wanted.files[direction as usize];
+        (self.outlet.request, self.outlet.file) = readers(direction, is_file, sink);
+        self.unread = (!self.outlet.is_open()).then_some((direction, is_file));
     }
 
     pub fn open(
@@ -82,6 +83,9 @@ impl Content {
 
     /// Takes the body's next bytes, which end at `at`.
     pub fn push(&mut self, mut bytes: &[u8], at: usize, config: &Config, sink: &mut impl Sink) {
+        if self.unread.is_some_and(|(way, is_file)| readers(way, is_file, sink) != (false, false)) {
+            sink.skipped(Skip::HttpLateBody, bytes.len() as u64);
+        }
         if self.layers.is_empty() {
             return self.outlet.push(bytes, |unread| at.saturating_sub(unread), sink);
         }
@@ -147,8 +151,17 @@ impl Content {
         }
         self.outlet.flush(at, sink);
         self.layers.clear();
-        (self.on_the_wire, self.outlet) = (0, Outlet::default());
+        (self.on_the_wire, self.outlet, self.unread) = Default::default();
     }
+}
+
+/// Whether some rule reads a body as a request's, and as a file.
+fn readers(direction: Direction, is_file: bool, sink: &impl Sink) -> (bool, bool) {
+    let wanted = sink.wanted();
+    (
+        direction == Direction::ToServer && wanted.request_bodies,
+        is_file && wanted.files[direction as usize],
+    )
 }
 
 fn decode(layers: &mut [Inflater], bytes: &[u8], allowance: u64, out: Out) -> Result<(), Skip> {

@@ -91,6 +91,11 @@ impl Compiled {
             || (self.rule.header.app.is_some() && self.programs.is_empty())
     }
 
+    /// With ports and IP protocol, so that it would match any connection on the same ports.
+    pub fn reads_only_addresses(&self) -> bool {
+        self.cadence == Cadence::FirstPacket
+    }
+
     pub(crate) fn names_protocol(&self) -> bool {
         self.rule.header.app.is_some()
             || self.rule.checks.iter().any(|check| matches!(check, PacketCheck::App { .. }))

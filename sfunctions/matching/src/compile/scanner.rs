@@ -89,6 +89,11 @@ impl Probes {
         }
     }
 
+    /// With repeats.
+    pub fn rules(&self) -> impl Iterator<Item = u32> {
+        self.columns.iter().flat_map(|column| &column.entries).map(|entry| entry.rule)
+    }
+
     /// Calls `found(rule, end)` for each probe that `bytes`, which start at an anchor, satisfy.
     #[inline]
     pub fn run(&self, bytes: &[u8], mut found: impl FnMut(u32, usize)) {

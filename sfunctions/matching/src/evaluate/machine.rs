@@ -64,6 +64,8 @@ impl<'a> Subject<'a> {
 pub(crate) struct Machine {
     pub limits: Limits,
     pub skipped: Tally<Skip>,
+    /// A limit has been hit since this was last taken.
+    pub gave_up: bool,
     /// They live from one program of a rule to the next.
     pub(super) registers: [u64; MAX_REGISTERS],
     regex: pcre2::Scratch,
@@ -79,6 +81,7 @@ impl Machine {
         Self {
             limits,
             skipped: Tally::default(),
+            gave_up: false,
             registers: [0; MAX_REGISTERS],
             regex: pcre2::Scratch::default(),
             steps_left: 0,
@@ -119,9 +122,14 @@ impl Machine {
         self.hopeless_from.clear();
         let end = self.run(&program.ops, &subject, 0);
         if end.is_none() && self.steps_left < 0 {
-            self.skipped.add(Skip::StepLimit, 1);
+            self.give_up(Skip::StepLimit);
         }
         end.map(|end| (end.clamp(subject.base, subject.limit()) - subject.base) as usize)
+    }
+
+    fn give_up(&mut self, why: Skip) {
+        self.skipped.add(why, 1);
+        self.gave_up = true;
     }
 
     pub(super) fn value(&self, operand: Operand) -> i64 {
@@ -235,7 +243,7 @@ impl Machine {
         );
         self.steps_left -= REGEX_STEPS;
         if outcome == Outcome::GaveUp {
-            self.skipped.add(Skip::RegexLimit, 1);
+            self.give_up(Skip::RegexLimit);
         }
         outcome
     }

@@ -6,7 +6,10 @@ use pass_track::{FlowId, Side, Work};
 use super::{Hit, Inspection, Profiles};
 use crate::compile::index::source_of;
 
+const SPARE_LISTS: usize = 1024;
+
 /// The armed rules of one tracker's flows. It has to see that tracker's works in order.
+/// A rule that no longer runs is forgotten at its flow's next job.
 #[derive(Default)]
 pub struct Armed {
     /// For streams and for messages, each by ascending rule. Most flows have no entry.
@@ -21,6 +24,11 @@ struct Fate {
 }
 
 impl Armed {
+    /// How many streams and messages have armed rules.
+    pub fn lists(&self) -> usize {
+        self.flows.iter().map(HashMap::len).sum()
+    }
+
     pub fn arm(&mut self, profiles: &impl Profiles, work: &Work, inspection: &mut Inspection) {
         let ([stream_hits, message_hits], [streams, messages]) =
             (&inspection.hits, &mut inspection.candidates);
@@ -90,7 +98,7 @@ impl Armed {
             stays
         });
         if armed.is_empty() {
-            self.spare.push(armed);
+            self.spare.extend((self.spare.len() < SPARE_LISTS).then_some(armed));
         } else {
             self.flows[kind].insert(flow, armed);
         }

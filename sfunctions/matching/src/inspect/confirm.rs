@@ -1,7 +1,7 @@
 //! Evaluating the candidates of stream and message jobs in full.
 
 use pass_rules::Buffer;
-use pass_track::{Piece, Source, Text, Work};
+use pass_track::{Piece, Side, Source, Text, Work};
 
 use super::{Finding, Found, Hit, Inspection, Inspector, Parts, Profiles};
 use crate::binding::Traffic;
@@ -40,21 +40,27 @@ impl Inspector {
         let Inspection { findings, candidates: [streams, messages], .. } = inspection;
         let profile_at = |step: u32| profiles.of(work.route_of(&work.steps[step as usize])).0;
         for hit in streams {
-            self.confirm_stream(
-                profile_at(work.streams[hit.job as usize].step),
-                work,
-                hit,
-                findings,
-            );
+            let job = &work.streams[hit.job as usize];
+            self.confirm_stream(profile_at(job.step), work, hit, findings);
+            findings.extend(self.limit_reached(hit, job.step, job.side));
         }
         for hit in messages {
-            self.confirm_message(
-                profile_at(work.messages[hit.job as usize].step),
-                work,
-                hit,
-                findings,
-            );
+            let job = &work.messages[hit.job as usize];
+            self.confirm_message(profile_at(job.step), work, hit, findings);
+            findings.extend(self.limit_reached(hit, job.step, job.side));
         }
+    }
+
+    /// Any packet of the job may have completed the match, so this goes with the first.
+    fn limit_reached(&mut self, hit: &Hit, step: u32, side: Side) -> Option<Finding> {
+        let found = Found::Limit { in_flow: true };
+        std::mem::take(&mut self.machine.gave_up).then_some(Finding {
+            step,
+            rule: hit.rule,
+            side,
+            found,
+            end: (0, 0),
+        })
     }
 
     fn confirm_stream(
@@ -123,6 +129,12 @@ impl Inspector {
     ) {
         let (job, pieces) =
             (&work.messages[hit.job as usize], work.message_pieces.of(hit.job as usize));
+        // The variables may have changed since the rule was armed.
+        let step = &work.steps[job.step as usize];
+        let traffic = Traffic::of_job(work, step, (job.side, job.direction), Some(job.protocol));
+        if !profile.binding(hit.rule).is_some_and(|b| b.accepts(hit.rule.index, &traffic)) {
+            return;
+        }
         let rule = profile.rule(hit.rule);
         self.match_message(
             rule,

@@ -21,7 +21,7 @@ use pass_track::{Route, Side, Step, Work};
 
 use crate::binding::Traffic;
 use crate::evaluate::Machine;
-use crate::{Profile, RuleRef, Skip};
+use crate::{Profile, RuleRef, SetId, Skip};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -68,6 +68,11 @@ pub enum Found {
         /// The parts of the rule that other findings in the same message have to match.
         missing: Parts,
     },
+    /// No match: the rule ran into a limit, so whether it matches is not known.
+    Limit {
+        /// On a stream or a message, and not on one packet.
+        in_flow: bool,
+    },
 }
 
 /// A rule that a job has triggered, or that is a candidate for it.
@@ -94,7 +99,8 @@ pub struct Inspection {
 pub struct Inspector {
     machine: Machine,
     scratch: Scratch,
-    fitted: HashSet<crate::SetId>,
+    /// The latest sets that `scratch` was made to fit.
+    fitted: HashSet<SetId>,
     /// The literals that the latest scan found, each with its end.
     found: Vec<(u32, u32)>,
     /// For each literal id, the latest stretch of bytes that it was seen in.

@@ -90,12 +90,14 @@ impl Inspector {
             Kind::Message => false,
         };
         let is_due = step.flow.is_none_or(|flow| match compiled.cadence {
-            Cadence::FirstPacket => flow.packets[flow.side()] == 1 || binding.negates(index),
+            Cadence::FirstPacket => {
+                flow.packets[flow.side()] == 1 || flow.stamp_is_news || binding.negates(index)
+            }
             Cadence::Detection => flow.app_is_news,
             Cadence::EveryPacket => flow.introduced || !compiled.judges_flows(),
         });
         let mut programs = compiled.programs.iter();
-        if applies
+        let matches = applies
             && is_due
             && moment.satisfies(&compiled.rule)
             && programs.all(|program| {
@@ -108,17 +110,12 @@ impl Inspector {
                 bytes.is_some_and(|bytes| {
                     self.machine.matches(program, Subject::whole(bytes)).is_some()
                 })
-            })
-        {
+            });
+        if std::mem::take(&mut self.machine.gave_up) || matches {
+            let found = if matches { Found::InPacket } else { Found::Limit { in_flow: false } };
             let (rule, side) =
                 (RuleRef { set: binding.set.id, index }, step.flow.map_or(0, |flow| flow.side()));
-            findings.push(Finding {
-                step: trial.step,
-                rule,
-                side,
-                found: Found::InPacket,
-                end: (0, 0),
-            });
+            findings.push(Finding { step: trial.step, rule, side, found, end: (0, 0) });
         }
     }
 }

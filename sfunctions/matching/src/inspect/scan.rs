@@ -1,5 +1,9 @@
 //! Finding triggers in the new bytes of each job.
+//!
+//! What other rules have armed is of no use to these, so the first job under a new stamp has its
+//! window and fields scanned too. Confirm still reports only the matches that end in new bytes.
 
+use pass_app::FieldSet;
 use pass_rules::Buffer;
 use pass_track::{FlowId, MessageJob, Payload, Side, Source, StreamJob, Text, Work};
 
@@ -11,6 +15,9 @@ use crate::compile::rule::Arming;
 use crate::compile::scanner::{Literals, Shortlist};
 use crate::evaluate::checks::Moment;
 use crate::{Binding, Kind, RuleRef, RuleSet};
+
+/// Past this many sets, a worker forgets which it has met. Meeting one again costs microseconds.
+const REMEMBERED_SETS: usize = 4096;
 
 /// A message job by its flow, its side and its index.
 pub(super) type MessageKey = (FlowId, Side, u32);
@@ -103,23 +110,32 @@ impl Inspector {
             let step = &work.steps[job.step as usize];
             let traffic =
                 Traffic::of_job(work, step, (job.side, job.direction), Some(job.protocol));
-            for binding in profiles.of(work.route_of(step)).0.bindings() {
-                self.scan_message(
-                    job,
-                    Collector { inspection, job: index, binding, traffic, window },
-                );
+            let (profile, stamp) = profiles.of(work.route_of(step));
+            for binding in profile.bindings() {
+                let collector = &mut Collector { inspection, job: index, binding, traffic, window };
+                match job.scanned_under == stamp {
+                    true => self.scan_message(job, collector),
+                    false => self.rescan_message(job, collector),
+                }
             }
             self.messages.push((work.flow_of(job.step), job.side, index));
         }
         self.messages.sort_unstable();
-        for (index, job) in work.new_streams().filter(|(_, job)| job.text.fresh < job.text.end()) {
+        for (index, job) in work.new_streams() {
             let step = &work.steps[job.step as usize];
+            let (profile, stamp) = profiles.of(work.route_of(step));
+            let again = (job.scanned_under != stamp && job.text.start < job.text.fresh)
+                .then(|| as_new(&job.text));
+            let text = again.as_ref().unwrap_or(&job.text);
+            if text.fresh == text.end() {
+                continue;
+            }
             let traffic =
                 Traffic::of_job(work, step, (job.side, job.direction), job.app.protocol());
-            for binding in profiles.of(work.route_of(step)).0.bindings() {
+            for binding in profile.bindings() {
                 self.scan_stream(
                     work,
-                    job,
+                    (job, text),
                     Collector { inspection, job: index, binding, traffic, window },
                 );
             }
@@ -132,6 +148,9 @@ impl Inspector {
         self.found.clear();
         if bytes.len() < literals.shortest {
             return;
+        }
+        if self.fitted.len() > REMEMBERED_SETS {
+            self.fitted.clear();
         }
         if self.fitted.insert(set.id) {
             set.databases.iter().for_each(|database| self.scratch.fit(database));
@@ -157,8 +176,13 @@ impl Inspector {
         }
     }
 
-    fn scan_stream(&mut self, work: &Work, job: &StreamJob, mut collector: Collector) {
-        let (text, set) = (&job.text, &collector.binding.set);
+    fn scan_stream(
+        &mut self,
+        work: &Work,
+        (job, text): (&StreamJob, &Text),
+        mut collector: Collector,
+    ) {
+        let set = &collector.binding.set;
         let Some(index) = &set.index else { return collector.add_all(Kind::Stream) };
         let scanners = index.payload(Transport::Tcp, job.direction);
         let scanners = scanners.scanners(job.app.protocol(), collector.traffic.tuple.ports);
@@ -231,7 +255,37 @@ impl Inspector {
         }
     }
 
-    fn scan_message(&mut self, job: &MessageJob, mut collector: Collector) {
+    /// Also finds what a message otherwise leaves to the scan of its stream.
+    fn rescan_message(&mut self, job: &MessageJob, collector: &mut Collector) {
+        let texts = job.texts.each_ref().map(as_new);
+        let whole = MessageJob { is_first: true, stale: FieldSet::default(), texts, ..job.clone() };
+        self.scan_message(&whole, collector);
+        let set = &collector.binding.set;
+        let Some(index) = &set.index else { return };
+        let scanners =
+            index.message(job.protocol, job.direction).map_or(&[][..], |index| &index.texts);
+        for (text, scanner) in job.texts.iter().zip(scanners) {
+            // A probe's bytes may be gone with those before them, and its rule still in reach.
+            let probed_to = text.origin + scanner.streams.probes.extent as u64;
+            if (text.origin + 1..probed_to).contains(&text.start) {
+                scanner.streams.probes.rules().for_each(|rule| collector.add(rule, probed_to));
+            }
+        }
+        let scanners = index
+            .payload(Transport::Tcp, job.direction)
+            .scanners(Some(job.protocol), collector.traffic.tuple.ports);
+        let Some(literals) = scanners[0].and_then(|scanner| scanner.literals.as_ref()) else {
+            return;
+        };
+        self.find_distinct(set, literals, &job.texts[Source::Raw as usize].bytes);
+        for &rule in self.found.iter().flat_map(|&(id, _)| literals.rules_of(id)) {
+            if set.headers[rule as usize].kind == Kind::Message {
+                collector.forward(rule, collector.job, job);
+            }
+        }
+    }
+
+    fn scan_message(&mut self, job: &MessageJob, collector: &mut Collector) {
         let set = &collector.binding.set;
         let Some(index) = &set.index else { return collector.add_all(Kind::Message) };
         let Some(index) = index.message(job.protocol, job.direction) else { return };
@@ -274,6 +328,11 @@ impl Inspector {
             }
         }
     }
+}
+
+/// The text as if no byte of it had been scanned.
+fn as_new(text: &Text) -> Text {
+    Text { fresh: text.start, verbatim_from: text.end(), ..text.clone() }
 }
 
 /// A literal that ends in the new bytes may start a little before them.
