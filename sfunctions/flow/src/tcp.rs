@@ -150,9 +150,16 @@ pub struct Session {
     /// The sides that have sent a SYN.
     greeted: [bool; 2],
     resumed: bool,
+    /// Every packet has to pass here, so none is merely missing.
+    is_witnessed: bool,
 }
 
 impl Session {
+    /// Of a connection whose packets cannot arrive without being seen.
+    pub fn witnessed() -> Self {
+        Self { is_witnessed: true, ..Self::default() }
+    }
+
     /// Whether a handshake was seen, or the connection was picked up without one.
     pub fn is_open(&self) -> bool {
         self.senders.iter().any(|sender| sender.synchronised)
@@ -281,12 +288,16 @@ impl Session {
             receiver.note_ack(header.ack, header.has(SYN), self.resumed);
         }
         let answers = header.has(ACK) && receiver.confirmed;
+        // Data can stand in for a SYN-ACK that a capture lacks. Where none can be missing, the data
+        // is an older connection's, and the SYN was a trick to have that picked up.
+        let stands_in =
+            header.payload_len > 0 && (!self.is_witnessed || midstream || pickup.one_sided);
         if header.is_syn() || (header.has(SYN) && answers) {
             sender.note_syn(header.data_seq(), is_over);
             if header.data_seq() != sender.base {
                 return None;
             }
-        } else if !sender.synchronised && answers && (self.established || header.payload_len > 0) {
+        } else if !sender.synchronised && answers && (self.established || stands_in) {
             sender.synchronise(header.seq);
             self.established = true;
         }

@@ -126,7 +126,6 @@ impl Committer {
                     judgements,
                 );
             }
-            self.enforcer.enforce_on_fragments(shares, judgements);
             self.skipped.add(Skip::Condemned, std::mem::take(&mut self.enforcer.forgotten));
         }
         for Inspected { work, .. } in shares {

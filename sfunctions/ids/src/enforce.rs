@@ -2,17 +2,15 @@
 
 use foldhash::HashMap;
 use pass_decode::tcp_flags::{FIN, SYN};
-use pass_decode::{Packet, SECOND, Segment, Time, Transport};
+use pass_decode::{Packet, SECOND, Time, Transport};
 use pass_protocol::{Judgement, Owner};
 use pass_track::{FlowId, FlowKey, Payload, Refusal, Step, Work};
 
 use crate::expiring::Expiring;
 use crate::flow_state::{Fate, FlowState, Place};
 use crate::tables::Stance;
-use crate::{DropReason, Inspected, Tables};
+use crate::{DropReason, Tables};
 
-/// No host keeps the fragments of a datagram for longer.
-const DATAGRAM_LIFETIME: Time = 120 * SECOND;
 /// By then a host's keep-alives have found that nothing gets through.
 const CONNECTION_LIFETIME: Time = 3 * 3600 * SECOND;
 
@@ -23,7 +21,6 @@ pub(crate) struct Enforcer {
     /// A dropped TCP connection may outlive its flow, which can time out, be evicted, or be
     /// replaced by a trick. Only a whole handshake shows that its ports carry another.
     connections: Expiring<FlowKey, (FlowId, Place)>,
-    datagrams: Expiring<([u128; 2], Segment, u32), ()>,
     /// Connections for which there was no room, since this was last taken.
     pub forgotten: u64,
 }
@@ -101,24 +98,5 @@ impl Enforcer {
         let &mut (earlier, from) =
             self.connections.get(&(owner, FlowKey::of(packet)?.0), packet.time)?;
         (earlier < flow).then_some(from)
-    }
-
-    /// The earlier fragments of a dropped datagram have passed, so its last must stay dropped.
-    pub fn enforce_on_fragments(&mut self, shares: &[Inspected], judgements: &mut [Judgement]) {
-        let packets =
-            shares.iter().flat_map(|share| share.work.packets.iter().map(|it| (share.work, it)));
-        let mut fragments: Vec<_> =
-            packets.filter(|(_, (packet, route))| packet.fragment && route.inline).collect();
-        fragments.sort_by_key(|(_, (packet, _))| packet.frame);
-        for (work, (packet, route)) in fragments {
-            let Some(id) = packet.fragment_id(work.bytes_of(packet)) else { continue };
-            let key = (route.owner, (packet.tuple.addresses, packet.segment, id));
-            let verdict = &mut judgements[packet.frame as usize].drop;
-            if verdict.is_some() {
-                self.datagrams.insert(key, (), packet.time, DATAGRAM_LIFETIME);
-            } else if self.datagrams.get(&key, packet.time).is_some() {
-                *verdict = Some(DropReason::Datagram);
-            }
-        }
     }
 }

@@ -8,7 +8,7 @@ use pass_matching::Parts;
 use pass_rules::{BitChange, FlowintChange, FlowintValue};
 use pass_track::{FlowView, Side};
 
-/// A rule, by its text: it is the same rule in a reloaded set, and no other is taken for it.
+/// A rule, by its [`digest`](pass_matching::Compiled::digest), which outlasts a reload.
 pub(crate) type Digest = u64;
 /// A frame: the number of its commit, and its index there.
 pub(crate) type Place = (u64, u32);

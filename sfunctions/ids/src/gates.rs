@@ -24,7 +24,7 @@ impl Gates<'_> {
     /// Adds to `fired` the finding if its gates are open, and any that it opens gates for.
     pub fn pass(&mut self, finding: &Finding, occasion: &Occasion, fired: &mut Vec<Finding>) {
         let (profile, side) = (&self.entry.profile, finding.side);
-        let digest = profile.rule(finding.rule).rule.about.digest;
+        let digest = profile.rule(finding.rule).digest;
         let is_new = match finding.found {
             Found::InMessage { job, missing } => {
                 let serial = self.work.messages[job as usize].serial;
@@ -58,16 +58,21 @@ impl Gates<'_> {
     ) {
         let mut waiting = std::mem::take(&mut self.state.message(finding.side, serial).waiting);
         waiting.push(digest);
-        // The others can only have become ready if this one fires.
+        // The others are woken only by a rule that changes what they test, so that they do not
+        // depend on which other rules are enabled.
+        let (profile, mut changed) = (&self.entry.profile, Vec::new());
         let mut ready =
             self.are_open(finding.rule, occasion).then(|| (waiting.len() - 1, finding.rule));
         while let Some((index, rule)) = ready {
             self.state.message(finding.side, serial).fired.push(waiting.remove(index));
             self.apply(rule, false, occasion);
             fired.push(Finding { rule, ..*finding });
+            changed.extend(profile.rule(rule).rule.effects.iter().map(Effect::name));
             ready = waiting.iter().enumerate().find_map(|(index, &digest)| {
-                let rule = self.entry.profile.find_gated(digest)?;
-                self.are_open(rule, occasion).then_some((index, rule))
+                let rule = profile.find_gated(digest)?;
+                let mut gates = profile.rule(rule).rule.gates.iter();
+                let is_woken = gates.any(|gate| changed.iter().any(|name| gate.reads(name)));
+                (is_woken && self.are_open(rule, occasion)).then_some((index, rule))
             });
         }
         self.state.message(finding.side, serial).waiting = waiting;

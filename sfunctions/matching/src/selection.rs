@@ -23,14 +23,14 @@ pub(crate) struct Catalogue {
 impl Catalogue {
     pub fn of(rules: &[Compiled]) -> Self {
         let mut catalogue = Self::default();
-        for (index, Compiled { rule, .. }) in (0..).zip(rules) {
+        for (index, Compiled { rule, digest, .. }) in (0..).zip(rules) {
             let category = rule.about.category.to_lowercase();
             catalogue.categories.entry(category).or_default().push(index);
             if rule.gates.iter().any(|gate| matches!(gate, Gate::Flowbit { .. })) {
                 catalogue.testers.push(index);
             }
             if !rule.gates.is_empty() {
-                catalogue.gated.insert(rule.about.digest, index);
+                catalogue.gated.insert(*digest, index);
             }
             for effect in &rule.effects {
                 if let Effect::Flowbit { name, .. } = effect {

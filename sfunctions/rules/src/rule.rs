@@ -209,11 +209,32 @@ pub enum Gate {
     },
 }
 
+impl Gate {
+    /// Whether it reads a bit or a number of this name.
+    pub fn reads(&self, wanted: &Arc<str>) -> bool {
+        match self {
+            Self::Flowbit { names, .. } => names.contains(wanted),
+            Self::Flowint { value: FlowintValue::Named(other), .. } if other == wanted => true,
+            Self::FlowintSet { name, .. }
+            | Self::Flowint { name, .. }
+            | Self::Xbit { name, .. } => name == wanted,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
     Flowbit { name: Arc<str>, change: BitChange },
     Flowint { name: Arc<str>, change: FlowintChange, value: FlowintValue },
     Xbit { name: Arc<str>, track: XbitTrack, change: BitChange, expire_seconds: u32 },
+}
+
+impl Effect {
+    pub fn name(&self) -> &Arc<str> {
+        let (Self::Flowbit { name, .. } | Self::Flowint { name, .. } | Self::Xbit { name, .. }) =
+            self;
+        name
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -285,8 +306,6 @@ pub struct About {
     pub target: Option<usize>,
     /// The file's stem, else the prefix of `msg`.
     pub category: Arc<str>,
-    /// Of the rule's text. It names the rule across reloads, which a sid and a rev may not.
-    pub digest: u64,
     pub file: Arc<str>,
     pub at: Position,
 }

@@ -2,11 +2,9 @@
 
 use std::cmp::Ordering;
 use std::collections::hash_map::Entry;
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use foldhash::quality::FixedState;
 
 use crate::category::Categories;
 use crate::lines::lines;
@@ -33,7 +31,6 @@ pub fn parse(files: &[(&str, &str)], classes: &Classifications) -> Parsed {
             match parse_rule(&line, &file, classes, &mut parsed.notices) {
                 Ok(Some(mut rule)) => {
                     rule.about.category = categories.of(&rule.about.msg);
-                    rule.about.digest = FixedState::default().hash_one(line.text());
                     match by_id.entry((rule.about.gid, rule.about.sid)) {
                         Entry::Occupied(earlier) => parsed.settle(*earlier.get(), rule),
                         Entry::Vacant(entry) => {
@@ -91,7 +88,6 @@ fn without_place(rule: &Rule) -> Rule {
     let mut rule = rule.clone();
     let about = &mut rule.about;
     (about.file, about.category, about.at) = (Arc::default(), Arc::default(), Position::default());
-    about.digest = 0;
     (rule.header.addresses_at, rule.header.ports_at) = Default::default();
     for part in &mut rule.parts {
         clear(&mut part.tests);

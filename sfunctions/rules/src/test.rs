@@ -1,11 +1,13 @@
 //! What a rule asks of the bytes in one buffer.
 
+use std::hash::{Hash, Hasher};
+
 use pass_app::{Body, Field};
 
 use crate::Position;
 
 /// The tests on one buffer, which share a cursor.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Part {
     pub buffer: Buffer,
     pub transforms: Vec<Transform>,
@@ -33,7 +35,7 @@ pub enum HeaderBuffer {
     DestinationAddress,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Transform {
     DotPrefix,
     StripWhitespace,
@@ -51,7 +53,7 @@ pub enum Transform {
     Capture(Regex),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Test {
     Content(Content),
     Pcre {
@@ -84,14 +86,14 @@ pub enum Test {
 /// How many `byte_extract` and `byte_math` results one rule may name.
 pub const MAX_REGISTERS: usize = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
     Number(i64),
     /// A result of `byte_extract` or `byte_math`, below [`MAX_REGISTERS`].
     Register(u8),
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Content {
     /// Never empty.
     pub bytes: Vec<u8>,
@@ -131,8 +133,40 @@ pub struct Regex {
     pub at: Position,
 }
 
+/// Leaves out where it stands, which changes when lines are added above it.
+impl Hash for Regex {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self {
+            pattern,
+            at: _,
+            caseless,
+            dot_all,
+            multiline,
+            extended,
+            anchored,
+            dollar_end_only,
+            ungreedy,
+            unlimited,
+        } = self;
+        (
+            pattern,
+            [
+                caseless,
+                dot_all,
+                multiline,
+                extended,
+                anchored,
+                dollar_end_only,
+                ungreedy,
+                unlimited,
+            ],
+        )
+            .hash(state);
+    }
+}
+
 /// How the byte keywords read a number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Read {
     pub bytes: Operand,
     pub offset: Operand,
@@ -142,7 +176,7 @@ pub struct Read {
     pub mask: Option<u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Encoding {
     BigEndian,
     LittleEndian,
@@ -150,7 +184,7 @@ pub enum Encoding {
     Text(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ByteTest {
     pub read: Read,
     pub operator: ByteOperator,
@@ -159,14 +193,14 @@ pub struct ByteTest {
     pub value: Operand,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ByteOperator {
     Compare(Relation),
     And,
     Xor,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ByteJump {
     pub read: Read,
     pub multiplier: u32,
@@ -176,7 +210,7 @@ pub struct ByteJump {
     pub post_offset: i32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum JumpFrom {
     /// The end of the bytes that were read.
     Here,
@@ -184,7 +218,7 @@ pub enum JumpFrom {
     End,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ByteExtract {
     pub read: Read,
     pub multiplier: u32,
@@ -193,7 +227,7 @@ pub struct ByteExtract {
     pub register: u8,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ByteMath {
     /// Its mask applies to the result, not to the number read.
     pub read: Read,
@@ -202,7 +236,7 @@ pub struct ByteMath {
     pub register: u8,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MathOperator {
     Add,
     Subtract,
@@ -212,7 +246,7 @@ pub enum MathOperator {
     ShiftRight,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Relation {
     Less,
     AtMost,
@@ -236,7 +270,7 @@ impl Relation {
 }
 
 /// `5`, `!5`, `<5`, `>=5`, `3<>9` and the like, as a range that includes both ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Comparison {
     pub min: u64,
     pub max: u64,

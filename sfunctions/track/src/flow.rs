@@ -38,6 +38,7 @@ pub(crate) struct Flow {
 impl Flow {
     pub fn new(id: FlowId, packet: &Packet, side: Side, route: Route, account: u16) -> Self {
         let ports = [packet.tuple.ports[side], packet.tuple.ports[1 - side]];
+        let is_witnessed = route.inline && packet.ingress.is_some();
         Self {
             id,
             route,
@@ -48,7 +49,7 @@ impl Flow {
                 app: App::Undecided,
                 introduced: true,
             },
-            session: Session::default(),
+            session: if is_witnessed { Session::witnessed() } else { Session::default() },
             conversation: None,
             claim: Claim {
                 account,

@@ -44,6 +44,9 @@ pub(crate) enum Arming {
 pub struct Compiled {
     /// Without its parts and its address and port groups, which are compiled.
     pub rule: Rule,
+    /// Of its id, action and tests. The same in a reloaded set, and unlike a `rev` it cannot be
+    /// left as it was by an edit.
+    pub digest: u64,
     pub kind: Kind,
     pub(crate) cadence: Cadence,
     pub(crate) programs: Box<[Program]>,
@@ -57,6 +60,7 @@ pub struct Compiled {
 
 impl Compiled {
     pub(crate) fn new(mut rule: Rule, patterns: &mut Patterns) -> Result<Self, Failure> {
+        let digest = crate::digest((rule.about.gid, rule.about.sid, rule.action, &rule.parts));
         let parts = std::mem::take(&mut rule.parts).into_iter();
         let mut programs =
             parts.map(|part| Program::new(part, patterns)).collect::<Result<Box<[_]>, _>>()?;
@@ -72,6 +76,7 @@ impl Compiled {
         });
         let kind = kind_of(&rule, &programs);
         Ok(Self {
+            digest,
             kind,
             cadence: cadence_of(&rule, &programs),
             fields: fields.collect(),

@@ -182,5 +182,10 @@ fn a_category_is_the_stem_unless_the_set_is_one_merged_file() {
         "exploit"
     );
     assert_eq!(&*category(&[("all.rules", &*text)]), "web_server");
+    let merged: String = (2..12)
+        .map(|n| format!("alert ip any any -> any any (msg:\"ET C{n} x\"; sid:{n};)\n"))
+        .collect();
+    assert_eq!(&*category(&[("suricata.rules", &*merged), ("local.rules", "")]), "c2");
+    assert_eq!(&*category(&[("c7.rules", &*merged), ("local.rules", "")]), "c7");
     assert_eq!(&*rule("msg:\"My own\";").about.category, "local");
 }

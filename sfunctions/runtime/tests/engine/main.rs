@@ -2,11 +2,16 @@
 
 mod harness;
 mod random;
+mod rig;
 mod wire;
 
 mod actions;
+mod epochs;
+mod floods;
 mod handshakes;
+mod inline;
 mod keywords;
+mod policies;
 mod properties;
 mod state;
 mod streams;

@@ -7,17 +7,17 @@ use fastrand::Rng;
 use crate::harness::{Engine, Frame, Run};
 use crate::random::{Dialect, Script, mangled, rules};
 
-const EVERYTHING: Dialect =
+pub const EVERYTHING: Dialect =
     Dialect { packets: true, endings: true, flowbits: true, shared_state: true };
 
 /// `case` returns how many alerts it compared, so that a property cannot hold for lack of any.
-fn for_each_seed(case: impl Fn(u64, &mut Rng) -> usize) {
+pub fn for_each_seed(case: impl Fn(u64, &mut Rng) -> usize) {
     let seeds = std::env::var("PASS_SEEDS").map_or(40, |seeds| seeds.parse().unwrap());
     let alerts: usize = (0..seeds).map(|seed| case(seed, &mut Rng::with_seed(seed))).sum();
     assert!(alerts as u64 > 3 * seeds, "only {alerts} alerts were compared");
 }
 
-fn scripts(random: &mut Rng, count: usize, compresses: bool) -> Vec<Script> {
+pub fn scripts(random: &mut Rng, count: usize, compresses: bool) -> Vec<Script> {
     (0..count).map(|_| Script::new(random, compresses)).collect()
 }
 

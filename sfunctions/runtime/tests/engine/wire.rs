@@ -36,6 +36,14 @@ impl Connection {
         connection
     }
 
+    /// Another connection on the same ports, whose numbers lie `ahead` of this one's.
+    pub fn reopened(&self, ahead: u32) -> Self {
+        let next = self.next.map(|next| next.wrapping_add(ahead));
+        let mut connection = Self { frames: Vec::new(), next, ..*self };
+        connection.signal(CLIENT, SYN).signal(SERVER, SYN | ACK).signal(CLIENT, ACK);
+        connection
+    }
+
     /// A segment that starts `ahead` bytes after the next one in order.
     pub fn segment(&self, side: usize, ahead: i64, bytes: &[u8]) -> Builder {
         let segment = build::tcp(self.ends[side], self.ends[1 - side]).payload(bytes);
@@ -99,7 +107,11 @@ impl Connection {
     }
 
     pub fn close(&mut self) -> Vec<Frame> {
-        self.signal(CLIENT, FIN | ACK).signal(SERVER, FIN | ACK).signal(CLIENT, ACK);
+        self.signal(CLIENT, FIN | ACK).signal(SERVER, FIN | ACK).signal(CLIENT, ACK).take()
+    }
+
+    /// The frames since the last time.
+    pub fn take(&mut self) -> Vec<Frame> {
         std::mem::take(&mut self.frames)
     }
 }
