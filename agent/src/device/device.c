@@ -52,15 +52,21 @@ static bool is_live(const Device *device) {
     return device->supervisor.status && device->live_on == device->supervisor.engine.starts;
 }
 
+static void set_count(json_t *object, const char *key, size_t count) {
+    json_object_set_new(object, key, json_integer((json_int_t)count));
+}
+
 static json_t *status_reply(const Device *device) {
     const Tables *saved = &device->saved;
-    json_t *reply =
-        json_pack("{sb si so ss sb sI sI sI sO sO}", "ok", true, "pid", getpid(), "policy",
-                  json_formatted("%s", device->updater.sources->policy), "target",
-                  device->updater.target->name, "live", is_live(device), "epoch", saved->epoch,
-                  "entries", (json_int_t)json_array_size(saved->entries), "tenants",
-                  (json_int_t)json_array_size(saved->tenants), "ruleSets", saved->rule_sets,
-                  "refused", device->refused);
+    json_t *reply = json_pack("{sb si}", "ok", true, "pid", getpid());
+    json_object_set_new(reply, "policy", json_formatted("%s", device->updater.sources->policy));
+    json_object_set_new(reply, "target", json_string(device->updater.target->name));
+    json_object_set_new(reply, "live", json_boolean(is_live(device)));
+    json_object_set_new(reply, "epoch", json_integer(saved->epoch));
+    set_count(reply, "entries", json_array_size(saved->entries));
+    set_count(reply, "tenants", json_array_size(saved->tenants));
+    json_object_set(reply, "ruleSets", saved->rule_sets);
+    json_object_set(reply, "refused", device->refused);
     supervisor_describe(&device->supervisor, reply);
     return reply;
 }
@@ -69,11 +75,16 @@ static json_t *apply_reply(const Device *device, const Outcome *outcome) {
     json_t *errors = json_copy(outcome->errors);
     if (*outcome->trouble.text)
         json_array_append_new(errors, json_formatted("%s", outcome->trouble.text));
-    return json_pack("{sb sO* so sO sI sb sI sI sI}", "ok", json_array_size(errors) == 0, "error",
-                     json_array_get(errors, 0), "errors", errors, "warnings", outcome->warnings,
-                     "epoch", device->saved.epoch, "changed", outcome->is_changed, "written",
-                     (json_int_t)outcome->written, "deleted", (json_int_t)outcome->deleted,
-                     "ruleSetsSent", (json_int_t)outcome->rule_sets_sent);
+    json_t *first = json_array_get(errors, 0);
+    json_t *reply = first ? refusal(json_string_value(first)) : json_pack("{sb}", "ok", true);
+    json_object_set_new(reply, "errors", errors);
+    json_object_set(reply, "warnings", outcome->warnings);
+    json_object_set_new(reply, "epoch", json_integer(device->saved.epoch));
+    json_object_set_new(reply, "changed", json_boolean(outcome->is_changed));
+    set_count(reply, "written", outcome->written);
+    set_count(reply, "deleted", outcome->deleted);
+    set_count(reply, "ruleSetsSent", outcome->rule_sets_sent);
+    return reply;
 }
 
 static void tell(const Device *device, const Outcome *outcome) {
