@@ -1,5 +1,6 @@
 """The guide's code and commands, run as they stand, and what pass.h promises beyond them."""
 
+import json
 import os
 import re
 import shutil
@@ -11,7 +12,7 @@ import pytest
 from demo.engine import BUILD, PROGRAM, REPOSITORY, read_alerts
 from demo.packets import Endpoint, Message, Side, tcp_flow, udp_frame, write_pcap
 from tests.command_line import write
-from tests.functions import SERVER, Function, client, compile_c, flow
+from tests.functions import SERVER, Function, client, compile_c, flow, frames_of
 
 BLOCK = re.compile(r"(?:^`(\S+)`:\n\n)?^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
@@ -108,6 +109,21 @@ int main(void) {
 }
 """
 
+CRASH = """
+#include <pass.h>
+#include <unistd.h>
+
+static void packet(const void *rule, const struct pass_job *job, struct pass_findings *findings) {
+    _exit(9);
+}
+static void describe(const void *rule, const struct pass_job *job, const struct pass_finding *f,
+                     struct pass_alert *alert) {}
+int main(void) {
+    return pass_serve(&(struct pass_function){.size = sizeof(struct pass_function),
+        .to_client = PASS_STREAM, .packet = packet, .log = describe});
+}
+"""
+
 
 @pytest.fixture(scope="module")
 def echo(tmp_path_factory):
@@ -129,3 +145,15 @@ def test_c_sees_the_job_as_the_engine_made_it(engine, echo, tmp_path):
 def test_a_bad_regex_refuses_the_tables(engine, echo, tmp_path):
     run = Function(echo, tmp_path).attempt([], {"re": "a("})
     assert run.status != 0 and "unclosed group" in run.stderr
+
+
+def test_a_crash_on_a_capture_fails_closed_and_is_counted(engine, tmp_path):
+    source = write(tmp_path / "crash.c", CRASH)
+    function = Function(compile_c(source, tmp_path / "crash"), tmp_path)
+    frames = list(tcp_flow(client(7), SERVER, [Message(Side.SERVER, b"~boom")]))
+    run = function.attempt(frames, {}).checked()
+    summary = json.loads((tmp_path / "summary.json").read_bytes())
+    assert "warning: function f has gone" in run.stderr
+    assert frames_of(tmp_path / "out.pcap") == frames[:3]
+    assert summary["dropped"]["drop.function_down"] > 0
+    assert summary["functions"]["f"]["counters"]["host.unseen_bytes"] == len(b"~boom")
