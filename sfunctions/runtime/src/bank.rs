@@ -30,7 +30,6 @@ pub struct Bank {
     pub soft: pass_soft::Tables,
     pub ids: pass_ids::Tables,
     pub functions: pass_host::Tables,
-    pub wanted: Wanted,
     /// By fid.
     plans: Vec<Plan>,
     weights: HashMap<TenantId, u32>,
@@ -63,8 +62,12 @@ impl Bank {
             plans[entry.fid as usize] = Plan::of(entry, ids.label(entry.fid).owner);
         }
         let weights = document.tenants.iter().map(|tenant| (tenant.id, tenant.weight)).collect();
-        let wanted = ids.wanted().union(functions.wanted());
-        Ok(Arc::new(Self { epoch, document, soft, ids, functions, wanted, plans, weights }))
+        Ok(Arc::new(Self { epoch, document, soft, ids, functions, plans, weights }))
+    }
+
+    /// It changes when a function connects.
+    pub fn wanted(&self) -> Wanted {
+        self.ids.wanted().union(self.functions.wanted())
     }
 
     pub fn plan(&self, fid: Fid) -> &Plan {
