@@ -1,0 +1,72 @@
+package pass.controller.southbound;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import org.springframework.stereotype.Component;
+import pass.controller.alerts.Alert;
+import pass.controller.alerts.AlertStore;
+import pass.controller.protocol.Bodies;
+import pass.controller.protocol.Frame;
+import pass.controller.threads.Threads;
+
+/** Takes frames of alerts to the store, on many threads so that many devices share each commit. */
+@Component
+final class AlertIntake implements AutoCloseable {
+  private static final int THREADS = 48;
+
+  /** Of the frames that are read but not yet stored. Beyond it, agents' spools do the waiting. */
+  private final Budget budget = new Budget(32 << 20);
+
+  private final ExecutorService threads = Threads.pool("alert-intake", THREADS);
+  private final AlertStore store;
+  private final Follower follower;
+  private final Meters meters;
+
+  AlertIntake(AlertStore store, Follower follower, Meters meters) {
+    this.store = store;
+    this.follower = follower;
+    this.meters = meters;
+  }
+
+  Budget budget() {
+    return budget;
+  }
+
+  long stored(String device, String spool) {
+    return store.stored(device, spool);
+  }
+
+  /** Gives, once all are durable, the last number of each frame. */
+  CompletableFuture<List<Long>> store(String device, String spool, List<Frame> frames) {
+    return CompletableFuture.supplyAsync(() -> storeNow(device, spool, frames), threads);
+  }
+
+  private List<Long> storeNow(String device, String spool, List<Frame> frames) {
+    Placements placements = follower.mirror().placements();
+    List<Alert> alerts = new ArrayList<>();
+    List<Long> lastNumbers = new ArrayList<>();
+    long last = 0;
+    for (Frame frame : frames) {
+      for (Bodies.Alert alert : frame.as(Bodies.Alerts.class).alerts()) {
+        long tenant = alert.tenant() == null ? Item.OPERATOR : alert.tenant();
+        if (!placements.isOn(tenant, device)) {
+          meters.unplaced();
+          tenant = Item.OPERATOR;
+        }
+        alerts.add(new Alert(alert.number(), tenant, alert.event()));
+        last = alert.number();
+      }
+      lastNumbers.add(last);
+    }
+    store.store(device, spool, alerts);
+    meters.acknowledged(alerts.size());
+    return lastNumbers;
+  }
+
+  @Override
+  public void close() {
+    Threads.finish(threads);
+  }
+}

@@ -1,0 +1,2 @@
+/** Work in the background. */
+package pass.controller.threads;
