@@ -178,11 +178,12 @@ def test_byte_by_byte_out_of_order_and_overlapping(lab: Lab, device: Agent) -> N
 def test_an_overlap_cannot_swap_inspected_bytes_for_others(lab: Lab, device: Agent) -> None:
     tap, client = Tap(lab.server, ignoring=NEIGHBOUR), RawClient(lab)
     # Behind a hole, where the server might still prefer the second version.
-    port = client.send([(4, HARMLESS[4:]), (1, ATTACKS[0][1:]), (0, HARMLESS[:4])])
+    at = HARMLESS.index(b"market") + 5
+    port = client.send([(4, HARMLESS[4:]), (at, b"r"), (0, HARMLESS[:4])])
     device.await_count("dropped", "drop.conflict")
     assert device.process.stop() == 0
-    assert not [segment for segment in tap.segments() if MARKER in segment.data]
-    assert port in streams(tap)
+    assert HARMLESS.startswith(streams(tap)[port])
+    assert b"r" not in [segment.data for segment in tap.segments()]
 
 
 @with_and_without_offloads

@@ -31,9 +31,10 @@ from tests.live.traffic import PHANTOM_CLIENT, PHANTOM_SERVER, Tap, tcp_frame
 # workers.
 COSTLY_RULES = "\n".join(
     f'alert udp any any -> any any (content:"flood"; pcre:"/[a-z]{{4}}[0-9]{{{sid}}}/"; sid:{sid};)'
-    for sid in range(1, 201)
+    for sid in range(1, 21)
 )
 FLOOD = b"flood" * 280
+SHORT_QUEUES = "--set", "inline.memcap=8mb"
 
 
 def swallowed(lab: Lab) -> int:
@@ -53,7 +54,7 @@ def test_a_flooded_tenant_does_not_take_anothers_share(lab: Lab, on_failure: str
         tenant("flooded", "10.1.0.0/24", policy("all", IDS, onFailure=on_failure)),
         tenant("quiet", "10.2.0.0/24", policy("all", IDS)),
     ]
-    device = Agent(lab, document(tenants=tenants), *PATIENT, rules=COSTLY_RULES)
+    device = Agent(lab, document(tenants=tenants), *PATIENT, *SHORT_QUEUES, rules=COSTLY_RULES)
     flooded = traffic.udp(lab, 9000)
     flooded.converse()
     is_over = threading.Event()
