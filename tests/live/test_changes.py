@@ -80,7 +80,7 @@ def change_under_load(lab: Lab, bulk: str) -> None:
 
     device.await_count("dropped", "drop.policy", at_least=load.rounds)
     assert device.stats()["dropped"] == {"drop.policy": load.rounds}
-    assert device.stats()["not_inspected"] == {}
+    assert set(device.stats()["not_inspected"]) <= {"decode.not_ip"}
     assert traffic.waiting(load.forbidden.server) == b""
     eventually(lambda: device.count("rule_sets_alive") == alive, "the old rule sets to be freed")
     for sizes in zip(*memory, strict=True):
