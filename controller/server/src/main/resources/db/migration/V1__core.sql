@@ -47,11 +47,12 @@ CREATE INDEX tokens_by_tenant ON tokens (tenant, id);
 CREATE TABLE configs (
   tenant BIGINT PRIMARY KEY,
   revision BIGINT NOT NULL, -- of the last change to anything that is validated with it
-  shared_entries INTEGER NOT NULL, -- what it takes of every device's table
+  entries INTEGER NOT NULL, -- that its policies take
+  rule_sets TEXT NOT NULL, -- that they name, each between spaces
   own_rules BOOLEAN NOT NULL,
   config TEXT NOT NULL
 );
-CREATE INDEX configs_by_entries ON configs (shared_entries, tenant);
+CREATE INDEX configs_by_tenant ON configs (tenant, entries); -- to sum without reading the configs
 
 CREATE TABLE blocks (
   tenant BIGINT NOT NULL,

@@ -59,6 +59,14 @@ public final class DesiredState {
     return jdbc.sql("SELECT revision FROM head").query(Long.class).single();
   }
 
+  /** That of the last change to a tenant's objects or, for 0, to those of no tenant. */
+  public long revisionOf(long tenant) {
+    return jdbc.sql("SELECT coalesce(max(revision), 0) FROM desired_objects WHERE tenant = ?")
+        .param(tenant)
+        .query(Long.class)
+        .single();
+  }
+
   /** Called after each commit of any replica, and sometimes for nothing. See {@link Signals}. */
   public void listen(Runnable listener) {
     signals.listen(TOPIC, listener);

@@ -1,6 +1,7 @@
 package pass.controller.web;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
 
@@ -10,6 +11,11 @@ import org.springframework.http.ResponseEntity;
  * @param revision the one that holds the change; of a dry run, the one that it was tried against
  */
 public record Outcome(long revision, List<Notice> warnings, boolean dryRun) {
+  public Outcome with(List<Notice> moreWarnings) {
+    return new Outcome(
+        revision, Stream.concat(warnings.stream(), moreWarnings.stream()).toList(), dryRun);
+  }
+
   public <T> ResponseEntity<Written<T>> ok(T object) {
     return reply(HttpStatus.OK, object);
   }

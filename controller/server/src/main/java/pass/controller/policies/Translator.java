@@ -1,0 +1,72 @@
+package pass.controller.policies;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.springframework.stereotype.Component;
+import pass.controller.programs.Programs;
+import pass.controller.web.Json;
+import pass.controller.web.Notice;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+
+/** Asks the agent what a policy document comes to, and the engine whether it can bind the result. */
+@Component
+public final class Translator {
+  /** The pointers are into the document. There are {@code tables} only if there are no errors. */
+  public record Translation(List<Notice> errors, List<Notice> warnings, String tables) {}
+
+  private static final Duration TIME_LIMIT = Duration.ofSeconds(10);
+
+  // They cite a text that the user never sees.
+  private static final Pattern LINES = Pattern.compile("(\"(?:\\\\.|[^\"\\\\])*\")| \\(line \\d+\\)| on line \\d+");
+
+  private final Programs programs;
+
+  Translator(Programs programs) {
+    this.programs = programs;
+  }
+
+  public Translation translate(ObjectNode document) {
+    LinedJson text = new LinedJson(document);
+    Programs.Result result = programs.agent(List.of("compile", "--json", "-"), text.bytes(), TIME_LIMIT);
+    if (result.status() > 1 || !result.err().startsWith("{")) {
+      throw new IllegalStateException("pass-agent ended with " + result.status() + ": " + result.err());
+    }
+    JsonNode report = Json.parse(result.err());
+    return new Translation(
+        notices(report.path("errors"), text), notices(report.path("warnings"), text), result.out());
+  }
+
+  /** Why the engine would refuse these tables, which must name no rule set. */
+  Optional<String> objection(String tables) {
+    List<String> arguments = List.of("-T", "-S", "/dev/null", "--tables", "/dev/stdin");
+    Programs.Result result = programs.engine(arguments, tables.getBytes(UTF_8), TIME_LIMIT);
+    if (result.status() == 0) {
+      return Optional.empty();
+    }
+    String start = "error: /dev/stdin: ";
+    return Optional.of(
+        result.err().lines()
+            .filter(line -> line.startsWith(start))
+            .findFirst()
+            .orElseThrow(() -> new IllegalStateException("pass-engine failed: " + result.err()))
+            .substring(start.length()));
+  }
+
+  private static List<Notice> notices(JsonNode list, LinedJson text) {
+    return list.valueStream()
+        .map(
+            item ->
+                new Notice(
+                    text.pointerAt(item.path("line").asInt()),
+                    LINES
+                        .matcher(item.path("message").asString())
+                        .replaceAll("$1")
+                        .replace("the earlier in the file wins", "the first by name wins")))
+        .toList();
+  }
+}
