@@ -283,3 +283,39 @@ def test_a_shadow_of_ten_thousand_policies_is_found():
     tables, warnings = compile_(listing(*matches))
     assert len(tables["entries"]) == 10_003
     assert len(warnings) == 1 and '"p10000" never applies' in warnings[0]
+
+
+def test_own_rules_and_overrides_pass_into_the_tables():
+    threshold = {"type": "limit", "track": "by_src", "count": 1, "seconds": 60}
+    overrides = [
+        {"sid": 1, "gid": 2, "action": "drop", "threshold": threshold},
+        {"sid": 1, "disabled": True, "suppress": [{}, {"track": "by_dst", "ip": "[10.0.0.1,::1]"}]},
+    ]
+    own = {"rules": "tenant.7", "overrides": overrides, "quota": {"policies": 1, "rules": 1}}
+    both = [{"name": "a", "scope": "10.1.0.0/24", **own}, {"name": "b", "scope": "10.2.0.0/24"}]
+    tables, _ = compile_({"default": "allow", "overrides": overrides[:1], "tenants": both})
+    a, b = tables["tenants"]
+    assert (a["ruleSet"], a["overrides"]) == ("tenant.7", overrides)
+    assert tables["device"]["overrides"] == overrides[:1]
+    assert not {"ruleSet", "overrides"} & set(b)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "complaint"),
+    [
+        ("{disabled: true}", 'needs "sid"'),
+        ("{sid: 5}, {sid: 5, gid: 1}", "sid 5 already has an override on line 2"),
+        ("{sid: 5, action: alret}", 'did you mean "alert"'),
+        ("{sid: 5, suppress: {track: by_src}}", 'needs "ip"'),
+        ("{sid: 5, threshold: {type: limit, track: by_src, count: 1}}", 'needs "seconds"'),
+    ],
+)
+def test_a_bad_override_is_refused(overrides, complaint):
+    tables, [error] = compile_(f"default: allow\noverrides: [{overrides}]\n")
+    assert tables is None and complaint in error
+
+
+def test_a_policy_is_left_out_once_it_has_expired():
+    lasting, _ = compile_(policy("chain: sfw, expires: 4000000000"))
+    assert lasting == compile_(policy("chain: sfw"))[0]
+    assert compile_(policy("chain: sfw, expires: 1"))[0] == compile_("default: allow")[0]

@@ -35,21 +35,26 @@ static void read_sfw(Reader *reader, const Node *map, const Offer *offer, json_t
         json_object_set_new(step, "loose", json_true());
 }
 
-static void read_rule_set(Reader *reader, const Node *map, const Offer *offer, json_t *step) {
-    const Node *node = tree_get(map, "ruleSet");
-    const char *name = node ? read_name(reader, node, "a rule set's name") : DEFAULT_RULE_SET;
-    bool is_default = equal(name, DEFAULT_RULE_SET);
-    if (!is_default)
-        json_object_set_new(step, "ruleSet", json_string(name));
-    if (!offer || !*name || json_object_get(offer->rule_sets, name))
-        return;
-    if (!node || is_default)
-        report_error(reader->report, map->place,
-                     "this ids step uses the rules of -S, but the agent was started with none");
-    else
+static bool lacks_rule_set(const Offer *offer, const char *name) {
+    return offer && offer->rule_sets && *name && !json_object_get(offer->rule_sets, name);
+}
+
+const char *rule_set_read(Reader *reader, const Node *node, const Offer *offer) {
+    const char *name = read_name(reader, node, "a rule set's name");
+    if (lacks_rule_set(offer, name))
         report_error(reader->report, node->place,
                      "the agent was started with no --rule-set %s=PATH%s", name,
                      did_you_mean(reader, name, offer->rule_sets));
+    return name;
+}
+
+static void read_rule_set(Reader *reader, const Node *map, const Offer *offer, json_t *step) {
+    const Node *node = tree_get(map, "ruleSet");
+    if (node && !equal(node->text, DEFAULT_RULE_SET))
+        json_object_set_new(step, "ruleSet", json_string(rule_set_read(reader, node, offer)));
+    else if (lacks_rule_set(offer, DEFAULT_RULE_SET) && !offer->has_own_rules)
+        report_error(reader->report, map->place,
+                     "this ids step uses the rules of -S, but the agent was started with none");
 }
 
 static int read_severity(Reader *reader, const Node *node) {

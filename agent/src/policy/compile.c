@@ -72,10 +72,12 @@ static Wanted emit(Arena *arena, const Document *document, const Order *order) {
                                         match_json(&order->boxes[i]), ranked->policy->treatment));
     for (size_t i = 1; i < document->owners.count; i++) {
         const Owner *tenant = &document->owners.items[i];
+        json_t *overrides = json_array_size(tenant->overrides) ? tenant->overrides : NULL;
         json_array_append_new(wanted.tenants,
-                              json_pack("{ss si sO so}", "name", tenant->name, "weight",
+                              json_pack("{ss si sO so ss* sO*}", "name", tenant->name, "weight",
                                         tenant->weight, "variables", tenant->variables, "scope",
-                                        scopes_json(arena, tenant)));
+                                        scopes_json(arena, tenant), "ruleSet", tenant->rules,
+                                        "overrides", overrides));
         if (tenant->fallback)
             json_array_append_new(wanted.entries,
                                   entry(tenant, DEFAULT_POLICY, TENANT_DEFAULT_PRIORITY,

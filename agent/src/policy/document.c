@@ -1,6 +1,8 @@
 #include "policy/document.h"
 
-#include <stdlib.h>
+#include <time.h>
+
+#include "policy/overrides.h"
 
 enum { USUAL_PRIORITY = 1000, MOST_WEIGHT = 1000, MOST_MEMORY_MIB = 512 };
 enum { UNSAID = -1, ALLOW, DENY };
@@ -37,21 +39,6 @@ static int read_action(Reader *reader, const Node *map, const char *key, int oth
     return read_word(reader, tree_get(map, key), "action", ACTIONS, otherwise);
 }
 
-// Writes a value in the rule language's notation, which the engine checks.
-static void write_group(Reader *reader, const Node *node, FILE *out) {
-    if (node->kind == NODE_TEXT && *node->text) {
-        fputs(node->text, out);
-    } else if (node->kind == NODE_LIST && node->items.count) {
-        EACH (item, node->items) {
-            fputc(item == node->items.items ? '[' : ',', out);
-            write_group(reader, *item, out);
-        }
-        fputc(']', out);
-    } else {
-        expected(reader, node, "at least one address or port");
-    }
-}
-
 static json_t *read_variables(const Context *context, const Node *node) {
     Reader *reader = context->reader;
     json_t *variables = hold(context, json_object());
@@ -65,13 +52,7 @@ static json_t *read_variables(const Context *context, const Node *node) {
         const char *name = read_name(reader, &key, "a variable's name");
         if (*name && json_object_get(variables, name))
             report_error(reader->report, key.place, "the variable %s is defined twice", name);
-        char *text = NULL;
-        size_t size;
-        FILE *out = allocated(open_memstream(&text, &size));
-        write_group(reader, node->items.items[i], out);
-        fclose(out);
-        json_object_set_new(variables, name, json_string(text));
-        free(text);
+        json_object_set_new(variables, name, read_group(reader, node->items.items[i]));
     }
     return variables;
 }
@@ -93,8 +74,8 @@ static const char *read_unique_name(Reader *reader, const Node *map, const char 
 
 static void read_policy(const Context *context, const Node *node, json_t *names, Owner *owner) {
     Reader *reader = context->reader;
-    Words keys =
-        WORDS("name", "priority", "match", "chain", "onFailure", "audit", "enabled", "description");
+    Words keys = WORDS("name", "priority", "match", "chain", "onFailure", "audit", "enabled",
+                       "expires", "description");
     if (!read_map(reader, node, "a policy", keys))
         return;
     Policy policy = {.name = read_unique_name(reader, node, "a policy", names),
@@ -108,13 +89,18 @@ static void read_policy(const Context *context, const Node *node, json_t *names,
     policy.match = match_read(reader, tree_get(node, "match"));
 
     // A policy that is switched off may name what this device lacks.
-    bool is_enabled = read_flag(reader, tree_get(node, "enabled"), true);
+    uint32_t expires =
+        read_number(reader, tree_get(node, "expires"), "seconds since 1970", 1, UINT32_MAX, 0);
+    bool is_enabled =
+        read_flag(reader, tree_get(node, "enabled"), true) && (!expires || expires > time(NULL));
     json_t *chain = chain_read(reader, required(reader, node, "a policy", "chain"),
                                is_enabled ? context->offer : NULL);
     Words fates = WORDS("closed", "open");
     int fate = read_word(reader, tree_get(node, "onFailure"), "onFailure", fates, 0);
     bool audit = read_flag(reader, tree_get(node, "audit"), context->audit);
     policy.treatment = treatment(context, chain, fates[fate], audit);
+    if (expires)
+        json_object_set_new(policy.treatment, "expires", json_integer(expires));
     if (is_enabled)
         PUSH(reader->arena, owner->policies, policy);
 }
@@ -134,6 +120,7 @@ static bool has_room(Reader *reader, const Node *node) {
 static Owner read_owner(const Context *context, const Node *map) {
     Owner owner = {.place = map->place, .quota = MOST_ENTRIES};
     owner.variables = read_variables(context, tree_get(map, "variables"));
+    owner.overrides = hold(context, overrides_read(context->reader, tree_get(map, "overrides")));
     Nodes policies = read_list(context->reader, tree_get(map, "policies"));
     json_t *names = json_object();
     EACH (policy, policies)
@@ -158,22 +145,35 @@ static Scope read_scope(Reader *reader, const Node *node) {
     return scope;
 }
 
+// Only the entries are the agent's to count. The controller keeps a tenant to the others.
+static uint32_t read_quota(Reader *reader, const Node *node) {
+    if (node && node->kind == NODE_MAP) {
+        read_map(reader, node, "a quota", WORDS("entries", "policies", "rules"));
+        read_number(reader, tree_get(node, "policies"), "a number of policies", 0, UINT32_MAX, 0);
+        read_number(reader, tree_get(node, "rules"), "a number of rules", 0, UINT32_MAX, 0);
+        node = tree_get(node, "entries");
+    }
+    return read_number(reader, node, "a number of entries", 0, MOST_ENTRIES, MOST_ENTRIES);
+}
+
 static void read_tenant(const Context *context, const Node *node, json_t *names,
                         Document *document) {
     Reader *reader = context->reader;
     Words keys = WORDS("name", "scope", "quota", "weight", "variables", "policies", "default",
-                       "description");
+                       "rules", "overrides", "description");
     if (!read_map(reader, node, "a tenant", keys))
         return;
-    Owner tenant = read_owner(context, node);
+    const Node *rules = tree_get(node, "rules");
+    Context own = *context;
+    Offer offer = context->offer ? *context->offer : (Offer){0};
+    offer.has_own_rules = rules != NULL;
+    own.offer = context->offer ? &offer : NULL;
+    Owner tenant = read_owner(&own, node);
+    tenant.rules = rules ? rule_set_read(reader, rules, context->offer) : NULL;
     tenant.name = read_unique_name(reader, node, "a tenant", names);
     tenant.weight = read_number(reader, tree_get(node, "weight"), "a weight", 1, MOST_WEIGHT, 1);
     tenant.fallback = fallback(context, read_action(reader, node, "default", UNSAID));
-
-    const Node *quota = tree_get(node, "quota");
-    if (quota && quota->kind == NODE_MAP && read_map(reader, quota, "a quota", WORDS("entries")))
-        quota = tree_get(quota, "entries");
-    tenant.quota = read_number(reader, quota, "a number of entries", 0, MOST_ENTRIES, MOST_ENTRIES);
+    tenant.quota = read_quota(reader, tree_get(node, "quota"));
 
     Nodes scopes = read_filled_list(reader, required(reader, node, "a tenant", "scope"), "scope");
     EACH (scope, scopes)
@@ -194,8 +194,8 @@ static const char *read_frame_action(const Context *context, const Node *root, c
 
 Document document_read(Reader *reader, const Node *root, const Offer *offer) {
     Document document = {.held = json_array()};
-    Words keys =
-        WORDS("policies", "default", "tenants", "variables", "linkControl", "otherFrames", "audit");
+    Words keys = WORDS("policies", "default", "tenants", "variables", "linkControl", "otherFrames",
+                       "audit", "overrides");
     if (!read_map(reader, root, "a document", keys))
         return document;
     Context context = {reader, offer, document.held,
@@ -215,6 +215,8 @@ Document document_read(Reader *reader, const Node *root, const Offer *offer) {
     document.device =
         hold(&context, json_pack("{ss ss sO}", "linkControl", link_control, "otherFrames",
                                  other_frames, "variables", device.variables));
+    if (json_array_size(device.overrides))
+        json_object_set(document.device, "overrides", device.overrides);
 
     Nodes tenants = read_list(reader, tree_get(root, "tenants"));
     if (tenants.count > MOST_TENANTS) {

@@ -12,7 +12,7 @@ typedef struct {
     uint32_t priority;
     bool has_priority;
     Match match;
-    json_t *treatment; // the `chain`, `onFailure` and `audit` of its entries
+    json_t *treatment; // the `chain`, `onFailure`, `audit` and `expires` of its entries
 } Policy;
 
 typedef struct {
@@ -30,7 +30,8 @@ typedef struct {
     const char *name;
     Place place;
     uint32_t quota, weight;
-    json_t *variables;
+    json_t *variables, *overrides;
+    const char *rules; // the name of its own rule set, or NULL
     LIST(Scope) scopes;
     LIST(Policy) policies; // the enabled ones, in file order
     json_t *fallback;      // the treatment of its `default`, or NULL

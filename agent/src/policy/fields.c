@@ -197,3 +197,28 @@ const char *read_label(Reader *reader, const Node *node, const char *what) {
              formatted(reader->arena, "%s (one line of 1 to %d bytes)", what, MOST_LABEL_BYTES));
     return "";
 }
+
+static void write_group(Reader *reader, const Node *node, FILE *out) {
+    if (node->kind == NODE_TEXT && *node->text) {
+        fputs(node->text, out);
+    } else if (node->kind == NODE_LIST && node->items.count) {
+        EACH (item, node->items) {
+            fputc(item == node->items.items ? '[' : ',', out);
+            write_group(reader, *item, out);
+        }
+        fputc(']', out);
+    } else {
+        expected(reader, node, "at least one address or port");
+    }
+}
+
+json_t *read_group(Reader *reader, const Node *node) {
+    char *text = NULL;
+    size_t size;
+    FILE *out = allocated(open_memstream(&text, &size));
+    write_group(reader, node, out);
+    fclose(out);
+    json_t *group = json_string(text);
+    free(text);
+    return group;
+}

@@ -36,3 +36,5 @@ uint32_t read_number(Reader *reader, const Node *node, const char *what, uint32_
 const char *read_name(Reader *reader, const Node *node, const char *what);
 // Free text on one line, for logs. "" after an error.
 const char *read_label(Reader *reader, const Node *node, const char *what);
+// Addresses or ports, as a string in the rule language's notation, which the engine checks.
+json_t *read_group(Reader *reader, const Node *node);

@@ -57,6 +57,18 @@ json_t *tables_find(const json_t *objects, const char *key, json_int_t id) {
     return NULL;
 }
 
+json_t *tables_for_target(const json_t *entries) {
+    json_t *all = json_array(), *entry;
+    size_t i;
+    json_array_foreach (entries, i, entry) {
+        bool expires = json_object_get(entry, "expires") != NULL;
+        json_array_append_new(all, expires ? json_copy(entry) : json_incref(entry));
+        if (expires)
+            json_object_del(json_array_get(all, i), "expires");
+    }
+    return all;
+}
+
 static void print_list(const char *name, const json_t *list, FILE *out) {
     size_t i;
     json_t *item;
@@ -72,7 +84,9 @@ void tables_print(const Tables *tables, FILE *out) {
     fprintf(out, "{\n  \"format\": %d,\n  \"device\": ", TABLES_FORMAT);
     json_dumpf(tables->device, out, 0);
     print_list("tenants", tables->tenants, out);
-    print_list("entries", tables->entries, out);
+    json_t *entries = tables_for_target(tables->entries);
+    print_list("entries", entries, out);
+    json_decref(entries);
     fputs("\n}\n", out);
 }
 

@@ -5,7 +5,8 @@
 
 enum { TABLES_FORMAT = 1, MOST_FID = (1 << 20) - 1, MOST_TENANT_ID = 65535 };
 
-// As in protocol/tables.md, with every default written out. Never changed once made.
+// As in protocol/tables.md, with every default written out. Never changed once made. An entry may
+// also have `expires`, which no target sees.
 typedef struct {
     json_int_t epoch; // zero before the first tables
     json_t *device;
@@ -22,6 +23,8 @@ void tables_free(Tables *tables);
 void tables_sort(json_t *objects, const char *key);
 // Of sorted objects, or NULL.
 json_t *tables_find(const json_t *objects, const char *key, json_int_t id);
+// The same entries, without `expires`.
+json_t *tables_for_target(const json_t *entries);
 // Prints the document that `pass-engine --tables` reads, an entry to a line.
 void tables_print(const Tables *tables, FILE *out);
 

@@ -13,7 +13,8 @@ bool sources_read(const Sources *sources, Store *store, json_t *seen, Wanted *wa
                   json_t *rule_sets, json_t *errors, json_t *warnings) {
     json_t *functions = names_of(&sources->functions), *sets = names_of(&sources->rule_sets);
     Report report = report_new(sources->policy);
-    bool ok = policy_compile_file(&(Offer){functions, sets}, &report, wanted);
+    bool ok =
+        policy_compile_file(&(Offer){.functions = functions, .rule_sets = sets}, &report, wanted);
     report_lines(&report, errors, warnings);
     report_free(&report);
     json_decref(functions);

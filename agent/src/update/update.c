@@ -130,6 +130,8 @@ static json_t *with_policy(const char *message, const Tables *tables) {
 static bool prepare(Update *update, const Tables *next, bool strict, Error *error) {
     const Target *target = update->updater->target;
     json_t *change = tables_change(&update->running, next), *warnings = json_array(), *warning;
+    if (json_object_get(change, "put"))
+        json_object_set_new(change, "put", tables_for_target(json_object_get(change, "put")));
     bool ok = send_rule_sets(update, json_object_get(change, "ruleSets"), strict, error) &&
               await_functions(update, json_object_get(change, "put"), error);
     if (ok && !target->prepare(target, &update->engine, next->epoch, change, warnings, error)) {
