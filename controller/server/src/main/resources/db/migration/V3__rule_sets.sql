@@ -43,3 +43,12 @@ CREATE TABLE rule_feeds (
   checked BIGINT,
   error TEXT
 );
+
+-- A tenant's own rules from a revision on, for rollbacks. NULL stands for none.
+CREATE TABLE own_rule_history (
+  tenant BIGINT NOT NULL,
+  revision BIGINT NOT NULL,
+  digest TEXT REFERENCES rule_contents,
+  PRIMARY KEY (tenant, revision)
+);
+CREATE INDEX own_rule_history_by_digest ON own_rule_history (digest);

@@ -101,8 +101,7 @@ final class AlertDatabase implements AutoCloseable {
           SELECT set_config('synchronous_commit', 'on', false)
           WHERE current_setting('synchronous_commit') = 'off';
           SET idle_in_transaction_session_timeout = '20s';
-          SET plan_cache_mode = %s"""
-              .formatted(size == 1 ? "auto" : "force_custom_plan"));
+          SET plan_cache_mode = force_custom_plan""");
     } else {
       config.setJdbcUrl("jdbc:sqlite:" + flags.data.resolve("alerts.db").toUri());
       config.addDataSourceProperty("journal_mode", "WAL");

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.util.List;
 import tools.jackson.core.JsonPointer;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 /** Alerts as RFC 4180 lines, in which no spreadsheet finds a formula. */
 final class Csv {
@@ -39,7 +40,8 @@ final class Csv {
 
   private Csv() {}
 
-  static String line(JsonNode event) {
+  static String line(String json) {
+    JsonNode event = JsonMapper.shared().readTree(json);
     return COLUMNS.stream().map(column -> cell(event.at(column))).collect(joining(",", "", "\r\n"));
   }
 

@@ -11,34 +11,39 @@ import java.util.function.BooleanSupplier;
  * reader has nothing queued for it, and a resumed stream is like any other.
  */
 record EventStream(Queries queries, News news, long tenant, Where where, Writer out) {
-  private static final long HEARTBEAT = Duration.ofSeconds(5).toNanos();
+  private static final long HEARTBEAT = Duration.ofSeconds(3).toNanos();
 
   /** A narrow filter far behind looks at this many ids in one query. */
   private static final long MOST_SPAN = 100_000;
 
-  /** Starts after the id {@code position}, and ends when the reader may not go on, or has gone. */
-  void follow(long position, BooleanSupplier mayGoOn) throws IOException, InterruptedException {
-    long wroteAt = mark(position);
-    while (mayGoOn.getAsBoolean()) {
+  /** Starts after the id {@code position}. {@code isAllowed} is asked before each later write. */
+  void follow(long position, BooleanSupplier isRunning, BooleanSupplier isAllowed)
+      throws IOException, InterruptedException {
+    long markedAt = mark(position);
+    long toldRemoved = 0;
+    while (isRunning.getAsBoolean()) {
       long upTo = Math.min(news.await(tenant, position), position + MOST_SPAN);
       if (upTo > position) {
         List<Found> page = queries.asStored(where, position, upTo, Queries.PAGE);
         long removed = queries.removedId(tenant);
-        if (!mayGoOn.getAsBoolean()) {
+        if (!isAllowed.getAsBoolean()) {
           return;
         }
-        long end = page.size() < Queries.PAGE ? upTo : page.get(Queries.PAGE - 1).id();
-        if (removed > position) {
-          out.write("event: gap\ndata: {\"after\":%d}\n\n".formatted(position));
+        if (removed > Math.max(position, toldRemoved)) {
+          out.write("event: gap\ndata: {\"after\":" + position + ",\"upTo\":" + removed + "}\n\n");
+          toldRemoved = removed;
         }
         for (Found alert : page) {
           out.write("id: " + alert.id() + "\ndata: " + alert.json() + "\n\n");
         }
         out.flush();
-        position = end;
+        position = page.size() < Queries.PAGE ? upTo : page.get(Queries.PAGE - 1).id();
       }
-      if (System.nanoTime() - wroteAt > HEARTBEAT) {
-        wroteAt = mark(position);
+      if (System.nanoTime() - markedAt > HEARTBEAT) {
+        if (!isAllowed.getAsBoolean()) {
+          return;
+        }
+        markedAt = mark(position);
       }
     }
   }

@@ -114,11 +114,11 @@ final class KafkaSender implements AutoCloseable {
       delivered += isDelivered(receipt) ? 1 : 0;
     }
     long end = page.size() < PAGE ? upTo : page.get(PAGE - 1).id();
-    outlet.advance(end);
     count("sent", delivered);
     count("too_large", page.size() - delivered);
     // Ids have no gaps but those that retention makes.
     count("expired", end - position - page.size());
+    outlet.advance(end);
     complain(null);
     return end;
   }

@@ -108,7 +108,7 @@ public final class Changes {
     Holdings before = load.get();
     Holdings operator = before.space().isOperator() ? before : store.load(Space.OPERATOR);
     Holdings after = change.edit.apply(before);
-    Compiled compiled = validator.validate(operator.config(), before, after, change.listed);
+    Compiled compiled = validator.validate(operator.config(), before, after, change);
     change.check.accept(compiled.bindings());
     return new Draft(operator, before, after, compiled);
   }

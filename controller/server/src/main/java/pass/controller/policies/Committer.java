@@ -67,7 +67,7 @@ final class Committer {
       change.alsoStore.run();
     }
     publisher.publish(before, after);
-    if (before.revision() == 0 || !after.config().equals(before.config())) {
+    if (before.revision() == 0 || change.alsoStore != null || !after.config().equals(before.config())) {
       revisions.add(after, revision, caller, change.action);
     }
     audit.record(caller, after.space(), change.action, change.object);

@@ -29,10 +29,12 @@ final class RevisionRoutes {
 
   private final Revisions revisions;
   private final Changes changes;
+  private final RuleCatalogue catalogue;
 
-  RevisionRoutes(Revisions revisions, Changes changes) {
+  RevisionRoutes(Revisions revisions, Changes changes, RuleCatalogue catalogue) {
     this.revisions = revisions;
     this.changes = changes;
+    this.catalogue = catalogue;
   }
 
   @GetMapping("/revisions")
@@ -66,14 +68,20 @@ final class RevisionRoutes {
     if (body.revision() == null) {
       throw Problem.invalid("/revision", "name the revision to go back to");
     }
+    var rules = catalogue.restoreOwnRules(space.uid(), body.revision());
     Change change =
         new Change(
             "config.rollback",
             "revision " + body.revision(),
             holdings -> {
               options.check(holdings.config());
-              return holdings.with(revisions.get(space, body.revision()).config());
+              Holdings back = holdings.with(revisions.get(space, body.revision()).config());
+              return rules.map(own -> back.withOwnRules(own.present())).orElse(back);
             });
+    if (rules.isPresent()) {
+      change.check = rules.get().check();
+      change.alsoStore = rules.get().store();
+    }
     Changes.Result result = changes.apply(caller, space, options, change);
     return result.outcome().ok(result.after().config());
   }

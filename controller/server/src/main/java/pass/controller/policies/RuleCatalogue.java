@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /** What policies need to know of rule sets. */
 public interface RuleCatalogue {
@@ -12,6 +13,12 @@ public interface RuleCatalogue {
 
   /** Why a tenant's stored own rules would not load with these variables; empty if they would. */
   List<String> checkOwnRules(long tenant, Bindings bindings);
+
+  /** What puts a tenant's own rules back as a revision left them; empty if they are so now. */
+  Optional<Restoration> restoreOwnRules(long tenant, long revision);
+
+  /** Its members are the parameters of {@link Configs#changeOwnRules}. */
+  record Restoration(boolean present, Consumer<Bindings> check, Runnable store) {}
 
   /**
    * What a tenant's rules run with.

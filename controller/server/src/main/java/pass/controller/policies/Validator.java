@@ -33,12 +33,11 @@ final class Validator {
     this.rules = rules;
   }
 
-  /** {@code listed} has the policies in the order of the request, if that gave them all. */
-  Compiled validate(Config operator, Holdings before, Holdings after, List<String> listed) {
+  Compiled validate(Config operator, Holdings before, Holdings after, Change change) {
     checkSize(after);
     Set<String> names = after.config().policies().keySet();
     Compiled compiled = new Trial(operator, after, names).run(translator);
-    checkOrder(operator, after, listed, compiled);
+    checkOrder(operator, after, change.listed, compiled);
 
     boolean hasMoved = !Objects.equals(before.scope(), after.scope());
     boolean isRebound = !before.config().variables().equals(after.config().variables());
@@ -50,7 +49,8 @@ final class Validator {
         || !before.config().overrides().equals(after.config().overrides())) {
       checkWithEngine(new Trial(operator, after, List.of()).run(translator).bindings().tables());
     }
-    if (hasMoved || isRebound) {
+    // A change that replaces the own rules checks the new ones itself.
+    if ((hasMoved || isRebound) && change.alsoStore == null) {
       rules.checkOwnRules(after, compiled);
     }
     if (after.space().isOperator() && isRebound) {

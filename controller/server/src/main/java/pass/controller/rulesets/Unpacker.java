@@ -1,5 +1,6 @@
 package pass.controller.rulesets;
 
+import jakarta.servlet.http.HttpServletRequest;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -7,11 +8,12 @@ import java.util.List;
 import java.util.zip.GZIPInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.tukaani.xz.XZInputStream;
+import pass.controller.web.Bodies;
 
 /** From the bytes that were sent to the files of a rule set. It leaves encodings to the engine. */
-record Unpacker(int mostSent, int mostUnpacked) {
-  static final Unpacker SHARED = new Unpacker(64 << 20, 128 << 20);
-  static final Unpacker OWN = new Unpacker(8 << 20, 8 << 20);
+record Unpacker(int mostSent, int mostUnpacked, int mostLines) {
+  static final Unpacker SHARED = new Unpacker(64 << 20, 128 << 20, 1_000_000);
+  static final Unpacker OWN = new Unpacker(8 << 20, 8 << 20, 100_000);
 
   /** The name of a file that came without one. */
   static final String LONE_FILE = "local.rules";
@@ -22,8 +24,12 @@ record Unpacker(int mostSent, int mostUnpacked) {
   private static final int ANY_RATIO_UP_TO = 4 << 20;
   private static final int MOST_XZ_KIB = 128 << 10;
 
-  Content unpack(InputStream sent) throws IOException {
-    return unpack(sent.readNBytes(mostSent + 1));
+  Content upload(HttpServletRequest request) throws IOException {
+    try {
+      return unpack(Bodies.read(request, mostSent));
+    } catch (Unusable e) {
+      throw e.asProblem();
+    }
   }
 
   Content unpack(byte[] sent) {
@@ -44,7 +50,21 @@ record Unpacker(int mostSent, int mostUnpacked) {
         throw new Unusable(file.name() + " is compressed once more inside: compress only once");
       }
     }
+    // Each may come back from the engine as an error a hundred times its size.
+    if (files.stream().mapToLong(file -> lines(file.data())).sum() > mostLines) {
+      throw Unusable.tooLarge("the rules have more than " + mostLines + " lines");
+    }
     return Content.of(files);
+  }
+
+  private static int lines(byte[] text) {
+    int feeds = 0;
+    int returns = 0;
+    for (byte b : text) {
+      feeds += b == '\n' ? 1 : 0;
+      returns += b == '\r' ? 1 : 0;
+    }
+    return Math.max(feeds, returns);
   }
 
   private byte[] decompress(byte[] sent) {

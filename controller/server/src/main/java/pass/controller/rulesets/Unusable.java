@@ -1,10 +1,13 @@
 package pass.controller.rulesets;
 
+import org.springframework.http.HttpStatus;
+import pass.controller.web.Problem;
+
 /** Why an upload or a download yields no rules. The message is fit for whoever sent it. */
 final class Unusable extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  final boolean isTooLarge;
+  private final boolean isTooLarge;
 
   Unusable(String message) {
     this(message, false);
@@ -17,5 +20,11 @@ final class Unusable extends RuntimeException {
 
   static Unusable tooLarge(String message) {
     return new Unusable(message, true);
+  }
+
+  Problem asProblem() {
+    return isTooLarge
+        ? new Problem(HttpStatus.CONTENT_TOO_LARGE, getMessage())
+        : Problem.invalid(null, getMessage());
   }
 }

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static pass.controller.alerts.Events.batch;
 import static pass.controller.alerts.Events.event;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.LongStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import pass.controller.support.TestController;
@@ -45,5 +45,65 @@ class AlertStoreTest {
 
     assertThat(store.stored("edge", spool)).isEqualTo(5);
     assertThat(Events.sids(Json.tree(stored(controller)))).containsExactly(1L, 2L, 3L, 4L, 5L, 1L);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aCommitThatFailsLeavesNeitherAlertsNorTheirNumber(Vendor vendor) {
+    try (TestController controller = TestController.start(vendor)) {
+      AlertStore store = controller.bean(AlertStore.class);
+      AlertDatabase database = controller.bean(AlertDatabase.class);
+      database.write(sql -> sql.sql("CREATE UNIQUE INDEX trap ON alert (sid)").update());
+      var twins = List.of(new Alert(1, tenant, event(7)), new Alert(2, tenant, event(7)));
+
+      assertThatThrownBy(() -> store.store("edge", spool, twins)).hasMessageContaining("cannot");
+      assertThat(store.stored("edge", spool)).isZero();
+      assertThat(stored(controller)).isEmpty();
+
+      database.write(sql -> sql.sql("DROP INDEX trap").update());
+      assertThat(store.store("edge", spool, twins)).isEqualTo(2);
+      assertThat(stored(controller)).map(event -> event.get("id").asInt()).containsExactly(1, 2);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void noOddRecordJamsItsDevice(Vendor vendor) {
+    TestController controller = TestController.shared(vendor);
+    ObjectNode strange = event(1).put("src_ip", "gateway").put("src_port", 1e99).put("id", "mine");
+    strange.withObject("alert").put("signature", "zero \0 half \ud800 whole \ud83d\ude00");
+    strange.withObject("pass").put("policy", "\0");
+    new Events(controller, "edge")
+        .send(
+            tenant,
+            strange,
+            event(2).put("timestamp", "yesterday"),
+            event(3).put("timestamp", "+999999999-01-01T00:00:00Z"),
+            event(4).put("payload", "x".repeat(Row.MOST_EVENT)),
+            Json.object().put("alert", 5),
+            Json.parse("[6]"));
+
+    List<JsonNode> events = stored(controller);
+    assertThat(events).hasSize(6).allMatch(event -> event.get("host").asString().equals("edge"));
+    assertThat(events.get(0).at("/alert/signature").asString())
+        .isEqualTo("zero \0 half \ufffd whole \ud83d\ude00");
+    assertThat(events.get(1).get("timestamp").asString()).isEqualTo("yesterday");
+    assertThat(events.get(3).at("/pass/cut_from").asInt()).isGreaterThan(Row.MOST_EVENT);
+    assertThat(events.get(3).at("/alert/signature_id").asInt()).isEqualTo(4);
+    assertThat(events.get(5).at("/record/0").asInt()).isEqualTo(6);
+    assertThat(controller.operator().get("//actuator/prometheus").text())
+        .contains("pass_alerts_odd_total{reason=\"too_large\"}");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aQueryThatRunsOnIsStopped(Vendor vendor) {
+    var scans = new Scans(TestController.shared(vendor).bean(AlertDatabase.class), Duration.ofSeconds(1));
+    String endless =
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n";
+
+    assertThatThrownBy(() -> scans.run(endless, List.of(), (row, n) -> n))
+        .hasMessageContaining("took over 1 s");
+    assertThat(scans.run("SELECT 7", List.of(), (row, n) -> row.getInt(1))).containsExactly(7);
   }
 }

@@ -1,0 +1,45 @@
+package pass.controller.rulesets;
+
+import java.util.Optional;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.stereotype.Component;
+
+/** Which own rules a tenant had at each revision that it can roll back to. */
+@Component
+final class OwnRuleHistory {
+  /** Each is a revision of the tenant's, which has 100. The oldest of those may rest on one more. */
+  private static final int KEPT = 101;
+
+  private final JdbcClient jdbc;
+
+  OwnRuleHistory(JdbcClient jdbc) {
+    this.jdbc = jdbc;
+  }
+
+  /** {@code digest} is null for no rules. */
+  void add(long tenant, long revision, String digest) {
+    jdbc.sql("INSERT INTO own_rule_history VALUES (?, ?, ?)").params(tenant, revision, digest).update();
+    jdbc.sql(
+            """
+            DELETE FROM own_rule_history WHERE tenant = ? AND revision <= (
+              SELECT revision FROM own_rule_history WHERE tenant = ?
+              ORDER BY revision DESC LIMIT 1 OFFSET ?)""")
+        .params(tenant, tenant, KEPT)
+        .update();
+  }
+
+  /** Empty if it had none. */
+  Optional<String> digestAt(long tenant, long revision) {
+    return jdbc.sql(
+            """
+            SELECT digest FROM own_rule_history WHERE tenant = ? AND revision <= ?
+            ORDER BY revision DESC LIMIT 1""")
+        .params(tenant, revision)
+        .query(String.class)
+        .optional();
+  }
+
+  void forget(long tenant) {
+    jdbc.sql("DELETE FROM own_rule_history WHERE tenant = ?").param(tenant).update();
+  }
+}
