@@ -7,6 +7,8 @@ export CARGO_TARGET_DIR PASS_CACHE_DIR
 CARGO := cd sfunctions && PATH="$(CURDIR)/build/toolchain:$$PATH" cargo
 AGENT := $(MAKE) --no-print-directory -C agent -j$(shell nproc)
 AGENT_TESTS := tests/test_agent_compile.py tests/test_agent_device.py
+MAVEN := cd controller && mvn --batch-mode --quiet
+CONTROLLER_SOURCES := $(shell find controller -name target -prune -o -name test -prune -o -type f -print)
 VENV := build/venv/bin
 DLP := sfunctions/examples/dlp/dlp.c
 SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/include
@@ -14,12 +16,15 @@ SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/i
 # Two set-ups would fight over apt's lock, and cargo already uses every core.
 .NOTPARALLEL:
 .PHONY: help build build-agent test-agent install demo test test-sfunctions test-tests test-long lint format bench clean
+.PHONY: build-engine build-controller test-controller
 .PHONY: generate test-protocol
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
 
-build: build-agent ## Build the optimised programs into build/bin
+build: build-agent build-engine build-controller ## Build the optimised programs into build/bin
+
+build-engine: ## Build only pass-engine, its SDK and the example functions
 	@scripts/setup engine
 	$(CARGO) build --release --locked --package pass-engine --package pass-waf --package pass-sdk-c
 	install -D "$(CARGO_TARGET_DIR)/release/pass-engine" build/bin/pass-engine
@@ -33,20 +38,28 @@ build-agent: ## Build only pass-agent
 	$(AGENT)
 	install -D build/agent/release/pass-agent build/bin/pass-agent
 
+build-controller: build/bin/pass-controller ## Build only pass-controller
+
+build/bin/pass-controller: $(CONTROLLER_SOURCES)
+	@scripts/setup controller
+	$(MAVEN) -Dmaven.test.skip package
+	controller/install-server build
+
 # Builds only if it has to, so that `make build && sudo make install` compiles nothing as root.
 install: ## Install what `make build` made under PREFIX (default /usr/local)
-	@test -x build/bin/pass-engine -a -x build/bin/pass-agent -a -x build/bin/pass-dlp || $(MAKE) build
+	@test -x build/bin/pass-engine -a -x build/bin/pass-agent -a -x build/bin/pass-dlp -a -x build/bin/pass-controller || $(MAKE) build
 	install -D build/bin/pass-engine "$(DESTDIR)$(PREFIX)/bin/pass-engine"
 	install -D build/bin/pass-agent "$(DESTDIR)$(PREFIX)/bin/pass-agent"
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" build/bin/pass-dlp build/bin/pass-waf
 	install -D -m 644 build/include/pass.h "$(DESTDIR)$(PREFIX)/include/pass.h"
 	install -D -m 644 build/lib/libpass.a "$(DESTDIR)$(PREFIX)/lib/libpass.a"
+	controller/install-server "$(DESTDIR)$(PREFIX)"
 
-demo: build ## Find attacks in a generated capture, on one core and on all
+demo: build-agent build-engine ## Find attacks in a generated capture, on one core and on all
 	@scripts/setup python
 	python3 -m demo
 
-test: lint test-protocol test-agent test-sfunctions test-tests ## Run the linters and every test at a small size
+test: lint test-protocol test-agent test-sfunctions test-controller test-tests ## Run the linters and every test at a small size
 
 test-protocol: ## Check the generated files, and the C codec against its vectors
 	@scripts/setup agent python
@@ -61,6 +74,10 @@ test-sfunctions: ## Run the engine's own tests
 	@scripts/setup engine lab
 	$(CARGO) test --workspace --locked
 
+test-controller: build-agent build-engine ## Run the controller's tests, on SQLite and PostgreSQL (ARGS= goes to Maven)
+	@scripts/setup controller postgres
+	$(MAVEN) test $(ARGS)
+
 test-tests: build ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
 	@scripts/setup venv lab suricata
 	$(VENV)/pytest $(AGENT_TESTS:%=--ignore %) $(ARGS)
@@ -72,8 +89,9 @@ test-long: build ## Run the property and end-to-end tests at their full sizes
 	$(VENV)/pytest -m long $(ARGS)
 
 lint: ## Check formatting, lints and types
-	@scripts/setup engine agent linters venv
+	@scripts/setup engine agent controller linters venv
 	$(AGENT) lint
+	$(MAVEN) -Plint spotless:check test-compile
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
 	clang-format --dry-run --Werror sfunctions/sdk/include/pass.h $(DLP)
@@ -82,11 +100,12 @@ lint: ## Check formatting, lints and types
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
-	shellcheck .ci/run scripts/*
+	shellcheck .ci/run scripts/* controller/pass-controller controller/install-server
 
-format: ## Format the Rust, C and Python sources
-	@scripts/setup engine agent linters venv
+format: ## Format the Rust, C, Java and Python sources
+	@scripts/setup engine agent controller linters venv
 	$(AGENT) format
+	$(MAVEN) spotless:apply
 	$(CARGO) fmt --all
 	clang-format -i sfunctions/sdk/include/pass.h $(DLP)
 	$(MAKE) --no-print-directory -C protocol format
@@ -102,5 +121,5 @@ bench: build ## Benchmark; RULES= and PCAP= name your own input, ARGS=--help lis
 	python3 -m tests.bench $(if $(RULES),--rules "$(RULES)") $(if $(PCAP),--pcap "$(PCAP)") $(ARGS)
 
 clean: ## Remove all that was built
-	rm -rf build sfunctions/target .mypy_cache .pytest_cache .ruff_cache
+	rm -rf build sfunctions/target controller/target controller/*/target .mypy_cache .pytest_cache .ruff_cache
 	find demo tests -name __pycache__ -prune -exec rm -r {} +
