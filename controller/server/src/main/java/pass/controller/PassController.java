@@ -7,9 +7,20 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.scheduling.annotation.EnableScheduling;
 import pass.controller.settings.Flags;
+import pass.controller.tokens.Recovery;
 import picocli.CommandLine;
 
-/** pass-controller. */
+/**
+ * pass-controller. A tenant's change passes through these packages, in this order:
+ *
+ * <pre>
+ * access      who is calling (tokens, oidc), and whether they may
+ * web         the body, its preconditions, and problem replies
+ * policies    edits the config, has the agent and the engine (programs) judge it, and commits it
+ * desired     turns the commit into a revision, and tells every replica (store)
+ * southbound  sends the revision to the devices, and learns when they have applied it
+ * </pre>
+ */
 @SpringBootApplication(proxyBeanMethods = false)
 @EnableScheduling
 public class PassController {
@@ -20,7 +31,12 @@ public class PassController {
     CommandLine line = new CommandLine(flags);
     try {
       line.parseArgs(arguments);
-      if (!CommandLine.printHelpIfRequested(line.getParseResult())) {
+      if (CommandLine.printHelpIfRequested(line.getParseResult())) {
+        return;
+      }
+      if (flags.newOperatorToken) {
+        System.out.println(Recovery.newOperatorToken(flags));
+      } else {
         System.err.println("ready: " + url(start(flags)));
       }
     } catch (CommandLine.ParameterException e) {

@@ -30,7 +30,8 @@ CREATE TABLE placements (
 CREATE TABLE tenants (
   uid ${id},
   name ${name} NOT NULL UNIQUE,
-  terms TEXT NOT NULL
+  terms TEXT NOT NULL,
+  created BIGINT NOT NULL
 );
 
 CREATE TABLE tokens (

@@ -81,7 +81,7 @@ final class Committer {
       return new Holdings(stored, after.terms(), after.config(), false, 0);
     }
     if (!Objects.equals(before.terms(), after.terms())) {
-      tenants.update(new Tenant(space.uid(), space.name(), after.terms()));
+      tenants.update(space.uid(), after.terms());
     }
     return after;
   }

@@ -32,7 +32,7 @@ public final class Translator {
 
   public Translation translate(ObjectNode document) {
     LinedJson text = new LinedJson(document);
-    Programs.Result result = programs.agent(List.of("compile", "--json", "-"), text.bytes(), TIME_LIMIT);
+    Programs.Result result = programs.compile(text.bytes(), TIME_LIMIT);
     if (result.status() > 1 || !result.err().startsWith("{")) {
       throw new IllegalStateException("pass-agent ended with " + result.status() + ": " + result.err());
     }

@@ -30,6 +30,11 @@ public final class Programs implements AutoCloseable {
   /** How a run ended, and what it printed. */
   public record Result(int status, String out, String err) {}
 
+  private interface Starter {
+    Process start() throws IOException;
+  }
+
+  private static final int PIPE_BYTES = 4096;
   private static final int MOST_OUTPUT = 256 << 20;
   private static final int CORES = Runtime.getRuntime().availableProcessors();
 
@@ -37,36 +42,41 @@ public final class Programs implements AutoCloseable {
   private final Semaphore agents = new Semaphore(Math.max(8, 2 * CORES), true);
   private final Semaphore engines = new Semaphore(Math.max(4, CORES), true);
   private final ExecutorService pipes = Executors.newCachedThreadPool();
-  private final Path agent;
+  private final Standby compiler;
   private final Path engine;
   private final Path cache;
 
   Programs(Flags flags) {
-    agent = find("pass-agent", flags.agent, "--agent");
     engine = find("pass-engine", flags.engine, "--engine");
     cache = flags.data.resolve("cache").toAbsolutePath();
+    Path agent = find("pass-agent", flags.agent, "--agent");
+    compiler = new Standby(command(agent, List.of("compile", "--json", "-")));
   }
 
-  public Result agent(List<String> arguments, byte[] input, Duration timeout) {
-    return run(agents, agent, arguments, input, timeout);
+  /** {@code pass-agent compile --json} of a policy document. */
+  public Result compile(byte[] document, Duration timeout) {
+    return run(agents, compiler::take, document, timeout);
   }
 
   public Result engine(List<String> arguments, byte[] input, Duration timeout) {
-    return run(engines, engine, arguments, input, timeout);
+    return run(engines, command(engine, arguments)::start, input, timeout);
   }
 
-  private Result run(
-      Semaphore places, Path program, List<String> arguments, byte[] input, Duration timeout) {
+  private ProcessBuilder command(Path program, List<String> arguments) {
     ProcessBuilder builder = new ProcessBuilder(program.toString());
     builder.command().addAll(arguments);
     builder.environment().clear(); // Ours may hold the database's password.
     builder.environment().put("PASS_CACHE_DIR", cache.toString());
+    return builder;
+  }
+
+  private Result run(Semaphore places, Starter starter, byte[] input, Duration timeout) {
     try {
       if (!places.tryAcquire(timeout.toMillis(), TimeUnit.MILLISECONDS)) {
         throw new Problem(HttpStatus.SERVICE_UNAVAILABLE, "too many checks are running; try again");
       }
       try {
-        return converse(builder.start(), input, timeout);
+        return converse(starter.start(), input, timeout);
       } finally {
         places.release();
       }
@@ -74,7 +84,7 @@ public final class Programs implements AutoCloseable {
       throw Problem.invalid(
           null, "checking this took over the limit of %d s".formatted(timeout.toSeconds()));
     } catch (IOException | ExecutionException e) {
-      throw new IllegalStateException("cannot run " + program, e);
+      throw new IllegalStateException("a check could not be run", e);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new Problem(HttpStatus.SERVICE_UNAVAILABLE, "the controller is stopping");
@@ -84,7 +94,11 @@ public final class Programs implements AutoCloseable {
   private Result converse(Process process, byte[] input, Duration timeout)
       throws InterruptedException, ExecutionException, TimeoutException {
     try {
-      pipes.execute(() -> feed(process, input));
+      if (input.length <= PIPE_BYTES) {
+        feed(process, input);
+      } else {
+        pipes.execute(() -> feed(process, input));
+      }
       Future<String> out = pipes.submit(() -> drain(process.getInputStream()));
       Future<String> err = pipes.submit(() -> drain(process.getErrorStream()));
       if (!process.waitFor(timeout.toMillis(), TimeUnit.MILLISECONDS)) {
@@ -135,6 +149,7 @@ public final class Programs implements AutoCloseable {
 
   @Override
   public void close() {
+    compiler.close();
     pipes.shutdownNow();
   }
 }

@@ -16,6 +16,8 @@ import pass.controller.settings.Flags;
 /** The pool of connections to SQLite or PostgreSQL, with the schema up to date. */
 @Component
 public final class Database implements AutoCloseable {
+  public static final String SQLITE_FILE = "pass.db";
+
   private final HikariDataSource pool;
   private final boolean isPostgres;
 
@@ -54,7 +56,7 @@ public final class Database implements AutoCloseable {
 
   private static HikariConfig sqlite(Path data) {
     HikariConfig config = new HikariConfig();
-    config.setJdbcUrl("jdbc:sqlite:" + data.resolve("pass.db").toUri());
+    config.setJdbcUrl("jdbc:sqlite:" + data.resolve(SQLITE_FILE).toUri());
     config.addDataSourceProperty("journal_mode", "WAL");
     config.addDataSourceProperty("synchronous", "FULL");
     config.addDataSourceProperty("foreign_keys", "true");

@@ -2,6 +2,7 @@ package pass.controller.tenants;
 
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.springframework.context.ApplicationEventPublisher;
@@ -46,17 +47,15 @@ public final class Tenants {
   }
 
   public Tenant insert(String name, Terms terms) {
-    long uid =
-        jdbc.sql("INSERT INTO tenants (name, terms) VALUES (?, ?) RETURNING uid")
-            .params(name, Json.text(terms))
-            .query(Long.class)
-            .single();
-    return new Tenant(uid, name, terms);
+    return jdbc.sql("INSERT INTO tenants (name, terms, created) VALUES (?, ?, ?) RETURNING *")
+        .params(name, Json.text(terms), System.currentTimeMillis())
+        .query(Tenants::read)
+        .single();
   }
 
-  public void update(Tenant tenant) {
+  public void update(long uid, Terms terms) {
     jdbc.sql("UPDATE tenants SET terms = ? WHERE uid = ?")
-        .params(Json.text(tenant.terms()), tenant.uid())
+        .params(Json.text(terms), uid)
         .update();
   }
 
@@ -67,6 +66,6 @@ public final class Tenants {
 
   private static Tenant read(ResultSet row, int number) throws SQLException {
     Terms terms = Json.MAPPER.readValue(row.getString("terms"), Terms.class);
-    return new Tenant(row.getLong("uid"), row.getString("name"), terms);
+    return new Tenant(row.getLong("uid"), row.getString("name"), terms, Instant.ofEpochMilli(row.getLong("created")));
   }
 }

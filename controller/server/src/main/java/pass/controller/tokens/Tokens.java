@@ -34,7 +34,7 @@ public final class Tokens implements Authenticator {
   private static final String PREFIX = "pass_";
   private static final String SELECT =
       """
-      SELECT id, tokens.name, role, tenant, tenants.name AS tenant_name, created, expires
+      SELECT id, tokens.name, role, tenant, tenants.name AS tenant_name, tokens.created, expires
       FROM tokens LEFT JOIN tenants ON uid = tenant
       """;
 
