@@ -61,11 +61,16 @@ impl<T> Table<T> {
         self.index.is_empty()
     }
 
+    /// A caller that can guess a flow's slot is spared the hash.
+    #[inline]
+    pub fn holds(&self, slot: Slot, key: &FlowKey) -> bool {
+        matches!(self.flows.get(slot as usize), Some(Some((known, _))) if known == key)
+    }
+
     pub fn find(&self, key: &FlowKey) -> Option<Slot> {
         let hash = self.hash(key);
-        let holds_key = |slot: Slot| matches!(&self.flows[slot as usize], Some((k, _)) if k == key);
         self.index
-            .find(spread(hash), |&(h, slot)| h == hash && holds_key(slot))
+            .find(spread(hash), |&(h, slot)| h == hash && self.holds(slot, key))
             .map(|found| found.1)
     }
 

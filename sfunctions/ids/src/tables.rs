@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use pass_app::Wanted;
-use pass_matching::{Profile, Profiles, digest};
+use pass_matching::{Duties, Duty, Profile, digest};
 use pass_protocol::tables::{self, OnFailure, Step, Tenant};
 use pass_protocol::{Fid, Owner};
 use pass_rules::{Action, Printable, Rule};
@@ -174,11 +174,12 @@ impl Tables {
     }
 }
 
-impl Profiles for Tables {
+impl Duties for Tables {
     #[inline]
-    fn of(&self, route: &Route) -> (&Profile, u64) {
-        let entry = self.entry_of(route);
-        (&entry.profile, entry.stamp)
+    fn of(&self, route: &Route) -> Duty<'_> {
+        let Entry { profile, stamp, stance, on_failure, .. } = self.entry_of(route);
+        let fails_closed = *stance != Stance::Mirror && *on_failure == OnFailure::Closed;
+        Duty { profile, stamp: *stamp, fails_closed }
     }
 }
 

@@ -34,8 +34,11 @@ pub struct Tracker {
     share: (u64, u64),
     room: Room,
     drained_to: Slot,
-    /// Scratch space.
-    slots: Vec<Slot>,
+    /// Where the flows of the round's packets probably are, last packet first.
+    guesses: Vec<Option<Slot>>,
+    /// Of the latest packet.
+    latest: Slot,
+    candidates: Vec<Slot>,
     shared: Shared,
 }
 
@@ -105,7 +108,9 @@ impl Tracker {
             share: (number as u64, count as u64),
             room: Room::new(config.memory_cap / count),
             drained_to: 0,
-            slots: Vec::new(),
+            guesses: Vec::new(),
+            latest: 0,
+            candidates: Vec::new(),
             shared: Shared { config, pool, round: 0, spares, totals, skipped, unparsed },
         }
     }
@@ -159,19 +164,21 @@ impl Tracker {
     /// With many flows, most of a packet's time is cache misses. Asking for a whole share's flows
     /// first, and then for their conversations, lets those misses overlap.
     fn warm(&mut self, work: &Work) {
+        self.guesses.clear();
         if self.flows.len() < FLOWS_IN_CACHE {
             return;
         }
-        self.slots.clear();
-        for (packet, _) in &work.packets[work.tracked..work.parsed] {
-            let slot = FlowKey::of(packet).and_then(|(key, _)| self.flows.prefetch(&key));
-            self.slots.extend(slot.filter(|_| !packet.payload().is_empty()));
-        }
-        for &slot in &self.slots {
-            if let Some(conversation) = &self.flows.get(slot).conversation {
+        let packets = &work.packets[work.tracked..work.parsed];
+        let guess = |(packet, _): &(Packet, _)| self.flows.prefetch(&FlowKey::of(packet)?.0);
+        self.guesses.extend(packets.iter().map(guess));
+        for (&guess, (packet, _)) in self.guesses.iter().zip(packets) {
+            if let Some(slot) = guess.filter(|_| !packet.payload().is_empty())
+                && let Some(conversation) = &self.flows.get(slot).conversation
+            {
                 prefetch(&**conversation, size_of::<Conversation>());
             }
         }
+        self.guesses.reverse();
     }
 
     /// Ends some of the flows that are left at the end of the input.
@@ -207,6 +214,7 @@ impl Tracker {
             payload: Payload::Alone,
             refusal: None,
         };
+        let guess = self.guesses.pop().flatten().unwrap_or(self.latest);
         let Some((key, side)) = FlowKey::of(packet) else {
             step.flow = self.quoted_flow(packet, route, bytes);
             return work.steps.push(step);
@@ -221,7 +229,8 @@ impl Tracker {
                     || packet.checksum_ok(bytes)
             });
         }
-        let slot = self.slot_for((key, side), (packet, route), segment.as_ref(), work);
+        let slot = self.slot_for((key, side, guess), (packet, route), segment.as_ref(), work);
+        self.latest = slot;
         let (flow, context) = (self.flows.get(slot), &mut self.shared.context(work, route.stamp));
         flow.count(packet, side);
         let (pieces, body_bytes) = (context.work.stream_pieces.count(), context.work.body_bytes);
@@ -272,13 +281,15 @@ impl Tracker {
 
     fn slot_for(
         &mut self,
-        (key, side): (FlowKey, Side),
+        (key, side, guess): (FlowKey, Side, Slot),
         (packet, route): (&Packet, Route),
         segment: Option<&TcpHeader>,
         work: &mut Work,
     ) -> Slot {
         let (mut answered, mut resumed) = (None, route.resumed);
-        if let Some(slot) = self.flows.find(&key) {
+        if let Some(slot) =
+            self.flows.holds(guess, &key).then_some(guess).or_else(|| self.flows.find(&key))
+        {
             let has_expired = self.flows.has_expired(slot, packet.time);
             let (flow, pickup) = (self.flows.get(slot), self.shared.config.pickup);
             let is_same_owner = flow.route.owner == route.owner;
@@ -315,7 +326,7 @@ impl Tracker {
 
     /// Of the first few in the queue: the largest hoard, or the flow that has been silent longest.
     fn victim(&mut self, standing: Standing, suspect: u16) -> Slot {
-        let candidates = &mut self.slots;
+        let candidates = &mut self.candidates;
         candidates.clear();
         candidates.extend(self.room.candidates(standing, suspect));
         let worth = |&slot: &Slot| match self.flows.get(slot) {

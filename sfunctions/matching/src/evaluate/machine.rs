@@ -13,6 +13,9 @@ use crate::{Limits, Skip};
 
 /// The limit of a regex with the `O` flag, which is PCRE2's own default.
 const UNLIMITED_MATCHING: u32 = 10_000_000;
+/// How much wider the limits are where reaching one drops traffic. A regex that only steps through
+/// a long run of bytes, as honest pages make some do, then gets through a whole window.
+const PATIENCE: u32 = 32;
 /// What a regex search costs of the step budget.
 const REGEX_STEPS: i64 = 8;
 
@@ -66,6 +69,7 @@ pub(crate) struct Machine {
     pub skipped: Tally<Skip>,
     /// A limit has been hit since this was last taken.
     pub gave_up: bool,
+    pub is_patient: bool,
     /// They live from one program of a rule to the next.
     pub(super) registers: [u64; MAX_REGISTERS],
     regex: pcre2::Scratch,
@@ -82,6 +86,7 @@ impl Machine {
             limits,
             skipped: Tally::default(),
             gave_up: false,
+            is_patient: false,
             registers: [0; MAX_REGISTERS],
             regex: pcre2::Scratch::default(),
             steps_left: 0,
@@ -117,7 +122,12 @@ impl Machine {
     }
 
     fn run_all(&mut self, program: &Program, subject: Subject) -> Option<usize> {
-        self.steps_left = i64::from(self.limits.steps) + subject.bytes.len() as i64 / 2;
+        // The traffic is lost already, so more patience would only serve an attacker.
+        if self.is_patient && self.gave_up {
+            return None;
+        }
+        self.steps_left =
+            i64::from(self.widened(self.limits.steps)) + subject.bytes.len() as i64 / 2;
         self.remembers = !program.uses_registers;
         self.hopeless_from.clear();
         let end = self.run(&program.ops, &subject, 0);
@@ -130,6 +140,10 @@ impl Machine {
     fn give_up(&mut self, why: Skip) {
         self.skipped.add(why, 1);
         self.gave_up = true;
+    }
+
+    fn widened(&self, limit: u32) -> u32 {
+        if self.is_patient { limit.saturating_mul(PATIENCE) } else { limit }
     }
 
     pub(super) fn value(&self, operand: Operand) -> i64 {
@@ -234,8 +248,11 @@ impl Machine {
         search: (usize, bool, bool),
     ) -> Outcome {
         let (from, cut_start, partial) = search;
-        let match_limit =
-            if pattern.unlimited { UNLIMITED_MATCHING } else { self.limits.regex_matches };
+        let match_limit = if pattern.unlimited {
+            UNLIMITED_MATCHING
+        } else {
+            self.widened(self.limits.regex_matches)
+        };
         let outcome = pattern.regex.find(
             bytes,
             Search { from, cut_start, partial, match_limit },

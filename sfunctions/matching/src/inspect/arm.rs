@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use pass_track::{FlowId, Side, Work};
 
-use super::{Hit, Inspection, Profiles};
+use super::{Duties, Hit, Inspection};
 use crate::compile::index::source_of;
 
 const SPARE_LISTS: usize = 1024;
@@ -29,13 +29,13 @@ impl Armed {
         self.flows.iter().map(HashMap::len).sum()
     }
 
-    pub fn arm(&mut self, profiles: &impl Profiles, work: &Work, inspection: &mut Inspection) {
+    pub fn arm(&mut self, duties: &impl Duties, work: &Work, inspection: &mut Inspection) {
         let ([stream_hits, message_hits], [streams, messages]) =
             (&inspection.hits, &mut inspection.candidates);
 
         let mut hits = &stream_hits[..];
         for (index, job) in work.new_streams() {
-            let (profile, _) = profiles.of(work.route_of(&work.steps[job.step as usize]));
+            let profile = duties.of(work.route_of(&work.steps[job.step as usize])).profile;
             let (fresh, end) = (job.text.fresh, job.text.end());
             self.update(0, (work.flow_of(job.step), job.side), index, &mut hits, streams, |hit| {
                 let runs = profile.runs(hit.rule);
@@ -45,7 +45,7 @@ impl Armed {
 
         let mut hits = &message_hits[..];
         for (index, job) in work.new_messages() {
-            let (profile, _) = profiles.of(work.route_of(&work.steps[job.step as usize]));
+            let profile = duties.of(work.route_of(&work.steps[job.step as usize])).profile;
             self.update(1, (work.flow_of(job.step), job.side), index, &mut hits, messages, |hit| {
                 if !profile.runs(hit.rule) {
                     return Fate { is_candidate: false, stays: false };

@@ -3,7 +3,7 @@
 use pass_rules::Buffer;
 use pass_track::{Piece, Side, Source, Text, Work};
 
-use super::{Finding, Found, Hit, Inspection, Inspector, Parts, Profiles};
+use super::{Duties, Finding, Found, Hit, Inspection, Inspector, Parts};
 use crate::binding::Traffic;
 use crate::compile::index::source_of;
 use crate::evaluate::Subject;
@@ -36,17 +36,18 @@ fn has_prefilter(profile: &Profile, hit: &Hit) -> bool {
 }
 
 impl Inspector {
-    pub fn confirm(&mut self, profiles: &impl Profiles, work: &Work, inspection: &mut Inspection) {
+    pub fn confirm(&mut self, duties: &impl Duties, work: &Work, inspection: &mut Inspection) {
         let Inspection { findings, candidates: [streams, messages], .. } = inspection;
-        let profile_at = |step: u32| profiles.of(work.route_of(&work.steps[step as usize])).0;
         for hit in streams {
             let job = &work.streams[hit.job as usize];
-            self.confirm_stream(profile_at(job.step), work, hit, findings);
+            let duty = self.take_up(duties, work, &work.steps[job.step as usize]);
+            self.confirm_stream(duty.profile, work, hit, findings);
             findings.extend(self.limit_reached(hit, job.step, job.side));
         }
         for hit in messages {
             let job = &work.messages[hit.job as usize];
-            self.confirm_message(profile_at(job.step), work, hit, findings);
+            let duty = self.take_up(duties, work, &work.steps[job.step as usize]);
+            self.confirm_message(duty.profile, work, hit, findings);
             findings.extend(self.limit_reached(hit, job.step, job.side));
         }
     }

@@ -128,11 +128,27 @@ impl Inspector {
     pub fn skipped(&self) -> &Tally<Skip> {
         &self.machine.skipped
     }
+
+    /// Readies the machine for what `step` has brought.
+    #[inline]
+    fn take_up<'a>(&mut self, duties: &'a impl Duties, work: &Work, step: &Step) -> Duty<'a> {
+        let duty = duties.of(work.route_of(step));
+        self.machine.is_patient = duty.fails_closed;
+        duty
+    }
 }
 
-/// Gives the [`Profile`] that a route has in this epoch, with its stamp.
-pub trait Profiles {
-    fn of(&self, route: &Route) -> (&Profile, u64);
+/// What a route stands for in one epoch.
+#[derive(Clone, Copy)]
+pub struct Duty<'a> {
+    pub profile: &'a Profile,
+    pub stamp: u64,
+    /// A rule that runs into a limit drops traffic, so the limits are wider.
+    pub fails_closed: bool,
+}
+
+pub trait Duties {
+    fn of(&self, route: &Route) -> Duty<'_>;
 }
 
 impl Traffic {

@@ -8,7 +8,7 @@ use pass_rules::Buffer;
 use pass_track::{FlowId, MessageJob, Payload, Side, Source, StreamJob, Text, Work};
 
 use super::packet::Trial;
-use super::{Hit, Inspection, Inspector, Profiles};
+use super::{Duties, Duty, Hit, Inspection, Inspector};
 use crate::binding::Traffic;
 use crate::compile::index::{Transport, source_of};
 use crate::compile::rule::Arming;
@@ -92,12 +92,12 @@ impl Collector<'_> {
 }
 
 impl Inspector {
-    pub fn scan(&mut self, profiles: &impl Profiles, work: &Work, inspection: &mut Inspection) {
+    pub fn scan(&mut self, duties: &impl Duties, work: &Work, inspection: &mut Inspection) {
         inspection.hits.iter_mut().chain(&mut inspection.candidates).for_each(Vec::clear);
         for (index, step) in work.new_steps().filter(|(_, step)| step.payload != Payload::Flush) {
             let moment = Moment::of(work, index);
             let traffic = Traffic::of_packet(step, moment.packet);
-            for binding in profiles.of(work.route_of(step)).0.bindings() {
+            for binding in self.take_up(duties, work, step).profile.bindings() {
                 self.scan_packet(
                     &Trial { step: index, moment, traffic, binding },
                     &mut inspection.findings,
@@ -110,7 +110,7 @@ impl Inspector {
             let step = &work.steps[job.step as usize];
             let traffic =
                 Traffic::of_job(work, step, (job.side, job.direction), Some(job.protocol));
-            let (profile, stamp) = profiles.of(work.route_of(step));
+            let Duty { profile, stamp, .. } = self.take_up(duties, work, step);
             for binding in profile.bindings() {
                 let collector = &mut Collector { inspection, job: index, binding, traffic, window };
                 match job.scanned_under == stamp {
@@ -123,7 +123,7 @@ impl Inspector {
         self.messages.sort_unstable();
         for (index, job) in work.new_streams() {
             let step = &work.steps[job.step as usize];
-            let (profile, stamp) = profiles.of(work.route_of(step));
+            let Duty { profile, stamp, .. } = self.take_up(duties, work, step);
             let again = (job.scanned_under != stamp && job.text.start < job.text.fresh)
                 .then(|| as_new(&job.text));
             let text = again.as_ref().unwrap_or(&job.text);

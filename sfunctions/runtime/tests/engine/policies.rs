@@ -7,7 +7,7 @@ use pass_protocol::tables::{OnFailure, Step};
 use pass_protocol::{Judgement, Reject, Uninspected};
 use serde_json::json;
 
-use crate::harness::{Engine, Frame};
+use crate::harness::{Engine, Frame, compile};
 use crate::rig::{Policy, Rig, records};
 use crate::wire::{CLIENT, Connection, SERVER, talk};
 
@@ -131,6 +131,50 @@ fn a_rule_that_runs_into_a_limit_follows_on_failure() {
     assert!(
         Rig::new().judge(&closed.mirror(), &stream).iter().all(|it| *it == Judgement::default())
     );
+}
+
+#[test]
+fn a_closed_entry_gives_a_regex_time_for_a_long_honest_run() {
+    let rule =
+        r#"alert tcp any any -> any any (content:"go"; pcre:"/^(?:\w|%\d\d)+?\d!/R"; sid:1;)"#;
+    let mut connection = Connection::open(1);
+    let frames = connection.push(CLIENT, 0, &[b"go", &[b'a'; 20_000][..], b" 1!"].concat()).take();
+    let closed = Policy::new(rule);
+    let open = closed.with(|policy| policy.entry.on_failure = OnFailure::Open);
+    assert_eq!(Rig::new().judge(&open, &frames)[3].uninspected, Some(Uninspected::Limit));
+    assert_eq!(Rig::new().judge(&closed, &frames)[3], Judgement::default());
+}
+
+#[test]
+fn home_is_the_tenants_scope_and_all_else_is_external() {
+    let policy = Policy::new(
+        "alert udp $EXTERNAL_NET any -> any any (dsize:1; sid:1;)\n\
+        alert udp $HTTP_SERVERS any -> any any (dsize:1; sid:2;)\n\
+        alert udp !$EXTERNAL_NET any -> any any (dsize:1; sid:3;)",
+    )
+    .with(|policy| policy.tenant.scope[0].prefix = "10.1.0.0/24".parse().unwrap());
+    let own =
+        policy.with(|it| _ = it.tenant.variables.insert("HOME_NET".into(), "10.2.0.0/24".into()));
+    let sids = |policy, end: &str| {
+        let frame = build::udp(end.parse().unwrap(), end.parse().unwrap()).payload("x").ethernet();
+        Rig::new().pass(policy, &[frame]).sids()
+    };
+    let ends = ["10.1.0.255:1", "10.2.0.1:1", "[2001:db8::1]:1"];
+    assert_eq!(ends.map(|end| sids(&policy, end)), [vec![2, 3], vec![1], vec![1]]);
+    assert_eq!(ends.map(|end| sids(&own, end)), [vec![1], vec![2, 3], vec![1]]);
+}
+
+#[test]
+fn a_category_enables_the_setters_that_it_needs_in_another_set() {
+    let tester =
+        r#"alert tcp any any -> any any (msg:"ET EXPLOIT"; content:"b"; flowbits:isset,a; sid:1;)"#;
+    let setter =
+        compile(r#"drop tcp any any -> any any (content:"a"; flowbits:set,a; sid:2;)"#, true);
+    let policy = Policy::new(tester).with(|policy| {
+        policy.library.rule_sets.values_mut().for_each(|sets| sets.push(setter.clone()));
+        policy.entry.chain[0].categories = Some(vec!["exploit".into()]);
+    });
+    assert_eq!(Rig::new().pass(&policy, &talk(&[b"a", b"b"])).sids(), [1]);
 }
 
 #[test]
