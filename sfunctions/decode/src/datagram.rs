@@ -95,6 +95,18 @@ impl Datagram {
         self.len.is_some_and(|len| self.covered >= len)
     }
 
+    /// Whether `arrival`, which does not conflict with it, is all that it lacks.
+    pub fn is_completed_by(&self, arrival: &Arrival) -> bool {
+        let extend = |covered: usize, (offset, end)| match offset <= covered {
+            true => covered.max(end),
+            false => covered,
+        };
+        let covered = extend(self.covered, (arrival.fragment.offset, arrival.end()));
+        let covered = self.pieces.iter().map(|it| (it.offset, it.end())).fold(covered, extend);
+        let len = self.len.or((!arrival.fragment.more).then_some(arrival.end()));
+        len.is_some_and(|len| covered >= len)
+    }
+
     /// Whether receivers could disagree on the datagram, were `arrival` added.
     pub fn conflicts_with(&self, arrival: &Arrival) -> bool {
         let (end, last) = (arrival.end(), !arrival.fragment.more);

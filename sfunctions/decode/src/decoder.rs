@@ -149,6 +149,12 @@ impl Decoder {
                     if arrival.is_oversized() {
                         break self.stopped(Stop::Malformed, false);
                     }
+                    // A drop is remembered for one datagram of a frame, the outer one. The inner
+                    // one's fragment could come again in another, and complete it unseen.
+                    let is_nested = self.config.inline && outer.rebuilt;
+                    if is_nested && self.defrag.would_complete(&outer, &arrival) {
+                        break self.count(Skip::TooDeep, Outcome::Malformed);
+                    }
                     let added = self.defrag.add(&self.config, &outer, &arrival, &mut self.skipped);
                     conflict |= added.conflict;
                     datagrams += 1;

@@ -79,6 +79,11 @@ impl Defrag {
         Added { conflict, complete: None }
     }
 
+    pub fn would_complete(&self, packet: &Packet, arrival: &Arrival) -> bool {
+        let held = self.waiting.get(&Key::of(packet, arrival.fragment.id));
+        held.is_some_and(|(_, datagram)| datagram.is_completed_by(arrival))
+    }
+
     pub fn withdraw(&mut self, packet: &Packet, id: u32) {
         let key = Key::of(packet, id);
         if self.waiting.get(&key).is_some_and(|(_, datagram)| datagram.fragments == 1) {

@@ -173,3 +173,23 @@ fn a_rebuilt_datagram_may_be_a_tunnel_that_holds_fragments() {
     assert_eq!((bench.payload(), bench.last().depth), (HELLO.to_vec(), 1));
     assert!(bench.read(Packet::checksum_ok));
 }
+
+#[test]
+fn inline_one_frame_never_completes_two_datagrams() {
+    let tunnelled = |inner: &Vec<u8>| ip(false, 41, &[&inner[14..]]);
+    for last in 0..3 {
+        let mut bench = Bench::with(Config { inline: true, ..Config::default() });
+        let mut inner = tcp(true).fragments(1, 16);
+        let last = tunnelled(&inner.remove(last));
+        for outer in inner.iter().flat_map(|inner| tunnelled(inner).fragments(2, 32)) {
+            assert_eq!(bench.send(&outer), Outcome::Decoded);
+        }
+        let outcomes: Vec<_> = last.fragments(3, 32).iter().map(|it| bench.send(it)).collect();
+        assert_eq!(outcomes, [Outcome::Decoded, Outcome::Malformed]);
+        assert_eq!(bench.skipped(Skip::TooDeep), 1);
+
+        // The receiver still has the other fragments, so a second copy has to be judged with them.
+        assert_eq!(bench.send(&last.ethernet()), Outcome::Decoded);
+        assert_eq!(bench.payload(), HELLO);
+    }
+}
