@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pass_decode::{Time, protocol};
 use pass_protocol::tables::OnFailure;
 use pass_protocol::{DropReason, Judgement, Uninspected};
-use pass_reorder::{Class, Load, Wait};
+use pass_reorder::{Claim, Class, Load, Wait};
 use pass_runtime::{Bank, Payer};
 use pass_soft::Bound;
 use pass_wire::Offload;
@@ -25,6 +25,8 @@ pub(crate) struct Frame {
     pub bank: Arc<Bank>,
     pub payer: Payer,
     pub load: Load,
+    /// What its credits are for, once it is admitted.
+    pub claim: Claim,
     pub is_fragment: bool,
     /// The target's.
     pub judgement: Judgement,

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use pass_decode::{Packet, Time};
 use pass_protocol::Port;
-use pass_reorder::Load;
+use pass_reorder::{Claim, Load};
 use pass_runtime::{AuditLog, Bank};
 use pass_soft::{Arrival, Target};
 use pass_wire::Receiver;
@@ -95,6 +95,7 @@ impl Intake {
                         lane: ruling.lane,
                         cost: cost as u32,
                     },
+                    claim: Claim::Passage,
                     payer: bank.payer(&ruling),
                     bank: bank.clone(),
                     is_fragment: ruling.is_fragment,

@@ -92,8 +92,11 @@ impl Traffic {
         let (mut judgement, load) = (frame.judgement, frame.load);
         let class = self.credits.class_of(load.lane);
         if judgement.drop.is_none() && !frame.bounds.is_empty() {
-            if self.credits.take(&load, class, Claim::Inspection) {
-                return self.send_to_host(Arc::new(frame), class, now);
+            // A passive device has nothing but mirrors, so they get the largest pool.
+            let is_mirror = frame.wait(now).verdicts == 0 && !self.outboxes.is_empty();
+            let claim = if is_mirror { Claim::Mirror } else { Claim::Inspection };
+            if self.credits.take(&load, class, claim) {
+                return self.send_to_host(Arc::new(Frame { claim, ..frame }), class, now);
             }
             judgement.merge(frame.when_overloaded(class));
         }
@@ -223,7 +226,7 @@ impl Traffic {
 
     pub fn let_go(&mut self, frame: Arc<Frame>) {
         if let Some(frame) = Arc::into_inner(frame) {
-            self.credits.give_back(&frame.load);
+            self.credits.give_back(&frame.load, frame.claim);
         }
     }
 

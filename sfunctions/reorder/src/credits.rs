@@ -9,12 +9,17 @@ use crate::{Class, LaneId, Load};
 
 /// More than a TCP sender's first flight.
 const MOUSE_COST: usize = 24 << 10;
+/// Elephants leave one part in this many of their tenant's credits to the mice.
+const MICE_PART: usize = 8;
 
-/// What a frame needs its credit for.
+/// What a frame needs its credit for. Each has a pool of its own, so a backlog of one kind never
+/// costs a frame of another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Claim {
     Inspection,
-    /// It only waits for its port, so it may come in when the workers' queues are full.
+    /// The workers get it, but it waits for no verdict. Nothing slows its sender down.
+    Mirror,
+    /// It only waits for its port.
     Passage,
 }
 
@@ -23,7 +28,8 @@ struct Tenant {
     weight: u32,
 }
 
-pub struct Credits {
+#[derive(Default)]
+struct Pool {
     cap: usize,
     used: usize,
     /// Only those that have credits out. They alone count in `weights`.
@@ -32,34 +38,48 @@ pub struct Credits {
     lanes: HashMap<LaneId, usize>,
 }
 
+/// The pools, by claim.
+pub struct Credits([Pool; 3]);
+
 impl Credits {
     pub fn new(cap: usize) -> Self {
-        Self { cap, used: 0, tenants: HashMap::default(), weights: 0, lanes: HashMap::default() }
+        Self([cap / 2, cap / 4, cap / 4].map(|cap| Pool { cap, ..Pool::default() }))
     }
 
     pub fn used(&self) -> usize {
-        self.used
+        self.0.iter().map(|pool| pool.used).sum()
     }
 
     pub fn class_of(&self, lane: LaneId) -> Class {
-        match self.lanes.get(&lane) {
-            Some(&used) if used >= MOUSE_COST => Class::Elephant,
-            _ => Class::Mouse,
-        }
+        let used: usize = self.0.iter().filter_map(|pool| pool.lanes.get(&lane)).sum();
+        if used >= MOUSE_COST { Class::Elephant } else { Class::Mouse }
     }
 
-    /// The busy tenants divide half of the cap by weight. The other half is for those that come
-    /// while the others still hold what was their share before.
     pub fn take(&mut self, load: &Load, class: Class, claim: Claim) -> bool {
+        self.0[claim as usize].take(load, class)
+    }
+
+    pub fn give_back(&mut self, load: &Load, claim: Claim) {
+        self.0[claim as usize].give_back(load);
+    }
+}
+
+impl Pool {
+    /// The busy tenants divide half of the cap by weight. The other half is for those that come
+    /// while the others still hold what was their part before.
+    fn take(&mut self, load: &Load, class: Class) -> bool {
         let (used, weights) = match self.tenants.get(&load.owner) {
             Some(tenant) => (tenant.used, self.weights),
             None => (0, self.weights + load.weight as usize),
         };
-        let quarter = self.cap / 8 * load.weight as usize / weights;
-        let quarters =
-            2 + usize::from(class == Class::Mouse) + usize::from(claim == Claim::Passage);
+        let part = self.cap / 2 * load.weight as usize / weights;
+        // An elephant leaves as much free as it has, so one that ignores losses shuts out no other.
+        let to_leave = match class {
+            Class::Mouse => 0,
+            Class::Elephant => self.lanes.get(&load.lane).map_or(0, |&it| it).max(part / MICE_PART),
+        };
         let cost = load.cost as usize;
-        if used > quarter * quarters || self.used + cost > self.cap {
+        if used + to_leave > part || self.used + cost > self.cap {
             return false;
         }
         let new = Tenant { used: 0, weight: load.weight };
@@ -69,7 +89,7 @@ impl Credits {
         true
     }
 
-    pub fn give_back(&mut self, load: &Load) {
+    fn give_back(&mut self, load: &Load) {
         let cost = load.cost as usize;
         self.used -= cost;
         if let Entry::Occupied(mut lane) = self.lanes.entry(load.lane) {

@@ -32,11 +32,41 @@ fn turn<T>(queue: &mut FairQueue<T>, budget: usize) -> Vec<T> {
 fn an_elephant_leaves_credits_for_mice_for_passage_and_for_other_tenants() {
     let mut credits = Credits::new(CAP);
     let taken = fill(&mut credits, |_| load(1, 1, 0));
-    assert_eq!((taken, credits.class_of(0)), (CAP / 4 / 2000 + 1, Class::Elephant));
+    assert_eq!((taken, credits.class_of(0)), (CAP / 8 / 2000 + 1, Class::Elephant));
     assert!(offer(&mut credits, load(1, 1, 0), Claim::Passage));
     assert!(fill(&mut credits, |n| load(1, 1, 1 + n)) > 500);
     assert!(fill(&mut credits, |_| load(2, 1, u64::MAX)) >= taken / 2);
     assert!(credits.used() <= CAP);
+}
+
+#[test]
+fn a_backlog_of_one_claim_costs_the_others_nothing() {
+    let claims = [Claim::Inspection, Claim::Mirror, Claim::Passage];
+    let room = |credits: &mut Credits, claim| {
+        (0..).take_while(|_| offer(credits, load(1, 1, 0), claim)).count()
+    };
+    for claim in claims {
+        let mut credits = Credits::new(CAP);
+        for other in claims.into_iter().filter(|&other| other != claim) {
+            for (tenant, flood) in (1..100).zip((1..).map(|n: u64| n << 32)) {
+                let mice = (flood..).map(|lane| load(tenant, 1, lane));
+                mice.take_while(|&mouse| offer(&mut credits, mouse, other)).for_each(drop);
+            }
+        }
+        assert_eq!(room(&mut credits, claim), room(&mut Credits::new(CAP), claim), "{claim:?}");
+        assert!(credits.used() <= CAP);
+    }
+}
+
+#[test]
+fn an_elephant_that_never_slows_down_leaves_room_for_the_next_and_all_of_them_for_mice() {
+    let mut credits = Credits::new(CAP);
+    let first = fill(&mut credits, |_| load(1, 1, 1));
+    assert!(fill(&mut credits, |_| load(1, 1, 2)) >= first / 2);
+    for lane in 3..6 {
+        fill(&mut credits, |_| load(1, 1, lane));
+    }
+    assert!(fill(&mut credits, |n| load(1, 1, 100 + n)) >= first / 6);
 }
 
 #[test]
@@ -45,7 +75,7 @@ fn credits_that_are_given_back_restore_the_whole_share() {
     let alone = fill(&mut credits, |_| load(1, 1, 1));
     let beside = fill(&mut credits, |_| load(2, 3, 2));
     assert_eq!(beside, alone * 3 / 4 + 1);
-    (0..alone).for_each(|_| credits.give_back(&load(1, 1, 1)));
+    (0..alone).for_each(|_| credits.give_back(&load(1, 1, 1), Claim::Inspection));
     assert_eq!(credits.class_of(1), Class::Mouse);
     assert_eq!(beside + fill(&mut credits, |_| load(2, 3, 2)), alone);
 }
