@@ -2,7 +2,7 @@
 
 import itertools
 import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import pytest
@@ -53,10 +53,10 @@ def engine(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Engine:
 
 
 @pytest.fixture
-def forward(engine, tmp_path):
+def forward(engine: Engine, tmp_path: Path) -> Callable[..., tuple[Run, list[bytes]]]:
     """Runs with -w, and also returns the frames that were written."""
 
-    def run(frames, rules, *options):
+    def run(frames: Iterable[bytes], rules: str, *options: object) -> tuple[Run, list[bytes]]:
         done = engine.inspect(frames, rules, "-w", tmp_path / "out.pcap", *options).checked()
         rest, written = (tmp_path / "out.pcap").read_bytes()[24:], []
         while rest:

@@ -31,7 +31,7 @@ from tests.live.traffic import PHANTOM_CLIENT, PHANTOM_SERVER, Tap, tcp_frame
 # workers.
 COSTLY_RULES = "\n".join(
     f'alert udp any any -> any any (content:"flood"; pcre:"/[a-z]{{4}}[0-9]{{{sid}}}/"; sid:{sid};)'
-    for sid in range(1, 21)
+    for sid in range(1, 201)
 )
 FLOOD = b"flood" * 280
 SHORT_QUEUES = "--set", "inline.memcap=8mb"
@@ -68,7 +68,7 @@ def test_a_flooded_tenant_does_not_take_anothers_share(lab: Lab, on_failure: str
         if on_failure == "closed"
         else ("not_inspected", "open.overload")
     )
-    separately = "--header", "Connection: close", "--parallel", "--parallel-immediate"
+    separately = "--header", "Connection: close"
     with ThreadPoolExecutor() as pool:
         flooding = pool.submit(flood)
         try:

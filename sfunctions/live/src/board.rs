@@ -4,6 +4,7 @@
 //! task for the elephants. So a mouse waits for one such task at most, and no kind of flood keeps
 //! any kind of work from its turn.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use pass_reorder::Class;
@@ -233,9 +234,9 @@ impl Board {
             return None;
         }
         let mut frames = Vec::new();
-        outbox.pop(class, SENT, |frame| {
+        outbox.pop(class, SENT, |frame, cost| {
             frames.push(frame);
-            true
+            cost
         });
         self.is_sending[port] = true;
         Some(Task::Send(port, frames, Vec::new()))
@@ -253,7 +254,9 @@ impl Board {
         self.shares.pipeline.own_task(worker, true).map(Task::Inspect)
     }
 
-    pub fn complete(&mut self, task: Task, worker: usize, now: u64) {
+    /// `time` is when the task ran.
+    pub fn complete(&mut self, task: Task, worker: usize, time: Range<u64>) {
+        let now = time.end;
         let traffic = &mut self.traffic;
         match task {
             Task::Receive(visit) => {
@@ -272,7 +275,7 @@ impl Board {
                     traffic.note_sent(frame, refused.contains(&index));
                 }
             }
-            Task::Inspect(task) => self.shares.complete(task, worker),
+            Task::Inspect(task) => self.shares.complete(task, worker, time.end - time.start),
             Task::Commit(shares) => {
                 self.is_committing = false;
                 shares.into_iter().for_each(|share| self.shares.retire(share, traffic));

@@ -21,6 +21,8 @@ pub(crate) struct Cargo {
     pub parcels: Vec<Parcel>,
     /// Commit's.
     pub judgements: Vec<Judgement>,
+    /// What its tasks have taken so far.
+    pub nanoseconds: u64,
 }
 
 fn source_of(parcel: &Parcel) -> &[u8] {

@@ -33,7 +33,7 @@ impl Device {
             worker.report.busy[stage as usize] += Duration::from_nanos(now - started);
             board = lock(&self.board);
             board.workers[number].copy_from(&worker.report);
-            board.complete(task, number, now);
+            board.complete(task, number, started..now);
         }
     }
 
@@ -113,8 +113,9 @@ impl Device {
                 drop(board);
                 self.run_task(&mut task, &mut worker);
                 board = lock(&self.board);
-                board.complete(task, 0, self.now());
-                board.traffic.expire(self.now());
+                let now = self.now();
+                board.complete(task, 0, now..now);
+                board.traffic.expire(now);
                 self.wake_one(&board);
             }
             let is_idle = board.traffic.is_empty();

@@ -60,7 +60,12 @@ impl Shares {
         let (mut shares, mut open) = (Vec::<Boxed>::new(), [usize::MAX; SHARES]);
         traffic.gather(class, GATHERED[class as usize], now, |parcel| {
             let (index, bank) = (share_of(parcel.bound()), &parcel.frame.bank);
-            if shares.get(open[index]).is_none_or(|share| !std::ptr::eq(share.bank(), &**bank)) {
+            // A share is one tenant's, so that its time is.
+            let fits = |share: &Boxed| {
+                std::ptr::eq(share.bank(), &**bank)
+                    && share.cargo.parcels[0].frame.load.owner == parcel.frame.load.owner
+            };
+            if !shares.get(open[index]).is_some_and(fits) {
                 open[index] = shares.len();
                 shares.push(self.blank(index, Errand::Track, bank));
             }
@@ -92,7 +97,8 @@ impl Shares {
         self.commit_order[share.index].book(self.pipeline.enter(share, worker));
     }
 
-    pub fn complete(&mut self, task: Task<Cargo>, worker: usize) {
+    pub fn complete(&mut self, mut task: Task<Cargo>, worker: usize, nanoseconds: u64) {
+        task.cargo().nanoseconds += nanoseconds;
         let Some(share) = self.pipeline.complete(task, worker) else { return };
         let lane = &mut self.commit_order[share.index];
         lane.arrive(share.turn, share);
@@ -104,7 +110,13 @@ impl Shares {
 
     /// Takes back a committed share, and passes on its verdicts.
     pub fn retire(&mut self, mut share: Boxed, traffic: &mut Traffic) {
-        let Cargo { parcels, judgements } = &mut share.cargo;
+        let Cargo { parcels, judgements, nanoseconds } = &mut share.cargo;
+        let (mut loads, nanoseconds) =
+            (parcels.iter().map(|parcel| parcel.frame.load), std::mem::take(nanoseconds));
+        if let Some(first) = loads.next() {
+            let cost = loads.fold(first.cost.into(), |sum: u64, load| sum + u64::from(load.cost));
+            traffic.paces.note(first.owner, cost, nanoseconds);
+        }
         for (parcel, judgement) in parcels.drain(..).zip(judgements.drain(..)) {
             traffic.judge(parcel.receipt(), judgement);
             traffic.let_go(parcel.frame);

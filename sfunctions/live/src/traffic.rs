@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use pass_protocol::tables::OnFailure;
-use pass_protocol::{DropReason, Judgement};
-use pass_reorder::{Claim, Class, Credits, FairQueue, Load, Reorder, Ticket, Wait};
+use pass_protocol::{DropReason, Judgement, Uninspected};
+use pass_reorder::{Claim, Class, Credits, FairQueue, Load, Paces, Reorder, Ticket, Wait};
 use pass_runtime::{DroppedDatagrams, Ledger, Payer};
 use pass_soft::Bound;
 use pass_wire::{Offload, refusals};
@@ -61,6 +61,7 @@ pub(crate) struct Traffic {
     /// By port. A passive device has none.
     pub outboxes: Vec<FairQueue<Outgoing>>,
     pub notices: Vec<Notice>,
+    pub paces: Paces,
     pub ledger: Ledger,
     pub late_verdicts: u64,
     credits: Credits,
@@ -75,6 +76,7 @@ impl Traffic {
             inbox: FairQueue::default(),
             outboxes: (0..2 * usize::from(is_inline)).map(|_| FairQueue::default()).collect(),
             notices: Vec::new(),
+            paces: Paces::default(),
             ledger: Ledger::default(),
             late_verdicts: 0,
             credits: Credits::new(config.memory),
@@ -99,6 +101,10 @@ impl Traffic {
                 return self.send_to_host(Arc::new(Frame { claim, ..frame }), class, now);
             }
             judgement.merge(frame.when_overloaded(class));
+            if judgement.drop.is_none() && frame.wait(now).verdicts > 0 {
+                // Behind its flow's backlog it could not pass, so that passes too.
+                self.inbox.take_backlog(load.lane).into_iter().for_each(|parcel| self.shed(parcel));
+            }
         }
         if judgement.drop.is_some() || self.outboxes.is_empty() {
             self.book(&frame, judgement);
@@ -126,14 +132,14 @@ impl Traffic {
     /// The next parcels of a class, to about the cost of `budget`.
     pub fn gather(&mut self, class: Class, budget: usize, now: u64, mut each: impl FnMut(Parcel)) {
         let mut stale = Vec::new();
-        self.inbox.pop(class, budget, |parcel| {
-            let is_fresh = now < parcel.stale_at;
-            if is_fresh {
-                each(parcel)
-            } else {
-                stale.push(parcel)
+        self.inbox.pop(class, budget, |parcel, _| {
+            if now >= parcel.stale_at {
+                stale.push(parcel);
+                return 0;
             }
-            is_fresh
+            let price = self.paces.price(&parcel.frame.load);
+            each(parcel);
+            price
         });
         stale.into_iter().for_each(|parcel| self.shed(parcel));
         self.release();
@@ -144,7 +150,12 @@ impl Traffic {
         let is_forwarded = match parcel.ticket {
             Some(ticket) if self.reorder.settle(ticket, judgement) => judgement.drop.is_none(),
             // Its deadline has settled it.
-            _ => parcel.frame.wait(0).on_failure == OnFailure::Open,
+            Some(_) => parcel.frame.wait(0).on_failure == OnFailure::Open,
+            None => {
+                let uninspected = Some(Uninspected::Overload);
+                self.judge(parcel.receipt(), Judgement { uninspected, ..Judgement::default() });
+                true
+            }
         };
         if is_forwarded {
             self.note_unseen(std::slice::from_ref(parcel.bound()));
@@ -232,6 +243,7 @@ impl Traffic {
 
     pub fn tidy(&mut self) {
         self.inbox.tidy();
+        self.paces.tick();
         self.outboxes.iter_mut().for_each(FairQueue::tidy);
     }
 }

@@ -91,9 +91,9 @@ impl<T> FairQueue<T> {
         }
     }
 
-    /// Hands out items of `class`, lane by lane, until they have cost `budget`. What `serve`
-    /// returns false for was shed, and costs nothing.
-    pub fn pop(&mut self, class: Class, budget: usize, mut serve: impl FnMut(T) -> bool) {
+    /// Hands out items of `class`, lane by lane, until they have used up `budget`. `serve` gets
+    /// each with its cost, and returns what its tenant is to be charged.
+    pub fn pop(&mut self, class: Class, budget: usize, mut serve: impl FnMut(T, usize) -> usize) {
         let mut spent = 0;
         while spent < budget
             && let Some(&(clock, owner)) = self.waiting[class as usize].first()
@@ -111,7 +111,7 @@ impl<T> FairQueue<T> {
                 && let Some(Item { item, cost, .. }) = lane.pop_front_if(is_due)
             {
                 self.cost -= cost as usize;
-                spent += if serve(item) { cost as usize } else { 0 };
+                spent += serve(item, cost as usize);
             }
             match lane.front() {
                 Some(next) => tenant.lanes[next.class as usize].push_back(id),
@@ -130,6 +130,12 @@ impl<T> FairQueue<T> {
                 }
             }
         }
+    }
+
+    /// Takes out all of a lane's items but the first, which keeps the lane's turn.
+    pub fn take_backlog(&mut self, lane: LaneId) -> Vec<T> {
+        let backlog = self.lanes.get_mut(&lane).into_iter().flat_map(|items| items.drain(1..));
+        backlog.inspect(|taken| self.cost -= taken.cost as usize).map(|taken| taken.item).collect()
     }
 
     /// Takes out the stale items at the front of every lane, for when nobody pops.

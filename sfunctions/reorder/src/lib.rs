@@ -1,14 +1,16 @@
 //! What stands between a live device's ports and its workers, free of threads, clocks and packets.
 //!
-//! `credits` says whether a frame may come in, `fair` whose turn it is, and `reorder` when a frame
-//! may leave.
+//! `credits` says whether a frame may come in, `fair` whose turn it is, `pace` how long a turn
+//! takes, and `reorder` when a frame may leave.
 
 mod credits;
 mod fair;
+mod pace;
 mod reorder;
 
 pub use credits::{Claim, Credits};
 pub use fair::FairQueue;
+pub use pace::Paces;
 use pass_protocol::Owner;
 pub use reorder::{Reorder, Ticket, Wait};
 

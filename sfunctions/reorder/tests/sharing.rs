@@ -1,7 +1,7 @@
 //! Credits and the fair queue: who gets in, and who is served.
 
 use pass_protocol::Owner;
-use pass_reorder::{Claim, Class, Credits, FairQueue, Load};
+use pass_reorder::{Claim, Class, Credits, FairQueue, Load, Paces};
 
 const CAP: usize = 8 << 20;
 
@@ -20,9 +20,9 @@ fn fill(credits: &mut Credits, load: impl Fn(u64) -> Load) -> usize {
 fn turn<T>(queue: &mut FairQueue<T>, budget: usize) -> Vec<T> {
     let mut served = Vec::new();
     if let Some(class) = queue.next_class() {
-        queue.pop(class, budget, |item| {
+        queue.pop(class, budget, |item, cost| {
             served.push(item);
-            true
+            cost
         });
     }
     served
@@ -107,6 +107,33 @@ fn tenants_are_served_by_weight_however_many_flows_of_whatever_class_they_have()
 }
 
 #[test]
+fn a_tenant_whose_packets_are_dear_gets_short_turns_and_no_more_time() {
+    let nanoseconds = |load: &Load| [8_000, 800_000][usize::from(load.owner.tenant)];
+    let (mut queue, mut paces, mut time) = (FairQueue::default(), Paces::default(), [0_u64; 2]);
+    for load in [load(0, 1, 0), load(1, 1, 1)] {
+        (0..100_000).for_each(|_| queue.push(&load, Class::Elephant, load));
+        paces.note(load.owner, load.cost.into(), nanoseconds(&load));
+    }
+    for _ in 0..400 {
+        let before = time.iter().sum::<u64>();
+        queue.pop(Class::Elephant, 256 << 10, |load, _| {
+            time[usize::from(load.owner.tenant)] += nanoseconds(&load);
+            paces.price(&load)
+        });
+        assert!(time.iter().sum::<u64>() - before < 2_000_000);
+    }
+    assert!(time[0].abs_diff(time[1]) < time[0] / 50, "{time:?}");
+}
+
+#[test]
+fn a_lane_whose_backlog_is_taken_keeps_its_first_item() {
+    let mut queue = FairQueue::default();
+    (1..=3).for_each(|n| queue.push(&load(1, 1, 7), Class::Elephant, n));
+    assert_eq!((queue.take_backlog(7), queue.take_backlog(8)), (vec![2, 3], vec![]));
+    assert_eq!((turn(&mut queue, 1 << 20), queue.cost()), (vec![1], 0));
+}
+
+#[test]
 fn an_idle_tenant_saves_up_no_turns() {
     let mut queue = FairQueue::default();
     (0..5000).for_each(|_| queue.push(&load(1, 1, 1), Class::Elephant, 1));
@@ -129,9 +156,9 @@ fn every_item_comes_out_once_and_each_lane_in_order() {
             sent[lane].push(now);
             let mut leave = |(lane, at): (usize, i32)| left[lane].push(at);
             match random.u8(..12) {
-                0 | 1 => queue.pop(class, random.usize(..9000), |item| {
+                0 | 1 => queue.pop(class, random.usize(..9000), |item, cost| {
                     leave(item);
-                    random.bool()
+                    cost * random.usize(..3)
                 }),
                 2 => queue.shed(|&(_, at)| at < now - 30, leave),
                 3 => queue.tidy(),

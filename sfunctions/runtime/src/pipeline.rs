@@ -67,6 +67,13 @@ pub enum Task<C> {
 }
 
 impl<C> Task<C> {
+    pub fn cargo(&mut self) -> &mut C {
+        let (Self::Track(_, share)
+        | Self::Scan(share)
+        | Self::Arm(_, share)
+        | Self::Confirm(share)) = self;
+        &mut share.cargo
+    }
     pub fn share(&self) -> &Share<C> {
         let (Self::Track(_, share)
         | Self::Scan(share)
