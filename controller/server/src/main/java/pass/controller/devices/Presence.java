@@ -12,7 +12,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
-import org.springframework.dao.DataAccessException;
 import org.springframework.stereotype.Component;
 import pass.controller.authority.Authority;
 import pass.controller.protocol.Bodies;
@@ -30,18 +29,14 @@ public final class Presence implements AutoCloseable {
   /** With no other replica to tell, progress gives way to the next write of a policy. */
   private static final Duration LONE_SAVING_DELAY = Duration.ofMillis(200);
 
-  private static final String CUT_OFF = "this controller cannot reach its database";
-
   private final ScheduledExecutorService thread = Threads.single("presence");
-  private final Map<Long, Link> links = new HashMap<>();
+  private final Map<Long, Link> links = new ConcurrentHashMap<>();
   private final Set<Link> unsaved = ConcurrentHashMap.newKeySet();
   private final LinkTable table;
   private final Replicas replicas;
   private final Fleet fleet;
   private final Chore saving;
   private final Chore reading;
-  private Instant lastBeat = Instant.now();
-  private volatile boolean cutOff;
 
   Presence(LinkTable table, Replicas replicas, Fleet fleet, Signals signals) {
     this.table = table;
@@ -50,10 +45,12 @@ public final class Presence implements AutoCloseable {
     Duration delay = replicas.mayBeOthers ? Duration.ZERO : LONE_SAVING_DELAY;
     saving = new Chore("save the devices' progress", thread, delay, this::save);
     reading = new Chore("read the devices", thread, Duration.ZERO, this::read);
-    replicas.beat();
     read();
     signals.listen(LinkTable.TOPIC, reading::request);
-    new Chore("reach the database", thread, Duration.ZERO, this::beat).repeat(Replicas.BEAT);
+    saving.repeat(Replicas.BEAT); // In case it has failed.
+    reading.repeat(Replicas.BEAT); // A replica dies without a signal.
+    // One that hears of no change and no revocation sends its agents to another.
+    replicas.whileCutOff(() -> links.values().forEach(link -> link.line.end(cutOff())));
   }
 
   /** Fails with a {@link Fault} unless the certificate speaks for a device. */
@@ -73,8 +70,8 @@ public final class Presence implements AutoCloseable {
   }
 
   private Link open(String credential, Bodies.Hello hello, Line line) {
-    if (cutOff || !line.isOpen()) {
-      throw new Fault(Fault.Code.BUSY, CUT_OFF);
+    if (replicas.isCutOff() || !line.isOpen()) {
+      throw cutOff();
     }
     if (unsaved.stream().anyMatch(link -> link.credential.equals(credential))) {
       save();
@@ -133,21 +130,8 @@ public final class Presence implements AutoCloseable {
     fleet.replaceAll(standings);
   }
 
-  /** A replica that hears of no changes and no revocations sends its agents to another. */
-  private void beat() {
-    try {
-      replicas.beat();
-    } catch (DataAccessException e) {
-      cutOff = lastBeat.plus(Replicas.DEAD_AFTER).isBefore(Instant.now());
-      if (cutOff) {
-        links.values().forEach(link -> link.line.end(new Fault(Fault.Code.BUSY, CUT_OFF)));
-      }
-      throw e;
-    }
-    lastBeat = Instant.now();
-    cutOff = false;
-    save();
-    read();
+  private static Fault cutOff() {
+    return new Fault(Fault.Code.BUSY, "this controller cannot reach its database");
   }
 
   static Fault revoked() {

@@ -1,24 +1,26 @@
 package pass.controller.protocol;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.ByteToMessageDecoder;
-import java.nio.ByteBuffer;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** Cuts a byte stream into {@link Frame}s. After a {@link Fault} it reads no more. */
+/**
+ * Cuts a byte stream into {@link Frame}s. A session's alerts, which come in bulk, are {@link
+ * SealedFrame}s. After a {@link Fault} it reads no more.
+ */
 public final class FrameDecoder extends ByteToMessageDecoder {
-  /** Lets a reader that is short of room leave a whole frame, and all behind it, unread. */
+  /** Lets a reader that is short of room leave a frame of alerts, and all behind it, unread. */
   public interface Gate {
-    /** {@code bytes} is a guess at the size once inflated. After a no, call {@link #resume}. */
-    boolean admits(Message message, int bytes);
+    /** After a no, call {@link #resume}. */
+    boolean admits(int bytes);
   }
 
-  private static final int USUAL_INFLATION = 16;
-
-  private Gate gate = (message, bytes) -> true;
+  private @Nullable Gate gate;
   private boolean held;
   private int frameLimit = Limits.FRAME_BYTES_BEFORE_WELCOME;
   private int inflatedLimit = Limits.FRAME_BYTES_BEFORE_WELCOME;
@@ -100,22 +102,26 @@ public final class FrameDecoder extends ByteToMessageDecoder {
   private boolean isAdmitted(ChannelHandlerContext context, ByteBuf in) {
     int start = in.readerIndex();
     Message message = Message.of(in.getUnsignedByte(start + 1), in.getUnsignedByte(start + 2));
-    int inflation = in.getByte(start + 3) == Frame.COMPRESSED ? USUAL_INFLATION : 1;
-    held = !gate.admits(message, Math.min(in.getInt(start + 4) * inflation, inflatedLimit));
+    held = staysSealed(message) && !gate.admits(in.getInt(start + 4));
     if (held) {
       context.channel().config().setAutoRead(false);
     }
     return !held;
   }
 
-  private Frame read(ByteBuf in) {
+  private boolean staysSealed(Message message) {
+    return gate != null && message == Message.ALERTS;
+  }
+
+  private Object read(ByteBuf in) {
     in.skipBytes(1);
     Message message = Message.of(in.readUnsignedByte(), in.readUnsignedByte());
     boolean compressed = in.readByte() == Frame.COMPRESSED;
     ByteBuf rest = in.readSlice(in.readInt());
+    if (staysSealed(message)) {
+      return new SealedFrame(message, compressed, ByteBufUtil.getBytes(rest));
+    }
     GroupHeader group = message.isPart() ? GroupHeader.read(message, rest) : null;
-    ByteBuffer body = rest.nioBuffer();
-    return new Frame(
-        message, group, BodyJson.checked(compressed ? Zlib.inflate(body, inflatedLimit) : body));
+    return Frame.open(message, group, compressed, rest.nioBuffer(), inflatedLimit);
   }
 }

@@ -4,11 +4,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Semaphore;
 import org.springframework.stereotype.Component;
 import pass.controller.alerts.Alert;
 import pass.controller.alerts.AlertStore;
 import pass.controller.protocol.Bodies;
 import pass.controller.protocol.Frame;
+import pass.controller.protocol.SealedFrame;
 import pass.controller.threads.Threads;
 
 /** Takes frames of alerts to the store, on many threads so that many devices share each commit. */
@@ -16,9 +18,13 @@ import pass.controller.threads.Threads;
 final class AlertIntake implements AutoCloseable {
   private static final int THREADS = 48;
 
-  /** Of the frames that are read but not yet stored. Beyond it, agents' spools do the waiting. */
-  private final Budget budget = new Budget(32 << 20);
+  /** Of JSON that is parsed and not yet stored, which takes several times as much memory. */
+  private static final int OPEN_BYTES = 4 << 20;
 
+  /** Of the frames that are read but not yet stored. Beyond it, agents' spools do the waiting. */
+  private final Budget budget = new Budget(64 << 20);
+
+  private final Semaphore openBytes = new Semaphore(OPEN_BYTES, true);
   private final ExecutorService threads = Threads.pool("alert-intake", THREADS);
   private final AlertStore store;
   private final Follower follower;
@@ -28,6 +34,7 @@ final class AlertIntake implements AutoCloseable {
     this.store = store;
     this.follower = follower;
     this.meters = meters;
+    meters.watch(budget);
   }
 
   Budget budget() {
@@ -39,8 +46,19 @@ final class AlertIntake implements AutoCloseable {
   }
 
   /** Gives, once all are durable, the last number of each frame. */
-  CompletableFuture<List<Long>> store(String device, String spool, List<Frame> frames) {
-    return CompletableFuture.supplyAsync(() -> storeNow(device, spool, frames), threads);
+  CompletableFuture<List<Long>> store(String device, String spool, List<SealedFrame> frames) {
+    return CompletableFuture.supplyAsync(() -> openAndStore(device, spool, frames), threads);
+  }
+
+  private List<Long> openAndStore(String device, String spool, List<SealedFrame> sealed) {
+    List<Frame> frames = sealed.stream().map(SealedFrame::open).toList();
+    int bytes = Math.min(OPEN_BYTES, frames.stream().mapToInt(f -> f.body().length()).sum());
+    openBytes.acquireUninterruptibly(bytes);
+    try {
+      return storeNow(device, spool, frames);
+    } finally {
+      openBytes.release(bytes);
+    }
   }
 
   private List<Long> storeNow(String device, String spool, List<Frame> frames) {

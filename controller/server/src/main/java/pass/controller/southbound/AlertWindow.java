@@ -1,27 +1,31 @@
 package pass.controller.southbound;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
 import pass.controller.protocol.Bodies;
 import pass.controller.protocol.Fault;
-import pass.controller.protocol.Frame;
 import pass.controller.protocol.FrameDecoder;
 import pass.controller.protocol.Limits;
 import pass.controller.protocol.Message;
+import pass.controller.protocol.SealedFrame;
 
-/** One agent's unanswered frames of alerts: admitted within the budget, and stored in order. */
+/**
+ * One agent's unanswered frames of alerts, which are stored in order. Each has its size on loan
+ * from the intake's budget, from the moment that it is admitted.
+ */
 final class AlertWindow implements FrameDecoder.Gate {
+  /** Frames go to the store together while they are this small. */
+  private static final int SMALL_BYTES = 8 << 10;
+
   private final Connection connection;
   private final AlertIntake intake;
   private final String device;
   private final String spool;
   private final Runnable resumeReading;
-  private final List<Frame> waiting = new ArrayList<>();
+  private final Queue<SealedFrame> waiting = new ArrayDeque<>();
   private int storing;
-
-  /** Of the budget, for the frames that are not yet with the intake. */
-  private int borrowed;
-
   private boolean granted;
 
   AlertWindow(
@@ -38,22 +42,16 @@ final class AlertWindow implements FrameDecoder.Gate {
   }
 
   @Override
-  public boolean admits(Message message, int bytes) {
-    if (message != Message.ALERTS || !connection.isOpen()) {
+  public boolean admits(int bytes) {
+    if (granted) {
+      granted = false;
       return true;
     }
-    Runnable later = () -> connection.runEvenIfClosed(() -> grant(bytes));
-    if (!granted && !intake.budget().take(bytes, later)) {
-      return false;
-    }
-    borrowed += granted ? 0 : bytes;
-    granted = false;
-    return true;
+    return intake.budget().take(bytes, () -> connection.runEvenIfClosed(() -> grant(bytes)));
   }
 
   private void grant(int bytes) {
     if (connection.isOpen()) {
-      borrowed += bytes;
       granted = true;
       resumeReading.run();
     } else {
@@ -61,30 +59,38 @@ final class AlertWindow implements FrameDecoder.Gate {
     }
   }
 
-  void receive(Frame frame) {
-    if (waiting.size() + storing == Limits.UNANSWERED_ALERT_FRAMES) {
-      throw Fault.malformed(Message.ALERTS, "too many frames are unanswered");
-    }
+  void receive(SealedFrame frame) {
     waiting.add(frame);
-    storeWaiting();
+    if (!connection.isOpen()) {
+      close();
+    } else if (waiting.size() + storing > Limits.UNANSWERED_ALERT_FRAMES) {
+      throw Fault.malformed(Message.ALERTS, "too many frames are unanswered");
+    } else {
+      storeWaiting();
+    }
   }
 
+  /** The agent will send the waiting ones again. */
   void close() {
-    intake.budget().giveBack(borrowed);
-    borrowed = 0;
+    intake.budget().giveBack(waiting.stream().mapToInt(SealedFrame::size).sum());
+    waiting.clear();
   }
 
   private void storeWaiting() {
     if (storing > 0 || waiting.isEmpty()) {
       return;
     }
-    int bytes = borrowed;
-    var stored = intake.store(device, spool, List.copyOf(waiting));
-    storing = waiting.size();
-    waiting.clear();
-    borrowed = 0;
+    List<SealedFrame> frames = new ArrayList<>(List.of(waiting.remove()));
+    while (!waiting.isEmpty() && waiting.element().size() < SMALL_BYTES) {
+      frames.add(waiting.remove());
+    }
+    storing = frames.size();
+    int bytes = frames.stream().mapToInt(SealedFrame::size).sum();
     connection.after(
-        stored.whenComplete((numbers, failure) -> intake.budget().giveBack(bytes)), this::answer);
+        intake
+            .store(device, spool, frames)
+            .whenComplete((numbers, failure) -> intake.budget().giveBack(bytes)),
+        this::answer);
   }
 
   private void answer(List<Long> numbers) {

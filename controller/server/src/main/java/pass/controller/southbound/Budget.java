@@ -16,6 +16,10 @@ final class Budget {
     left = bytes;
   }
 
+  synchronized long left() {
+    return left;
+  }
+
   /** If there is no room now, the bytes are taken later, and then {@code granted} runs. */
   synchronized boolean take(int bytes, Runnable granted) {
     if (left > 0 && waiting.isEmpty()) {

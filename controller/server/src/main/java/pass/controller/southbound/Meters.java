@@ -21,6 +21,10 @@ final class Meters {
     unplaced = registry.counter("pass.southbound.unplaced.alerts");
   }
 
+  void watch(Budget alertRoom) {
+    registry.gauge("pass.southbound.alert.room.bytes", alertRoom, room -> (double) room.left());
+  }
+
   void refused(String code) {
     registry.counter("pass.southbound.refusals", "code", code).increment();
   }

@@ -2,7 +2,7 @@ package pass.controller.southbound;
 
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.timeout.IdleState;
 import io.netty.handler.timeout.IdleStateEvent;
 import java.io.IOException;
@@ -19,9 +19,10 @@ import pass.controller.protocol.Fault;
 import pass.controller.protocol.Frame;
 import pass.controller.protocol.FrameDecoder;
 import pass.controller.protocol.Message;
+import pass.controller.protocol.SealedFrame;
 
 /** A device's connection from {@code welcome} on. */
-final class Session extends SimpleChannelInboundHandler<Frame> {
+final class Session extends ChannelInboundHandlerAdapter {
   private final Connection connection;
   private final Link link;
   private final String spool;
@@ -64,15 +65,19 @@ final class Session extends SimpleChannelInboundHandler<Frame> {
   }
 
   @Override
-  protected void channelRead0(ChannelHandlerContext context, Frame frame) {
-    if (!connection.isOpen()) {
-      return;
+  public void channelRead(ChannelHandlerContext context, Object read) {
+    if (read instanceof SealedFrame sealed) {
+      alerts.receive(sealed);
+    } else if (connection.isOpen()) {
+      handle((Frame) read);
     }
+  }
+
+  private void handle(Frame frame) {
     switch (frame.message()) {
       case APPLIED -> pusher.applied(frame.as(Bodies.Applied.class));
       case FETCH -> fetches.fetch(frame.as(Bodies.Digest.class));
       case STATES -> link.functionStates(frame.as(Bodies.States.class));
-      case ALERTS -> alerts.receive(frame);
       case DELTAS -> answer(Message.DELTAS, Message.COUNTED, () -> count(frame));
       case RENEW -> answer(Message.RENEW, Message.RENEWED, () -> renew(frame));
       case ERROR -> connection.leftWith(frame.as(Bodies.Failure.class));

@@ -78,9 +78,9 @@ class CodecTest {
   @Test
   void aClosedGateStopsReadingAndLosesNothing() {
     var open = new AtomicBoolean();
-    var decoder = new FrameDecoder().welcomed((message, bytes) -> open.get());
+    var decoder = new FrameDecoder().welcomed(bytes -> open.get());
     var channel = new EmbeddedChannel(decoder);
-    channel.writeInbound(Unpooled.wrappedBuffer(Wire.ping(0, padded(2)), Wire.ping(0, padded(3))));
+    channel.writeInbound(Unpooled.wrappedBuffer(Wire.write(alerts(1)), Wire.ping(0, padded(2))));
     assertThat(channel.inboundMessages()).isEmpty();
     assertThat(channel.config().isAutoRead()).isFalse();
     open.set(true);

@@ -12,7 +12,7 @@ final class Wire {
   private Wire() {}
 
   static FrameDecoder welcomed() {
-    return new FrameDecoder().welcomed((message, bytes) -> true);
+    return new FrameDecoder().welcomed(bytes -> true);
   }
 
   static List<Frame> read(byte[]... pieces) {
@@ -25,7 +25,9 @@ final class Wire {
       channel.writeInbound(Unpooled.wrappedBuffer(piece));
     }
     List<Frame> frames = new ArrayList<>();
-    channel.inboundMessages().forEach(frame -> frames.add((Frame) frame));
+    for (Object read : channel.inboundMessages()) {
+      frames.add(read instanceof SealedFrame sealed ? sealed.open() : (Frame) read);
+    }
     channel.finishAndReleaseAll();
     return frames;
   }

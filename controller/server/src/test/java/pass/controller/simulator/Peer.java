@@ -35,7 +35,7 @@ public final class Peer implements AutoCloseable {
   private final Socket tls;
   private final byte[] buffer = new byte[16 << 10];
   private final EmbeddedChannel decoder =
-      new EmbeddedChannel(new FrameDecoder().welcomed((message, bytes) -> true));
+      new EmbeddedChannel(new FrameDecoder().welcomed(bytes -> true));
   private final Groups groups = new Groups(Limits.GROUP_BYTES);
 
   public Peer(InetSocketAddress controller, Identity identity)
@@ -54,23 +54,36 @@ public final class Peer implements AutoCloseable {
     sendBytes(ByteBufUtil.getBytes(payload.writeFrame(message, Unpooled.buffer())));
   }
 
+  /** Copies of a frame in one write, which no reply can come between. */
+  public void sendAtOnce(int copies, Message message, Object body) throws IOException {
+    var bytes = Unpooled.buffer();
+    for (int copy = 0; copy < copies; copy++) {
+      Payload.of(body).writeFrame(message, bytes);
+    }
+    sendBytes(ByteBufUtil.getBytes(bytes));
+  }
+
   public synchronized void sendBytes(byte[] bytes) throws IOException {
     tls.getOutputStream().write(bytes);
   }
 
   public Frame next() throws IOException {
     while (decoder.inboundMessages().isEmpty()) {
-      int size = tls.getInputStream().read(buffer);
-      if (size < 0) {
-        throw new EOFException("the controller closed the connection");
-      }
-      decoder.writeInbound(Unpooled.copiedBuffer(buffer, 0, size));
+      awaitBytes();
     }
     Frame frame = decoder.readInbound();
     if (frame.message() == Message.ERROR) {
       throw new Refused(frame);
     }
     return frame;
+  }
+
+  public void awaitBytes() throws IOException {
+    int size = tls.getInputStream().read(buffer);
+    if (size < 0) {
+      throw new EOFException("the controller closed the connection");
+    }
+    decoder.writeInbound(Unpooled.copiedBuffer(buffer, 0, size));
   }
 
   /** Passes over all other messages. */

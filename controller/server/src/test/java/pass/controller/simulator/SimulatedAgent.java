@@ -40,6 +40,7 @@ public final class SimulatedAgent implements AutoCloseable {
   private long device;
   private long spooled;
   private long sent;
+  private long everSent;
 
   public SimulatedAgent(List<InetSocketAddress> controllers, Identity identity) {
     this.controllers = controllers;
@@ -57,6 +58,10 @@ public final class SimulatedAgent implements AutoCloseable {
     return appliedAt;
   }
 
+  public synchronized long device() {
+    return device;
+  }
+
   public long stored() {
     return stored;
   }
@@ -72,6 +77,12 @@ public final class SimulatedAgent implements AutoCloseable {
     } catch (IOException e) {
       hangUp();
     }
+  }
+
+  /** Gives up the alerts that it has never sent, and says how many it has. */
+  public synchronized long stopAlerts() {
+    spooled = everSent;
+    return spooled;
   }
 
   private void run() {
@@ -131,6 +142,7 @@ public final class SimulatedAgent implements AutoCloseable {
         sent++;
         alerts.add("{\"number\":" + sent + ",\"event\":" + Events.alert(device, sent) + "}");
       }
+      everSent = Math.max(everSent, sent);
       unanswered.add(sent);
       connection.send(
           Message.ALERTS, Payload.ofJson("{\"alerts\":[" + String.join(",", alerts) + "]}"));
