@@ -2,13 +2,14 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::fchown;
+use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use pass_wire::User;
 use rustix::fs::{Mode, OFlags, openat};
 use rustix::io::Errno;
+use rustix::process::geteuid;
 
 use crate::complain;
 
@@ -59,6 +60,21 @@ impl LogFolder {
         move |error| {
             complain("error", format_args!("cannot write {path}: {error}; records are lost"))
         }
+    }
+}
+
+/// For a file that may lie beside the log. Root follows no link that another user could have made.
+pub fn create(path: &Path) -> io::Result<File> {
+    let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let facts = folder.metadata()?;
+    let is_shared = facts.mode() & 0o022 != 0 || ![0, geteuid().as_raw()].contains(&facts.uid());
+    let mut flags = OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC | OFlags::CLOEXEC;
+    flags.set(OFlags::NOFOLLOW, is_shared);
+    match rustix::fs::open(path, flags, Mode::from(0o666)) {
+        Err(Errno::LOOP) if is_shared => {
+            Err(io::Error::other("it is a link, in a folder that another user can write to"))
+        }
+        opened => Ok(opened?.into()),
     }
 }
 

@@ -68,7 +68,7 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
     let logs = LogFolder::open(&cli.log_dir, &user)?;
     let log = Log::new(logs.open_eve()?, logs.complainer())?;
     let summary_file = cli.summary_json.as_deref().map(|path| {
-        File::create(path).with_context(|| format!("cannot create {}", path.display()))
+        log_folder::create(path).with_context(|| format!("cannot create {}", path.display()))
     });
     let summary_file = summary_file.transpose()?;
     let compiler = Compiler::new(&cli, &settings)?;
