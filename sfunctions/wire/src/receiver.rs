@@ -4,11 +4,15 @@ use std::io;
 use std::sync::Arc;
 
 use libc::{SOL_PACKET, SOL_SOCKET};
+use pass_decode::protocol::UDP;
 
 use crate::interface::Interface;
+use crate::offload::Segmentation;
 use crate::ring::{Ring, Taken};
 use crate::socket::Socket;
-use crate::{Error, Offload, Options, steer};
+use crate::{Error, Offload, Options, steer, tunnel};
+
+const ETHERNET: u32 = 1;
 
 /// A ring's turn ends after this many frames or bytes.
 const TURN_FRAMES: usize = 16;
@@ -62,7 +66,7 @@ impl Receiver {
     }
 
     /// Hands over frames until either limit is reached or none is left, and says how many. The
-    /// last may go beyond `most_bytes`. Never blocks.
+    /// last in a ring may go beyond them. Never blocks.
     pub fn receive(
         &mut self,
         most_frames: usize,
@@ -82,9 +86,9 @@ impl Receiver {
                     None => break,
                     Some(Taken::Cut) => cut += 1,
                     Some(Taken::Frame(frame, offload)) => {
-                        frames += 1;
                         bytes += frame.len();
-                        each(frame, offload);
+                        let count = self.hand_over(frame, offload, &mut each);
+                        (frames, cut) = (frames + count, cut + usize::from(count == 0));
                     }
                 }
                 empty_rings = 0;
@@ -92,6 +96,23 @@ impl Receiver {
         }
         self.lost += cut as u64;
         frames
+    }
+
+    /// A large frame of UDP goes as its datagrams or not at all: whole, it would be taken for one.
+    /// Returns how many frames it made.
+    fn hand_over(
+        &self,
+        frame: Vec<u8>,
+        offload: Offload,
+        each: &mut impl FnMut(Vec<u8>, Offload),
+    ) -> usize {
+        let is_cut = |plan: &Segmentation| plan.protocol == UDP && self.link_type == ETHERNET;
+        let Some(plan) = offload.segmentation().filter(is_cut) else {
+            each(frame, offload);
+            return 1;
+        };
+        let datagrams = tunnel::datagrams(&frame, &plan).into_iter().flatten();
+        datagrams.map(|datagram| each(datagram, Offload::default())).count()
     }
 
     pub fn readiness(&self) -> Readiness {

@@ -1,7 +1,7 @@
-//! Segmenting the large frames of a tunnel.
+//! Segmenting the large frames that cannot pass whole.
 //!
-//! Their offload header describes only the inner packet, so the kernel hands them over but does
-//! not take them back.
+//! The offload header of a tunnel's describes only the inner packet, so the kernel hands them over
+//! but does not take them back. Those of UDP hold several datagrams, each to be judged by itself.
 
 use std::ops::Range;
 
@@ -42,6 +42,24 @@ pub(crate) fn segments(frame: &[u8], plan: &Segmentation) -> Option<Vec<Vec<u8>>
         segment
     });
     Some(segments.collect())
+}
+
+/// The same for UDP, in a tunnel or not.
+pub(crate) fn datagrams(frame: &[u8], plan: &Segmentation) -> Option<Vec<Vec<u8>>> {
+    let (headers, payload) = frame.split_at_checked(plan.transport.end)?;
+    let ip = outer_header(headers)?;
+    if ip.end != plan.transport.start {
+        return segments(frame, plan);
+    }
+    if plan.transport.len() < 8 || protocol(&headers[ip.clone()]) != UDP || payload.is_empty() {
+        return None;
+    }
+    let datagrams = payload.chunks(plan.size).enumerate().map(|(number, piece)| {
+        let mut datagram = [headers, piece].concat();
+        finish(&mut datagram[ip.start..], ip.len(), number, false);
+        datagram
+    });
+    Some(datagrams.collect())
 }
 
 fn outer_header(frame: &[u8]) -> Option<Range<usize>> {
@@ -170,6 +188,20 @@ mod tests {
         }
         let plain = tcp(1, 0, 251).ethernet();
         assert_eq!(segments(&plain, &plan(&plain)), None);
+    }
+
+    #[test]
+    fn the_datagrams_are_those_that_the_sender_would_have_made() {
+        let frames = |len: usize| {
+            let udp = || build::udp(ends()[1], ends()[0]).payload(&PAYLOAD[..len]);
+            [&in_tunnels(udp())[..], &[udp().ethernet(), udp().vlan(5).ethernet()]].concat()
+        };
+        for (kind, frame) in frames(251).iter().enumerate() {
+            let end = frame.len() - PAYLOAD.len();
+            let plan = Segmentation { protocol: UDP, transport: end - 8..end, size: 100 };
+            let expected = [100, 100, 51].map(|len| frames(len).remove(kind));
+            assert_eq!(datagrams(frame, &plan), Some(expected.to_vec()));
+        }
     }
 
     #[test]
