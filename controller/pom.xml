@@ -17,6 +17,7 @@
 
   <modules>
     <module>server</module>
+    <module>passctl</module>
   </modules>
 
   <properties>

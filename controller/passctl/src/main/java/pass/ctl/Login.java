@@ -1,0 +1,37 @@
+package pass.ctl;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.Console;
+import picocli.CommandLine.Command;
+import tools.jackson.databind.JsonNode;
+
+@Command(
+    name = "login",
+    description =
+        "Check a token and store it. It comes from PASS_TOKEN, a prompt or standard input.")
+final class Login extends Action implements Runnable {
+  @Override
+  public void run() {
+    Profile known = session().profile();
+    String token = terminal().variable("PASS_TOKEN").orElseGet(this::ask).strip();
+    Profile profile = new Profile(known.server(), token, known.authorities());
+    if (!profile.server().matches("https:.*|http://(localhost|127[.0-9]+|\\[::1])([:/].*)?")) {
+      terminal().note("warning: without https, the token crosses the network in the clear");
+    }
+    JsonNode me = new Api(profile).get("/me").json();
+    profile.store(Profile.path(terminal()));
+    String role = me.path("role").asString("");
+    String who = me.hasNonNull("tenant") ? role + " of " + me.get("tenant").asString() : role;
+    session().print(me, () -> terminal().say("logged in to " + profile.server() + " as " + who));
+  }
+
+  private String ask() {
+    Console console = System.console();
+    if (console == null) {
+      return new String(terminal().read("-", 1), UTF_8);
+    }
+    char[] typed = console.readPassword("Token: ");
+    return typed == null ? "" : new String(typed);
+  }
+}

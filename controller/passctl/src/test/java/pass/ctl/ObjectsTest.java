@@ -1,0 +1,65 @@
+package pass.ctl;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+
+class ObjectsTest extends Rig {
+  @Test
+  void aListIsReadToItsLastPageInSpiteOfTheRateLimit() {
+    on("GET /tenants/acme/blocks?limit=1000", 200, "{'items': [{'id': 'a'}], 'next': 'a b'}");
+    on("GET /tenants/acme/blocks?limit=1000&after=a%20b", 429, "{}");
+    on(
+        "GET /tenants/acme/blocks?limit=1000&after=a%20b",
+        200, "{'items': [{'id': 'b', 'reason': 'scan'}]}");
+    assertThat(run("-t acme get blocks").out().lines())
+        .containsExactly(
+            "ID  ADDRESS  EXPIRES  REASON",
+            "a   -        -        -",
+            "b   -        -        scan");
+  }
+
+  @Test
+  void aNameCannotLeadToAnotherObject() {
+    asTenant();
+    assertThat(run("delete policy ..").status()).isEqualTo(2);
+    assertThat(run("delete policy").status()).isEqualTo(2);
+    assertThat(run("delete policy ../a?b").status()).isEqualTo(4);
+    assertThat(writes())
+        .extracting(Seen::line)
+        .containsExactly("DELETE /tenants/acme/policies/..%2Fa%3Fb");
+  }
+
+  @Test
+  void anOverrideKeepsItsOtherParts() {
+    asTenant();
+    on("GET /tenants/acme/overrides/5", 200, "{'sid': 5, 'action': 'drop'}");
+    on("PUT /tenants/acme/overrides/5", 200, "{}");
+    assertThat(run("set override 5 --at-most 2/1m").status()).isZero();
+    assertThat(writes().get(0).body())
+        .isEqualTo(
+            "{'sid':5,'action':'drop','threshold':{'type':'limit','track':'by_src','count':2,'seconds':60}}");
+  }
+
+  @Test
+  void aSecretStandsAloneOnStandardOutput() {
+    on("POST /tenants/acme/tokens", 201, "{'id': 2, 'token': 'fresh'}");
+    assertThat(run("create token ci --role admin --tenant acme").out()).isEqualTo("fresh\n");
+  }
+
+  @Test
+  void deviceStatusFailsWhileADeviceIsBehind() {
+    asTenant();
+    String status =
+        "{'desired': 4, 'devices': [{'device': 'edge', 'connected': true, 'applied': %d}]}";
+    on("GET /tenants/acme/status", 200, status.formatted(3));
+    on("GET /tenants/acme/status", 200, status.formatted(4));
+    assertThat(run("device status").status()).isEqualTo(7);
+    assertThat(run("device status").status()).isZero();
+  }
+
+  @Test
+  void completionKnowsTheKinds() {
+    assertThat(run("completion").out()).contains("rule-sets", "--dry-run");
+  }
+}
