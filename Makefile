@@ -38,12 +38,13 @@ build-agent: ## Build only pass-agent
 	$(AGENT)
 	install -D build/agent/release/pass-agent build/bin/pass-agent
 
-build-controller: build/bin/pass-controller ## Build only pass-controller
+build-controller: build/bin/pass-controller ## Build only pass-controller and passctl
 
 build/bin/pass-controller: $(CONTROLLER_SOURCES)
 	@scripts/setup controller
 	$(MAVEN) -Dmaven.test.skip package
 	controller/install-server build
+	controller/passctl/install build
 
 # Builds only if it has to, so that `make build && sudo make install` compiles nothing as root.
 install: ## Install what `make build` made under PREFIX (default /usr/local)
@@ -54,6 +55,7 @@ install: ## Install what `make build` made under PREFIX (default /usr/local)
 	install -D -m 644 build/include/pass.h "$(DESTDIR)$(PREFIX)/include/pass.h"
 	install -D -m 644 build/lib/libpass.a "$(DESTDIR)$(PREFIX)/lib/libpass.a"
 	controller/install-server "$(DESTDIR)$(PREFIX)"
+	controller/passctl/install "$(DESTDIR)$(PREFIX)"
 
 demo: build-agent build-engine ## Find attacks in a generated capture, on one core and on all
 	@scripts/setup python
@@ -100,7 +102,7 @@ lint: ## Check formatting, lints and types
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
-	shellcheck .ci/run scripts/* controller/pass-controller controller/install-server
+	shellcheck .ci/run scripts/* controller/pass-controller controller/install-server controller/passctl/passctl controller/passctl/install
 
 format: ## Format the Rust, C, Java and Python sources
 	@scripts/setup engine agent controller linters venv

@@ -60,11 +60,12 @@ enum Kind {
       case TENANTS, DEVICES, RULE_SETS, ME -> "/" + plural() + one;
       case TOKENS -> session.tokens() + one;
       case RULES -> session.tenantSpace() + "/rules" + one;
-      case CATEGORIES, RESULTS -> {
+      case RESULTS -> name == null ? RULES.path(session, "results") : "/rule-sets" + one + "/rules";
+      case CATEGORIES -> {
         if (name == null) {
           throw Failure.usage("name the rule set");
         }
-        yield "/rule-sets" + one + (this == RESULTS ? "/rules" : "/categories");
+        yield "/rule-sets" + one + "/categories";
       }
       default -> session.space() + "/" + plural() + one;
     };

@@ -37,13 +37,11 @@ final class Put extends Action {
               required = true,
               description = "- is standard input.")
           String file,
+      @Option(names = "--lenient", description = "Take the rules that load, if some do not.")
+          boolean isLenient,
       @Mixin Writing writing) {
-    upload(
-        "set the rules",
-        Kind.RULES.path(session(), null),
-        file,
-        "text/plain; charset=utf-8",
-        writing);
+    Request request = new Request("PUT", Kind.RULES.path(session(), null));
+    upload("set the rules", request.query("mode", isLenient ? "lenient" : null), file, writing);
   }
 
   @Command(name = "rule-set", description = "Fill a shared rule set from a file or a feed.")
@@ -56,28 +54,33 @@ final class Put extends Action {
               converter = Span.class,
               description = "Of --feed, such as 6h.")
           Duration every,
+      @Option(
+              names = "--mode",
+              paramLabel = "MODE",
+              description = "strict refuses all for one bad rule; lenient.")
+          String mode,
+      @Option(names = "--force", description = "Although a category that policies name goes away.")
+          boolean isForced,
       @Mixin Writing writing) {
     String path = Kind.RULE_SETS.path(session(), name);
+    Boolean force = isForced ? true : null;
     if (source.file != null) {
-      upload(
-          "set rule set " + name,
-          path + "/content",
-          source.file,
-          "application/octet-stream",
-          writing);
+      Request request = new Request("PUT", path + "/content").query("mode", mode);
+      upload("set rule set " + name, request.query("force", force), source.file, writing);
       return;
     }
     if (source.feed != null) {
       JsonNode feed =
           Json.of("url", source.feed, "minutes", every == null ? null : every.toMinutes());
-      Request request = new Request("PUT", path).json(Json.of("feed", feed));
+      Request request = new Request("PUT", path).json(Json.of("mode", mode, "feed", feed));
       JsonNode reply = api().send(request.query("dryRun", writing.isDryRun ? true : null)).json();
       if (writing.isDryRun) {
         session().print(reply, () -> terminal().say("set the feed" + Writing.outcome(reply)));
         return;
       }
     }
-    count(write("downloaded rule set " + name, new Request("POST", path + "/refresh"), writing));
+    Request refresh = new Request("POST", path + "/refresh").query("force", force);
+    count(write("downloaded rule set " + name, refresh, writing));
   }
 
   @Command(
@@ -142,10 +145,10 @@ final class Put extends Action {
     write(what, new Request("PUT", path).over(seen).json(whole.setAll(given)), writing);
   }
 
-  private void upload(String what, String path, String file, String type, Writing writing) {
+  private void upload(String what, Request request, String file, Writing writing) {
     byte[] content = terminal().read(file, MOST_UPLOAD_MEBIBYTES);
     try {
-      count(write(what, new Request("PUT", path).body(type, content), writing));
+      count(write(what, request.body("application/octet-stream", content), writing));
     } catch (Failure failure) {
       throw failure.exit == Exit.REFUSED
           ? failure.reworded(each -> file + ": " + Failure.notice(each))
