@@ -60,7 +60,7 @@ final class Connection implements Line {
   }
 
   void send(Message message, Object body) {
-    if (channel.bytesBeforeWritable() > MOST_UNSENT_BYTES) {
+    if (isOpen() && channel.bytesBeforeWritable() > MOST_UNSENT_BYTES) {
       fail(new Fault(Fault.Code.BUSY, "the agent does not read its replies"));
     } else if (isOpen()) {
       channel.writeAndFlush(Payload.of(body).writeFrame(message, buffer()));
@@ -130,7 +130,7 @@ final class Connection implements Line {
     } else if (failure instanceof IOException) {
       log.debug("{} is lost: {}", who, oneLine(failure.toString()));
       ending = true;
-      channel.close();
+      cut();
     } else {
       log.warn("{} cannot be served", who, failure);
       fail(new Fault(Fault.Code.BUSY, "the controller has failed, and its log says why"));
@@ -148,7 +148,14 @@ final class Connection implements Line {
     channel
         .writeAndFlush(Payload.of(body).writeFrame(message, buffer()))
         .addListener(written -> channel.close());
-    channel.eventLoop().schedule(() -> channel.close(), LINGER_SECONDS, TimeUnit.SECONDS);
+    channel.eventLoop().schedule(this::cut, LINGER_SECONDS, TimeUnit.SECONDS);
+  }
+
+  /** Closes beneath TLS, whose farewell a peer that is gone would never take. */
+  private void cut() {
+    if (channel.isOpen()) {
+      channel.pipeline().firstContext().close();
+    }
   }
 
   private static String oneLine(String text) {

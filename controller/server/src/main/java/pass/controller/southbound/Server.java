@@ -41,9 +41,7 @@ final class Server implements SmartLifecycle {
   private final Strangers strangers =
       new Strangers(MOST_STRANGERS, MOST_STRANGERS_FROM_ONE_ADDRESS);
 
-  /** Off the event loops, so that a crowd of newcomers holds up no policy. */
-  private final ExecutorService handshakes = Threads.pool("handshake", Math.max(1, CORES / 2));
-
+  private final Handshakes handshakes = new Handshakes(Math.max(1, CORES / 2));
   private final ExecutorService workers = Threads.pool("greeting", 4);
   private final InetSocketAddress address;
   private final SslContext tls;
@@ -96,7 +94,7 @@ final class Server implements SmartLifecycle {
     var noStranger = new CompletableFuture<Void>();
     noStranger.thenRun(() -> strangers.leave(from));
     channel.closeFuture().addListener(closed -> noStranger.complete(null));
-    SslHandler encryption = tls.newHandler(channel.alloc(), handshakes);
+    SslHandler encryption = tls.newHandler(channel.alloc(), handshakes.executorFor(channel));
     encryption.setHandshakeTimeoutMillis(0); // The greeting's deadline covers it.
     var greeting = new Greeting(channel, services, workers, () -> noStranger.complete(null));
     channel.pipeline().addLast(encryption, new FrameDecoder(), greeting);
@@ -109,7 +107,7 @@ final class Server implements SmartLifecycle {
     if (running != null) {
       running.shutdownGracefully(0, 2, TimeUnit.SECONDS).awaitUninterruptibly();
     }
-    handshakes.shutdownNow();
+    handshakes.close();
     Threads.finish(workers);
   }
 

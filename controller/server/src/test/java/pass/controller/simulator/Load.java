@@ -58,6 +58,7 @@ public final class Load implements Callable<Integer> {
       long start = System.nanoTime();
       crowd.enrol(agents);
       result.put("enrol_and_connect_seconds", secondsSince(start));
+      System.err.println(agents + " agents are connected");
       timeChanges(crowd);
       result.set("change", timeChanges(crowd));
       result.set("full_rate", flood(crowd, () -> crowd.raiseFromEach(Integer.MAX_VALUE)));

@@ -96,7 +96,7 @@ class SessionTest {
       assertThatThrownBy(peer::nextGroup).isInstanceOf(EOFException.class);
       eventually(() -> !new Desk(impatient).rollout().status(0).get(0).connected());
       mute.setSoTimeout((int) Desk.PATIENCE.toMillis());
-      assertThat(mute.getInputStream().readAllBytes()).as("at most a TLS alert").hasSizeLessThan(32);
+      assertThat(mute.getInputStream().read()).isEqualTo(-1);
     }
   }
 }
