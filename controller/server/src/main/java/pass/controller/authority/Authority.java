@@ -43,7 +43,8 @@ public class Authority {
     pem = stored.certificate();
     certificate = Pem.certificate(pem);
     fingerprint = Pem.fingerprint(certificate);
-    signer = new Signer(new KeyPair(certificate.getPublicKey(), Pem.privateKey(stored.privateKey())));
+    signer =
+        new Signer(new KeyPair(certificate.getPublicKey(), Pem.privateKey(stored.privateKey())));
   }
 
   /** Of replicas that start at once, the first to insert wins, and all read what it made. */

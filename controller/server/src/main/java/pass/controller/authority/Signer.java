@@ -48,7 +48,8 @@ record Signer(KeyPair keys) {
       throws GeneralSecurityException {
     var serial = new BigInteger(127, RANDOM).add(BigInteger.ONE);
     Date start = Date.from(Instant.now().minus(CLOCK_SLACK));
-    var builder = new JcaX509v3CertificateBuilder(NAME, serial, start, Date.from(end), subject, key);
+    var builder =
+        new JcaX509v3CertificateBuilder(NAME, serial, start, Date.from(end), subject, key);
     var ids = new JcaX509ExtensionUtils();
     try {
       builder.addExtension(

@@ -106,7 +106,9 @@ final class FunctionRoutes {
               if (setting != null && !device.functions().contains(function)) {
                 warnings.add(Notice.of("the device has not said that it can run " + function));
               }
-              return options.dryRun() ? desired.revision() : store(caller, device, function, setting);
+              return options.dryRun()
+                  ? desired.revision()
+                  : store(caller, device, function, setting);
             });
     if (options.waitFor() != null && !options.dryRun()) {
       await(name, revision, options.waitFor());

@@ -109,7 +109,8 @@ final class Connection implements Line {
 
   <T> void after(CompletionStage<T> work, Consumer<T> step) {
     work.whenComplete(
-        (result, failure) -> run(failure == null ? () -> step.accept(result) : () -> fail(failure)));
+        (result, failure) ->
+            run(failure == null ? () -> step.accept(result) : () -> fail(failure)));
   }
 
   @Override

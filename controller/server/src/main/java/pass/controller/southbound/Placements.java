@@ -5,7 +5,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** Which tenants are on which devices at some revision. Immutable, and shared until that changes. */
+/**
+ * Which tenants are on which devices at some revision. Immutable, and shared until that changes.
+ */
 final class Placements {
   static final Placements NONE = new Placements(Map.of());
 

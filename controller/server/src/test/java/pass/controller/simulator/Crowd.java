@@ -73,7 +73,8 @@ final class Crowd implements AutoCloseable {
 
   void raiseSteadily(int perSecond) {
     Runnable burst = () -> agents.get(bursts++ % agents.size()).raiseAlerts(BURST);
-    raising = clock.scheduleAtFixedRate(burst, 0, 1_000_000L * BURST / perSecond, TimeUnit.MICROSECONDS);
+    raising =
+        clock.scheduleAtFixedRate(burst, 0, 1_000_000L * BURST / perSecond, TimeUnit.MICROSECONDS);
   }
 
   /** Stops the alerts, and returns how many were ever sent once all those are acknowledged. */
@@ -82,7 +83,9 @@ final class Crowd implements AutoCloseable {
       raising.cancel(false);
     }
     agents.forEach(SimulatedAgent::stopAlerts);
-    await("have their alerts stored", () -> agents.stream().allMatch(a -> a.stored() == a.stopAlerts()));
+    await(
+        "have their alerts stored",
+        () -> agents.stream().allMatch(a -> a.stored() == a.stopAlerts()));
     return agents.stream().mapToLong(SimulatedAgent::stored).sum();
   }
 

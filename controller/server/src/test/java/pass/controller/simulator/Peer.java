@@ -106,7 +106,8 @@ public final class Peer implements AutoCloseable {
 
   public List<Frame> applyNextGroup(Bodies.Note... errors) throws IOException {
     List<Frame> group = nextGroup();
-    send(Message.APPLIED, new Bodies.Applied(group.get(0).group().id(), List.of(errors), List.of()));
+    send(
+        Message.APPLIED, new Bodies.Applied(group.get(0).group().id(), List.of(errors), List.of()));
     return group;
   }
 

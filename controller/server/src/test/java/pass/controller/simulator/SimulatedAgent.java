@@ -13,12 +13,12 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
-import pass.controller.web.Hashes;
 import pass.controller.protocol.Bodies;
 import pass.controller.protocol.Frame;
 import pass.controller.protocol.Limits;
 import pass.controller.protocol.Message;
 import pass.controller.protocol.Payload;
+import pass.controller.web.Hashes;
 
 /** Applies each revision at once, sends the alerts that it is given, and fails over. */
 public final class SimulatedAgent implements AutoCloseable {

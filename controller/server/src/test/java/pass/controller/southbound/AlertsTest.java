@@ -102,7 +102,11 @@ class AlertsTest {
 
   private static List<Long> found(TestDevice device, String space) {
     var reply = device.controller().operator().get(space + "/alerts?device=" + device.name());
-    return reply.expect(200).json().get("items").valueStream()
+    return reply
+        .expect(200)
+        .json()
+        .get("items")
+        .valueStream()
         .map(event -> event.get("flow_id").asLong())
         .toList();
   }

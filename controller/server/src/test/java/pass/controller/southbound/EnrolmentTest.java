@@ -158,7 +158,8 @@ class EnrolmentTest {
     try (var device = TestDevice.enrol(controller);
         var foreign = TestDevice.enrol(Sites.on(other))) {
       Identity theirs = foreign.identity();
-      var mixed = new Identity(theirs.keys(), device.identity().fingerprint(), theirs.certificate());
+      var mixed =
+          new Identity(theirs.keys(), device.identity().fingerprint(), theirs.certificate());
       assertThatThrownBy(new TestDevice(controller, device.name(), mixed)::connect)
           .isInstanceOf(IOException.class)
           .isNotInstanceOf(Peer.Refused.class);

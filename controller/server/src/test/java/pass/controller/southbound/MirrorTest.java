@@ -159,8 +159,7 @@ class MirrorTest {
 
   private void delete(Item.Key key) {
     Part part = Part.delete(key.type(), key.name());
-    desired.computeIfPresent(
-        key, (same, item) -> new Item(key, ++revision, null, null, part));
+    desired.computeIfPresent(key, (same, item) -> new Item(key, ++revision, null, null, part));
   }
 
   private Mirror catchUp() {

@@ -100,7 +100,8 @@ class RolloutTest {
         new Bodies.Note(tenant.name(), "too many entries"), new Bodies.Note(null, "no such set"));
     assertThat(desk.rollout().await(revision, tenant.uid(), PATIENCE))
         .containsExactly(
-            new DeviceStatus(device.name(), true, revision, List.of("too many entries"), List.of()));
+            new DeviceStatus(
+                device.name(), true, revision, List.of("too many entries"), List.of()));
     assertThat(desk.rollout().status(neighbour.uid()).get(0).errors()).isEmpty();
     assertThat(desk.rollout().status(0).get(0).errors()).containsExactly("no such set");
     assertThat(desk.rollout().status(elsewhere.uid())).isEmpty();
@@ -187,7 +188,8 @@ class RolloutTest {
       assertThat(reply.get().expect(200).revision()).isEqualTo(group.get(0).group().id());
       assertThat(told(otherPeer.nextGroup())).containsExactly("keep");
     }
-    peer.send(Message.STATES, new Bodies.States(Map.of("dlp", new Bodies.FunctionState("down", 2))));
+    peer.send(
+        Message.STATES, new Bodies.States(Map.of("dlp", new Bodies.FunctionState("down", 2))));
     eventually(() -> api.get(device.path("")).at("/functions/dlp/restarts").equals("2"));
     api.with("If-Match", "\"stale\"").put(path, "{}").expect(412);
     api.delete(path + "?wait=0").expect(504);
