@@ -2,10 +2,11 @@
 OUT ?= ../build/agent
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 
-LIBRARIES := libuv sqlite3 yaml-0.1 jansson libsodium
+LIBRARIES := libuv sqlite3 yaml-0.1 jansson libsodium zlib
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' ../sfunctions/Cargo.toml)
-FLAGS := -std=c17 -Wall -Wextra -Wshadow -Wstrict-prototypes -Isrc -D_GNU_SOURCE \
-	-DPASS_VERSION='"$(VERSION)"' $(shell pkg-config --cflags $(LIBRARIES))
+FLAGS := -std=c17 -Wall -Wextra -Wshadow -Wstrict-prototypes -Isrc -I../protocol/c -D_GNU_SOURCE \
+	-DPASS_VERSION='"$(VERSION)"' $(shell pkg-config --cflags $(LIBRARIES) openssl)
+# OpenSSL is not linked: see src/uplink/openssl.h.
 LDLIBS := $(shell pkg-config --libs $(LIBRARIES))
 CHECKED := -Werror -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
@@ -13,6 +14,8 @@ CHECKED := -Werror -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 ANALYSIS := -Xclang -analyzer-config -Xclang max-nodes=10000
 
 SOURCES := $(wildcard src/*/*.c)
+CODEC := pass_southbound.c
+vpath $(CODEC) ../protocol/c
 TESTS := $(wildcard tests/*.c)
 ALL := src/main.c $(SOURCES) $(TESTS)
 HEADERS := $(wildcard src/*/*.h tests/*.h)
@@ -31,13 +34,13 @@ lint: $(ALL:%.c=$(OUT)/tidy/%)
 format:
 	clang-format -i $(ALL) $(HEADERS)
 
-$(OUT)/release/pass-agent: $(patsubst %.c,$(OUT)/release/%.o,src/main.c $(SOURCES))
+$(OUT)/release/pass-agent: $(patsubst %.c,$(OUT)/release/%.o,src/main.c $(SOURCES) $(CODEC))
 	@$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-$(OUT)/checked/pass-agent: $(patsubst %.c,$(OUT)/checked/%.o,src/main.c $(SOURCES))
+$(OUT)/checked/pass-agent: $(patsubst %.c,$(OUT)/checked/%.o,src/main.c $(SOURCES) $(CODEC))
 	@$(CC) $(CHECKED) -o $@ $^ $(LDLIBS)
 
-$(OUT)/checked/unit-tests: $(patsubst %.c,$(OUT)/checked/%.o,$(TESTS) $(SOURCES))
+$(OUT)/checked/unit-tests: $(patsubst %.c,$(OUT)/checked/%.o,$(TESTS) $(SOURCES) $(CODEC))
 	@$(CC) $(CHECKED) -o $@ $^ $(LDLIBS) -lcmocka
 
 $(OUT)/release/%.o: %.c Makefile ../sfunctions/Cargo.toml
@@ -53,4 +56,4 @@ $(OUT)/tidy/%: %.c $(HEADERS) .clang-tidy
 	@clang-tidy --quiet $< -- $(FLAGS) -fno-caret-diagnostics $(ANALYSIS)
 	@touch $@
 
--include $(ALL:%.c=$(OUT)/release/%.d) $(ALL:%.c=$(OUT)/checked/%.d)
+-include $(patsubst %.c,$(OUT)/release/%.d,$(ALL) $(CODEC)) $(patsubst %.c,$(OUT)/checked/%.d,$(ALL) $(CODEC))

@@ -4,6 +4,9 @@
 //   table/    gives the entries their fids, and finds what has changed
 //   target/   writes the change to a target
 //   update/   does those three as one step, with the rule files, and keeps the result on disk
+//   desired/  does the same for a controller's objects, a tenant at a time
+//   outbox/   keeps alerts and counters until the controller has them
+//   uplink/   speaks with the controller
 //   device/   the event loop, which keeps the engine and the functions running
 //   command/  what the user asks for
 #include <fcntl.h>
@@ -24,8 +27,9 @@ static int run(const Options *options) {
     case COMMAND_COMPILE:
         return command_compile(options);
     case COMMAND_RUN:
-        return device_run(options->state, &options->sources, &options->engine) ? EXIT_SUCCESS
-                                                                               : EXIT_FAILURE;
+        return device_run(options->state, &options->sources, &options->uplink, &options->engine)
+                   ? EXIT_SUCCESS
+                   : EXIT_FAILURE;
     case COMMAND_APPLY:
     case COMMAND_STATUS:
     case COMMAND_STATS:

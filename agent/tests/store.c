@@ -49,7 +49,7 @@ static bool save_random_change(RuleTable *table) {
     assert_true(rule_table_plan(table, &wanted, sets, table->tables.epoch + 1, (Capacity){100, 10},
                                 &plan, &error));
     json_t *change = tables_change(&table->tables, &plan);
-    bool is_saved = store_save(store, plan.epoch, change, &error);
+    bool is_saved = store_save(store, plan.epoch, change, NULL, &error);
     (is_saved ? rule_table_commit : rule_table_abandon)(table, &plan);
     json_decref(change);
     json_decref(sets);

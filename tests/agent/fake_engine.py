@@ -2,6 +2,8 @@
 
 In the folder $FAKE_FOLDER it appends each request to `requests`, and obeys `fault`, once: a file of
 {"op": ..., "do": "refuse" | "die" | "hold"}. A held request goes on when `release` appears.
+A rule file with the word "slow" compiles only once `release` appears, a category "unknown" is
+refused, and the file `stats`, if there is one, has its counters.
 With the argument `function` it is an outside function of that engine.
 """
 
@@ -33,6 +35,11 @@ def note(request: Json) -> None:
         requests.write(json.dumps(request) + "\n")
 
 
+def await_release() -> None:
+    while not (FOLDER / "release").exists():
+        time.sleep(0.01)
+
+
 def obey_fault(op: str) -> None:
     try:
         fault = json.loads((FOLDER / "fault").read_text())
@@ -45,8 +52,7 @@ def obey_fault(op: str) -> None:
         raise RefusedError("fid 0: not today")
     if fault["do"] == "die":
         os._exit(3)
-    while not (FOLDER / "release").exists():
-        time.sleep(0.01)
+    await_release()
 
 
 class Engine:
@@ -61,6 +67,8 @@ class Engine:
         return {"format": 1, "epoch": self.running["epoch"], "functions": functions}
 
     def stats(self, _: Json) -> Json:
+        if (FOLDER / "stats").exists():
+            return {"epoch": self.running["epoch"], **json.loads((FOLDER / "stats").read_text())}
         policies = [{"tenant": "acme", "policy": "web", "packets": 5, "bytes": 0}]
         return {"packets": 7, "dropped": {"drop.pfw": 2}, "policies": policies}
 
@@ -72,6 +80,8 @@ class Engine:
 
     def rules(self, request: Json) -> Json:
         lines = [line for file in request["files"] for line in file["text"].splitlines()]
+        if "slow" in lines:
+            await_release()
         rejected = [f"rejected: {line}" for line in lines if line.startswith("bad")]
         if rejected and (request["strict"] or len(rejected) == len(lines)):
             raise RefusedError(rejected[0])
@@ -81,7 +91,7 @@ class Engine:
     def prepare(self, request: Json) -> Json:
         if request["epoch"] <= self.running["epoch"]:
             raise RefusedError("the epoch does not rise")
-        bank = copy.deepcopy(self.running)
+        bank = {name: copy.copy(part) for name, part in self.running.items()}
         bank["epoch"], bank["device"] = request["epoch"], request.get("device", bank["device"])
         for table, key, put, delete in (
             ("tenants", "id", "putTenants", "deleteTenants"),
@@ -92,8 +102,14 @@ class Engine:
             bank[table] |= {item[key]: item for item in request.get(put, [])}
         named = bank["ruleSets"] | request.get("ruleSets", {})
         bank["ruleSets"] = {name: digest for name, digest in named.items() if digest}
-        if not set(bank["ruleSets"].values()) <= self.compiled:
-            raise RefusedError("a rule set was never sent")
+        for digest in set(bank["ruleSets"].values()) - self.compiled:
+            raise RefusedError(f"no `rules` request has had the digest {digest}")
+        for fid, entry in bank["entries"].items():
+            if any("unknown" in step.get("categories", []) for step in entry["chain"]):
+                raise RefusedError(f"fid {fid}: there is no such category")
+        scopes = [json.dumps(tenant["scope"]) for tenant in bank["tenants"].values()]
+        if len(set(scopes)) < len(scopes):
+            raise RefusedError("a prefix of tenant 1 overlaps a prefix of tenant 2")
         self.prepared = bank
         return {"warnings": []}
 

@@ -10,6 +10,8 @@ INSERT INTO "device" VALUES(2,'{"linkControl":"allow","otherFrames":"deny","vari
 CREATE TABLE entries (fid INTEGER PRIMARY KEY, body TEXT NOT NULL);
 INSERT INTO "entries" VALUES(1,'{"fid":1,"priority":2000000001,"tenant":0,"policy":"default","match":{},"chain":[{"function":"pfw","action":"deny"}],"onFailure":"closed","audit":false}');
 INSERT INTO "entries" VALUES(2,'{"fid":2,"priority":1001000001,"tenant":1,"policy":"web","match":{"protocol":6,"serverPorts":[80,80]},"chain":[{"function":"sfw"},{"function":"ids","dropFrom":2}],"onFailure":"closed","audit":false}');
+CREATE TABLE fetched (digest TEXT PRIMARY KEY, manifest TEXT NOT NULL, size INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE objects (key TEXT PRIMARY KEY, body TEXT NOT NULL);
 CREATE TABLE rule_sets (name TEXT PRIMARY KEY, digest TEXT NOT NULL);
 INSERT INTO "rule_sets" VALUES('default','353d0cef11b62179c716786bef77ee8b4687128e152ab8a66d2009a105c53ffe');
 CREATE TABLE tenants (id INTEGER PRIMARY KEY, body TEXT NOT NULL);

@@ -78,8 +78,12 @@ class Rig:
         self, policy: Json | str | None, *options: object, ports: tuple[str, ...] = INLINE
     ) -> Process:
         self.write_policy(policy)
-        files = "--policy", self.policy.name, "--state", self.state, "--engine", self.engine
-        words = AGENT, *files, *ports, "--user", getpass.getuser(), *options
+        return self.spawn("--policy", self.policy.name, *ports, *options)
+
+    def spawn(self, *options: object, before: tuple[str, ...] = ()) -> Process:
+        """`before` is what `env` takes ahead of the program."""
+        files = "--state", self.state, "--engine", self.engine
+        words = *before, AGENT, *files, "--user", getpass.getuser(), *options
         command = ["env", f"FAKE_FOLDER={self.folder}", *map(str, words)]
         self._agents.append(Process(command, self.folder / f"agent-{next(self._numbers)}.out"))
         return self._agents[-1]

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <sodium.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -40,6 +41,31 @@ bool read_file(const char *path, size_t most_mib, bool again, Bytes *bytes, Erro
     if (problem == EFBIG)
         return error_set(error, "the file is larger than the limit of %zu MiB", most_mib);
     return error_set(error, "%s", is_fit ? strerror(problem) : "this is not a regular file");
+}
+
+static bool sync_folder_of(Arena *arena, const char *path) {
+    int folder = open(dirname(formatted(arena, "%s", path)), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool ok = folder >= 0 && fsync(folder) == 0;
+    if (folder >= 0)
+        close(folder);
+    return ok;
+}
+
+bool replace_file(const char *path, Bytes bytes, Error *error) {
+    Arena arena = {0};
+    const char *draft = formatted(&arena, "%s.new", path);
+    unlink(draft);
+    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file >= 0)
+        errno = ENOSPC; // a short write sets none
+    bool ok = file >= 0 && write(file, bytes.data, bytes.size) == (ssize_t)bytes.size &&
+              fsync(file) == 0 && rename(draft, path) == 0 && sync_folder_of(&arena, path);
+    if (!ok)
+        error_set(error, "%s", strerror(errno));
+    if (file >= 0)
+        close(file);
+    arena_free(&arena);
+    return ok;
 }
 
 Digest digest_of(const void *data, size_t size) {

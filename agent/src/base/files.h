@@ -15,6 +15,9 @@ typedef struct {
 // Pipes are read too, unless it is to be read `again`: then it must be a regular file.
 bool read_file(const char *path, size_t most_mib, bool again, Bytes *bytes, Error *error);
 
+// Writes a private file, whole or not at all, and returns once it is on the disk.
+bool replace_file(const char *path, Bytes bytes, Error *error);
+
 // The same path from any working folder. Links are kept, so that they may change later.
 const char *absolute(Arena *arena, const char *path);
 

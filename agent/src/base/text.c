@@ -106,3 +106,12 @@ const char *text_at(const json_t *object, const char *key) {
 json_int_t number_at(const json_t *object, const char *key) {
     return json_integer_value(json_object_get(object, key));
 }
+
+bool has_value(json_t *object, const json_t *wanted) {
+    const char *key;
+    json_t *value;
+    json_object_foreach (object, key, value)
+        if (json_equal(value, wanted))
+            return true;
+    return false;
+}

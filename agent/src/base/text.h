@@ -46,3 +46,5 @@ bool ends_with(const char *text, const char *end);
 // An object's member; "" or 0 if it is missing.
 const char *text_at(const json_t *object, const char *key);
 json_int_t number_at(const json_t *object, const char *key);
+// Whether some member of the object is equal to `wanted`.
+bool has_value(json_t *object, const json_t *wanted);

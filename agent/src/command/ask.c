@@ -46,11 +46,30 @@ static void show_process(const char *label, const char *name, const json_t *proc
     printf(", restarts: %lld\n", number_at(process, "restarts"));
 }
 
+static void show_controller(const json_t *controller) {
+    const char *trouble = text_at(controller, "trouble");
+    printf("%-*s%s, %s%s%s\n", LABEL_WIDTH, "Controller", text_at(controller, "address"),
+           text_at(controller, "state"), *trouble ? ": " : "", trouble);
+    if (*text_at(controller, "device"))
+        printf("%-*s%s\n", LABEL_WIDTH, "Device", text_at(controller, "device"));
+    const json_t *received = json_object_get(controller, "received");
+    if (json_is_null(received))
+        printf("%-*snone yet\n", LABEL_WIDTH, "Revision");
+    else if (json_equal(received, json_object_get(controller, "applied")))
+        printf("%-*s%lld, applied\n", LABEL_WIDTH, "Revision", json_integer_value(received));
+    else
+        printf("%-*s%lld, HELD BACK (rule sets awaited: %lld)\n", LABEL_WIDTH, "Revision",
+               json_integer_value(received), number_at(controller, "ruleSetsAwaited"));
+}
+
 static void show_status(const json_t *reply) {
     const char *name;
     json_t *value;
     size_t i;
-    printf("%-*s%s\n", LABEL_WIDTH, "Policy", text_at(reply, "policy"));
+    if (json_object_get(reply, "controller"))
+        show_controller(json_object_get(reply, "controller"));
+    else
+        printf("%-*s%s\n", LABEL_WIDTH, "Policy", text_at(reply, "policy"));
     printf("%-*s%lld, %s (entries: %lld; tenants: %lld)\n", LABEL_WIDTH, "Epoch",
            number_at(reply, "epoch"),
            json_is_true(json_object_get(reply, "live")) ? "live" : "NOT LIVE",

@@ -1,5 +1,6 @@
 #include "command/options.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,7 @@ const char USAGE[] =
     "\n"
     "Usage:\n"
     "  pass-agent --policy POLICY (--inside IF --outside IF | -i IF) [OPTION]...\n"
+    "  pass-agent --controller ADDRESS (--inside IF --outside IF | -i IF) [OPTION]...\n"
     "  pass-agent apply|status|stats [--state DIR] [--json]\n"
     "  pass-agent compile POLICY [--json]\n"
     "\n"
@@ -23,6 +25,9 @@ const char USAGE[] =
     "\n"
     "Options:\n"
     "  --policy POLICY          The policy document, in YAML or JSON\n"
+    "  --controller ADDRESS     HOST:PORT of a controller; commas separate its replicas\n"
+    "  --enrol-token TOKEN      The one-time token from it [default: $PASS_ENROL_TOKEN]\n"
+    "  --spool-size SIZE        The most disk for alerts that it has yet to store [default: 256M]\n"
     "  --inside IF              The interface towards the protected hosts\n"
     "  --outside IF             The interface towards everything else\n"
     "  -i IF                    Only watch this interface\n"
@@ -42,6 +47,9 @@ const char USAGE[] =
 
 enum {
     POLICY = 256,
+    CONTROLLER,
+    ENROL_TOKEN,
+    SPOOL_SIZE,
     INSIDE,
     OUTSIDE,
     RULE_SET,
@@ -57,6 +65,9 @@ enum {
 
 static const struct option LONG_OPTIONS[] = {
     {"policy", required_argument, NULL, POLICY},
+    {"controller", required_argument, NULL, CONTROLLER},
+    {"enrol-token", required_argument, NULL, ENROL_TOKEN},
+    {"spool-size", required_argument, NULL, SPOOL_SIZE},
     {"inside", required_argument, NULL, INSIDE},
     {"outside", required_argument, NULL, OUTSIDE},
     {"rule-set", required_argument, NULL, RULE_SET},
@@ -158,11 +169,50 @@ static const char *portable_setting(Arena *arena, const char *setting) {
     return formatted(arena, "%s=%s", key, absolute(arena, setting + length + 1));
 }
 
+static bool take_token(Options *options, char *text, Error *error) {
+    bool ok = token_parse(text, &options->uplink.token, error);
+    memset(text, 'x', strlen(text));
+    return ok;
+}
+
+// Even one that is not needed must not reach the engine or a function.
+static bool take_token_of_environment(Options *options, Error *error) {
+    char *text = getenv(TOKEN_VARIABLE);
+    bool is_needed =
+        text && *text && options->uplink.controllers.count && !*options->uplink.token.secret;
+    bool ok = !is_needed || take_token(options, text, error) ||
+              error_set(error, TOKEN_VARIABLE ": %s", error->text);
+    unsetenv(TOKEN_VARIABLE);
+    return ok;
+}
+
+static bool take_spool_size(Options *options, const char *text, Error *error) {
+    static const char units[] = "KMGT";
+    char *end;
+    double size = strtod(text, &end);
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit)
+        size *= (double)(1LL << 10 * (unit - units + 1));
+    if (find_word(end + (unit != NULL), WORDS("", "b", "ib")) < 0 ||
+        !(size >= LEAST_SPOOL_BYTES && size <= 0x1p50))
+        return error_set(
+            error, "--spool-size: expected a size of at least 1M, such as 500M or 2G, found %s",
+            quoted(&options->arena, text));
+    options->uplink.spool_bytes = (json_int_t)size;
+    return true;
+}
+
 static bool take_option(Options *options, int option, const char *value, Error *error) {
     switch (option) {
     case POLICY:
         options->sources.policy = value;
         break;
+    case CONTROLLER:
+        return controllers_parse(&options->arena, value, &options->uplink.controllers, error);
+    case ENROL_TOKEN:
+        return take_token(options, (char *)value, error);
+    case SPOOL_SIZE:
+        return take_spool_size(options, value, error);
     case STATE:
         options->state = value;
         break;
@@ -209,8 +259,9 @@ static bool take_option(Options *options, int option, const char *value, Error *
 }
 
 static bool refuse_option(Options *options, const char *word, Error *error) {
+    // Its value may be a token.
+    word = arena_copy(&options->arena, word, strcspn(word, "="));
     const char *name = word + strspn(word, "-");
-    name = arena_copy(&options->arena, name, strcspn(name, "="));
     for (const struct option *known = LONG_OPTIONS; known->name; known++)
         if (is_slip(name, known->name))
             return error_set(error, "unknown option %s (did you mean --%s?)", word, known->name);
@@ -236,10 +287,27 @@ static size_t times_given(const Options *options, const char *flag) {
     return count;
 }
 
-static bool check_run(const Options *options, Error *error) {
+static bool check_source(Options *options, Error *error) {
+    const Sources *sources = &options->sources;
+    UplinkOptions *uplink = &options->uplink;
+    if (!sources->policy && !uplink->controllers.count)
+        return error_set(
+            error, "give a command, or --policy POLICY or --controller ADDRESS to run a device");
+    if (uplink->controllers.count &&
+        (sources->policy || sources->rule_sets.count || sources->strict))
+        return error_set(error, "with --controller, policies and rules come from there: leave out "
+                                "--policy, -S, --rule-set and --strict");
+    if (sources->policy && (*uplink->token.secret || uplink->spool_bytes))
+        return error_set(error, "--enrol-token and --spool-size go with --controller");
+    if (!uplink->spool_bytes)
+        uplink->spool_bytes = USUAL_SPOOL_BYTES;
+    return take_token_of_environment(options, error);
+}
+
+static bool check_run(Options *options, Error *error) {
     size_t inside = times_given(options, "--inside"), outside = times_given(options, "--outside");
-    if (!options->sources.policy)
-        return error_set(error, "give a command, or --policy POLICY to run a device");
+    if (!check_source(options, error))
+        return false;
     if (inside != outside || inside + times_given(options, "-i") != 1)
         return error_set(error,
                          "give --inside IF and --outside IF to run inline, or -i IF to watch");

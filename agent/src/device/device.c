@@ -5,7 +5,7 @@
 
 #include "device/server.h"
 #include "device/supervisor.h"
-#include "update/update.h"
+#include "uplink/uplink.h"
 
 enum { RETRY_MS = 5000 };
 
@@ -19,23 +19,24 @@ typedef struct {
     Supervisor supervisor;
     Server server;
     Updater updater;
+    Uplink *uplink; // NULL if the files are in charge
 
     // What the loop knows of the updater, from the end of its last run.
     Tables saved;
     json_t *refused;  // why the files are not what is enforced
     unsigned live_on; // the start of the engine that was seen to enforce `saved`
     uint64_t retry_at;
+    json_int_t next_expiry;
 
     bool wants_reread, has_answered, is_ready, has_failed;
     struct {
-        uv_work_t work;
-        bool is_busy, rereads;
+        Job job;
+        bool rereads;
         unsigned engine_start;
         Outcome outcome;
     } update;
     struct {
-        uv_work_t work;
-        bool is_busy;
+        Job job;
         json_t *reply;
     } stats;
 } Device;
@@ -59,7 +60,8 @@ static void set_count(json_t *object, const char *key, size_t count) {
 static json_t *status_reply(const Device *device) {
     const Tables *saved = &device->saved;
     json_t *reply = json_pack("{sb si}", "ok", true, "pid", getpid());
-    json_object_set_new(reply, "policy", json_formatted("%s", device->updater.sources->policy));
+    if (!device->uplink)
+        json_object_set_new(reply, "policy", json_formatted("%s", device->updater.sources->policy));
     json_object_set_new(reply, "target", json_string(device->updater.target->name));
     json_object_set_new(reply, "live", json_boolean(is_live(device)));
     json_object_set_new(reply, "epoch", json_integer(saved->epoch));
@@ -68,6 +70,8 @@ static json_t *status_reply(const Device *device) {
     json_object_set(reply, "ruleSets", saved->rule_sets);
     json_object_set(reply, "refused", device->refused);
     supervisor_describe(&device->supervisor, reply);
+    if (device->uplink)
+        uplink_describe(device->uplink, reply);
     return reply;
 }
 
@@ -109,16 +113,18 @@ static void tell(const Device *device, const Outcome *outcome) {
         say("epoch %lld is live: nothing has changed", epoch);
 }
 
-static void update_on_worker(uv_work_t *work) {
-    Device *device = work->data;
-    device->update.outcome = updater_run(&device->updater, device->update.rereads);
+static void update_on_worker(void *owner) {
+    Device *device = owner;
+    device->update.outcome = device->uplink ? uplink_update(device->uplink)
+                                            : updater_run(&device->updater, device->update.rereads);
 }
 
-static void on_updated(uv_work_t *work, int unused) {
-    (void)unused;
-    Device *device = work->data;
+static void on_updated(void *owner) {
+    Device *device = owner;
     Outcome *outcome = &device->update.outcome;
-    device->update.is_busy = false;
+    if (device->uplink)
+        uplink_end_update(device->uplink, &device->updater.table.tables);
+    device->next_expiry = device->updater.next_expiry;
     tables_free(&device->saved);
     device->saved = tables_share(&device->updater.table.tables);
     device->live_on = outcome->is_live ? device->update.engine_start : 0;
@@ -132,63 +138,78 @@ static void on_updated(uv_work_t *work, int unused) {
     if (!device->supervisor.is_stopping) {
         tell(device, outcome);
         device->is_ready |= outcome->is_live;
-        if (!device->is_ready && (outcome->is_blank || device->saved.epoch == 0))
+        if (!device->is_ready && !device->uplink && (outcome->is_blank || device->saved.epoch == 0))
             give_up(device);
     }
     outcome_free(outcome);
     advance(device);
 }
 
-static void stats_on_worker(uv_work_t *work) {
-    Device *device = work->data;
+static void stats_on_worker(void *owner) {
+    Device *device = owner;
     Error error;
     json_t *reply = control_ask_once("the engine", device->updater.control_path, "stats", &error);
     device->stats.reply = reply ? reply : refusal(error.text);
 }
 
-static void on_stats(uv_work_t *work, int unused) {
-    (void)unused;
-    Device *device = work->data;
-    device->stats.is_busy = false;
+static void on_stats(void *owner) {
+    Device *device = owner;
     server_reply(&device->server, WAIT_FOR_STATS, device->stats.reply);
     advance(device);
 }
 
 static void start_update(Device *device, bool must_check) {
-    if (device->update.is_busy || device->supervisor.is_stopping || !device->supervisor.status)
+    if (device->update.job.is_busy || device->supervisor.is_stopping || !device->supervisor.status)
         return;
     device->wants_reread |= server_move(&device->server, WAIT_FOR_NEXT_UPDATE, WAIT_FOR_UPDATE) > 0;
     bool is_new_engine = device->update.engine_start != device->supervisor.engine.starts;
     bool may_retry = is_new_engine || uv_now(&device->loop) >= device->retry_at;
-    if (!device->wants_reread && !((must_check || !is_live(device)) && may_retry))
+    must_check |= !is_live(device) || updater_has_expired(device->next_expiry);
+    bool is_wanted = device->uplink ? uplink_wants_update(device->uplink) : device->wants_reread;
+    if (!is_wanted && !(must_check && may_retry))
         return;
-    device->update.is_busy = true;
+    if (device->uplink)
+        uplink_begin_update(device->uplink, must_check);
     device->update.rereads = device->wants_reread;
     device->update.engine_start = device->supervisor.engine.starts;
-    device->update.work.data = device;
     device->wants_reread = false;
-    uv_queue_work(&device->loop, &device->update.work, update_on_worker, on_updated);
+    job_start(&device->update.job, &device->loop, update_on_worker, on_updated, device);
 }
 
 // Starts whatever is waited for and can be done now.
 static void advance(Device *device) {
-    if (!device->stats.is_busy &&
-        server_move(&device->server, WAIT_FOR_NEXT_STATS, WAIT_FOR_STATS)) {
-        device->stats.is_busy = true;
-        device->stats.work.data = device;
-        uv_queue_work(&device->loop, &device->stats.work, stats_on_worker, on_stats);
-    }
+    if (!device->stats.job.is_busy &&
+        server_move(&device->server, WAIT_FOR_NEXT_STATS, WAIT_FOR_STATS))
+        job_start(&device->stats.job, &device->loop, stats_on_worker, on_stats, device);
     start_update(device, false);
 }
 
 static void on_request(Server *server) {
     Device *device = server->owner;
     server_reply(server, WAIT_FOR_STATUS, status_reply(device));
+    if (device->uplink)
+        server_reply(server, WAIT_FOR_NEXT_UPDATE,
+                     refusal("this agent takes its policies from a controller"));
     advance(device);
+}
+
+static void on_news(void *owner) {
+    start_update(owner, false);
+}
+
+static bool has_nothing_to_enforce(const Device *device) {
+    return !device->is_ready && device->saved.epoch == 0;
+}
+
+static void on_refusal(void *owner) {
+    if (has_nothing_to_enforce(owner))
+        give_up(owner);
 }
 
 static void close_handles(Device *device) {
     server_close(&device->server);
+    if (device->uplink)
+        uplink_stop(device->uplink);
     supervisor_close(&device->supervisor);
     // They stay open, so that a late signal cannot cut a running update short.
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
@@ -197,22 +218,24 @@ static void close_handles(Device *device) {
 
 static void on_event(Supervisor *supervisor, Event event) {
     Device *device = supervisor->owner;
-    bool has_nothing_to_enforce = !device->is_ready && device->saved.epoch == 0;
     switch (event) {
     case ENGINE_ANSWERED:
         device->has_answered = true;
-        // Another epoch is another writer's, or that of an update which has just ended.
-        start_update(device, number_at(supervisor->status, "epoch") != device->saved.epoch);
+        if (device->uplink)
+            uplink_tick(device->uplink);
+        // A later epoch is another writer's. An earlier one was told before the last update ended.
+        start_update(device, number_at(supervisor->status, "epoch") > device->saved.epoch);
         break;
     case ENGINE_ENDED:
         server_reply(&device->server, WAIT_FOR_NEXT_UPDATE,
                      refusal("the engine is not running; the agent's log says why"));
         // An engine that never comes up was given wrong options, which no retry mends.
-        if (!supervisor->has_adopted && (has_nothing_to_enforce || !device->has_answered))
+        if (!supervisor->has_adopted &&
+            ((has_nothing_to_enforce(device) && !device->uplink) || !device->has_answered))
             give_up(device);
         break;
     case FUNCTION_FAILED:
-        if (has_nothing_to_enforce)
+        if (has_nothing_to_enforce(device))
             give_up(device);
         break;
     case ALL_STOPPED:
@@ -230,12 +253,17 @@ static void on_signal(uv_signal_t *handle, int signal) {
         return;
     }
     supervisor_reopen_logs(&device->supervisor);
-    device->wants_reread = true;
+    device->wants_reread = !device->uplink;
     advance(device);
 }
 
 // With nothing saved to fall back on, bad files are refused before anything is started.
 static bool can_enforce(Device *device) {
+    if (device->uplink && device->saved.epoch == 0)
+        say("this device has no policy yet, and forwards nothing until the controller has sent "
+            "one");
+    if (device->uplink)
+        return true;
     json_t *errors = json_array();
     bool ok = device->saved.epoch > 0 || updater_check(&device->updater, errors);
     say_each("error", errors);
@@ -261,6 +289,8 @@ static bool serve(Device *device, const Sources *sources, const EngineOptions *e
         say("error: %s", error.text);
         device->has_failed = true;
         close_handles(device);
+    } else if (device->uplink) {
+        uplink_start(device->uplink, &device->loop);
     }
     uv_run(&device->loop, UV_RUN_DEFAULT);
 
@@ -271,14 +301,14 @@ static bool serve(Device *device, const Sources *sources, const EngineOptions *e
     return !device->has_failed && !device->supervisor.has_failed;
 }
 
-bool device_run(const char *state_path, const Sources *sources, const EngineOptions *engine) {
+bool device_run(const char *state_path, const Sources *sources, const UplinkOptions *uplink,
+                const EngineOptions *engine) {
     signal(SIGPIPE, SIG_IGN);
     // Until the loop takes it over. The files are about to be read anyway.
     signal(SIGHUP, SIG_IGN);
-    // The update, the poll and the counters each need a thread; libuv's usual four are enough.
-    unsetenv("UV_THREADPOOL_SIZE");
+    jobs_prepare();
 
-    Device device = {.wants_reread = true, .refused = json_array()};
+    Device device = {.wants_reread = !uplink->controllers.count, .refused = json_array()};
     Error error = {0};
     bool ok = state_open(&device.arena, state_path, &device.state, &error);
     if (ok) {
@@ -286,7 +316,15 @@ bool device_run(const char *state_path, const Sources *sources, const EngineOpti
         const char *control = socket_path(&device.arena, device.state.folder, ENGINE_SOCKET);
         ok = updater_open(&device.updater, sources, &SOFT_TARGET, store, control, &error);
         device.saved = tables_share(&device.updater.table.tables);
+        if (ok && uplink->controllers.count) {
+            device.uplink = arena_take(&device.arena, sizeof(Uplink));
+            *device.uplink = (Uplink){&device.supervisor, on_news, on_refusal, .owner = &device};
+            ok = uplink_open(device.uplink, &device.arena, uplink, &device.state, &device.updater,
+                             log_folder(&device.arena, engine, &device.state), &error);
+        }
         ok = ok && can_enforce(&device) && serve(&device, sources, engine);
+        if (device.uplink)
+            uplink_close(device.uplink);
         tables_free(&device.saved);
         updater_close(&device.updater);
     }

@@ -47,12 +47,15 @@ static void add(Arena *arena, Texts *command, const char *flag, const char *valu
     PUSH(arena, *command, value);
 }
 
+const char *log_folder(Arena *arena, const EngineOptions *options, const State *state) {
+    return options->log_dir ? absolute(arena, options->log_dir)
+                            : formatted(arena, "%s/log", state->path);
+}
+
 bool launches_prepare(Arena *arena, const EngineOptions *options, const State *state,
                       Launches *launches, Error *error) {
     *launches = (Launches){.user = options->user ? options->user : "nobody"};
     const char *cache = formatted(arena, "%s/cache", state->path);
-    const char *logs = options->log_dir ? absolute(arena, options->log_dir)
-                                        : formatted(arena, "%s/log", state->path);
     if (!find_user(launches->user, &launches->function, error) ||
         !make_cache(cache, &launches->function, error))
         return false;
@@ -64,7 +67,7 @@ bool launches_prepare(Arena *arena, const EngineOptions *options, const State *s
     add(arena, command, find_engine(arena, options->program), "--await-tables");
     add(arena, command, "--control", "../" ENGINE_SOCKET);
     add(arena, command, "--cache-dir", "/proc/self/cwd/.");
-    add(arena, command, "-l", logs);
+    add(arena, command, "-l", log_folder(arena, options, state));
     if (options->user)
         add(arena, command, "--user", options->user);
     EACH (flag, options->flags)

@@ -16,6 +16,8 @@ typedef struct {
     const char *user;
 } Launches;
 
+// Where eve.json is.
+const char *log_folder(Arena *arena, const EngineOptions *options, const State *state);
 // Finds the engine and the user, and makes the cache.
 bool launches_prepare(Arena *arena, const EngineOptions *options, const State *state,
                       Launches *launches, Error *error);

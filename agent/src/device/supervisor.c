@@ -95,7 +95,7 @@ static const char *state_of(const Supervisor *supervisor, const Function *functi
         json_object_get(json_object_get(supervisor->status, "functions"), function->given->name);
     pid_t pid = (pid_t)number_at(told, "pid");
     if (!function->child.pid)
-        return "down";
+        return function->is_held ? "stopped" : "down";
     // A wrapper may also have left the session, and then only its being up can be told.
     pid_t session = pid > 0 ? getsid(pid) : -1;
     const char *state = text_at(told, "state");
@@ -175,10 +175,11 @@ static void settle(Supervisor *supervisor) {
     EACH (each, supervisor->functions) {
         Function *function = *each;
         if (!supervisor->is_stopping && supervisor->status && function->given &&
-            child_is_due(&function->child))
+            !function->is_held && child_is_due(&function->child))
             start_function(supervisor, function);
         is_any_running |= function->child.pid;
-        is_calm &= !function->given || function->child.pid || function->child.failures > 1;
+        is_calm &= !function->given || function->is_held || function->child.pid ||
+                   function->child.failures > 1;
     }
     if (!supervisor->is_open)
         return;
@@ -304,6 +305,28 @@ void supervisor_close(Supervisor *supervisor) {
         child_close(&(*function)->child);
     json_decref(supervisor->status);
     supervisor->status = NULL;
+}
+
+void supervisor_hold(Supervisor *supervisor, const json_t *held) {
+    EACH (each, supervisor->functions) {
+        Function *function = *each;
+        bool was_held = function->is_held;
+        function->is_held = function->given && json_object_get(held, function->given->name);
+        if (function->is_held)
+            child_stop(&function->child, FUNCTION_GRACE_MS);
+        else if (was_held)
+            settle(supervisor);
+    }
+}
+
+void supervisor_list_settled(const Supervisor *supervisor, unsigned patience_ms, json_t *settled) {
+    EACH (each, supervisor->functions) {
+        const Function *function = *each;
+        if (function->given &&
+            (!equal(state_of(supervisor, function), "starting") || function->child.failures > 1 ||
+             uv_now(supervisor->loop) - function->child.started_at > patience_ms))
+            json_object_set_new(settled, function->given->name, json_true());
+    }
 }
 
 void supervisor_reopen_logs(const Supervisor *supervisor) {

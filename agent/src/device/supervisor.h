@@ -14,6 +14,7 @@ typedef struct {
     Child child;
     const Named *given; // NULL for one that only an earlier agent was given
     uint64_t up_at;     // when it last was
+    bool is_held;       // it is not to run
 } Function;
 
 typedef struct Supervisor Supervisor;
@@ -51,6 +52,10 @@ void supervisor_stop(Supervisor *supervisor);
 // Leaves running what runs.
 void supervisor_close(Supervisor *supervisor);
 
+// Stops the functions that are keys of `held`, and lets the others run.
+void supervisor_hold(Supervisor *supervisor, const json_t *held);
+// Adds as keys the functions that are not worth waiting for: all but those that are just starting.
+void supervisor_list_settled(const Supervisor *supervisor, unsigned patience_ms, json_t *settled);
 void supervisor_reopen_logs(const Supervisor *supervisor);
 // Adds `engine` and `functions`.
 void supervisor_describe(const Supervisor *supervisor, json_t *status);

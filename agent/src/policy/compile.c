@@ -89,7 +89,7 @@ static Wanted emit(Arena *arena, const Document *document, const Order *order) {
     return wanted;
 }
 
-static bool translate(Reader *reader, Document *document, Wanted *wanted) {
+static bool translate(Reader *reader, Document *document, bool warns, Wanted *wanted) {
     if (reader->report->error_count)
         return false;
     scopes_settle(reader, document);
@@ -98,8 +98,10 @@ static bool translate(Reader *reader, Document *document, Wanted *wanted) {
     Order order = order_new(reader, document);
     if (reader->report->error_count)
         return false;
-    report_strays(reader, document, &order);
-    order_report_shadows(reader, &order);
+    if (warns) {
+        report_strays(reader, document, &order);
+        order_report_shadows(reader, &order);
+    }
     *wanted = emit(reader->arena, document, &order);
     return true;
 }
@@ -110,7 +112,18 @@ bool policy_compile(const char *bytes, size_t size, const Offer *offer, Report *
     Reader reader = {&arena, report};
     *wanted = (Wanted){0};
     Document document = document_read(&reader, tree_parse(&reader, bytes, size), offer);
-    bool ok = translate(&reader, &document, wanted);
+    bool ok = translate(&reader, &document, true, wanted);
+    json_decref(document.held);
+    arena_free(&arena);
+    return ok;
+}
+
+bool policy_compile_json(json_t *value, const Offer *offer, Report *report, Wanted *wanted) {
+    Arena arena = {0};
+    Reader reader = {&arena, report};
+    *wanted = (Wanted){0};
+    Document document = document_read(&reader, tree_of_json(&reader, value), offer);
+    bool ok = translate(&reader, &document, false, wanted);
     json_decref(document.held);
     arena_free(&arena);
     return ok;

@@ -12,6 +12,8 @@ typedef struct {
 // False, with nothing to free, if it reported an error.
 bool policy_compile(const char *bytes, size_t size, const Offer *offer, Report *report,
                     Wanted *wanted);
+// For a controller's document, whose author has had the warnings: it seeks no shadows or strays.
+bool policy_compile_json(json_t *value, const Offer *offer, Report *report, Wanted *wanted);
 // Reads the report's file. With an offer it must be one that can be read again.
 bool policy_compile_file(const Offer *offer, Report *report, Wanted *wanted);
 void wanted_free(Wanted *wanted);

@@ -281,6 +281,47 @@ const Node *tree_parse(Reader *reader, const char *bytes, size_t size) {
     return root;
 }
 
+static const Node *node_of_json(Reader *reader, json_t *value, Place place) {
+    Arena *arena = reader->arena;
+    if (json_object_get(value, "x-line"))
+        place.line = (unsigned)number_at(value, "x-line");
+    Node *node = arena_take(arena, sizeof *node);
+    *node = (Node){.kind = NODE_TEXT, .place = place, .text = ""};
+    const char *key;
+    json_t *member;
+    size_t i;
+    if (json_is_object(value)) {
+        node->kind = NODE_MAP;
+        json_object_foreach (value, key, member) {
+            Node *word = arena_take(arena, sizeof *word);
+            *word = (Node){.kind = NODE_TEXT, .place = place, .text = key};
+            PUSH(arena, node->keys, word);
+            PUSH(arena, node->items, node_of_json(reader, member, place));
+        }
+    } else if (json_is_array(value)) {
+        node->kind = NODE_LIST;
+        json_array_foreach (value, i, member)
+            PUSH(arena, node->items, node_of_json(reader, member, place));
+    } else if (json_is_string(value)) {
+        node->text = json_string_value(value);
+        if (strlen(node->text) != json_string_length(value))
+            report_error(reader->report, place, "this text has a zero byte");
+    } else if (json_is_integer(value)) {
+        node->text = formatted(arena, "%lld", json_integer_value(value));
+    } else if (json_is_real(value)) {
+        node->text = formatted(arena, "%.15g", json_real_value(value));
+    } else if (json_is_boolean(value)) {
+        node->text = json_is_true(value) ? "true" : "false";
+    } else {
+        node->kind = NODE_NOTHING;
+    }
+    return node;
+}
+
+const Node *tree_of_json(Reader *reader, json_t *value) {
+    return node_of_json(reader, value, (Place){0});
+}
+
 const Node *tree_get(const Node *map, const char *key) {
     for (size_t i = 0; i < map->keys.count; i++)
         if (equal(map->keys.items[i]->text, key))

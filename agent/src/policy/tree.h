@@ -25,5 +25,7 @@ typedef struct {
 
 // NULL after an error. Aliases and merge keys are resolved.
 const Node *tree_parse(Reader *reader, const char *bytes, size_t size);
+// The same of JSON, whose text it borrows. An object with "x-line" gives that line to all within.
+const Node *tree_of_json(Reader *reader, json_t *value);
 // NULL if `map` has no such key.
 const Node *tree_get(const Node *map, const char *key);

@@ -43,18 +43,45 @@ void tables_sort(json_t *objects, const char *key) {
     free(sorted);
 }
 
-json_t *tables_find(const json_t *objects, const char *key, json_int_t id) {
-    for (size_t low = 0, high = json_array_size(objects); low < high;) {
+// Where `id` is, or would be.
+static size_t place_of(const json_t *objects, const char *key, json_int_t id) {
+    size_t low = 0;
+    for (size_t high = json_array_size(objects); low < high;) {
         size_t middle = (low + high) / 2;
-        json_t *object = json_array_get(objects, middle);
-        if (number_at(object, key) == id)
-            return object;
-        if (number_at(object, key) < id)
+        if (number_at(json_array_get(objects, middle), key) < id)
             low = middle + 1;
         else
             high = middle;
     }
-    return NULL;
+    return low;
+}
+
+json_t *tables_find(const json_t *objects, const char *key, json_int_t id) {
+    json_t *object = json_array_get(objects, place_of(objects, key, id));
+    return number_at(object, key) == id ? object : NULL;
+}
+
+json_int_t tables_next_expiry(const json_t *entries, json_int_t sooner) {
+    size_t i;
+    json_t *entry;
+    json_array_foreach (entries, i, entry) {
+        json_int_t expires = number_at(entry, "expires");
+        if (expires && (!sooner || expires < sooner))
+            sooner = expires;
+    }
+    return sooner;
+}
+
+Tables tables_without_expired(const Tables *tables, json_int_t now) {
+    Tables left = tables_share(tables);
+    json_decref(left.entries);
+    left.entries = json_array();
+    size_t i;
+    json_t *entry;
+    json_array_foreach (tables->entries, i, entry)
+        if (!number_at(entry, "expires") || number_at(entry, "expires") > now)
+            json_array_append(left.entries, entry);
+    return left;
 }
 
 json_t *tables_for_target(const json_t *entries) {
@@ -129,4 +156,61 @@ json_t *tables_change(const Tables *from, const Tables *to) {
             json_object_set(rule_sets, name, digest);
     set_unless_empty(change, "ruleSets", rule_sets);
     return change;
+}
+
+void tables_join_change(json_t *change, json_t *more) {
+    const char *key;
+    json_t *member;
+    json_object_foreach (more, key, member) {
+        json_t *had = json_object_get(change, key);
+        if (!had)
+            json_object_set_new(change, key, json_copy(member));
+        else if (json_is_array(had))
+            json_array_extend(had, member);
+        else
+            json_object_update(had, member);
+    }
+}
+
+static json_t *changed_list(json_t *from, const char *key, const json_t *put,
+                            const json_t *deleted) {
+    if (!put && !deleted)
+        return json_incref(from);
+    json_t *edits = json_array(), *to = json_array(), *edit;
+    size_t i, next = 0;
+    json_array_foreach (put, i, edit)
+        json_array_append(edits, edit);
+    json_array_foreach (deleted, i, edit)
+        json_array_append_new(edits, json_pack("{sO sb}", key, edit, "isDeleted", true));
+    tables_sort(edits, key);
+    json_array_foreach (edits, i, edit) {
+        json_int_t id = number_at(edit, key);
+        for (size_t place = place_of(from, key, id); next < place; next++)
+            json_array_append(to, json_array_get(from, next));
+        next += next < json_array_size(from) && number_at(json_array_get(from, next), key) == id;
+        if (!json_object_get(edit, "isDeleted"))
+            json_array_append(to, edit);
+    }
+    for (; next < json_array_size(from); next++)
+        json_array_append(to, json_array_get(from, next));
+    json_decref(edits);
+    return to;
+}
+
+Tables tables_changed(const Tables *from, const json_t *change, json_int_t epoch) {
+    json_t *device = json_object_get(change, "device"), *sets = json_object_get(change, "ruleSets"),
+           *digest;
+    Tables to = {epoch, json_incref(device ? device : from->device),
+                 changed_list(from->tenants, "id", json_object_get(change, "putTenants"),
+                              json_object_get(change, "deleteTenants")),
+                 changed_list(from->entries, "fid", json_object_get(change, "put"),
+                              json_object_get(change, "delete")),
+                 sets ? json_copy(from->rule_sets) : json_incref(from->rule_sets)};
+    const char *name;
+    json_object_foreach (sets, name, digest)
+        if (json_is_null(digest))
+            json_object_del(to.rule_sets, name);
+        else
+            json_object_set(to.rule_sets, name, digest);
+    return to;
 }

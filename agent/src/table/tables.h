@@ -28,6 +28,15 @@ json_t *tables_for_target(const json_t *entries);
 // Prints the document that `pass-engine --tables` reads, an entry to a line.
 void tables_print(const Tables *tables, FILE *out);
 
+// When the first of the entries expires, or `sooner` if that is; zero is never.
+json_int_t tables_next_expiry(const json_t *entries, json_int_t sooner);
+// Another reference to the same, but for the entries that have expired by `now`.
+Tables tables_without_expired(const Tables *tables, json_int_t now);
+
 // What turns `from` into `to`: the members of a `prepare` in protocol/control.md. Those that would
 // be empty are left out, so equal tables give an empty object.
 json_t *tables_change(const Tables *from, const Tables *to);
+// Adds the change of other tenants, entries and rule sets to `change`.
+void tables_join_change(json_t *change, json_t *more);
+// The tables that `change` makes of `from`. It looks into none of what stays.
+Tables tables_changed(const Tables *from, const json_t *change, json_int_t epoch);

@@ -130,7 +130,10 @@ static void note_rejects(const char *name, const json_t *reply, json_t *warnings
 bool rule_set_send(Store *store, Control *engine, const char *name, const char *digest, bool strict,
                    json_t *warnings, Error *error) {
     Bytes text;
-    if (!store_get(store, digest, &text, error))
+    Fetched fetched;
+    if (!store_get(store,
+                   store_find_fetched(store, digest, &fetched) ? fetched.manifest.hex : digest,
+                   &text, error))
         return false;
     json_t *manifest = json_loadb(text.data, text.size, 0, NULL), *files = json_array(),
            *reply = NULL;

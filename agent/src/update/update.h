@@ -10,6 +10,8 @@
 #include "target/target.h"
 #include "update/sources.h"
 
+enum { FUNCTION_PATIENCE_MS = 5000 };
+
 typedef struct {
     const Sources *sources;
     const Target *target;
@@ -18,6 +20,9 @@ typedef struct {
     RuleTable table; // what is saved
     json_t *seen_files;
     bool is_verified; // the target has been read back, and no write has failed since
+    Control engine;
+    json_int_t next_expiry;  // of a saved entry, or zero
+    const json_t *unawaited; // its keys are the functions that an update does not wait for
 } Updater;
 
 typedef struct {
@@ -37,6 +42,8 @@ bool updater_open(Updater *updater, const Sources *sources, const Target *target
 void updater_close(Updater *updater);
 // Only reads the sources, and adds their errors.
 bool updater_check(Updater *updater, json_t *errors);
-// Without `reread` it only makes the target enforce what is saved.
+// Whether that time has come.
+bool updater_has_expired(json_int_t next_expiry);
+// Without `reread` it only makes the target enforce what is saved, less what has expired.
 Outcome updater_run(Updater *updater, bool reread);
 void outcome_free(Outcome *outcome);

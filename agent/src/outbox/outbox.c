@@ -1,0 +1,303 @@
+#include "outbox/outbox.h"
+
+#include <sodium.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "outbox/deltas.h"
+#include "target/control.h"
+
+enum {
+    SAMPLE_MS = 1000,
+    SAMPLE_SHARE = 50, // sampling takes at most one part in so many of the time
+    GAUGES_MS = 10000,
+    DISK_PAUSE_MS = 1000,
+    EVENT_DEPTH = PASS_MAX_DEPTH - 3,
+};
+
+static uint64_t now_ms(void) {
+    return uv_hrtime() / 1000000;
+}
+
+static bool begin(Outbox *outbox, Error *error) {
+    return database_begin(&outbox->spool.database, error);
+}
+
+static bool end(Outbox *outbox, bool ok, Error *error) {
+    return database_end(&outbox->spool.database, ok, error);
+}
+
+static bool note_head(Outbox *outbox, json_t *history, json_int_t last, const Position *position,
+                      Error *error) {
+    json_t *head = json_pack("{sO sO sI so}", "name", outbox->name, "history", history, "last",
+                             last, "position", position_json(position));
+    bool ok = spool_note(&outbox->spool, "head", head, error);
+    json_decref(head);
+    return ok;
+}
+
+bool outbox_open(Outbox *outbox, const char *path, Error *error) {
+    json_t *notes = json_object();
+    bool ok =
+        spool_open(&outbox->spool, path, error) && spool_load_notes(&outbox->spool, notes, error);
+    const json_t *head = json_object_get(notes, "head");
+    json_t *ledger = json_object_get(notes, "ledger");
+    outbox->name = head ? json_string(text_at(head, "name"))
+                        : json_formatted("%08x%08x%08x", randombytes_random(), randombytes_random(),
+                                         randombytes_random());
+    outbox->history = json_string(text_at(head, "history"));
+    outbox->last = number_at(head, "last");
+    // What was logged before there was a spool may have been sent under another name.
+    Position position =
+        head ? position_of(json_object_get(head, "position")) : follower_end(outbox->log_folder);
+    outbox->follower = (Follower){outbox->log_folder, position, -1};
+    outbox->ledger = ledger ? json_incref(ledger) : deltas_new_ledger();
+    outbox->gauges = json_object();
+    ok = ok && (head || note_head(outbox, outbox->history, 0, &position, error));
+    json_decref(notes);
+    return ok;
+}
+
+void outbox_close(Outbox *outbox) {
+    Error unused;
+    if (outbox->is_ledger_unsaved)
+        spool_note(&outbox->spool, "ledger", outbox->ledger, &unused);
+    follower_close(&outbox->follower);
+    spool_close(&outbox->spool);
+    json_decref(outbox->name);
+    json_decref(outbox->history);
+    json_decref(outbox->welcome);
+    json_decref(outbox->ledger);
+    json_decref(outbox->gauges);
+}
+
+// The uids of another history name other tenants.
+static bool change_history(Outbox *outbox, json_t *history, Error *error) {
+    if (json_string_length(outbox->history)) {
+        json_object_del(outbox->ledger, "sealed");
+        json_object_clear(json_object_get(outbox->ledger, "owed"));
+    }
+    if (!end(outbox,
+             begin(outbox, error) && spool_disown(&outbox->spool, error) &&
+                 spool_note(&outbox->spool, "ledger", outbox->ledger, error) &&
+                 note_head(outbox, history, outbox->last, &outbox->follower.position, error),
+             error))
+        return false;
+    json_decref(outbox->history);
+    outbox->history = json_incref(history);
+    return true;
+}
+
+static bool take_welcome(Outbox *outbox, Error *error) {
+    json_t *history = json_object_get(outbox->welcome, "history");
+    if (!json_equal(history, outbox->history) && !change_history(outbox, history, error))
+        return false;
+    outbox->sent = outbox->stored = MAX(0, number_at(outbox->welcome, "stored"));
+    outbox->last = MAX(outbox->last, outbox->stored);
+    outbox->deltas_sent = 0;
+    outbox->sealed_at = outbox->sample_at = 0;
+    memset(outbox->unanswered, 0, sizeof outbox->unanswered);
+    deltas_note_counted(outbox->ledger, number_at(outbox->welcome, "counted"));
+    json_decref(outbox->welcome);
+    outbox->welcome = NULL;
+    return true;
+}
+
+static bool forget_stored(Outbox *outbox, Error *error) {
+    if (outbox->stored <= outbox->forgotten)
+        return true;
+    if (!end(outbox, begin(outbox, error) && spool_forget(&outbox->spool, outbox->stored, error),
+             error))
+        return false;
+    outbox->forgotten = outbox->stored;
+    return true;
+}
+
+// An alert whose tenant cannot be told for sure goes to the operator.
+static json_int_t owner_of(Outbox *outbox, const json_t *event) {
+    const json_t *own = json_object_get(event, "pass");
+    json_int_t generation =
+        (json_int_t)MIN(MAX(json_number_value(json_object_get(own, "generation")), 0), 1e18);
+    Tenancy tenancy = uids_find(outbox->uids, json_string_value(outbox->history),
+                                text_at(own, "tenant"), generation);
+    return tenancy.generation == generation ? tenancy.uid : 0;
+}
+
+// A line that the controller would refuse is dropped here, or it would be sent for ever.
+static bool spool_lines(Outbox *outbox, Reading *reading, json_int_t *last, Error *error) {
+    bool ok = true;
+    for (Buffer *lines = &reading->lines; ok && lines->size;) {
+        size_t size = (char *)memchr(lines->data, '\n', lines->size) - lines->data;
+        json_t *event =
+            json_loadb(lines->data, size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
+        if (!json_is_object(event) || pass_json_depth(lines->data, size) > EVENT_DEPTH)
+            reading->skipped++;
+        else if (equal(text_at(event, "event_type"), "alert"))
+            ok = spool_add(&outbox->spool, ++*last, owner_of(outbox, event), lines->data, size,
+                           error);
+        json_decref(event);
+        buffer_take(lines, size + 1);
+    }
+    return ok && spool_count_drops(&outbox->spool, 0, (json_int_t)reading->skipped, error);
+}
+
+// The alerts and the position after them are one transaction.
+static bool follow_log(Outbox *outbox, bool *has_more, Error *error) {
+    Reading reading;
+    if (!follower_read(&outbox->follower, &reading))
+        return true;
+    json_int_t last = outbox->last;
+    bool is_much = reading.lines.size == 0 || reading.lines.size > MOST_LINE_BYTES / 2;
+    bool ok = end(outbox,
+                  begin(outbox, error) && spool_lines(outbox, &reading, &last, error) &&
+                      spool_trim(&outbox->spool, outbox->last, outbox->most_bytes,
+                                 outbox->is_sending ? outbox->sent : 0, error) &&
+                      note_head(outbox, outbox->history, last, &reading.next, error),
+                  error);
+    buffer_free(&reading.lines);
+    if (ok) {
+        outbox->follower.position = reading.next;
+        outbox->last = last;
+        *has_more = is_much;
+    }
+    return ok;
+}
+
+// Each run of the engine makes its socket anew.
+static bool name_engine(const Outbox *outbox, Error *name) {
+    struct stat socket;
+    if (stat(outbox->control_path, &socket) != 0)
+        return false;
+    error_set(name, "%ju %jd.%ld", (uintmax_t)socket.st_ino, (intmax_t)socket.st_mtim.tv_sec,
+              socket.st_mtim.tv_nsec);
+    return true;
+}
+
+static void sample(Outbox *outbox) {
+    Error before, after, unused;
+    json_t *stats = name_engine(outbox, &before)
+                        ? control_ask_once("the engine", outbox->control_path, "stats", &unused)
+                        : NULL;
+    json_object_clear(outbox->gauges);
+    if (stats && name_engine(outbox, &after) && equal(before.text, after.text)) {
+        outbox->is_ledger_unsaved |= deltas_take_sample(
+            outbox->ledger, after.text, stats, outbox->uids, json_string_value(outbox->history));
+        deltas_read_gauges(stats, outbox->gauges);
+    }
+    json_decref(stats);
+}
+
+static bool seal(Outbox *outbox, const Post *post, json_t *ledger, bool *is_sealed, Error *error) {
+    json_t *drops = json_array(), *drop;
+    json_t *gauges = json_pack("{sI sI}", "entries", post->entries, "tenants", post->tenants);
+    json_object_update(gauges, outbox->gauges);
+    bool ok = spool_take_drops(&outbox->spool, drops, error) &&
+              spool_measure(&outbox->spool, gauges, error);
+    size_t i;
+    json_array_foreach (drops, i, drop) {
+        deltas_owe(ledger, 0, "", SPOOL_DROPS, number_at(drop, "count"));
+        if (number_at(drop, "tenant"))
+            deltas_owe(ledger, number_at(drop, "tenant"), "", SPOOL_DROPS,
+                       number_at(drop, "count"));
+    }
+    *is_sealed = json_object_size(json_object_get(ledger, "owed")) || !outbox->sealed_at ||
+                 now_ms() - outbox->sealed_at >= GAUGES_MS;
+    if (*is_sealed)
+        deltas_seal(ledger, gauges, time(NULL));
+    json_decref(drops);
+    json_decref(gauges);
+    return ok;
+}
+
+// Works on a copy, so that no message exists that is not on the disk.
+static bool save_ledger(Outbox *outbox, const Post *post, Error *error) {
+    json_t *ledger = json_copy(outbox->ledger);
+    json_object_set_new(ledger, "owed", json_deep_copy(json_object_get(ledger, "owed")));
+    bool may_seal = outbox->is_sending && !json_object_get(ledger, "sealed"), is_sealed = false;
+    bool ok =
+        end(outbox,
+            begin(outbox, error) && (!may_seal || seal(outbox, post, ledger, &is_sealed, error)) &&
+                (!(is_sealed || outbox->is_ledger_unsaved) ||
+                 spool_note(&outbox->spool, "ledger", ledger, error)),
+            error);
+    json_decref(ok ? outbox->ledger : ledger);
+    if (ok) {
+        outbox->ledger = ledger;
+        outbox->is_ledger_unsaved = false;
+        outbox->sealed_at = is_sealed ? now_ms() : outbox->sealed_at;
+    }
+    return ok;
+}
+
+static bool count(Outbox *outbox, const Post *post, Error *error) {
+    uint64_t start = now_ms();
+    if (start < outbox->sample_at)
+        return true;
+    sample(outbox);
+    outbox->sample_at = start + MIN(GAUGES_MS, MAX(SAMPLE_MS, SAMPLE_SHARE * (now_ms() - start)));
+    return save_ledger(outbox, post, error);
+}
+
+static void add_frame(Buffer *frames, enum pass_message message, const char *body,
+                      size_t body_size) {
+    size_t size = 0;
+    uint8_t *bytes = allocated(pass_frame_encode(
+        &(struct pass_frame){.message = message, .is_compressed = true}, body, body_size, &size));
+    buffer_add(frames, bytes, size);
+    free(bytes);
+}
+
+static void write_frames(Outbox *outbox, Buffer *frames) {
+    const json_t *sealed = json_object_get(outbox->ledger, "sealed");
+    if (sealed && outbox->deltas_sent != number_at(sealed, "number")) {
+        char *text = allocated(json_dumps(sealed, JSON_COMPACT));
+        add_frame(frames, PASS_DELTAS, text, strlen(text));
+        free(text);
+        outbox->deltas_sent = number_at(sealed, "number");
+    }
+    for (size_t i = 0; i < COUNT_OF(outbox->unanswered) && outbox->sent < outbox->last; i++) {
+        Buffer body = {0};
+        if (outbox->unanswered[i] <= outbox->stored &&
+            spool_next_message(&outbox->spool, &outbox->sent, &body)) {
+            add_frame(frames, PASS_ALERTS, body.data, body.size);
+            outbox->unanswered[i] = outbox->sent;
+        }
+        buffer_free(&body);
+    }
+}
+
+// While the disk fails, alerts wait in eve.json, and what is spooled is still sent.
+static bool use_disk(Outbox *outbox, const Post *post) {
+    Error error;
+    bool has_more = false;
+    bool ok = !outbox->welcome || take_welcome(outbox, &error);
+    outbox->is_sending = post->is_connected && !outbox->welcome;
+    ok = ok && forget_stored(outbox, &error) && follow_log(outbox, &has_more, &error) &&
+         count(outbox, post, &error);
+    if (!ok && !outbox->has_complained)
+        say("error: alerts and counters have to wait: %s", error.text);
+    else if (ok && outbox->has_complained)
+        say("alerts and counters are spooled again");
+    outbox->has_complained = !ok;
+    if (!ok)
+        outbox->resume_at = outbox->sample_at = now_ms() + DISK_PAUSE_MS;
+    return ok && has_more;
+}
+
+bool outbox_run(Outbox *outbox, const Post *post, Buffer *frames) {
+    if (post->welcome) {
+        json_decref(outbox->welcome);
+        outbox->welcome = json_incref(post->welcome);
+    }
+    outbox->is_sending = post->is_connected && !outbox->welcome;
+    if (!outbox->welcome) {
+        outbox->stored = MAX(outbox->stored, MIN(post->stored, outbox->sent));
+        deltas_note_counted(outbox->ledger, MIN(post->counted, outbox->deltas_sent));
+    }
+    bool has_more = now_ms() >= outbox->resume_at && use_disk(outbox, post);
+    if (outbox->is_sending)
+        write_frames(outbox, frames);
+    return has_more;
+}

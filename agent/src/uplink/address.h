@@ -1,0 +1,13 @@
+// Where the controllers are.
+#pragma once
+
+#include "base/text.h"
+
+typedef struct {
+    const char *text, *host, *port;
+} Address;
+
+typedef LIST(Address) Controllers;
+
+// Adds those of HOST[:PORT][,HOST[:PORT]]...
+bool controllers_parse(Arena *arena, const char *list, Controllers *controllers, Error *error);
