@@ -1,0 +1,39 @@
+package pass.controller.access;
+
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Test;
+import pass.controller.web.Problem;
+
+class RateLimitTest {
+  private final AtomicLong clock = new AtomicLong();
+
+  @Test
+  void aTenantSpendsOnlyItsOwnAllowanceAndGetsItBack() {
+    RateLimit limit = new RateLimit(2, clock::get);
+    for (int i = 0; i < 2 * RateLimit.BURST_SECONDS; i++) {
+      limit.admit(1);
+      limit.leave(1);
+    }
+
+    assertThatThrownBy(() -> limit.admit(1)).hasMessageContaining("2 requests a second");
+    limit.admit(2);
+    clock.addAndGet(Duration.ofMillis(500).toNanos());
+    limit.admit(1);
+    assertThatThrownBy(() -> limit.admit(1)).isInstanceOf(Problem.class);
+  }
+
+  @Test
+  void aTenantCannotHoldEveryThread() {
+    RateLimit limit = new RateLimit(1000, clock::get);
+    for (int i = 0; i < RateLimit.MOST_AT_ONCE; i++) {
+      limit.admit(1);
+    }
+
+    assertThatThrownBy(() -> limit.admit(1)).hasMessageContaining("at once");
+    limit.leave(1);
+    limit.admit(1);
+  }
+}

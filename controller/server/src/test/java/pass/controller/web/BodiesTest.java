@@ -1,0 +1,62 @@
+package pass.controller.web;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+
+class BodiesTest {
+  private static final String DOCUMENT =
+      """
+      x-web: &web {protocol: tcp, ports: [80, 010, 1.10, 22:22, no, "7", ~]}
+      match: {protocol: udp, <<: *web}
+      """;
+
+  @Test
+  void aliasesAreWrittenOutAndOddScalarsStayAsTyped() {
+    assertThat(parse(DOCUMENT).get("match").toString())
+        .isEqualTo("{\"protocol\":\"udp\",\"ports\":[80,\"010\",\"1.10\",\"22:22\",\"no\",\"7\",null]}");
+  }
+
+  @Test
+  void aliasesCannotMultiplyOrLoop() {
+    StringBuilder text = new StringBuilder("a0: &a0 [x, x]\n");
+    for (int i = 1; i < 12; i++) {
+      text.append("a%d: &a%d [%s]\n".formatted(i, i, "*a%d,".formatted(i - 1).repeat(9)));
+    }
+
+    assertThatThrownBy(() -> parse(text.toString())).hasMessageContaining("too large");
+    assertThatThrownBy(() -> parse("&a [*a]")).hasMessageContaining("nested");
+    assertThatThrownBy(() -> parse("[".repeat(10_000))).isInstanceOf(Problem.class);
+    assertThatThrownBy(() -> parse("a: 1\n---\nb: 2")).hasMessageContaining("line 2");
+  }
+
+  @Test
+  void aDamagedBodyIsReadOrRefusedWithAProblem() {
+    Random random = new Random(1);
+    byte[] marks = "{}[]&*!|>'\"\\:,-?#%@\n\t u0".getBytes(UTF_8);
+    int read = 0;
+    for (int round = 0; round < 5000; round++) {
+      boolean isJson = random.nextBoolean();
+      byte[] bytes = (isJson ? parse(DOCUMENT).toString() : DOCUMENT).getBytes(UTF_8);
+      for (int i = random.nextInt(4); i >= 0; i--) {
+        bytes[random.nextInt(bytes.length)] = random.nextInt(8) == 0 ? (byte) random.nextInt() : marks[random.nextInt(marks.length)];
+      }
+      try {
+        JsonNode tree = Bodies.parse(bytes, isJson);
+        assertThat(Json.parse(tree.toString())).isEqualTo(tree);
+        read++;
+      } catch (Problem problem) {
+        assertThat(problem.status().is4xxClientError()).isTrue();
+      }
+    }
+    assertThat(read).isBetween(100, 4900);
+  }
+
+  private static JsonNode parse(String yaml) {
+    return Bodies.parse(yaml.getBytes(UTF_8), false);
+  }
+}
