@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.springframework.transaction.TransactionException;
 import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessException;
 import org.springframework.scheduling.annotation.Scheduled;
@@ -116,7 +117,7 @@ final class Blocks {
               audit.record(Caller.SYSTEM, each.getKey(), "block.expire", each.getValue().address());
             }
           });
-    } catch (DataAccessException | org.springframework.transaction.TransactionException e) {
+    } catch (DataAccessException | TransactionException e) {
       log.warn("cannot remove expired blocks: {}", e.getMessage());
     }
   }

@@ -26,8 +26,7 @@ public final class Waiting {
   }
 
   public List<DeviceStatus> status(long tenant) {
-    Rollout devices = rollout.getIfAvailable();
-    return devices == null ? List.of() : devices.status(tenant);
+    return rollout.getObject().status(tenant);
   }
 
   /** Call it after the commit. If asked to wait, returns once the revision is live, or throws. */
@@ -62,8 +61,7 @@ public final class Waiting {
       throw notLive(HttpStatus.GATEWAY_TIMEOUT, revision, "too many requests are waiting");
     }
     try {
-      Rollout devices = rollout.getIfAvailable();
-      return devices == null ? List.of() : devices.await(revision, tenant, timeout);
+      return rollout.getObject().await(revision, tenant, timeout);
     } catch (DataAccessException e) {
       throw notLive(HttpStatus.GATEWAY_TIMEOUT, revision, "the database went away");
     } finally {

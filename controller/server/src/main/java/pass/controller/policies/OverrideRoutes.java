@@ -67,7 +67,11 @@ final class OverrideRoutes {
       @PathVariable long sid,
       @RequestParam(defaultValue = RuleOverride.USUAL_GID) long gid,
       @RequestBody RuleOverride body) {
-    ObjectNode given = (ObjectNode) Json.parse((gid == 1 ? "{\"sid\":%d}" : "{\"sid\":%d,\"gid\":" + gid + "}").formatted(sid));
+    // Parsed, so that the numbers equal stored ones.
+    ObjectNode given = Json.object().set("sid", Json.parse(Long.toString(sid)));
+    if (gid != 1) {
+      given.set("gid", Json.parse(Long.toString(gid)));
+    }
     given.setAll(Merging.request(body.json()));
     RuleOverride override = new RuleOverride(Merging.overlay(Json.object(), given));
     String key = key(gid, sid);

@@ -60,8 +60,7 @@ final class RuleSetChecks {
 
   private boolean hasSharedRules(String pointer, JsonNode step) {
     String name = Compiled.ruleSet(step);
-    RuleCatalogue sets = catalogue.getIfAvailable();
-    Optional<Set<String>> known = sets == null ? Optional.empty() : sets.categories(name);
+    Optional<Set<String>> known = catalogue.getObject().categories(name);
     if (known.isEmpty() && step.has("ruleSet")) {
       throw new Refusal(pointer + "/ruleSet", "there is no rule set \"%s\"".formatted(name));
     }

@@ -79,7 +79,8 @@ final class Validator {
     Compiled asListed = new Trial(operator, holdings, listed).run(translator);
     asListed.samples().forEach(
         (name, entry) -> {
-          if (entry.get("priority").asLong() < byName.samples().get(name).get("priority").asLong()) {
+          JsonNode sorted = byName.samples().getOrDefault(name, entry);
+          if (entry.get("priority").asLong() < sorted.get("priority").asLong()) {
             throw new Refusal(
                 Json.pointer("/policies", name),
                 ("policy \"%s\" overlaps a later one of the same priority. The controller orders"

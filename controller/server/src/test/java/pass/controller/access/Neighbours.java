@@ -49,7 +49,7 @@ final class Neighbours implements AutoCloseable {
     controller.operator().put("/rule-sets/walk/content", RULE.formatted("shared"));
     controller.operator().get("/rule-sets/walk").expect(200);
     String config =
-        "{policies: [{name: %1$s, chain: []}], variables: {%1$s: 80}, overrides: [{sid: 7, disabled: true}]}";
+        "{policies: [{name: %1$s, chain: []}], variables: {%1$s: 10.0.0.1}, overrides: [{sid: 7, disabled: true}]}";
     revision = admin.put(owner.path("/config"), config.formatted(MARK)).expect(200).revision();
     admin.put(owner.path("/rules"), RULE.formatted(MARK)).expect(200);
     block = admin.post(owner.path("/blocks"), "{address: 192.0.2.77, seconds: 3600, reason: %s}".formatted(MARK)).at("/id");
@@ -92,8 +92,7 @@ final class Neighbours implements AutoCloseable {
     if (path.endsWith("/stream")) {
       return follow(api, path + "?after=0&" + query);
     }
-    String usual = path.endsWith("/top") ? "by=sid&" : "";
-    String full = (path + "?" + usual + query).replaceFirst("[?&]$", "");
+    String full = (path + "?" + query).replaceFirst("[?&]$", "");
     return api.send(route.method(), full, route.isRead() ? new byte[0] : body.getBytes(UTF_8));
   }
 

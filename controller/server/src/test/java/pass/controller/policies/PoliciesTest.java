@@ -158,7 +158,7 @@ class PoliciesTest {
 
   @Test
   void variablesAndOverridesTravelInTheTenantsObject() {
-    admin.put(acme.path("/variables"), "{A: 80, B: [10.0.0.1, 10.0.0.2]}").expect(200);
+    admin.put(acme.path("/variables"), "{A: 10.0.0.3, B: [10.0.0.1, 10.0.0.2]}").expect(200);
     admin.patch(acme.path("/variables"), "{A: null}").expect(200);
     admin.put(acme.path("/overrides/7"), "action: drop").expect(201);
     admin.put(acme.path("/overrides/8"), "disabled: true").expect(201);
@@ -172,7 +172,7 @@ class PoliciesTest {
 
   @Test
   void theOperatorCannotRemoveAVariableThatATenantsRulesUse() {
-    String name = "PORT_" + acme.uid();
+    String name = "T" + acme.uid() + "_PORTS";
     controller.operator().patch("/operator/variables", name + ": 80").expect(200);
     admin.put(acme.path("/rules"), "alert tcp any any -> any $%s (content:\"marker\"; sid:1;)".formatted(name)).expect(200);
 

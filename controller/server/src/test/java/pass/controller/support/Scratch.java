@@ -7,11 +7,12 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Deque;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import org.springframework.util.FileSystemUtils;
 
 /** Directories and servers that last as long as the test run. */
 public final class Scratch {
-  private static final Deque<AutoCloseable> leftovers = new java.util.concurrent.ConcurrentLinkedDeque<>();
+  private static final Deque<AutoCloseable> leftovers = new ConcurrentLinkedDeque<>();
 
   static {
     Runtime.getRuntime().addShutdownHook(new Thread(Scratch::cleanUp));
