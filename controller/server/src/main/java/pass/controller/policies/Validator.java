@@ -11,6 +11,7 @@ import pass.controller.tenants.Tenant;
 import pass.controller.tenants.Tenants;
 import pass.controller.web.Json;
 import pass.controller.web.Notice;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 

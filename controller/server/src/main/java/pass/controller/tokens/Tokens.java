@@ -1,5 +1,6 @@
 package pass.controller.tokens;
 
+import io.swagger.v3.oas.annotations.media.Schema;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -22,6 +23,7 @@ import pass.controller.web.Problem;
 @Component
 public final class Tokens implements Authenticator {
   /** A new token. Its secret is shown this once. */
+  @Schema(name = "IssuedToken")
   public record Issued(
       long id,
       String name,

@@ -1,5 +1,6 @@
 package pass.controller.web;
 
+import io.swagger.v3.oas.annotations.media.Schema;
 import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -10,4 +11,4 @@ import org.jspecify.annotations.Nullable;
  * @param next the ?after that gives the following page, or null on the last
  */
 public record Page<T>(
-    List<T> items, @JsonInclude(JsonInclude.Include.ALWAYS) @Nullable String next) {}
+    List<T> items, @JsonInclude(JsonInclude.Include.ALWAYS) @Schema(types = {"string", "null"}) @Nullable String next) {}
