@@ -29,14 +29,17 @@ class ModulesTest {
       """;
 
   private static final JavaClasses CLASSES =
-      new ClassFileImporter().withImportOption(new ImportOption.DoNotIncludeTests()).importPackages("pass.controller");
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("pass.controller");
 
   @Test
   void aPackageUsesOnlyThoseBelowIt() {
     Map<String, Integer> layers = new HashMap<>();
     List<String> lines = LAYERS.lines().toList();
     for (String line : lines) {
-      Arrays.stream(line.split(" ")).forEach(name -> layers.put("pass.controller." + name, lines.indexOf(line)));
+      Arrays.stream(line.split(" "))
+          .forEach(name -> layers.put("pass.controller." + name, lines.indexOf(line)));
     }
     layers.put("pass.controller", lines.size());
     Set<String> crossings = new TreeSet<>();
@@ -55,6 +58,12 @@ class ModulesTest {
 
   @Test
   void onlyProgramsStartsProcesses() {
-    noClasses().that().resideOutsideOfPackage("..programs").should().dependOnClassesThat().areAssignableTo(ProcessBuilder.class).check(CLASSES);
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("..programs")
+        .should()
+        .dependOnClassesThat()
+        .areAssignableTo(ProcessBuilder.class)
+        .check(CLASSES);
   }
 }

@@ -41,12 +41,26 @@ class ProcessTest {
     new Api(url, token, Map.of()).put("/operator/policies/kept", "chain: []").expect(201);
     first.destroyForcibly().waitFor();
 
-    String command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem";
-    assertThat(new ProcessBuilder(command.split(" ")).directory(directory.toFile()).start().waitFor()).isZero();
-    Api secure = new Api(ready(start("--tls-cert=" + directory.resolve("cert.pem"), "--tls-key=" + directory.resolve("key.pem"))), token, Map.of());
+    String command =
+        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem";
+    assertThat(
+            new ProcessBuilder(command.split(" ")).directory(directory.toFile()).start().waitFor())
+        .isZero();
+    Api secure =
+        new Api(
+            ready(
+                start(
+                    "--tls-cert=" + directory.resolve("cert.pem"),
+                    "--tls-key=" + directory.resolve("key.pem"))),
+            token,
+            Map.of());
 
     assertThat(secure.url()).startsWith("https://127.0.0.1:");
-    HttpResponse<String> reply = trusting(directory.resolve("cert.pem")).send(secure.request("/operator/policies/kept").build(), HttpResponse.BodyHandlers.ofString());
+    HttpResponse<String> reply =
+        trusting(directory.resolve("cert.pem"))
+            .send(
+                secure.request("/operator/policies/kept").build(),
+                HttpResponse.BodyHandlers.ofString());
     assertThat(reply.statusCode()).isEqualTo(200);
   }
 
@@ -55,7 +69,10 @@ class ProcessTest {
     for (String flag : List.of("--lisen", "--tls-key=key.pem", "--new-operator-token")) {
       Process process = start(flag);
 
-      assertThat(process.errorReader(UTF_8).lines()).singleElement().asString().startsWith("error: ");
+      assertThat(process.errorReader(UTF_8).lines())
+          .singleElement()
+          .asString()
+          .startsWith("error: ");
       assertThat(process.waitFor()).isNotZero();
     }
   }
@@ -63,8 +80,14 @@ class ProcessTest {
   private Process start(String... flags) throws IOException {
     List<String> command = new ArrayList<>();
     command.add(ProcessHandle.current().info().command().orElseThrow());
-    command.addAll(List.of("-XX:TieredStopAtLevel=1", "-cp", System.getProperty("java.class.path"), PassController.class.getName()));
-    TestController.usualArguments().forEach(usual -> command.add(usual.startsWith("--data=") ? "--data=" + data : usual));
+    command.addAll(
+        List.of(
+            "-XX:TieredStopAtLevel=1",
+            "-cp",
+            System.getProperty("java.class.path"),
+            PassController.class.getName()));
+    TestController.usualArguments()
+        .forEach(usual -> command.add(usual.startsWith("--data=") ? "--data=" + data : usual));
     command.addAll(List.of(flags));
     Process process = new ProcessBuilder(command).start();
     started.add(process);
@@ -73,7 +96,9 @@ class ProcessTest {
 
   private static String ready(Process process) {
     List<String> said = new ArrayList<>();
-    return process.errorReader(UTF_8).lines()
+    return process
+        .errorReader(UTF_8)
+        .lines()
         .peek(said::add)
         .filter(line -> line.startsWith("ready: "))
         .findFirst()
@@ -85,7 +110,8 @@ class ProcessTest {
     KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
     store.load(null);
     try (InputStream in = Files.newInputStream(certificate)) {
-      store.setCertificateEntry("test", CertificateFactory.getInstance("X.509").generateCertificate(in));
+      store.setCertificateEntry(
+          "test", CertificateFactory.getInstance("X.509").generateCertificate(in));
     }
     var trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
     trust.init(store);

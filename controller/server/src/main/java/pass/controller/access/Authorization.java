@@ -50,7 +50,8 @@ final class Authorization implements HandlerInterceptor, WebMvcConfigurer {
   }
 
   private Space spaceOf(HttpServletRequest request) {
-    if (request.getAttribute(HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE) instanceof Map<?, ?> variables
+    if (request.getAttribute(HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE)
+            instanceof Map<?, ?> variables
         && variables.get("tenant") instanceof String name) {
       return Space.of(tenants.named(name).orElseThrow(() -> Problem.notFound("tenant", name)));
     }
@@ -66,6 +67,7 @@ final class Authorization implements HandlerInterceptor, WebMvcConfigurer {
   public void addArgumentResolvers(List<HandlerMethodArgumentResolver> resolvers) {
     resolvers.add(new Argument<>(Caller.class, Authentication::callerOf));
     resolvers.add(
-        new Argument<>(Space.class, request -> (Space) request.getAttribute(Space.class.getName())));
+        new Argument<>(
+            Space.class, request -> (Space) request.getAttribute(Space.class.getName())));
   }
 }

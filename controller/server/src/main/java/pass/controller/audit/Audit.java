@@ -48,7 +48,14 @@ public final class Audit {
             INSERT INTO audit (time, tenant, tenant_name, actor, action, object, revision)
             VALUES (?, ?, ?, ?, ?, ?, ?)
             """)
-        .params(System.currentTimeMillis(), space.uid(), space.name(), caller.name(), action, object, revision)
+        .params(
+            System.currentTimeMillis(),
+            space.uid(),
+            space.name(),
+            caller.name(),
+            action,
+            object,
+            revision)
         .update();
   }
 

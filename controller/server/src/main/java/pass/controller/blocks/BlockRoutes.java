@@ -55,7 +55,8 @@ final class BlockRoutes {
   @PostMapping
   @ResponseStatus(HttpStatus.CREATED)
   @Operation(summary = "Deny an address in both directions for a time")
-  ResponseEntity<Written<Block>> createBlock(Caller caller, Space space, WriteOptions options, @RequestBody NewBlock body) {
+  ResponseEntity<Written<Block>> createBlock(
+      Caller caller, Space space, WriteOptions options, @RequestBody NewBlock body) {
     if (body.address == null) {
       throw Problem.invalid("/address", "a block needs an address or a prefix");
     }
@@ -66,13 +67,15 @@ final class BlockRoutes {
       throw Problem.invalid("/reason", "this is over %d characters".formatted(MOST_REASON));
     }
     Blocks.Placed placed =
-        blocks.place(caller, space, options, body.address, Duration.ofSeconds(body.seconds), body.reason);
+        blocks.place(
+            caller, space, options, body.address, Duration.ofSeconds(body.seconds), body.reason);
     return placed.outcome().created(placed.block());
   }
 
   @DeleteMapping("/{id}")
   @Operation(summary = "Lift a block")
-  ResponseEntity<Written<Void>> deleteBlock(Caller caller, Space space, WriteOptions options, @PathVariable String id) {
+  ResponseEntity<Written<Void>> deleteBlock(
+      Caller caller, Space space, WriteOptions options, @PathVariable String id) {
     return blocks.lift(caller, space, options, id).deleted();
   }
 }

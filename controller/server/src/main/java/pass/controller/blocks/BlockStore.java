@@ -40,9 +40,13 @@ final class BlockStore {
   }
 
   List<Map.Entry<Space, Block>> expiredBy(Instant time) {
-    return jdbc.sql("SELECT blocks.*, name FROM blocks LEFT JOIN tenants ON uid = tenant WHERE expires <= ? LIMIT 1000")
+    return jdbc.sql(
+            "SELECT blocks.*, name FROM blocks LEFT JOIN tenants ON uid = tenant WHERE expires <= ? LIMIT 1000")
         .param(time.toEpochMilli())
-        .query((row, number) -> Map.entry(new Space(row.getLong("tenant"), row.getString("name")), read(row, number)))
+        .query(
+            (row, number) ->
+                Map.entry(
+                    new Space(row.getLong("tenant"), row.getString("name")), read(row, number)))
         .list();
   }
 
@@ -52,7 +56,12 @@ final class BlockStore {
             INSERT INTO blocks VALUES (?, ?, ?, ?, ?) ON CONFLICT (tenant, id)
             DO UPDATE SET reason = excluded.reason, expires = excluded.expires
             """)
-        .params(space.uid(), block.id(), block.address(), block.reason(), block.expires().toEpochMilli())
+        .params(
+            space.uid(),
+            block.id(),
+            block.address(),
+            block.reason(),
+            block.expires().toEpochMilli())
         .update();
     Block.policies(block.id(), block.address())
         .forEach(
@@ -66,7 +75,9 @@ final class BlockStore {
   }
 
   void delete(Space space, Block block) {
-    jdbc.sql("DELETE FROM blocks WHERE tenant = ? AND id = ?").params(space.uid(), block.id()).update();
+    jdbc.sql("DELETE FROM blocks WHERE tenant = ? AND id = ?")
+        .params(space.uid(), block.id())
+        .update();
     for (String name : Block.policies(block.id(), block.address()).keySet()) {
       desired.delete(ObjectType.POLICY, name, space.uid());
     }
@@ -79,6 +90,9 @@ final class BlockStore {
 
   private static Block read(ResultSet row, int number) throws SQLException {
     return new Block(
-        row.getString("id"), row.getString("address"), row.getString("reason"), Instant.ofEpochMilli(row.getLong("expires")));
+        row.getString("id"),
+        row.getString("address"),
+        row.getString("reason"),
+        Instant.ofEpochMilli(row.getLong("expires")));
   }
 }

@@ -8,11 +8,11 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.springframework.transaction.TransactionException;
 import org.slf4j.LoggerFactory;
 import org.springframework.dao.DataAccessException;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.stereotype.Component;
+import org.springframework.transaction.TransactionException;
 import pass.controller.access.Caller;
 import pass.controller.access.Space;
 import pass.controller.audit.Audit;
@@ -47,8 +47,15 @@ final class Blocks {
   private final Waiting waiting;
   private final Audit audit;
 
-  Blocks(BlockStore store, Translator translator, Configs configs, Capacity capacity,
-      Transactions transactions, DesiredState desired, Waiting waiting, Audit audit) {
+  Blocks(
+      BlockStore store,
+      Translator translator,
+      Configs configs,
+      Capacity capacity,
+      Transactions transactions,
+      DesiredState desired,
+      Waiting waiting,
+      Audit audit) {
     this.store = store;
     this.translator = translator;
     this.configs = configs;
@@ -60,7 +67,13 @@ final class Blocks {
   }
 
   /** An address has one block. Blocking it again can make that longer, never shorter. */
-  Placed place(Caller caller, Space space, WriteOptions options, String address, Duration time, @Nullable String reason) {
+  Placed place(
+      Caller caller,
+      Space space,
+      WriteOptions options,
+      String address,
+      Duration time,
+      @Nullable String reason) {
     List<Notice> warnings = new ArrayList<>();
     String prefix = prefixOf(address, warnings);
     String id = Hashes.sha256(prefix).substring(0, 16);
@@ -83,7 +96,8 @@ final class Blocks {
               }
               return new Placed(block, new Outcome(desired.revision(), warnings, options.dryRun()));
             });
-    return new Placed(placed.block, waiting.finish(options, placed.outcome.revision(), space.uid(), warnings));
+    return new Placed(
+        placed.block, waiting.finish(options, placed.outcome.revision(), space.uid(), warnings));
   }
 
   Outcome lift(Caller caller, Space space, WriteOptions options, String id) {
@@ -130,10 +144,13 @@ final class Blocks {
     for (Notice error : translation.errors()) {
       throw Problem.invalid("/address", error.detail());
     }
-    translation.warnings().forEach(warning -> warnings.add(new Notice("/address", warning.detail())));
+    translation
+        .warnings()
+        .forEach(warning -> warnings.add(new Notice("/address", warning.detail())));
     List<String> prefixes = Json.parse(translation.tables()).findValuesAsString("client");
     if (prefixes.size() != 1) {
-      throw Problem.invalid("/address", "a block takes one address or prefix; for more, write a policy");
+      throw Problem.invalid(
+          "/address", "a block takes one address or prefix; for more, write a policy");
     }
     return prefixes.get(0);
   }

@@ -74,7 +74,8 @@ public final class DesiredState {
 
   /** Shuts out other changes until this write ends. Call it before reading what yours rests on. */
   public void lock() {
-    transactions.once(this, Integer.class, () -> jdbc.sql("UPDATE head SET horizon = horizon").update());
+    transactions.once(
+        this, Integer.class, () -> jdbc.sql("UPDATE head SET horizon = horizon").update());
   }
 
   /** The revision of this write, which is taken, with the lock, on the first call. */
@@ -168,8 +169,12 @@ public final class DesiredState {
   void forgetDeletionsUpTo(long horizon) {
     transactions.run(
         () -> {
-          jdbc.sql("UPDATE head SET horizon = ? WHERE horizon < ?").params(horizon, horizon).update();
-          jdbc.sql("DELETE FROM desired_objects WHERE deleted AND revision <= ?").param(horizon).update();
+          jdbc.sql("UPDATE head SET horizon = ? WHERE horizon < ?")
+              .params(horizon, horizon)
+              .update();
+          jdbc.sql("DELETE FROM desired_objects WHERE deleted AND revision <= ?")
+              .param(horizon)
+              .update();
         });
   }
 

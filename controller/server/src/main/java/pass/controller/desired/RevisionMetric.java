@@ -15,6 +15,8 @@ final class RevisionMetric implements MeterBinder {
 
   @Override
   public void bindTo(MeterRegistry registry) {
-    Gauge.builder("pass.desired.revision", desired::revision).description("The revision of the desired state").register(registry);
+    Gauge.builder("pass.desired.revision", desired::revision)
+        .description("The revision of the desired state")
+        .register(registry);
   }
 }

@@ -71,7 +71,8 @@ public final class Waiting {
 
   private static Problem notLive(HttpStatus status, long revision, String why) {
     return new Problem(
-            status, "the change is accepted as revision %d, but not live: %s".formatted(revision, why))
+            status,
+            "the change is accepted as revision %d, but not live: %s".formatted(revision, why))
         .with("accepted", true)
         .with("revision", revision);
   }

@@ -87,7 +87,10 @@ final class Issuer {
       throw new IOException("it calls itself " + about.path("issuer"));
     }
     URI keys = checkSecure(URI.create(about.path("jwks_uri").asString("")));
-    return JWKSourceBuilder.create(keys.toURL(), http).refreshAheadCache(false).outageTolerant(true).build();
+    return JWKSourceBuilder.create(keys.toURL(), http)
+        .refreshAheadCache(false)
+        .outageTolerant(true)
+        .build();
   }
 
   private DefaultJWTProcessor<SecurityContext> processorFor(JWKSource<SecurityContext> keys) {
@@ -95,16 +98,20 @@ final class Issuer {
     algorithms.addAll(JWSAlgorithm.Family.EC);
     var made = new DefaultJWTProcessor<SecurityContext>();
     made.setJWSKeySelector(new JWSVerificationKeySelector<>(algorithms, keys));
-    made.setJWSTypeVerifier(new DefaultJOSEObjectTypeVerifier<>(JOSEObjectType.JWT, new JOSEObjectType("at+jwt"), null));
+    made.setJWSTypeVerifier(
+        new DefaultJOSEObjectTypeVerifier<>(
+            JOSEObjectType.JWT, new JOSEObjectType("at+jwt"), null));
     made.setJWTClaimsSetVerifier(
-        new DefaultJWTClaimsVerifier<>(audience, new JWTClaimsSet.Builder().issuer(url).build(), Set.of("sub", "exp")));
+        new DefaultJWTClaimsVerifier<>(
+            audience, new JWTClaimsSet.Builder().issuer(url).build(), Set.of("sub", "exp")));
     return made;
   }
 
   private static URI checkSecure(URI url) {
     boolean isLocal = url.getHost() != null && LOOPBACK.matcher(url.getHost()).matches();
     if (!"https".equals(url.getScheme()) && !(isLocal && "http".equals(url.getScheme()))) {
-      throw new IllegalArgumentException("an OIDC issuer is reached by https, which " + url + " is not");
+      throw new IllegalArgumentException(
+          "an OIDC issuer is reached by https, which " + url + " is not");
     }
     return url;
   }

@@ -33,7 +33,8 @@ final class OidcTokens implements Authenticator {
     if ((flags.oidcIssuer == null) != (flags.oidcAudience == null)) {
       throw new IllegalArgumentException("--oidc-issuer and --oidc-audience go together");
     }
-    this.issuer = flags.oidcIssuer == null ? null : new Issuer(flags.oidcIssuer, flags.oidcAudience);
+    this.issuer =
+        flags.oidcIssuer == null ? null : new Issuer(flags.oidcIssuer, flags.oidcAudience);
     this.flags = flags;
     this.tenants = tenants;
   }
@@ -50,7 +51,8 @@ final class OidcTokens implements Authenticator {
     String tenant = claim(all, flags.oidcTenantClaim).asString("");
     boolean isUnconfined =
         switch (role) {
-          case OPERATOR -> tenant.equals(EVERY_TENANT) || claim(all, flags.oidcTenantClaim).isMissingNode();
+          case OPERATOR ->
+              tenant.equals(EVERY_TENANT) || claim(all, flags.oidcTenantClaim).isMissingNode();
           case VIEWER -> tenant.equals(EVERY_TENANT);
           case ADMIN -> false;
         };
@@ -66,22 +68,35 @@ final class OidcTokens implements Authenticator {
   // A token that is older than its tenant was meant for an earlier one of that name.
   private long uidOf(String name, @Nullable Date issued) {
     Tenant tenant =
-        tenants.named(name).orElseThrow(
-            () -> Problem.forbidden("this token's claim \"%s\" names no tenant".formatted(flags.oidcTenantClaim)));
+        tenants
+            .named(name)
+            .orElseThrow(
+                () ->
+                    Problem.forbidden(
+                        "this token's claim \"%s\" names no tenant"
+                            .formatted(flags.oidcTenantClaim)));
     if (issued == null || issued.toInstant().getEpochSecond() < tenant.created().getEpochSecond()) {
-      throw new Problem(HttpStatus.UNAUTHORIZED, "this token has no \"iat\", or is older than its tenant; get a new one");
+      throw new Problem(
+          HttpStatus.UNAUTHORIZED,
+          "this token has no \"iat\", or is older than its tenant; get a new one");
     }
     return tenant.uid();
   }
 
   /** Of a list, the strongest. */
   private Role roleIn(JsonNode claim) {
-    List<String> words = (claim.isArray() ? claim.valueStream() : Stream.of(claim)).map(word -> word.asString("")).toList();
+    List<String> words =
+        (claim.isArray() ? claim.valueStream() : Stream.of(claim))
+            .map(word -> word.asString(""))
+            .toList();
     return Arrays.stream(Role.values())
         .filter(role -> words.contains(role.word()))
         .findFirst()
         .orElseThrow(
-            () -> Problem.forbidden("this token's claim \"%s\" is not operator, admin or viewer".formatted(flags.oidcRoleClaim)));
+            () ->
+                Problem.forbidden(
+                    "this token's claim \"%s\" is not operator, admin or viewer"
+                        .formatted(flags.oidcRoleClaim)));
   }
 
   private static JsonNode claim(JsonNode claims, String nameOrPointer) {

@@ -26,13 +26,20 @@ import pass.controller.access.Space;
 final class Description implements OpenApiCustomizer, WebMvcConfigurer {
   @Override
   public void customise(OpenAPI api) {
-    api.info(new Info().title("PASS").version("1").description("Policies, rules and alerts of an inline firewall and IDS/IPS."));
+    api.info(
+        new Info()
+            .title("PASS")
+            .version("1")
+            .description("Policies, rules and alerts of an inline firewall and IDS/IPS."));
     api.servers(List.of(new Server().url("/")));
     api.security(List.of(new SecurityRequirement().addList("token")));
     api.getComponents()
         .addSecuritySchemes(
             "token",
-            new SecurityScheme().type(SecurityScheme.Type.HTTP).scheme("bearer").description("An API token, or an OIDC access token."));
+            new SecurityScheme()
+                .type(SecurityScheme.Type.HTTP)
+                .scheme("bearer")
+                .description("An API token, or an OIDC access token."));
     addSchemas(api.getComponents());
     api.getPaths().forEach((path, item) -> item.readOperations().forEach(each -> name(path, each)));
   }
@@ -49,9 +56,12 @@ final class Description implements OpenApiCustomizer, WebMvcConfigurer {
     String suffix = path.startsWith(Space.OPERATOR_PATH) ? "OfOperator" : "";
     operation.setOperationId(id + (path.startsWith(Space.TENANT_PATH + "/") ? "OfTenant" : suffix));
     if (isOfTenant) {
-      var parameters = new ArrayList<>(Objects.requireNonNullElse(operation.getParameters(), List.of()));
-      parameters.removeIf(parameter -> "path".equals(parameter.getIn()) && parameter.getName().equals("tenant"));
-      parameters.add(0, Operations.parameter("path", "tenant", "string", "Its name.").required(true));
+      var parameters =
+          new ArrayList<>(Objects.requireNonNullElse(operation.getParameters(), List.of()));
+      parameters.removeIf(
+          parameter -> "path".equals(parameter.getIn()) && parameter.getName().equals("tenant"));
+      parameters.add(
+          0, Operations.parameter("path", "tenant", "string", "Its name.").required(true));
       operation.setParameters(parameters);
     }
   }
@@ -59,7 +69,8 @@ final class Description implements OpenApiCustomizer, WebMvcConfigurer {
   private static void addSchemas(Components components) {
     try (InputStream in = Description.class.getResourceAsStream("/openapi/schemas.yaml")) {
       for (var each : Yaml31.mapper().readTree(in).properties()) {
-        components.addSchemas(each.getKey(), Yaml31.mapper().treeToValue(each.getValue(), Schema.class));
+        components.addSchemas(
+            each.getKey(), Yaml31.mapper().treeToValue(each.getValue(), Schema.class));
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);

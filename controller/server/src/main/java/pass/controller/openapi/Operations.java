@@ -23,7 +23,8 @@ import pass.controller.web.WriteOptions;
 @Component
 final class Operations implements OperationCustomizer {
   Operations() {
-    SpringDocUtils.getConfig().addRequestWrapperToIgnore(Caller.class, Space.class, WriteOptions.class, Paging.class);
+    SpringDocUtils.getConfig()
+        .addRequestWrapperToIgnore(Caller.class, Space.class, WriteOptions.class, Paging.class);
   }
 
   @Override
@@ -34,10 +35,16 @@ final class Operations implements OperationCustomizer {
         add(operation, "query", "after", "string", "The `next` of the page before.");
       } else if (argument.getParameterType() == WriteOptions.class) {
         add(operation, "query", "dryRun", "boolean", "Check it, and change nothing.");
-        add(operation, "query", "wait", "integer", "Reply once it is live, or after these seconds.");
+        add(
+            operation,
+            "query",
+            "wait",
+            "integer",
+            "Reply once it is live, or after these seconds.");
         add(operation, "header", "If-Match", "string", "The ETag that the object must still have.");
         add(operation, "header", "If-None-Match", "string", "`*` if the object must be new.");
-      } else if (argument.hasParameterAnnotation(RequestBody.class) && operation.getRequestBody() != null) {
+      } else if (argument.hasParameterAnnotation(RequestBody.class)
+          && operation.getRequestBody() != null) {
         Content content = operation.getRequestBody().getContent();
         content.addMediaType("application/yaml", content.values().iterator().next());
       }
@@ -48,7 +55,9 @@ final class Operations implements OperationCustomizer {
         .forEach(content -> content.put("application/json", content.remove("*/*")));
     ApiResponse usual = operation.getResponses().get("200");
     if (usual != null && route.hasMethodAnnotation(PutMapping.class)) {
-      operation.getResponses().putIfAbsent("2XX", new ApiResponse().description("Created").content(usual.getContent()));
+      operation
+          .getResponses()
+          .putIfAbsent("2XX", new ApiResponse().description("Created").content(usual.getContent()));
     }
     MediaType problem = new MediaType().schema(Schemas.named("Problem"));
     operation
@@ -62,10 +71,15 @@ final class Operations implements OperationCustomizer {
   }
 
   static Parameter parameter(String in, String name, String type, String description) {
-    return new Parameter().in(in).name(name).description(description).schema(new JsonSchema().types(Set.of(type)));
+    return new Parameter()
+        .in(in)
+        .name(name)
+        .description(description)
+        .schema(new JsonSchema().types(Set.of(type)));
   }
 
-  private static void add(Operation operation, String in, String name, String type, String description) {
+  private static void add(
+      Operation operation, String in, String name, String type, String description) {
     operation.addParametersItem(parameter(in, name, type, description));
   }
 }

@@ -17,7 +17,8 @@ import tools.jackson.databind.JsonNode;
 @Component
 final class Schemas implements ModelConverter {
   @Override
-  public Schema<?> resolve(AnnotatedType annotated, ModelConverterContext context, Iterator<ModelConverter> others) {
+  public Schema<?> resolve(
+      AnnotatedType annotated, ModelConverterContext context, Iterator<ModelConverter> others) {
     JavaType type = Json31.mapper().constructType(annotated.getType());
     Described described = type.getRawClass().getAnnotation(Described.class);
     if (described != null) {

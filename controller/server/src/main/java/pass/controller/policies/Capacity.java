@@ -25,7 +25,8 @@ public final class Capacity {
   /** {@code entries} is what the policies are to take. */
   void check(Holdings holdings, int entries) {
     long uid = holdings.space().uid();
-    long own = entries + ENTRIES_OF_A_BLOCK * sum("SELECT count(*) FROM blocks WHERE tenant = ?", uid);
+    long own =
+        entries + ENTRIES_OF_A_BLOCK * sum("SELECT count(*) FROM blocks WHERE tenant = ?", uid);
     if (holdings.terms() != null && own > holdings.terms().quota().entries()) {
       throw Problem.invalid(
           null,
@@ -34,11 +35,13 @@ public final class Capacity {
     }
     if (entries > stored(holdings.space()) && own + ofOthers(uid) > DEVICE_ENTRIES) {
       throw Problem.invalid(
-          null, "a device has room for %d entries, and they would run out".formatted(DEVICE_ENTRIES));
+          null,
+          "a device has room for %d entries, and they would run out".formatted(DEVICE_ENTRIES));
     }
   }
 
-  // Those on every device, each with its default. A device itself reports if placed ones overfill it.
+  // Those on every device, each with its default. A device itself reports if placed ones overfill
+  // it.
   private long ofOthers(long uid) {
     String others = " WHERE tenant <> ? AND tenant NOT IN (SELECT tenant FROM placements)";
     return 1

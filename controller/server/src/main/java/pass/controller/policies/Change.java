@@ -63,7 +63,8 @@ public final class Change {
     List<Notice> located = new ArrayList<>();
     for (Notice notice : notices) {
       String pointer = notice.pointer() == null ? null : locate.apply(notice.pointer());
-      located.add(pointer == null ? Notice.of(notice.toString()) : new Notice(pointer, notice.detail()));
+      located.add(
+          pointer == null ? Notice.of(notice.toString()) : new Notice(pointer, notice.detail()));
     }
     return located;
   }

@@ -78,7 +78,8 @@ public final class Changes {
 
   /** Makes a tenant. The change gives it its terms. */
   public Result create(Caller caller, String name, WriteOptions options, Change change) {
-    Holdings nothing = new Holdings(new Space(Committer.NEW_TENANT, name), null, Config.EMPTY, false, 0);
+    Holdings nothing =
+        new Holdings(new Space(Committer.NEW_TENANT, name), null, Config.EMPTY, false, 0);
     return finish(options, change, () -> attempt(caller, options, change, true, () -> nothing));
   }
 

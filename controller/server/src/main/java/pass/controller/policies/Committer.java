@@ -8,7 +8,6 @@ import pass.controller.access.Caller;
 import pass.controller.access.Space;
 import pass.controller.audit.Audit;
 import pass.controller.desired.DesiredState;
-import pass.controller.tenants.Tenant;
 import pass.controller.tenants.Tenants;
 import pass.controller.web.Notice;
 import pass.controller.web.Outcome;
@@ -55,7 +54,8 @@ final class Committer {
     return warnings;
   }
 
-  Changes.Result commit(Caller caller, Change change, Holdings before, Holdings edited, Compiled compiled) {
+  Changes.Result commit(
+      Caller caller, Change change, Holdings before, Holdings edited, Compiled compiled) {
     List<Notice> warnings = check(before, edited, compiled);
     if (edited.equals(before) && change.alsoStore == null) {
       return new Changes.Result(before, before, new Outcome(before.revision(), warnings, false));
@@ -67,7 +67,9 @@ final class Committer {
       change.alsoStore.run();
     }
     publisher.publish(before, after);
-    if (before.revision() == 0 || change.alsoStore != null || !after.config().equals(before.config())) {
+    if (before.revision() == 0
+        || change.alsoStore != null
+        || !after.config().equals(before.config())) {
       revisions.add(after, revision, caller, change.action);
     }
     audit.record(caller, after.space(), change.action, change.object);

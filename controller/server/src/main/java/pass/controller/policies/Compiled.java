@@ -43,7 +43,12 @@ record Compiled(
   Set<String> ruleSets() {
     Set<String> names = new TreeSet<>();
     for (JsonNode entry : samples.values()) {
-      entry.path("chain").valueStream().filter(Compiled::isIds).map(Compiled::ruleSet).forEach(names::add);
+      entry
+          .path("chain")
+          .valueStream()
+          .filter(Compiled::isIds)
+          .map(Compiled::ruleSet)
+          .forEach(names::add);
     }
     return names;
   }

@@ -36,7 +36,8 @@ public record Config(@JsonValue ObjectNode json) {
   private static final List<String> OF_TENANT =
       List.of("policies", "default", "variables", "overrides");
   private static final List<String> OF_OPERATOR =
-      List.of("policies", "default", "variables", "overrides", "linkControl", "otherFrames", "audit");
+      List.of(
+          "policies", "default", "variables", "overrides", "linkControl", "otherFrames", "audit");
 
   @JsonCreator(mode = JsonCreator.Mode.DELEGATING)
   public Config {}
@@ -74,7 +75,8 @@ public record Config(@JsonValue ObjectNode json) {
 
   Map<String, ObjectNode> policies() {
     Map<String, ObjectNode> policies = new LinkedHashMap<>();
-    json.path("policies").forEach(each -> policies.put(each.get("name").asString(), (ObjectNode) each));
+    json.path("policies")
+        .forEach(each -> policies.put(each.get("name").asString(), (ObjectNode) each));
     return policies;
   }
 

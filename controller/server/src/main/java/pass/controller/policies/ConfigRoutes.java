@@ -80,7 +80,8 @@ final class ConfigRoutes {
     List<Rollout.DeviceStatus> devices = waiting.status(space.uid());
     boolean live =
         !devices.isEmpty()
-            && devices.stream().allMatch(each -> each.applied() >= revision && each.errors().isEmpty());
+            && devices.stream()
+                .allMatch(each -> each.applied() >= revision && each.errors().isEmpty());
     return new Status(revision, live, devices);
   }
 

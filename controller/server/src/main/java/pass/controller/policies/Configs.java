@@ -31,7 +31,8 @@ public final class Configs {
   }
 
   /**
-   * Stores or removes a tenant's own rules, together with the variables that they were checked with.
+   * Stores or removes a tenant's own rules, together with the variables that they were checked
+   * with.
    *
    * @param check throws to refuse them; may be called more than once
    * @param store runs within the write, and not on a dry run

@@ -32,7 +32,10 @@ record Diff(long from, long to, List<Difference> changes) {
   private static Map<String, JsonNode> parts(Config config) {
     Map<String, JsonNode> parts = new HashMap<>();
     config.policies().forEach((name, policy) -> parts.put("policies/" + name, policy));
-    config.variables().properties().forEach(each -> parts.put("variables/" + each.getKey(), each.getValue()));
+    config
+        .variables()
+        .properties()
+        .forEach(each -> parts.put("variables/" + each.getKey(), each.getValue()));
     RuleOverride.allOf(config).forEach(each -> parts.put("overrides/" + each.key(), each.json()));
     ObjectNode rest = config.settings().without(List.of("variables", "overrides"));
     rest.properties().forEach(each -> parts.put(each.getKey(), each.getValue()));

@@ -8,7 +8,9 @@ import pass.controller.desired.DesiredState;
 import pass.controller.store.Transactions;
 import pass.controller.web.Json;
 
-/** Gives a new database the operator's config. It allows, so that enrolling a device cuts nothing. */
+/**
+ * Gives a new database the operator's config. It allows, so that enrolling a device cuts nothing.
+ */
 @Component
 final class FirstConfig {
   FirstConfig(

@@ -54,7 +54,9 @@ final class OverrideRoutes {
   @GetMapping("/{sid}")
   @Operation(summary = "Show the override of a rule")
   ResponseEntity<RuleOverride> getOverride(
-      Space space, @PathVariable long sid, @RequestParam(defaultValue = RuleOverride.USUAL_GID) long gid) {
+      Space space,
+      @PathVariable long sid,
+      @RequestParam(defaultValue = RuleOverride.USUAL_GID) long gid) {
     return Etags.ok(existing(store.load(space), key(gid, sid)));
   }
 
@@ -97,7 +99,11 @@ final class OverrideRoutes {
   }
 
   private Changes.Result write(
-      Caller caller, Space space, WriteOptions options, String key, @Nullable RuleOverride override) {
+      Caller caller,
+      Space space,
+      WriteOptions options,
+      String key,
+      @Nullable RuleOverride override) {
     // It goes first, which tells where the agent's messages about it point.
     UnaryOperator<Holdings> edit =
         holdings -> {
@@ -117,7 +123,8 @@ final class OverrideRoutes {
           return holdings.with(holdings.config().with("overrides", list));
         };
     Change change = new Change(override == null ? "override.delete" : "override.put", key, edit);
-    return changes.apply(caller, space, options, override == null ? change : change.at("/overrides/0"));
+    return changes.apply(
+        caller, space, options, override == null ? change : change.at("/overrides/0"));
   }
 
   private static String key(long gid, long sid) {
@@ -125,6 +132,7 @@ final class OverrideRoutes {
   }
 
   private static RuleOverride existing(Holdings holdings, String key) {
-    return RuleOverride.find(holdings.config(), key).orElseThrow(() -> Problem.notFound("override", key));
+    return RuleOverride.find(holdings.config(), key)
+        .orElseThrow(() -> Problem.notFound("override", key));
   }
 }

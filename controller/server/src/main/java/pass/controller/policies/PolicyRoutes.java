@@ -67,7 +67,12 @@ final class PolicyRoutes {
       Caller caller, Space space, WriteOptions options, @RequestBody Policy body) {
     Policy policy = Policy.of("", Merging.overlay(Json.object(), Merging.request(body.json())));
     Changes.Result result =
-        write(caller, space, options, "policy.create", policy.name(),
+        write(
+            caller,
+            space,
+            options,
+            "policy.create",
+            policy.name(),
             stored -> {
               if (stored.isPresent()) {
                 throw Problem.conflict("there is already a policy \"%s\"".formatted(policy.name()));
@@ -80,7 +85,11 @@ final class PolicyRoutes {
   @PutMapping("/{name}")
   @Operation(summary = "Add or replace a policy, with a warning for each member that this removes")
   ResponseEntity<Written<Policy>> putPolicy(
-      Caller caller, Space space, WriteOptions options, @PathVariable String name, @RequestBody Policy body) {
+      Caller caller,
+      Space space,
+      WriteOptions options,
+      @PathVariable String name,
+      @RequestBody Policy body) {
     ObjectNode given = named(name, body);
     Policy policy = Policy.of("", Merging.overlay(Json.object(), given));
     Changes.Result result = write(caller, space, options, "policy.put", name, stored -> policy);
@@ -95,10 +104,19 @@ final class PolicyRoutes {
   @PatchMapping("/{name}")
   @Operation(summary = "Merge into a policy (RFC 7396)")
   ResponseEntity<Written<Policy>> patchPolicy(
-      Caller caller, Space space, WriteOptions options, @PathVariable String name, @RequestBody Policy body) {
+      Caller caller,
+      Space space,
+      WriteOptions options,
+      @PathVariable String name,
+      @RequestBody Policy body) {
     ObjectNode given = named(name, body);
     Changes.Result result =
-        write(caller, space, options, "policy.patch", name,
+        write(
+            caller,
+            space,
+            options,
+            "policy.patch",
+            name,
             stored -> Policy.of("", Merging.patch(existing(stored, name).json(), given)));
     return result.outcome().ok(existing(result.after().config().policy(name), name));
   }
@@ -107,7 +125,12 @@ final class PolicyRoutes {
   @Operation(summary = "Remove a policy")
   ResponseEntity<Written<Void>> deletePolicy(
       Caller caller, Space space, WriteOptions options, @PathVariable String name) {
-    return write(caller, space, options, "policy.delete", name,
+    return write(
+            caller,
+            space,
+            options,
+            "policy.delete",
+            name,
             stored -> {
               existing(stored, name);
               return null;

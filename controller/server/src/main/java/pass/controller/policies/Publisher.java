@@ -29,14 +29,21 @@ final class Publisher {
       publishTenant(before, after);
     }
     Map<String, ObjectNode> old = before.config().policies();
-    after.config().policies().forEach(
-        (name, policy) -> {
-          if (!policy.equals(old.remove(name))) {
-            ObjectNode body = Merging.shallowCopy(policy).without(List.of("description", "tenant"));
-            desired.put(
-                ObjectType.POLICY, name, space.uid(), space.isOperator() ? body : body.put("tenant", space.name()));
-          }
-        });
+    after
+        .config()
+        .policies()
+        .forEach(
+            (name, policy) -> {
+              if (!policy.equals(old.remove(name))) {
+                ObjectNode body =
+                    Merging.shallowCopy(policy).without(List.of("description", "tenant"));
+                desired.put(
+                    ObjectType.POLICY,
+                    name,
+                    space.uid(),
+                    space.isOperator() ? body : body.put("tenant", space.name()));
+              }
+            });
     old.keySet().forEach(name -> desired.delete(ObjectType.POLICY, name, space.uid()));
   }
 

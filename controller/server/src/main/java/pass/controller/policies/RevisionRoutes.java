@@ -52,11 +52,18 @@ final class RevisionRoutes {
 
   @GetMapping("/revisions/{revision}/diff")
   @Operation(summary = "Compare a revision with another, by default the one before")
-  Diff diffRevision(Space space, @PathVariable long revision, @RequestParam(required = false) @Nullable Long from) {
+  Diff diffRevision(
+      Space space,
+      @PathVariable long revision,
+      @RequestParam(required = false) @Nullable Long from) {
     Config after = revisions.get(space, revision).config();
     Optional<Long> base =
         Optional.ofNullable(from)
-            .or(() -> revisions.before(space, revision, 1).stream().map(Revision::revision).findAny());
+            .or(
+                () ->
+                    revisions.before(space, revision, 1).stream()
+                        .map(Revision::revision)
+                        .findAny());
     Config before = base.map(number -> revisions.get(space, number).config()).orElse(Config.EMPTY);
     return Diff.of(base.orElse(0L), before, revision, after);
   }

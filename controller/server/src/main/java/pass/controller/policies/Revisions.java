@@ -19,7 +19,8 @@ import tools.jackson.databind.node.ObjectNode;
 @Component
 final class Revisions {
   /** A list leaves the config out. */
-  record Revision(long revision, Instant time, String actor, String action, @Nullable Config config) {}
+  record Revision(
+      long revision, Instant time, String actor, String action, @Nullable Config config) {}
 
   static final int KEPT = 100;
 
@@ -32,7 +33,13 @@ final class Revisions {
   void add(Holdings holdings, long revision, Caller caller, String action) {
     long uid = holdings.space().uid();
     jdbc.sql("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?)")
-        .params(uid, revision, System.currentTimeMillis(), caller.name(), action, Json.text(holdings.config()))
+        .params(
+            uid,
+            revision,
+            System.currentTimeMillis(),
+            caller.name(),
+            action,
+            Json.text(holdings.config()))
         .update();
     jdbc.sql(
             """

@@ -29,7 +29,8 @@ final class RuleSetChecks {
     Space space = holdings.space();
     for (String error : catalogue.getObject().checkOwnRules(space.uid(), compiled.bindings())) {
       throw new Refusal(
-          "/variables", "the rules of tenant \"%s\" would not load: %s".formatted(space.name(), error));
+          "/variables",
+          "the rules of tenant \"%s\" would not load: %s".formatted(space.name(), error));
     }
   }
 
@@ -41,20 +42,24 @@ final class RuleSetChecks {
     Map<String, ObjectNode> old = before.config().policies();
     Map<String, ObjectNode> current = after.config().policies();
     List<Notice> warnings = new ArrayList<>();
-    compiled.samples().forEach(
-        (name, entry) -> {
-          JsonNode chain = entry.path("chain");
-          for (int i = 0; i < chain.size(); i++) {
-            if (Compiled.isIds(chain.get(i)) && !current.get(name).equals(old.get(name))) {
-              String index = current.get(name).path("chain").isArray() ? "/" + i : "";
-              String pointer = Json.pointer("/policies", name) + "/chain" + index;
-              if (!hasSharedRules(pointer, chain.get(i)) && !after.hasOwnRules()) {
-                warnings.add(
-                    new Notice(pointer, "this step has no rules yet: there is no rule set \"default\""));
+    compiled
+        .samples()
+        .forEach(
+            (name, entry) -> {
+              JsonNode chain = entry.path("chain");
+              for (int i = 0; i < chain.size(); i++) {
+                if (Compiled.isIds(chain.get(i)) && !current.get(name).equals(old.get(name))) {
+                  String index = current.get(name).path("chain").isArray() ? "/" + i : "";
+                  String pointer = Json.pointer("/policies", name) + "/chain" + index;
+                  if (!hasSharedRules(pointer, chain.get(i)) && !after.hasOwnRules()) {
+                    warnings.add(
+                        new Notice(
+                            pointer,
+                            "this step has no rules yet: there is no rule set \"default\""));
+                  }
+                }
               }
-            }
-          }
-        });
+            });
     return warnings;
   }
 

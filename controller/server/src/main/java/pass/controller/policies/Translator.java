@@ -13,7 +13,9 @@ import pass.controller.web.Notice;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-/** Asks the agent what a policy document comes to, and the engine whether it can bind the result. */
+/**
+ * Asks the agent what a policy document comes to, and the engine whether it can bind the result.
+ */
 @Component
 public final class Translator {
   /** The pointers are into the document. There are {@code tables} only if there are no errors. */
@@ -22,7 +24,8 @@ public final class Translator {
   private static final Duration TIME_LIMIT = Duration.ofSeconds(10);
 
   // They cite a text that the user never sees.
-  private static final Pattern LINES = Pattern.compile("(\"(?:\\\\.|[^\"\\\\])*\")| \\(line \\d+\\)| on line \\d+");
+  private static final Pattern LINES =
+      Pattern.compile("(\"(?:\\\\.|[^\"\\\\])*\")| \\(line \\d+\\)| on line \\d+");
 
   private final Programs programs;
 
@@ -34,7 +37,8 @@ public final class Translator {
     LinedJson text = new LinedJson(document);
     Programs.Result result = programs.compile(text.bytes(), TIME_LIMIT);
     if (result.status() > 1 || !result.err().startsWith("{")) {
-      throw new IllegalStateException("pass-agent ended with " + result.status() + ": " + result.err());
+      throw new IllegalStateException(
+          "pass-agent ended with " + result.status() + ": " + result.err());
     }
     JsonNode report = Json.parse(result.err());
     return new Translation(
@@ -50,7 +54,9 @@ public final class Translator {
     }
     String start = "error: /dev/stdin: ";
     return Optional.of(
-        result.err().lines()
+        result
+            .err()
+            .lines()
             .filter(line -> line.startsWith(start))
             .findFirst()
             .orElseThrow(() -> new IllegalStateException("pass-engine failed: " + result.err()))

@@ -67,7 +67,8 @@ final class Trial {
     String pointer = notice.pointer().substring(base.length());
     Matcher policy = POLICY.matcher(pointer);
     if (policy.matches()) {
-      pointer = Json.pointer("/policies", order.get(Integer.parseInt(policy.group(1)))) + policy.group(2);
+      pointer =
+          Json.pointer("/policies", order.get(Integer.parseInt(policy.group(1)))) + policy.group(2);
     }
     return Optional.of(new Notice(pointer, notice.detail()));
   }

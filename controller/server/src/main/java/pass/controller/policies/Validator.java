@@ -62,33 +62,39 @@ final class Validator {
 
   private static void checkSize(Holdings holdings) {
     int count = holdings.config().json().path("policies").size();
-    int most = holdings.terms() == null ? MOST_OPERATOR_POLICIES : holdings.terms().quota().policies();
+    int most =
+        holdings.terms() == null ? MOST_OPERATOR_POLICIES : holdings.terms().quota().policies();
     if (count > most) {
-      throw new Refusal("/policies", "that makes %d policies, and the quota is %d".formatted(count, most));
+      throw new Refusal(
+          "/policies", "that makes %d policies, and the quota is %d".formatted(count, most));
     }
     if (Json.MAPPER.writeValueAsBytes(holdings.config()).length > MOST_CONFIG_BYTES) {
-      throw new Refusal("", "the config would be over the limit of %d KiB".formatted(MOST_CONFIG_BYTES >> 10));
+      throw new Refusal(
+          "", "the config would be over the limit of %d KiB".formatted(MOST_CONFIG_BYTES >> 10));
     }
   }
 
   // In a file the earlier of two equals wins, and here the first by name. No list may change its
   // meaning on the way.
-  private void checkOrder(Config operator, Holdings holdings, List<String> listed, Compiled byName) {
+  private void checkOrder(
+      Config operator, Holdings holdings, List<String> listed, Compiled byName) {
     if (listed.equals(listed.stream().sorted(Config.BY_BYTES).toList())) {
       return;
     }
     Compiled asListed = new Trial(operator, holdings, listed).run(translator);
-    asListed.samples().forEach(
-        (name, entry) -> {
-          JsonNode sorted = byName.samples().getOrDefault(name, entry);
-          if (entry.get("priority").asLong() < sorted.get("priority").asLong()) {
-            throw new Refusal(
-                Json.pointer("/policies", name),
-                ("policy \"%s\" overlaps a later one of the same priority. The controller orders"
-                        + " equals by name, not as listed, so give it a lower \"priority\"")
-                    .formatted(name));
-          }
-        });
+    asListed
+        .samples()
+        .forEach(
+            (name, entry) -> {
+              JsonNode sorted = byName.samples().getOrDefault(name, entry);
+              if (entry.get("priority").asLong() < sorted.get("priority").asLong()) {
+                throw new Refusal(
+                    Json.pointer("/policies", name),
+                    ("policy \"%s\" overlaps a later one of the same priority. The controller orders"
+                            + " equals by name, not as listed, so give it a lower \"priority\"")
+                        .formatted(name));
+              }
+            });
   }
 
   private void checkScope(Holdings holdings) {
@@ -103,7 +109,8 @@ final class Validator {
     list.addObject().put("name", holdings.space().name()).set("scope", holdings.scope());
     for (Notice error : translator.translate(document).errors()) {
       String pointer = error.pointer();
-      throw new Refusal(pointer.startsWith(own) ? pointer.substring(own.length()) : null, error.detail());
+      throw new Refusal(
+          pointer.startsWith(own) ? pointer.substring(own.length()) : null, error.detail());
     }
   }
 

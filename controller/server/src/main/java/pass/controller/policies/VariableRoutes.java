@@ -35,7 +35,8 @@ final class VariableRoutes {
     Variables {}
 
     static Variables of(Holdings holdings) {
-      return new Variables(holdings.config().variables() instanceof ObjectNode all ? all : Json.object());
+      return new Variables(
+          holdings.config().variables() instanceof ObjectNode all ? all : Json.object());
     }
   }
 
@@ -59,9 +60,15 @@ final class VariableRoutes {
       Caller caller, Space space, WriteOptions options, @RequestBody Variables body) {
     ObjectNode given = Merging.request(body.json());
     Changes.Result result =
-        write(caller, space, options, "variables.put", stored -> Merging.overlay(Json.object(), given));
+        write(
+            caller,
+            space,
+            options,
+            "variables.put",
+            stored -> Merging.overlay(Json.object(), given));
     List<Notice> lost =
-        Merging.leftOut(result.before().config().variables(), given, "so it is gone; PATCH keeps it");
+        Merging.leftOut(
+            result.before().config().variables(), given, "so it is gone; PATCH keeps it");
     return result.outcome().with(lost).ok(Variables.of(result.after()));
   }
 
@@ -76,7 +83,11 @@ final class VariableRoutes {
   }
 
   private Changes.Result write(
-      Caller caller, Space space, WriteOptions options, String action, UnaryOperator<ObjectNode> edit) {
+      Caller caller,
+      Space space,
+      WriteOptions options,
+      String action,
+      UnaryOperator<ObjectNode> edit) {
     Change change =
         new Change(
             action,

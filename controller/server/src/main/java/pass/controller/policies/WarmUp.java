@@ -27,9 +27,12 @@ final class WarmUp {
   void run() {
     Policy policy = Bodies.bind(Json.parse(POLICY), Policy.class);
     Change change =
-        new Change("", "", holdings -> holdings.with(holdings.config().withPolicy(policy.name(), policy)));
+        new Change(
+            "", "", holdings -> holdings.with(holdings.config().withPolicy(policy.name(), policy)));
     try {
-      Changes.Result result = changes.apply(Caller.SYSTEM, Space.OPERATOR, new WriteOptions(true, null, null, null), change);
+      Changes.Result result =
+          changes.apply(
+              Caller.SYSTEM, Space.OPERATOR, new WriteOptions(true, null, null, null), change);
       Json.text(result.outcome().ok(policy).getBody());
     } catch (RuntimeException e) {
       log.warn("a trial change failed: {}", e.getMessage());

@@ -10,7 +10,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps one process started and waiting for its input, since the start takes longer than the job. */
+/**
+ * Keeps one process started and waiting for its input, since the start takes longer than the job.
+ */
 final class Standby implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(Standby.class);
 

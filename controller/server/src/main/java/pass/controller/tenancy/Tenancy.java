@@ -33,7 +33,13 @@ final class Tenancy {
   private final Waiting waiting;
   private final Audit audit;
 
-  Tenancy(Tenants tenants, Changes changes, Transactions transactions, DesiredState desired, Waiting waiting, Audit audit) {
+  Tenancy(
+      Tenants tenants,
+      Changes changes,
+      Transactions transactions,
+      DesiredState desired,
+      Waiting waiting,
+      Audit audit) {
     this.tenants = tenants;
     this.changes = changes;
     this.transactions = transactions;
@@ -69,7 +75,8 @@ final class Tenancy {
           ObjectNode base = given.has("scope") ? stored.json().without("scope") : stored.json();
           return holdings.with(TenantBody.termsOf(space.name(), Merging.patch(base, given)));
         };
-    return changes.apply(caller, space, options, new Change("tenant.update", space.name(), edit).ofTerms());
+    return changes.apply(
+        caller, space, options, new Change("tenant.update", space.name(), edit).ofTerms());
   }
 
   Outcome delete(Caller caller, Space space, WriteOptions options) {

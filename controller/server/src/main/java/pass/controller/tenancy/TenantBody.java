@@ -21,7 +21,12 @@ import tools.jackson.databind.node.ObjectNode;
 @Described("Tenant")
 record TenantBody(@JsonValue ObjectNode json) {
   private record Members(
-      String name, JsonNode scope, QuotaMembers quota, Integer weight, JsonNode devices, String description) {}
+      String name,
+      JsonNode scope,
+      QuotaMembers quota,
+      Integer weight,
+      JsonNode devices,
+      String description) {}
 
   private record QuotaMembers(Integer entries, Integer policies, Integer rules) {}
 
@@ -51,10 +56,12 @@ record TenantBody(@JsonValue ObjectNode json) {
       throw Problem.invalid("/scope", "a tenant needs a scope, such as [10.1.0.0/24]");
     }
     if (Json.text(given.scope).length() > MOST_SCOPE_CHARACTERS) {
-      throw Problem.invalid("/scope", "a scope has at most %d KiB".formatted(MOST_SCOPE_CHARACTERS >> 10));
+      throw Problem.invalid(
+          "/scope", "a scope has at most %d KiB".formatted(MOST_SCOPE_CHARACTERS >> 10));
     }
     if (given.description != null && given.description.length() > MOST_DESCRIPTION) {
-      throw Problem.invalid("/description", "this is over %d characters".formatted(MOST_DESCRIPTION));
+      throw Problem.invalid(
+          "/description", "this is over %d characters".formatted(MOST_DESCRIPTION));
     }
     QuotaMembers quota = given.quota == null ? new QuotaMembers(null, null, null) : given.quota;
     return new Terms(
@@ -68,7 +75,8 @@ record TenantBody(@JsonValue ObjectNode json) {
         given.description);
   }
 
-  private static int number(String pointer, @Nullable Integer given, int least, int usual, int most) {
+  private static int number(
+      String pointer, @Nullable Integer given, int least, int usual, int most) {
     if (given != null && (given < least || given > most)) {
       throw Problem.invalid(pointer, "expected a number from %d to %d".formatted(least, most));
     }
@@ -80,7 +88,8 @@ record TenantBody(@JsonValue ObjectNode json) {
       return null;
     }
     if (!given.isArray() || given.size() > MOST_DEVICES) {
-      throw Problem.invalid("/devices", "expected \"all\", or a list of at most %d names".formatted(MOST_DEVICES));
+      throw Problem.invalid(
+          "/devices", "expected \"all\", or a list of at most %d names".formatted(MOST_DEVICES));
     }
     Set<String> names = new TreeSet<>();
     for (int i = 0; i < given.size(); i++) {

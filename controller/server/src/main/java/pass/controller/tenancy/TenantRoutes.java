@@ -50,7 +50,8 @@ final class TenantRoutes {
   @PostMapping
   @ResponseStatus(HttpStatus.CREATED)
   @Operation(summary = "Add a tenant")
-  ResponseEntity<Written<TenantBody>> createTenant(Caller caller, WriteOptions options, @RequestBody TenantBody body) {
+  ResponseEntity<Written<TenantBody>> createTenant(
+      Caller caller, WriteOptions options, @RequestBody TenantBody body) {
     Changes.Result result = tenancy.create(caller, options, Merging.request(body.json()));
     return result.outcome().created(TenantBody.of(result.after()));
   }

@@ -54,9 +54,7 @@ public final class Tenants {
   }
 
   public void update(long uid, Terms terms) {
-    jdbc.sql("UPDATE tenants SET terms = ? WHERE uid = ?")
-        .params(Json.text(terms), uid)
-        .update();
+    jdbc.sql("UPDATE tenants SET terms = ? WHERE uid = ?").params(Json.text(terms), uid).update();
   }
 
   public void delete(Tenant tenant) {
@@ -66,6 +64,10 @@ public final class Tenants {
 
   private static Tenant read(ResultSet row, int number) throws SQLException {
     Terms terms = Json.MAPPER.readValue(row.getString("terms"), Terms.class);
-    return new Tenant(row.getLong("uid"), row.getString("name"), terms, Instant.ofEpochMilli(row.getLong("created")));
+    return new Tenant(
+        row.getLong("uid"),
+        row.getString("name"),
+        terms,
+        Instant.ofEpochMilli(row.getLong("created")));
   }
 }

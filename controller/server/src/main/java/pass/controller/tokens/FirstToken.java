@@ -21,7 +21,12 @@ import pass.controller.store.Transactions;
 /** Makes the operator's token when a database is first used. */
 @Component
 final class FirstToken {
-  FirstToken(Flags flags, Transactions transactions, DesiredState desired, Tokens tokens, JdbcClient jdbc) {
+  FirstToken(
+      Flags flags,
+      Transactions transactions,
+      DesiredState desired,
+      Tokens tokens,
+      JdbcClient jdbc) {
     Path file = flags.data.resolve("operator.token");
     transactions.run(
         () -> {
@@ -30,8 +35,13 @@ final class FirstToken {
               jdbc.sql("UPDATE head SET has_token = TRUE WHERE NOT has_token").update() == 1;
           if (isFirst) {
             // Before the commit: a crash must not leave a token that nobody has.
-            save(tokens.issue(Caller.SYSTEM, Space.OPERATOR, "operator", Role.OPERATOR, null).token(), file);
-            transactions.afterCommit(() -> System.err.println("the operator's token is in " + file));
+            save(
+                tokens
+                    .issue(Caller.SYSTEM, Space.OPERATOR, "operator", Role.OPERATOR, null)
+                    .token(),
+                file);
+            transactions.afterCommit(
+                () -> System.err.println("the operator's token is in " + file));
           }
         });
   }

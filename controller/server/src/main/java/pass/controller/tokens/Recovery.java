@@ -16,7 +16,8 @@ public final class Recovery {
 
   public static String newOperatorToken(Flags flags) {
     if (flags.database == null && !Files.exists(flags.data.resolve(Database.SQLITE_FILE))) {
-      throw new IllegalArgumentException("there is no database in " + flags.data + "; name it with --data");
+      throw new IllegalArgumentException(
+          "there is no database in " + flags.data + "; name it with --data");
     }
     try (Database database = new Database(flags)) {
       JdbcClient jdbc = JdbcClient.create(database.pool());

@@ -52,7 +52,10 @@ final class TokenRoutes {
   @ReadByTenants
   @Operation(summary = "Show who the token stands for")
   Me getMe(Caller caller) {
-    return new Me(caller.name(), caller.role(), tenants.withUid(caller.tenant()).map(Tenant::name).orElse(null));
+    return new Me(
+        caller.name(),
+        caller.role(),
+        tenants.withUid(caller.tenant()).map(Tenant::name).orElse(null));
   }
 
   @GetMapping({ALL, OF_TENANT})
@@ -76,12 +79,16 @@ final class TokenRoutes {
     if (body.role == null || body.role == (owner.isOperator() ? Role.ADMIN : Role.OPERATOR)) {
       throw Problem.invalid(
           "/role",
-          owner.isOperator() ? "without a tenant, the role is operator or viewer" : "a tenant's role is admin or viewer");
+          owner.isOperator()
+              ? "without a tenant, the role is operator or viewer"
+              : "a tenant's role is admin or viewer");
     }
-    if (body.expires != null && (body.expires.isBefore(Instant.now()) || body.expires.isAfter(LATEST))) {
+    if (body.expires != null
+        && (body.expires.isBefore(Instant.now()) || body.expires.isAfter(LATEST))) {
       throw Problem.invalid("/expires", "expected a time to come, such as 2099-01-31T12:00:00Z");
     }
-    if (!owner.isOperator() && tokens.after(owner, 0, MOST_OF_A_TENANT).size() == MOST_OF_A_TENANT) {
+    if (!owner.isOperator()
+        && tokens.after(owner, 0, MOST_OF_A_TENANT).size() == MOST_OF_A_TENANT) {
       throw Problem.conflict("a tenant has at most %d tokens".formatted(MOST_OF_A_TENANT));
     }
     return tokens.issue(caller, owner, name, body.role, body.expires);
@@ -102,6 +109,8 @@ final class TokenRoutes {
       throw Problem.invalid("/tenant", "this differs from the tenant in the URL");
     }
     return Space.of(
-        tenants.named(tenant).orElseThrow(() -> Problem.invalid("/tenant", "there is no such tenant")));
+        tenants
+            .named(tenant)
+            .orElseThrow(() -> Problem.invalid("/tenant", "there is no such tenant")));
   }
 }

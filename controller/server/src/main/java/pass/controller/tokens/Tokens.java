@@ -64,7 +64,8 @@ public final class Tokens implements Authenticator {
                 throw new Problem(
                     HttpStatus.UNAUTHORIZED, "this token expired at " + token.expires());
               }
-              return new Caller(label(token.name(), token.id()), token.role(), row.getLong("tenant"));
+              return new Caller(
+                  label(token.name(), token.id()), token.role(), row.getLong("tenant"));
             })
         .optional();
   }

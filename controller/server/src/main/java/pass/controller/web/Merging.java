@@ -41,7 +41,10 @@ public final class Merging {
         .filter(member -> !given.has(member.getKey()))
         .filter(member -> member.getValue().isValueNode() || !member.getValue().isEmpty())
         .map(Map.Entry::getKey)
-        .map(name -> new Notice(Json.pointer("", name), "\"%s\" was left out, %s".formatted(name, consequence)))
+        .map(
+            name ->
+                new Notice(
+                    Json.pointer("", name), "\"%s\" was left out, %s".formatted(name, consequence)))
         .toList();
   }
 

@@ -1,7 +1,7 @@
 package pass.controller.web;
 
-import io.swagger.v3.oas.annotations.media.Schema;
 import com.fasterxml.jackson.annotation.JsonInclude;
+import io.swagger.v3.oas.annotations.media.Schema;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -11,4 +11,6 @@ import org.jspecify.annotations.Nullable;
  * @param next the ?after that gives the following page, or null on the last
  */
 public record Page<T>(
-    List<T> items, @JsonInclude(JsonInclude.Include.ALWAYS) @Schema(types = {"string", "null"}) @Nullable String next) {}
+    List<T> items,
+    @JsonInclude(JsonInclude.Include.ALWAYS) @Schema(types = {"string", "null"})
+        @Nullable String next) {}

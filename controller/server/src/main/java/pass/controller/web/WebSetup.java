@@ -40,7 +40,9 @@ class WebSetup implements WebMvcConfigurer {
   // Else a write could succeed and then be answered with 406.
   @Override
   public void configureContentNegotiation(ContentNegotiationConfigurer configurer) {
-    configurer.ignoreAcceptHeader(true).defaultContentType(MediaType.APPLICATION_JSON, MediaType.ALL);
+    configurer
+        .ignoreAcceptHeader(true)
+        .defaultContentType(MediaType.APPLICATION_JSON, MediaType.ALL);
   }
 
   // `curl -d` calls whatever it sends a form. There are no forms here.

@@ -23,14 +23,20 @@ import pass.controller.tenants.Tenants;
 @Timeout(value = 3, unit = TimeUnit.MINUTES)
 class EveryRouteTest {
   private static final Set<String> OUTSIDE_THE_API =
-      Set.of("ANY /error", "GET /docs", "GET /v3/api-docs", "GET /v3/api-docs.yaml", "GET /v3/api-docs/swagger-config");
+      Set.of(
+          "ANY /error",
+          "GET /docs",
+          "GET /v3/api-docs",
+          "GET /v3/api-docs.yaml",
+          "GET /v3/api-docs/swagger-config");
 
   @Test
   void everyRouteIsClassified() throws IOException {
     Set<String> known = new TreeSet<>(OUTSIDE_THE_API);
     Route.classified().forEach(route -> known.add(route.toString()));
 
-    assertThat(Route.served(TestController.shared(Vendor.SQLITE))).containsExactlyInAnyOrderElementsOf(known);
+    assertThat(Route.served(TestController.shared(Vendor.SQLITE)))
+        .containsExactlyInAnyOrderElementsOf(known);
   }
 
   @ParameterizedTest
@@ -41,13 +47,26 @@ class EveryRouteTest {
     try (Neighbours site = new Neighbours(controller)) {
       String owner = site.owner.name();
       Map<String, String> before = shownTo(site.owner.viewer(), site);
-      for (String part : List.of("config", "rules", "blocks", "tokens", "audit", "status", "alerts", "alerts/stream", "counters")) {
+      for (String part :
+          List.of(
+              "config",
+              "rules",
+              "blocks",
+              "tokens",
+              "audit",
+              "status",
+              "alerts",
+              "alerts/stream",
+              "counters")) {
         assertThat(before.get("/tenants/{tenant}/" + part)).as(part).contains(Neighbours.MARK);
       }
       for (Route route : Route.classified()) {
         expect(401, route, site.call(controller.api(null), route, owner, ""));
         expect(401, route, site.call(controller.api("pass_" + "0".repeat(64)), route, owner, ""));
-        expect(route.isRead() ? 200 : 403, route, readOrNotFound(route, site.call(overview, route, owner, "")));
+        expect(
+            route.isRead() ? 200 : 403,
+            route,
+            readOrNotFound(route, site.call(overview, route, owner, "")));
         if (!route.isRead()) {
           expect(403, route, site.call(site.owner.viewer(), route, owner, ""));
         }
@@ -67,7 +86,10 @@ class EveryRouteTest {
     try (Neighbours site = new Neighbours(controller)) {
       String name = site.owner.name();
       controller.operator().delete("/tenants/" + name).expect(200);
-      controller.operator().post("/tenants", "{name: %s, scope: %s}".formatted(name, site.owner.scope())).expect(201);
+      controller
+          .operator()
+          .post("/tenants", "{name: %s, scope: %s}".formatted(name, site.owner.scope()))
+          .expect(201);
       Space heir = Space.of(controller.bean(Tenants.class).named(name).orElseThrow());
       site.alert(site.owner.uid(), Neighbours.MARK + ", from a spool");
       site.alert(heir.uid(), Neighbours.LAST_ALERT);
@@ -86,7 +108,8 @@ class EveryRouteTest {
   void healthIsOpenAndMetricsAreTheOperators() {
     TestController controller = TestController.shared(Vendor.SQLITE);
 
-    assertThat(controller.api(null).get("//actuator/health").expect(200).at("/status")).isEqualTo("UP");
+    assertThat(controller.api(null).get("//actuator/health").expect(200).at("/status"))
+        .isEqualTo("UP");
     controller.api(null).get("//actuator/prometheus").expect(401);
     controller.newTenant().admin().get("//actuator/prometheus").expect(403);
     controller.operator().get("//actuator/env").expect(404);
@@ -100,14 +123,16 @@ class EveryRouteTest {
     if (route.namesTenant()) {
       Reply foreign = site.call(admin, route, owner, "");
       expect(404, route, foreign);
-      assertThat(foreign.text().replace(owner, "nobody")).isEqualTo(site.call(admin, route, "nobody", "").text());
+      assertThat(foreign.text().replace(owner, "nobody"))
+          .isEqualTo(site.call(admin, route, "nobody", "").text());
     }
     Reply own = site.call(admin, route, site.neighbour.name(), "");
     assertThat(own.status()).as(route + own.text()).isLessThan(500);
     if (route.isRead()) {
       expectNothingOfTheOwner(route, own);
       assertThat(own.text()).as(route.toString()).doesNotContain(owner);
-      expectNothingOfTheOwner(route, site.call(admin, route, site.neighbour.name(), "tenant=" + owner));
+      expectNothingOfTheOwner(
+          route, site.call(admin, route, site.neighbour.name(), "tenant=" + owner));
     } else if (route.pattern().endsWith("/rollback") || route.pattern().endsWith("/tokens")) {
       assertThat(own.status()).as(route + own.text()).isGreaterThanOrEqualTo(400);
     }
@@ -129,7 +154,8 @@ class EveryRouteTest {
 
   // The operator's space has none of the owner's objects.
   private static Reply readOrNotFound(Route route, Reply reply) {
-    boolean isAbsent = route.isRead() && route.pattern().matches("/operator/.*\\{.*") && reply.status() == 404;
+    boolean isAbsent =
+        route.isRead() && route.pattern().matches("/operator/.*\\{.*") && reply.status() == 404;
     return isAbsent ? new Reply(200, reply.headers(), reply.text()) : reply;
   }
 

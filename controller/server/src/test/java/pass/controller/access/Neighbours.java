@@ -29,7 +29,8 @@ final class Neighbours implements AutoCloseable {
   static final String MARK = "confidential";
   static final String LAST_ALERT = "the last alert";
 
-  private static final String RULE = "alert tcp any any -> any any (msg:\"%s\"; content:\"marker\"; sid:7;)";
+  private static final String RULE =
+      "alert tcp any any -> any any (msg:\"%s\"; content:\"marker\"; sid:7;)";
 
   final TestTenant owner;
   final TestTenant neighbour;
@@ -52,7 +53,12 @@ final class Neighbours implements AutoCloseable {
         "{policies: [{name: %1$s, chain: []}], variables: {%1$s: 10.0.0.1}, overrides: [{sid: 7, disabled: true}]}";
     revision = admin.put(owner.path("/config"), config.formatted(MARK)).expect(200).revision();
     admin.put(owner.path("/rules"), RULE.formatted(MARK)).expect(200);
-    block = admin.post(owner.path("/blocks"), "{address: 192.0.2.77, seconds: 3600, reason: %s}".formatted(MARK)).at("/id");
+    block =
+        admin
+            .post(
+                owner.path("/blocks"),
+                "{address: 192.0.2.77, seconds: 3600, reason: %s}".formatted(MARK))
+            .at("/id");
     token = admin.post(owner.path("/tokens"), "{role: viewer, name: %s}".formatted(MARK)).at("/id");
     device = TestDevice.enrol(controller);
     controller.operator().put(device.path("/functions/dlp"), "running: true");
@@ -60,25 +66,33 @@ final class Neighbours implements AutoCloseable {
       peer.applyNextGroup(new Bodies.Note(owner.name(), MARK));
       var growth = new Bodies.Growth(owner.uid(), MARK, Map.of("packets", 5L));
       var total = new Bodies.Growth(owner.uid(), null, Map.of("drop." + MARK, 5L));
-      peer.send(Message.DELTAS, new Bodies.Deltas(1, Instant.now().getEpochSecond(), List.of(growth, total), Map.of()));
+      peer.send(
+          Message.DELTAS,
+          new Bodies.Deltas(1, Instant.now().getEpochSecond(), List.of(growth, total), Map.of()));
       peer.expect(Message.COUNTED);
     }
     alert(owner.uid(), MARK);
     alert(neighbour.uid(), LAST_ALERT);
     alert(owner.uid(), LAST_ALERT);
-    await().atMost(Duration.ofMinutes(1)).until(() -> admin.get(owner.path("/status")).at("/devices/0/connected").equals("false"));
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> admin.get(owner.path("/status")).at("/devices/0/connected").equals("false"));
   }
 
   void alert(long tenant, String signature) {
-    ObjectNode event = Json.object().put("timestamp", Instant.now().toString()).put("event_type", "alert");
+    ObjectNode event =
+        Json.object().put("timestamp", Instant.now().toString()).put("event_type", "alert");
     event.putObject("alert").put("signature_id", 7).put("signature", signature);
-    controller.bean(AlertStore.class).store(device.name(), Hashes.randomHex(8), List.of(new Alert(1, tenant, event)));
+    controller
+        .bean(AlertStore.class)
+        .store(device.name(), Hashes.randomHex(8), List.of(new Alert(1, tenant, event)));
   }
 
   /** Calls a route under the name of any tenant, and always with the ids of the owner's objects. */
   Reply call(Api api, Route route, String tenant, String query) throws Exception {
     String path =
-        route.pattern()
+        route
+            .pattern()
             .replace("{tenant}", tenant)
             .replace("policies/{name}", "policies/" + MARK)
             .replace("devices/{name}", "devices/" + device.name())
@@ -88,7 +102,8 @@ final class Neighbours implements AutoCloseable {
             .replace("{revision}", Long.toString(revision))
             .replace("{function}", "dlp")
             .replace("{sid}", "7");
-    String body = route.body().replace("REVISION", Long.toString(revision)).replace("OWNER", owner.name());
+    String body =
+        route.body().replace("REVISION", Long.toString(revision)).replace("OWNER", owner.name());
     if (path.endsWith("/stream")) {
       return follow(api, path + "?after=0&" + query);
     }
@@ -100,7 +115,8 @@ final class Neighbours implements AutoCloseable {
     var response = Api.HTTP.send(api.request(path).build(), HttpResponse.BodyHandlers.ofLines());
     try (Stream<String> lines = response.body()) {
       String text =
-          lines.takeWhile(line -> !line.contains(LAST_ALERT))
+          lines
+              .takeWhile(line -> !line.contains(LAST_ALERT))
               .filter(line -> line.contains("{"))
               .collect(Collectors.joining("\n"));
       return new Reply(response.statusCode(), response.headers(), text);

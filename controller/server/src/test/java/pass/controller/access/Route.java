@@ -11,7 +11,9 @@ import java.util.TreeSet;
 import org.springframework.web.servlet.mvc.method.annotation.RequestMappingHandlerMapping;
 import pass.controller.support.TestController;
 
-/** A route of the API, and who is meant to reach it. A new route needs a line in access/routes.txt. */
+/**
+ * A route of the API, and who is meant to reach it. A new route needs a line in access/routes.txt.
+ */
 record Route(String method, String pattern, Reach reach, String body) {
   enum Reach {
     /** The tenant in the path, and the operator. */
@@ -47,7 +49,8 @@ record Route(String method, String pattern, Reach reach, String body) {
   /** All that Spring serves, as {@link #toString} writes them. */
   static Set<String> served(TestController controller) {
     Set<String> served = new TreeSet<>();
-    for (var mapping : controller.context().getBeansOfType(RequestMappingHandlerMapping.class).values()) {
+    for (var mapping :
+        controller.context().getBeansOfType(RequestMappingHandlerMapping.class).values()) {
       for (var info : mapping.getHandlerMethods().keySet()) {
         Set<?> methods = info.getMethodsCondition().getMethods();
         for (Object method : methods.isEmpty() ? Set.of("ANY") : methods) {

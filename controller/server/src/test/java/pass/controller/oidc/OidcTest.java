@@ -43,10 +43,17 @@ class OidcTest {
     key = new ECKeyGenerator(Curve.P_256).keyID("one").generate();
     server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     issuer = "http://127.0.0.1:" + server.getAddress().getPort();
-    serve("/.well-known/openid-configuration", Json.text(Map.of("issuer", issuer, "jwks_uri", issuer + "/keys")));
+    serve(
+        "/.well-known/openid-configuration",
+        Json.text(Map.of("issuer", issuer, "jwks_uri", issuer + "/keys")));
     serve("/keys", new JWKSet(key).toString());
     server.start();
-    controller = TestController.start(Vendor.SQLITE, "--oidc-issuer=" + issuer, "--oidc-audience=pass", "--oidc-role-claim=/realm/roles");
+    controller =
+        TestController.start(
+            Vendor.SQLITE,
+            "--oidc-issuer=" + issuer,
+            "--oidc-audience=pass",
+            "--oidc-role-claim=/realm/roles");
     acme = controller.newTenant();
   }
 
@@ -85,8 +92,13 @@ class OidcTest {
     signed(key, claims("operator", null).expirationTime(past)).get("/me").expect(401);
     signed(key, claims("operator", null).expirationTime(null)).get("/me").expect(401);
     signed(key, claims("admin", acme.name()).issueTime(past)).get("/me").expect(401);
-    signed(new ECKeyGenerator(Curve.P_256).keyID("one").generate(), claims("operator", null)).get("/me").expect(401);
-    controller.api(new PlainJWT(claims("operator", null).build()).serialize()).get("/me").expect(401);
+    signed(new ECKeyGenerator(Curve.P_256).keyID("one").generate(), claims("operator", null))
+        .get("/me")
+        .expect(401);
+    controller
+        .api(new PlainJWT(claims("operator", null).build()).serialize())
+        .get("/me")
+        .expect(401);
   }
 
   private static JWTClaimsSet.Builder claims(String role, @Nullable String tenant) {
@@ -101,7 +113,10 @@ class OidcTest {
   }
 
   private static Api signed(ECKey with, JWTClaimsSet.Builder claims) throws JOSEException {
-    var token = new SignedJWT(new JWSHeader.Builder(JWSAlgorithm.ES256).keyID(with.getKeyID()).build(), claims.build());
+    var token =
+        new SignedJWT(
+            new JWSHeader.Builder(JWSAlgorithm.ES256).keyID(with.getKeyID()).build(),
+            claims.build());
     token.sign(new ECDSASigner(with));
     return controller.api(token.serialize());
   }

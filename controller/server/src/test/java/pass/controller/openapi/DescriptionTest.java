@@ -21,19 +21,31 @@ class DescriptionTest {
   @Test
   void everyOperationIsWhole() throws IOException {
     Files.writeString(Path.of("target/openapi.json"), api.toPrettyString());
-    assertThat(api.findValuesAsString("operationId")).hasSizeGreaterThan(50).doesNotHaveDuplicates();
+    assertThat(api.findValuesAsString("operationId"))
+        .hasSizeGreaterThan(50)
+        .doesNotHaveDuplicates();
     for (String reference : api.findValuesAsString("$ref")) {
       assertThat(api.at(reference.substring(1)).isObject()).as(reference).isTrue();
     }
     for (Map.Entry<String, JsonNode> path : api.get("paths").properties()) {
-      List<String> variables = Pattern.compile("\\{(\\w+)}").matcher(path.getKey()).results().map(match -> match.group(1)).toList();
+      List<String> variables =
+          Pattern.compile("\\{(\\w+)}")
+              .matcher(path.getKey())
+              .results()
+              .map(match -> match.group(1))
+              .toList();
       for (JsonNode operation : path.getValue()) {
-        assertThat(operation.path("parameters").valueStream().filter(each -> each.get("in").asString().equals("path")))
+        assertThat(
+                operation
+                    .path("parameters")
+                    .valueStream()
+                    .filter(each -> each.get("in").asString().equals("path")))
             .as(path.getKey())
             .extracting(each -> each.get("name").asString())
             .containsExactlyInAnyOrderElementsOf(variables);
         assertThat(operation.has("summary")).as(path.getKey()).isTrue();
-        assertThat(operation.at("/responses/default/content").has("application/problem+json")).isTrue();
+        assertThat(operation.at("/responses/default/content").has("application/problem+json"))
+            .isTrue();
       }
     }
   }
@@ -42,18 +54,23 @@ class DescriptionTest {
   void aWriteShowsItsBodyItsOptionsAndItsReply() {
     JsonNode post = api.get("paths").get("/api/v1/tenants/{tenant}/policies").get("post");
 
-    assertThat(post.get("parameters").findValuesAsString("name")).containsExactly("tenant", "dryRun", "wait", "If-Match", "If-None-Match");
-    assertThat(post.get("requestBody").findValuesAsString("$ref")).containsOnly("#/components/schemas/Policy");
+    assertThat(post.get("parameters").findValuesAsString("name"))
+        .containsExactly("tenant", "dryRun", "wait", "If-Match", "If-None-Match");
+    assertThat(post.get("requestBody").findValuesAsString("$ref"))
+        .containsOnly("#/components/schemas/Policy");
     assertThat(post.at("/responses/201").toString()).contains("Policy");
-    assertThat(api.at("/components/schemas/Policy/properties/priority/type").asString()).isEqualTo("integer");
+    assertThat(api.at("/components/schemas/Policy/properties/priority/type").asString())
+        .isEqualTo("integer");
     assertThat(api.at("/components/securitySchemes/token/scheme").asString()).isEqualTo("bearer");
   }
 
   @Test
   void thePageNeedsNoToken() {
     anyone.get("//").expect(302);
-    assertThat(anyone.get("//docs").headers().firstValue("Location").orElseThrow()).endsWith("/swagger-ui/index.html");
+    assertThat(anyone.get("//docs").headers().firstValue("Location").orElseThrow())
+        .endsWith("/swagger-ui/index.html");
     anyone.get("//swagger-ui/index.html").expect(200);
-    assertThat(anyone.get("//swagger-ui/swagger-initializer.js").expect(200).text()).contains("/v3/api-docs");
+    assertThat(anyone.get("//swagger-ui/swagger-initializer.js").expect(200).text())
+        .contains("/v3/api-docs");
   }
 }

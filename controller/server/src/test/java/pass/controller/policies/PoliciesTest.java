@@ -61,7 +61,8 @@ class PoliciesTest {
   @Test
   void aStaleWriteChangesNothing() {
     String first = admin.post(acme.path("/policies"), WEB).etag();
-    Reply second = admin.with("If-Match", first).patch(acme.path("/policies/web"), "priority: 5").expect(200);
+    Reply second =
+        admin.with("If-Match", first).patch(acme.path("/policies/web"), "priority: 5").expect(200);
 
     admin.with("If-Match", first).put(acme.path("/policies/web"), "chain: []").expect(412);
     admin.with("If-Match", first).delete(acme.path("/policies/web")).expect(412);
@@ -75,7 +76,8 @@ class PoliciesTest {
     admin.put(acme.path("/config"), "{default: deny, policies: [%s]}".formatted(WEB)).expect(200);
 
     Reply policy = admin.put(acme.path("/policies/web"), "chain: []").expect(200);
-    assertThat(policy.json().findValuesAsString("pointer")).contains("/onFailure", "/match", "/priority");
+    assertThat(policy.json().findValuesAsString("pointer"))
+        .contains("/onFailure", "/match", "/priority");
     Reply config = admin.put(acme.path("/config"), "policies: []").expect(200);
     assertThat(config.at("/default")).isEqualTo("deny");
     assertThat(config.at("/warnings/0/pointer")).isEqualTo("/default");
@@ -85,13 +87,25 @@ class PoliciesTest {
   @Test
   void anErrorNamesTheFieldAndADryRunAgrees() {
     String[][] cases = {
-      {"/policies/p", "{chain: [], match: {destinationPorts: [80, 99999]}}", "/match/destinationPorts/1"},
-      {"/policies/p", "{chain: [], description: \"a\\u2028b\\U0001F600\", onFailur: open}", "/onFailur"},
+      {
+        "/policies/p",
+        "{chain: [], match: {destinationPorts: [80, 99999]}}",
+        "/match/destinationPorts/1"
+      },
+      {
+        "/policies/p",
+        "{chain: [], description: \"a\\u2028b\\U0001F600\", onFailur: open}",
+        "/onFailur"
+      },
       {"/policies/p", "{name: q, chain: []}", "/name"},
       {"/policies/p", "chain: [sfw, {function: ids, ruleSet: nothing}]", "/chain/1/ruleSet"},
       {"/policies/p", "chain: [{function: ids, ruleSet: tenant.1}]", "/chain/0/ruleSet"},
       {"/policies/%23block", "chain: []", "/name"},
-      {"/config", "policies: [{name: z, chain: []}, {name: a, chain: [{function: pfw}]}]", "/policies/1/chain/0"},
+      {
+        "/config",
+        "policies: [{name: z, chain: []}, {name: a, chain: [{function: pfw}]}]",
+        "/policies/1/chain/0"
+      },
       {"/config", "policies: [{name: z, chain: []}, {name: z, chain: []}]", "/policies/1/name"},
       {"/config", "scope: 0.0.0.0/0", "/scope"},
       {"/config", "audit: true", "/audit"},
@@ -113,12 +127,18 @@ class PoliciesTest {
   void anUnknownCategoryIsRefused() {
     String rule = "alert tcp any any -> any any (msg:\"WEB a marker\"; content:\"marker\"; sid:1;)";
     controller.operator().put("/rule-sets/" + acme.name() + "/content", rule);
-    String category = admin.get("/rule-sets/" + acme.name() + "/categories").json().findValue("name").asString();
+    String category =
+        admin.get("/rule-sets/" + acme.name() + "/categories").json().findValue("name").asString();
     String policy = "chain: [{function: ids, ruleSet: %s, categories: [%s, %s]}]";
 
-    Reply refused = admin.put(acme.path("/policies/p"), policy.formatted(acme.name(), category, "wbe")).expect(422);
+    Reply refused =
+        admin
+            .put(acme.path("/policies/p"), policy.formatted(acme.name(), category, "wbe"))
+            .expect(422);
     assertThat(refused.at("/errors/0/pointer")).isEqualTo("/chain/0/categories/1");
-    admin.put(acme.path("/policies/p"), policy.formatted(acme.name(), category, category)).expect(201);
+    admin
+        .put(acme.path("/policies/p"), policy.formatted(acme.name(), category, category))
+        .expect(201);
     assertThat(controller.bean(Configs.class).usersOf(acme.name())).containsExactly(acme.name());
     admin.delete(acme.path("/policies/p"));
     controller.operator().delete("/rule-sets/" + acme.name()).expect(200);
@@ -130,23 +150,33 @@ class PoliciesTest {
     String wide = "{name: all, priority: 1, chain: []}";
 
     Reply dry = admin.post(acme.path("/policies?dryRun"), wide).expect(201);
-    assertThat(dry.at("/warnings/0/detail")).endsWith("\"web\" never applies: it is shadowed by \"all\"");
+    assertThat(dry.at("/warnings/0/detail"))
+        .endsWith("\"web\" never applies: it is shadowed by \"all\"");
     admin.post(acme.path("/policies?dryrun"), wide).expect(400);
     admin.get(acme.path("/policies/all")).expect(404);
-    assertThat(admin.post(acme.path("/policies"), wide).json().get("warnings")).isEqualTo(dry.json().get("warnings"));
+    assertThat(admin.post(acme.path("/policies"), wide).json().get("warnings"))
+        .isEqualTo(dry.json().get("warnings"));
   }
 
   @Test
   void aListNeverChangesItsMeaningByBeingSorted() {
-    String list = "policies: [{name: z, match: {destinationPorts: 22}, chain: []}, {name: a, match: {destinationPorts: %s}, chain: [sfw]}]";
+    String list =
+        "policies: [{name: z, match: {destinationPorts: 22}, chain: []}, {name: a, match: {destinationPorts: %s}, chain: [sfw]}]";
 
-    assertThat(admin.put(acme.path("/config"), list.formatted("1-100")).expect(422).at("/errors/0/pointer")).isEqualTo("/policies/0");
+    assertThat(
+            admin
+                .put(acme.path("/config"), list.formatted("1-100"))
+                .expect(422)
+                .at("/errors/0/pointer"))
+        .isEqualTo("/policies/0");
     admin.put(acme.path("/config"), list.formatted("80")).expect(200);
   }
 
   @Test
   void aListComesInPages() {
-    admin.put(acme.path("/config"), "policies: [{name: a, chain: []}, {name: b, chain: []}, {name: c, chain: []}]");
+    admin.put(
+        acme.path("/config"),
+        "policies: [{name: a, chain: []}, {name: b, chain: []}, {name: c, chain: []}]");
 
     Reply first = admin.get(acme.path("/policies?limit=2"));
     Reply last = admin.get(acme.path("/policies?limit=2&after=" + first.at("/next")));
@@ -174,9 +204,15 @@ class PoliciesTest {
   void theOperatorCannotRemoveAVariableThatATenantsRulesUse() {
     String name = "T" + acme.uid() + "_PORTS";
     controller.operator().patch("/operator/variables", name + ": 80").expect(200);
-    admin.put(acme.path("/rules"), "alert tcp any any -> any $%s (content:\"marker\"; sid:1;)".formatted(name)).expect(200);
+    admin
+        .put(
+            acme.path("/rules"),
+            "alert tcp any any -> any $%s (content:\"marker\"; sid:1;)".formatted(name))
+        .expect(200);
 
-    assertThat(controller.operator().patch("/operator/variables", name + ": null").expect(422).text()).contains(acme.name());
+    assertThat(
+            controller.operator().patch("/operator/variables", name + ": null").expect(422).text())
+        .contains(acme.name());
     admin.delete(acme.path("/rules")).expect(200);
     controller.operator().patch("/operator/variables", name + ": null").expect(200);
   }
@@ -190,9 +226,12 @@ class PoliciesTest {
     assertThat(diff.json().findValuesAsString("path")).containsExactly("default", "policies/web");
     long back = admin.post(acme.path("/rollback"), "revision: " + good).expect(200).revision();
     assertThat(back).isGreaterThan(bad);
-    assertThat(admin.get(acme.path("/revisions/" + back + "/diff?from=" + good)).json().get("changes")).isEmpty();
+    assertThat(
+            admin.get(acme.path("/revisions/" + back + "/diff?from=" + good)).json().get("changes"))
+        .isEmpty();
     Reply audit = admin.get(acme.path("/audit?limit=3"));
-    assertThat(audit.json().findValuesAsString("action")).containsExactly("config.rollback", "config.put", "policy.create");
+    assertThat(audit.json().findValuesAsString("action"))
+        .containsExactly("config.rollback", "config.put", "policy.create");
     assertThat(audit.at("/items/0/revision")).isEqualTo(Long.toString(back));
   }
 
@@ -203,7 +242,8 @@ class PoliciesTest {
       admin.patch(acme.path("/policies/web"), "priority: " + i).expect(200);
     }
 
-    assertThat(admin.get(acme.path("/revisions?limit=1000")).json().get("items")).hasSize(Revisions.KEPT);
+    assertThat(admin.get(acme.path("/revisions?limit=1000")).json().get("items"))
+        .hasSize(Revisions.KEPT);
     admin.post(acme.path("/rollback"), "revision: " + first).expect(404);
   }
 
@@ -212,13 +252,21 @@ class PoliciesTest {
     String path = acme.path("/config");
     Api json = admin.with("Content-Type", "application/json");
 
-    assertThat(json.put(path, "{\"default\": \"deny\",\n\"default\": \"allow\"}").expect(400).at("/detail")).contains("line 2", "default");
-    assertThat(admin.put(path, "default: deny\ndefault: allow").expect(400).at("/detail")).contains("line 2", "twice");
+    assertThat(
+            json.put(path, "{\"default\": \"deny\",\n\"default\": \"allow\"}")
+                .expect(400)
+                .at("/detail"))
+        .contains("line 2", "default");
+    assertThat(admin.put(path, "default: deny\ndefault: allow").expect(400).at("/detail"))
+        .contains("line 2", "twice");
     json.put(path, "[".repeat(5000)).expect(400);
     json.put(path, "[]").expect(422);
     json.put(path, "").expect(400);
     json.put(path, "{\"default\": \"\\u0000\"}").expect(422);
     admin.put(path, "#".repeat((2 << 20) + 1)).expect(413);
-    admin.with("Content-Type", "application/x-www-form-urlencoded").post(acme.path("/policies"), WEB).expect(201);
+    admin
+        .with("Content-Type", "application/x-www-form-urlencoded")
+        .post(acme.path("/policies"), WEB)
+        .expect(201);
   }
 }

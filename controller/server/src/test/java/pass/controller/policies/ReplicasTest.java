@@ -48,8 +48,11 @@ class ReplicasTest {
 
   @Test
   void theyMakeOneFirstTokenAndShareOneHistory() {
-    assertThat(replicas).filteredOn(each -> Files.exists(each.flags().data.resolve("operator.token"))).hasSize(1);
-    assertThat(replicas.get(0).bean(DesiredState.class).history()).isEqualTo(replicas.get(1).bean(DesiredState.class).history());
+    assertThat(replicas)
+        .filteredOn(each -> Files.exists(each.flags().data.resolve("operator.token")))
+        .hasSize(1);
+    assertThat(replicas.get(0).bean(DesiredState.class).history())
+        .isEqualTo(replicas.get(1).bean(DesiredState.class).history());
   }
 
   @Test
@@ -58,23 +61,33 @@ class ReplicasTest {
     replicas.get(0).operator().patch(acme.path(""), "quota: {entries: 10}").expect(200);
     String policy = "{match: {protocol: tcp, destinationPorts: %d}, chain: []}";
 
-    List<Reply> replies = race(24, (api, i) -> api.put(acme.path("/policies/p" + i), policy.formatted(i + 1)));
+    List<Reply> replies =
+        race(24, (api, i) -> api.put(acme.path("/policies/p" + i), policy.formatted(i + 1)));
 
     assertThat(replies).extracting(Reply::status).containsOnly(201, 422);
     List<Reply> accepted = replies.stream().filter(reply -> reply.status() == 201).toList();
     assertThat(accepted).extracting(Reply::revision).hasSize(10).doesNotHaveDuplicates();
     assertThat(acme.viewer().get(acme.path("/policies")).json().findValuesAsString("name"))
-        .containsExactlyInAnyOrderElementsOf(accepted.stream().map(reply -> reply.at("/name")).toList());
+        .containsExactlyInAnyOrderElementsOf(
+            accepted.stream().map(reply -> reply.at("/name")).toList());
   }
 
   @Test
   void ofThoseWhoClaimOneScopeOrOneETagOneWins() {
-    List<Reply> tenants = race(8, (api, i) -> api.post("/tenants", "{name: rival%d, scope: 172.16.0.0/%d}".formatted(i, 16 + i)));
+    List<Reply> tenants =
+        race(
+            8,
+            (api, i) ->
+                api.post("/tenants", "{name: rival%d, scope: 172.16.0.0/%d}".formatted(i, 16 + i)));
     assertThat(tenants).extracting(Reply::status).containsOnlyOnce(201).containsOnly(201, 422);
 
     TestTenant acme = replicas.get(0).newTenant();
     String etag = acme.admin().put(acme.path("/policies/p"), "chain: []").etag();
-    List<Reply> writes = race(8, (api, i) -> api.with("If-Match", etag).patch(acme.path("/policies/p"), "priority: " + i));
+    List<Reply> writes =
+        race(
+            8,
+            (api, i) ->
+                api.with("If-Match", etag).patch(acme.path("/policies/p"), "priority: " + i));
     assertThat(writes).extracting(Reply::status).containsOnlyOnce(200).containsOnly(200, 412);
   }
 
@@ -91,8 +104,10 @@ class ReplicasTest {
           position.accumulateAndGet(delta.revision(), Math::max);
         });
 
-    List<Reply> replies = race(24, (api, i) -> api.put(tenants.get(i / 2 % 4).path("/policies/p" + i), "chain: []"));
-    long last = tenants.get(0).admin().put(tenants.get(0).path("/policies/last"), "chain: []").revision();
+    List<Reply> replies =
+        race(24, (api, i) -> api.put(tenants.get(i / 2 % 4).path("/policies/p" + i), "chain: []"));
+    long last =
+        tenants.get(0).admin().put(tenants.get(0).path("/policies/last"), "chain: []").revision();
 
     await().atMost(Duration.ofMinutes(1)).until(() -> seen.contains(last));
     assertThat(seen).containsAll(replies.stream().map(Reply::revision).toList());
@@ -114,9 +129,12 @@ class ReplicasTest {
     }
 
     for (TestController replica : replicas) {
-      await().atMost(Duration.ofMinutes(1)).until(() -> replica.operator().get(acme.path("/policies/before")).status() == 200);
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(() -> replica.operator().get(acme.path("/policies/before")).status() == 200);
     }
-    long revision = acme.admin().put(acme.path("/policies/after"), "chain: []").expect(201).revision();
+    long revision =
+        acme.admin().put(acme.path("/policies/after"), "chain: []").expect(201).revision();
     await().atMost(Duration.ofMinutes(1)).until(() -> heard.get() >= revision);
   }
 
@@ -125,7 +143,10 @@ class ReplicasTest {
     try {
       List<CompletableFuture<Reply>> replies =
           IntStream.range(0, count)
-              .mapToObj(i -> CompletableFuture.supplyAsync(() -> request.apply(replicas.get(i % 2).operator(), i), threads))
+              .mapToObj(
+                  i ->
+                      CompletableFuture.supplyAsync(
+                          () -> request.apply(replicas.get(i % 2).operator(), i), threads))
               .toList();
       return replies.stream().map(CompletableFuture::join).toList();
     } finally {

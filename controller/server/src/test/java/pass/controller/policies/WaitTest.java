@@ -21,7 +21,8 @@ class WaitTest {
 
   @Test
   void aWaitEndsWhenTheDeviceHasAppliedAndHoldsNoConnection() throws Exception {
-    try (TestDevice device = TestDevice.enrol(controller); Peer peer = device.connect()) {
+    try (TestDevice device = TestDevice.enrol(controller);
+        Peer peer = device.connect()) {
       var reply = CompletableFuture.supplyAsync(() -> put("?wait=120"));
       peer.awaitBytes();
       var pool = ((HikariDataSource) controller.bean(Database.class).pool()).getHikariPoolMXBean();
@@ -38,7 +39,8 @@ class WaitTest {
 
   @Test
   void aRefusalOrATimeoutSaysThatTheChangeIsAcceptedButNotLive() throws Exception {
-    try (TestDevice device = TestDevice.enrol(controller); Peer peer = device.connect()) {
+    try (TestDevice device = TestDevice.enrol(controller);
+        Peer peer = device.connect()) {
       Reply late = put("?wait=0").expect(504);
       assertThat(late.at("/detail")).contains("accepted", "not live", device.name());
       acme.admin().get(acme.path("/policies/web")).expect(200);

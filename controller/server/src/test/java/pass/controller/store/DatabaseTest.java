@@ -27,8 +27,10 @@ class DatabaseTest {
           .update();
       var before = jdbc.sql("SELECT * FROM flyway_schema_history").query().listOfRows();
 
-      assertThatThrownBy(() -> new Database(flags)).hasMessageContaining("999, from a newer release");
-      assertThat(jdbc.sql("SELECT * FROM flyway_schema_history").query().listOfRows()).isEqualTo(before);
+      assertThatThrownBy(() -> new Database(flags))
+          .hasMessageContaining("999, from a newer release");
+      assertThat(jdbc.sql("SELECT * FROM flyway_schema_history").query().listOfRows())
+          .isEqualTo(before);
     }
   }
 
@@ -42,7 +44,8 @@ class DatabaseTest {
     try (Database database = new Database(flags)) {
       String query = database.isPostgres() ? "SHOW synchronous_commit" : "PRAGMA synchronous";
 
-      assertThat(JdbcClient.create(database.pool()).sql(query).query(String.class).single()).isIn("on", "2");
+      assertThat(JdbcClient.create(database.pool()).sql(query).query(String.class).single())
+          .isIn("on", "2");
     }
   }
 

@@ -44,7 +44,19 @@ public final class Postgres {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    run("initdb", "-D", "data", "-U", "pass", "-A", "password", "--pwfile=password", "-E", "UTF8", "--locale=C", "--no-sync");
+    run(
+        "initdb",
+        "-D",
+        "data",
+        "-U",
+        "pass",
+        "-A",
+        "password",
+        "--pwfile=password",
+        "-E",
+        "UTF8",
+        "--locale=C",
+        "--no-sync");
     Scratch.atExit(this::stop);
     start();
   }
@@ -83,7 +95,8 @@ public final class Postgres {
   }
 
   private String url(String name) {
-    return "jdbc:postgresql://127.0.0.1:%d/%s?user=pass&password=%s".formatted(port, name, password);
+    return "jdbc:postgresql://127.0.0.1:%d/%s?user=pass&password=%s"
+        .formatted(port, name, password);
   }
 
   private void run(String program, String... arguments) {

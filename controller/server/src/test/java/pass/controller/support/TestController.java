@@ -37,7 +37,8 @@ public final class TestController implements AutoCloseable {
   private TestController(List<String> arguments, Class<?>... moreBeans) {
     new CommandLine(flags)
         .setOverwrittenOptionsAllowed(true)
-        .parseArgs(Stream.concat(usualArguments().stream(), arguments.stream()).toArray(String[]::new));
+        .parseArgs(
+            Stream.concat(usualArguments().stream(), arguments.stream()).toArray(String[]::new));
     context = PassController.start(flags, moreBeans);
     operatorToken = newToken(Space.OPERATOR, Role.OPERATOR);
   }
@@ -107,7 +108,11 @@ public final class TestController implements AutoCloseable {
     operator().post("/tenants", "{name: %s, scope: [%s]}".formatted(name, scope)).expect(201);
     Space space = Space.of(bean(Tenants.class).named(name).orElseThrow());
     return new TestTenant(
-        space.uid(), name, scope, api(newToken(space, Role.ADMIN)), api(newToken(space, Role.VIEWER)));
+        space.uid(),
+        name,
+        scope,
+        api(newToken(space, Role.ADMIN)),
+        api(newToken(space, Role.VIEWER)));
   }
 
   @Override

@@ -32,13 +32,16 @@ class TokensTest {
   void theFirstStartLeavesAnOperatorTokenThatOnlyItsOwnerCanRead() throws IOException {
     Path file = controller.flags().data.resolve("operator.token");
 
-    assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file))).isEqualTo("rw-------");
-    assertThat(controller.api(Files.readString(file).strip()).get("/me").at("/role")).isEqualTo("operator");
+    assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(file)))
+        .isEqualTo("rw-------");
+    assertThat(controller.api(Files.readString(file).strip()).get("/me").at("/role"))
+        .isEqualTo("operator");
   }
 
   @Test
   void aLostOperatorTokenIsReplacedWhileTheControllerRuns() {
-    assertThat(controller.api(Recovery.newOperatorToken(controller.flags())).get("/me").at("/role")).isEqualTo("operator");
+    assertThat(controller.api(Recovery.newOperatorToken(controller.flags())).get("/me").at("/role"))
+        .isEqualTo("operator");
   }
 
   @Test
@@ -48,17 +51,32 @@ class TokensTest {
     String secret = made.at("/token");
 
     assertThat(controller.api(secret).get("/me").at("/tenant")).isEqualTo(acme.name());
-    assertThat(controller.bean(JdbcClient.class).sql("SELECT * FROM tokens").query().listOfRows().toString()).doesNotContain(secret);
+    assertThat(
+            controller
+                .bean(JdbcClient.class)
+                .sql("SELECT * FROM tokens")
+                .query()
+                .listOfRows()
+                .toString())
+        .doesNotContain(secret);
     acme.admin().delete(acme.path("/tokens/" + made.at("/id"))).expect(204);
     controller.api(secret).get("/me").expect(401);
   }
 
   @Test
   void aTokenExpires() {
-    String secret = controller.bean(Tokens.class).issue(Caller.SYSTEM, Space.OPERATOR, "old", Role.VIEWER, Instant.now()).token();
+    String secret =
+        controller
+            .bean(Tokens.class)
+            .issue(Caller.SYSTEM, Space.OPERATOR, "old", Role.VIEWER, Instant.now())
+            .token();
 
     assertThat(controller.api(secret).get("/me").expect(401).at("/detail")).contains("expired");
-    Reply later = controller.operator().post("/tokens", "{name: a, role: viewer, expires: 2999-01-01T00:00:00Z}").expect(201);
+    Reply later =
+        controller
+            .operator()
+            .post("/tokens", "{name: a, role: viewer, expires: 2999-01-01T00:00:00Z}")
+            .expect(201);
     controller.api(later.at("/token")).get("/tenants").expect(200);
   }
 

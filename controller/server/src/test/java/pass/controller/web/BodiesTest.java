@@ -18,7 +18,8 @@ class BodiesTest {
   @Test
   void aliasesAreWrittenOutAndOddScalarsStayAsTyped() {
     assertThat(parse(DOCUMENT).get("match").toString())
-        .isEqualTo("{\"protocol\":\"udp\",\"ports\":[80,\"010\",\"1.10\",\"22:22\",\"no\",\"7\",null]}");
+        .isEqualTo(
+            "{\"protocol\":\"udp\",\"ports\":[80,\"010\",\"1.10\",\"22:22\",\"no\",\"7\",null]}");
   }
 
   @Test
@@ -43,7 +44,8 @@ class BodiesTest {
       boolean isJson = random.nextBoolean();
       byte[] bytes = (isJson ? parse(DOCUMENT).toString() : DOCUMENT).getBytes(UTF_8);
       for (int i = random.nextInt(4); i >= 0; i--) {
-        bytes[random.nextInt(bytes.length)] = random.nextInt(8) == 0 ? (byte) random.nextInt() : marks[random.nextInt(marks.length)];
+        bytes[random.nextInt(bytes.length)] =
+            random.nextInt(8) == 0 ? (byte) random.nextInt() : marks[random.nextInt(marks.length)];
       }
       try {
         JsonNode tree = Bodies.parse(bytes, isJson);
