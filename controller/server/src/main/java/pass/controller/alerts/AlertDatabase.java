@@ -20,7 +20,7 @@ import pass.controller.store.Database;
  */
 @Component
 final class AlertDatabase implements AutoCloseable {
-  static final int READERS = 8;
+  static final int READERS = 12;
 
   private final boolean isPostgres;
   private final HikariDataSource readers;

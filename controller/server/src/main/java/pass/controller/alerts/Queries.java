@@ -11,26 +11,31 @@ class Queries {
   /** With the largest records, a page is 50 MiB. */
   static final int PAGE = 200;
 
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
+
   record Signature(long sid, String signature, Long severity, long count, Instant last) {}
 
   private final AlertDatabase database;
-  private final Scans scans;
+  private final Scans searches;
+  private final Scans tails;
 
   Queries(AlertDatabase database) {
     this.database = database;
-    scans = new Scans(database, Duration.ofSeconds(30));
+    // Slow searches leave connections for streams and Kafka, and both leave one for devices.
+    searches = new Scans(database, AlertDatabase.READERS - 4, PATIENCE);
+    tails = new Scans(database, 3, PATIENCE);
   }
 
   List<Found> newestFirst(Where where, int limit) {
-    return select(where, "happened DESC, id DESC", limit);
+    return select(searches, where, "happened DESC, id DESC", limit);
   }
 
   List<Found> oldestFirst(Where where) {
-    return select(where, "happened, id", PAGE);
+    return select(searches, where, "happened, id", PAGE);
   }
 
   List<Found> asStored(Where where, long after, long upTo, int limit) {
-    return select(where.and("id > ? AND id <= ?", after, upTo), "id", limit);
+    return select(tails, where.and("id > ? AND id <= ?", after, upTo), "id", limit);
   }
 
   /** Tenants may use one sid for different rules, so the text is part of the key. */
@@ -38,7 +43,7 @@ class Queries {
     String sql =
         "SELECT sid, signature, min(severity), count(*), max(happened) FROM alert WHERE %s"
             + " AND sid IS NOT NULL GROUP BY sid, signature ORDER BY 4 DESC, 1, 2 LIMIT %d";
-    return scans.run(
+    return searches.run(
         sql.formatted(where.sql(), limit),
         where.values(),
         (row, n) ->
@@ -65,7 +70,7 @@ class Queries {
         .single();
   }
 
-  private List<Found> select(Where where, String order, int limit) {
+  private static List<Found> select(Scans scans, Where where, String order, int limit) {
     String sql = "SELECT %s FROM alert WHERE %s ORDER BY %s LIMIT %d";
     return scans.run(
         sql.formatted(Found.COLUMNS, where.sql(), order, limit),

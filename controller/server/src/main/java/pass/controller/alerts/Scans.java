@@ -15,13 +15,14 @@ import org.sqlite.ProgressHandler;
 import org.sqlite.SQLiteConnection;
 import pass.controller.web.Problem;
 
-/** Runs the queries that may read much: each for a limited time, and never on all connections. */
+/** Runs queries that may read much: each for a limited time, and only so many at once. */
 final class Scans {
-  private final Semaphore places = new Semaphore(AlertDatabase.READERS - 2, true);
+  private final Semaphore places;
   private final AlertDatabase database;
   private final Duration patience;
 
-  Scans(AlertDatabase database, Duration patience) {
+  Scans(AlertDatabase database, int atOnce, Duration patience) {
+    this.places = new Semaphore(atOnce, true);
     this.database = database;
     this.patience = patience;
   }

@@ -98,7 +98,7 @@ class AlertStoreTest {
   @ParameterizedTest
   @EnumSource
   void aQueryThatRunsOnIsStopped(Vendor vendor) {
-    var scans = new Scans(TestController.shared(vendor).bean(AlertDatabase.class), Duration.ofSeconds(1));
+    var scans = new Scans(TestController.shared(vendor).bean(AlertDatabase.class), 1, Duration.ofSeconds(1));
     String endless =
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n";
 
