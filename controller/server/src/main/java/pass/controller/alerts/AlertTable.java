@@ -68,9 +68,23 @@ final class AlertTable {
 
   private static Object[] columns(long id, long now, int size, Row row) {
     return new Object[] {
-      id, row.tenant(), row.time(), now, size, row.device(), row.type(), row.sid(), row.severity(),
-      row.action(), row.source(), row.sourcePort(), row.destination(), row.destinationPort(),
-      row.policy(), row.signature(), row.event()
+      id,
+      row.tenant(),
+      row.time(),
+      now,
+      size,
+      row.device(),
+      row.type(),
+      row.sid(),
+      row.severity(),
+      row.action(),
+      row.source(),
+      row.sourcePort(),
+      row.destination(),
+      row.destinationPort(),
+      row.policy(),
+      row.signature(),
+      row.event()
     };
   }
 }

@@ -61,7 +61,8 @@ final class ExportRoutes {
     if (!isCsv && !format.equals("eve")) {
       throw Problem.badRequest("format is eve or csv");
     }
-    // Without an end, the export of a flood would have none. The sum keeps the index on time in use.
+    // Without an end, the export of a flood would have none. The sum keeps the index on time in
+    // use.
     Where where = choices.of(space, filter).where().and("id + 0 <= ?", queries.lastId());
     try (var unused = places.take(caller.tenant())) {
       List<Found> first = queries.oldestFirst(where);

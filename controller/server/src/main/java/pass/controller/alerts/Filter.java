@@ -71,7 +71,8 @@ record Filter(
     if (sids.length > MOST_SIDS) {
       throw Problem.badRequest("sid takes at most " + MOST_SIDS + " numbers");
     }
-    return where.and("sid IN (" + String.join(",", Collections.nCopies(sids.length, "?")) + ")", sids);
+    return where.and(
+        "sid IN (" + String.join(",", Collections.nCopies(sids.length, "?")) + ")", sids);
   }
 
   /** The text as the stored JSON spells it. */

@@ -23,6 +23,11 @@ class KafkaSetup {
     }
     var topic = new Topic(flags.kafka, flags.kafkaTopic, flags.kafkaProperties);
     return new KafkaSender(
-        topic, database, queries, news, uid -> tenants.withUid(uid).map(Tenant::name).orElse(""), meters);
+        topic,
+        database,
+        queries,
+        news,
+        uid -> tenants.withUid(uid).map(Tenant::name).orElse(""),
+        meters);
   }
 }

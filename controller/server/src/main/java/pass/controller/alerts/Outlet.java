@@ -36,12 +36,18 @@ final class Outlet {
   /** Also right after the lease was lost, since the broker has all up to there. */
   void advance(long id) {
     database.write(
-        sql -> sql.sql("UPDATE alert_outlet SET sent_id = ? WHERE sent_id < ?").params(id, id).update());
+        sql ->
+            sql.sql("UPDATE alert_outlet SET sent_id = ? WHERE sent_id < ?")
+                .params(id, id)
+                .update());
   }
 
   void release() {
     database.write(
-        sql -> sql.sql("UPDATE alert_outlet SET held_until = 0 WHERE holder = ?").param(holder).update());
+        sql ->
+            sql.sql("UPDATE alert_outlet SET held_until = 0 WHERE holder = ?")
+                .param(holder)
+                .update());
   }
 
   long backlog() {

@@ -38,7 +38,9 @@ class Retention {
     this.meters = meters;
     age = Duration.ofDays(flags.alertDays);
     share = (long) flags.alertShare << 20;
-    Gauge.builder("pass.alerts.bytes", () -> numbers("SELECT coalesce(sum(bytes), 0) FROM alert_share").get(0))
+    Gauge.builder(
+            "pass.alerts.bytes",
+            () -> numbers("SELECT coalesce(sum(bytes), 0) FROM alert_share").get(0))
         .register(meters);
   }
 
@@ -67,9 +69,11 @@ class Retention {
     for (long tenant : holders) {
       boolean isGone = tenant != 0 && !alive.contains(tenant);
       boolean hasMore =
-          isGone || oldest(database.reader(), tenant, 1).stream().anyMatch(a -> a.received() < oldest);
+          isGone
+              || oldest(database.reader(), tenant, 1).stream().anyMatch(a -> a.received() < oldest);
       while (hasMore) {
-        hasMore = isGone ? trim(tenant, 0, 0, "tenant_deleted") : trim(tenant, share, oldest, "age");
+        hasMore =
+            isGone ? trim(tenant, 0, 0, "tenant_deleted") : trim(tenant, share, oldest, "age");
       }
     }
   }
@@ -83,7 +87,10 @@ class Retention {
 
   private static int trim(JdbcClient sql, long tenant, long mostBytes, long oldest) {
     long bytes =
-        sql.sql("SELECT bytes FROM alert_share WHERE tenant = ?").param(tenant).query(Long.class).single();
+        sql.sql("SELECT bytes FROM alert_share WHERE tenant = ?")
+            .param(tenant)
+            .query(Long.class)
+            .single();
     long lastId = 0;
     for (Held alert : oldest(sql, tenant, ROWS_PER_COMMIT)) {
       if (bytes <= mostBytes && alert.received() >= oldest) {
@@ -98,7 +105,9 @@ class Retention {
     sql.sql("UPDATE alert_share SET bytes = ?, removed_id = ? WHERE tenant = ?")
         .params(bytes, lastId, tenant)
         .update();
-    return sql.sql("DELETE FROM alert WHERE tenant = ? AND id <= ?").params(tenant, lastId).update();
+    return sql.sql("DELETE FROM alert WHERE tenant = ? AND id <= ?")
+        .params(tenant, lastId)
+        .update();
   }
 
   private static List<Held> oldest(JdbcClient sql, long tenant, int count) {

@@ -63,7 +63,9 @@ final class StreamRoutes {
     Filter.refuseUnknown(request.getParameterMap().keySet(), "after");
     Choices.Choice choice = choices.of(space, filter);
     Long resumed =
-        lastEvent == null ? Filter.number("after", after) : Filter.number("Last-Event-ID", lastEvent);
+        lastEvent == null
+            ? Filter.number("after", after)
+            : Filter.number("Last-Event-ID", lastEvent);
     long start = Math.min(queries.lastId(), resumed == null ? Long.MAX_VALUE : resumed);
     BooleanSupplier isAllowed = authentication.recheck(request);
     try (var unused = places.take(caller.tenant())) {

@@ -7,7 +7,9 @@ import java.util.List;
 /** A condition in SQL. Whatever a user gave is among the values, never in the text. */
 record Where(String sql, List<Object> values) {
   static Where tenant(long uid) {
-    return uid == News.EVERYONE ? new Where("1 = 1", List.of()) : new Where("tenant = ?", List.of(uid));
+    return uid == News.EVERYONE
+        ? new Where("1 = 1", List.of())
+        : new Where("tenant = ?", List.of(uid));
   }
 
   Where and(String condition, Object... more) {
@@ -22,6 +24,7 @@ record Where(String sql, List<Object> values) {
       return this;
     }
     Object storable = value instanceof String text ? Row.storable(text) : value;
-    return and(condition, condition.chars().filter(c -> c == '?').mapToObj(c -> storable).toArray());
+    return and(
+        condition, condition.chars().filter(c -> c == '?').mapToObj(c -> storable).toArray());
   }
 }

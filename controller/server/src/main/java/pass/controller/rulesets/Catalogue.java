@@ -18,7 +18,13 @@ final class Catalogue implements RuleCatalogue {
   private final RuleResults results;
   private final RuleChecker checker;
 
-  Catalogue(RuleSetTable sets, OwnRules own, OwnRuleHistory history, RuleTexts texts, RuleResults results, RuleChecker checker) {
+  Catalogue(
+      RuleSetTable sets,
+      OwnRules own,
+      OwnRuleHistory history,
+      RuleTexts texts,
+      RuleResults results,
+      RuleChecker checker) {
     this.sets = sets;
     this.own = own;
     this.history = history;
@@ -47,7 +53,10 @@ final class Catalogue implements RuleCatalogue {
             .map(RuleResult::line)
             .collect(toSet());
     Content content = texts.content(set.digest()).orElseThrow();
-    return checker.checkOwn(content, Variables.of(bindings.tables())).with(RuleResult.REJECTED).stream()
+    return checker
+        .checkOwn(content, Variables.of(bindings.tables()))
+        .with(RuleResult.REJECTED)
+        .stream()
         .filter(rule -> !excused.contains(rule.line()))
         .map(RuleResult::toString)
         .toList();
@@ -61,7 +70,8 @@ final class Catalogue implements RuleCatalogue {
     } else if (digest.isEmpty()) {
       return Optional.of(new Restoration(false, bindings -> {}, () -> own.remove(tenant)));
     }
-    var replacement = own.replacement(tenant, digest.flatMap(texts::content).orElseThrow(), Mode.lenient);
+    var replacement =
+        own.replacement(tenant, digest.flatMap(texts::content).orElseThrow(), Mode.lenient);
     return Optional.of(new Restoration(true, replacement::check, replacement::store));
   }
 }

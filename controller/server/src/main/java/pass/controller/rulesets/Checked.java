@@ -6,6 +6,7 @@ import static pass.controller.rulesets.RuleResult.REJECTED;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.TreeMap;
 import org.springframework.http.HttpStatus;
 import pass.controller.web.Notice;
@@ -23,7 +24,10 @@ record Checked(Content content, List<RuleResult> results) {
   Summary summary() {
     var categories = new TreeMap<String, Integer>();
     List<RuleResult> loaded = with(LOADED);
-    loaded.forEach(rule -> categories.merge(rule.category(), 1, Integer::sum));
+    loaded.stream()
+        .map(RuleResult::category)
+        .filter(Objects::nonNull)
+        .forEach(name -> categories.merge(name, 1, Integer::sum));
     int files = content.files().size();
     return new Summary(files, content.size(), loaded.size(), with(REJECTED).size(), categories);
   }

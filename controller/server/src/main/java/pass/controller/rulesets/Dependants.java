@@ -17,7 +17,9 @@ import pass.controller.policies.Translator;
 import pass.controller.web.Json;
 import tools.jackson.databind.JsonNode;
 
-/** How shared sets and policies rest on each other. Its answers name tenants: never show them one. */
+/**
+ * How shared sets and policies rest on each other. Its answers name tenants: never show them one.
+ */
 @Component
 final class Dependants {
   private static final int SHOWN = 10;
@@ -46,13 +48,15 @@ final class Dependants {
     Set<String> gone = new TreeSet<>(set.summary().categories().keySet());
     gone.removeAll(next.categories().keySet());
     var losses = new ArrayList<String>();
-    for (DesiredObject object : gone.isEmpty() ? List.<DesiredObject>of() : desired.all().objects()) {
+    for (DesiredObject object :
+        gone.isEmpty() ? List.<DesiredObject>of() : desired.all().objects()) {
       if (object.type() == ObjectType.POLICY && object.body().contains("\"categories\"")) {
         JsonNode policy = Json.parse(object.body());
         String owner = policy.path("tenant").asString("the operator");
         categories(policy, set.name())
             .filter(gone::contains)
-            .forEach(name -> losses.add("%s (policy %s of %s)".formatted(name, object.name(), owner)));
+            .forEach(
+                name -> losses.add("%s (policy %s of %s)".formatted(name, object.name(), owner)));
       }
     }
     return losses;

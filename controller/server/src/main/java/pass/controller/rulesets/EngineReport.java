@@ -30,9 +30,6 @@ record EngineReport(List<Line> rules, List<Line> notices) {
   }
 
   private static RuleResult resultOf(Line line, String folder) {
-    if (RuleResult.LOADED.equals(line.status) && line.category == null) {
-      throw new IllegalStateException("pass-engine is older than this controller");
-    }
     String detail = line.status == null ? line.message : line.error;
     return new RuleResult(
         line.file.replace(folder, ""),

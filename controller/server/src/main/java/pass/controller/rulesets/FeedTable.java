@@ -11,7 +11,9 @@ import org.springframework.stereotype.Component;
 import pass.controller.rulesets.FeedClient.Validators;
 import pass.controller.web.Hashes;
 
-/** The stored feeds. A replica claims a feed before it downloads, and only that claim may end it. */
+/**
+ * The stored feeds. A replica claims a feed before it downloads, and only that claim may end it.
+ */
 @Component
 final class FeedTable {
   /** Longer than a download and its check may take. Then the replica is taken for dead. */
@@ -26,7 +28,10 @@ final class FeedTable {
   }
 
   Optional<Feed> find(String name) {
-    return jdbc.sql("SELECT * FROM rule_feeds WHERE name = ?").param(name).query(FeedTable::read).optional();
+    return jdbc.sql("SELECT * FROM rule_feeds WHERE name = ?")
+        .param(name)
+        .query(FeedTable::read)
+        .optional();
   }
 
   List<String> due(Instant now) {
@@ -54,7 +59,8 @@ final class FeedTable {
 
   /** Empty unless the feed is due by {@code dueBy}. */
   Optional<Feed> claim(String name, long dueBy) {
-    return jdbc.sql("UPDATE rule_feeds SET claim = ?, due = ? WHERE name = ? AND due <= ? RETURNING *")
+    return jdbc.sql(
+            "UPDATE rule_feeds SET claim = ?, due = ? WHERE name = ? AND due <= ? RETURNING *")
         .params(Hashes.randomHex(8), System.currentTimeMillis() + CLAIM.toMillis(), name, dueBy)
         .query(FeedTable::read)
         .optional();
@@ -63,7 +69,8 @@ final class FeedTable {
   /** {@code error} is null on success. False if the claim was lost. */
   boolean finish(Feed claimed, Validators validators, String error) {
     long now = System.currentTimeMillis();
-    int minutes = error == null ? claimed.minutes() : Math.min(claimed.minutes(), MOST_RETRY_MINUTES);
+    int minutes =
+        error == null ? claimed.minutes() : Math.min(claimed.minutes(), MOST_RETRY_MINUTES);
     return jdbc.sql(
                 """
                 UPDATE rule_feeds

@@ -23,7 +23,8 @@ import pass.controller.web.WriteOptions;
 class Feeds {
   private static final Logger log = LoggerFactory.getLogger(Feeds.class);
 
-  private final FeedClient client = new FeedClient(Duration.ofMinutes(5), Unpacker.SHARED.mostSent());
+  private final FeedClient client =
+      new FeedClient(Duration.ofMinutes(5), Unpacker.SHARED.mostSent());
   private final FeedTable table;
   private final SharedSets shared;
   private final RuleSetTable sets;
@@ -59,7 +60,10 @@ class Feeds {
               return options.dryRun() ? table.find(name) : table.claim(name, Long.MAX_VALUE);
             });
     return refresh(
-        caller, options, feed.orElseThrow(() -> Problem.conflict("this set has no feed")), isForced);
+        caller,
+        options,
+        feed.orElseThrow(() -> Problem.conflict("this set has no feed")),
+        isForced);
   }
 
   private Result refresh(Caller caller, WriteOptions options, Feed feed, boolean isForced) {

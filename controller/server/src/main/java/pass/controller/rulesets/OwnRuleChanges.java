@@ -38,7 +38,8 @@ final class OwnRuleChanges {
   }
 
   RuleSet existing(Space space) {
-    return own.find(space.uid()).orElseThrow(() -> Problem.notFound("rules of tenant", space.name()));
+    return own.find(space.uid())
+        .orElseThrow(() -> Problem.notFound("rules of tenant", space.name()));
   }
 
   Result put(Caller caller, Space space, WriteOptions options, Content content, Mode mode) {
@@ -67,7 +68,8 @@ final class OwnRuleChanges {
 
   Outcome delete(Caller caller, Space space, WriteOptions options) {
     Consumer<Bindings> check = bindings -> options.check(new Version(existing(space).digest()));
-    return configs.changeOwnRules(caller, space, options, false, check, () -> own.remove(space.uid()));
+    return configs.changeOwnRules(
+        caller, space, options, false, check, () -> own.remove(space.uid()));
   }
 
   private boolean storeIfHeld(Space space, Content content, OwnRules.Replacement replacement) {

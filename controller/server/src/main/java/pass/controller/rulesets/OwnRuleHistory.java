@@ -7,7 +7,9 @@ import org.springframework.stereotype.Component;
 /** Which own rules a tenant had at each revision that it can roll back to. */
 @Component
 final class OwnRuleHistory {
-  /** Each is a revision of the tenant's, which has 100. The oldest of those may rest on one more. */
+  /**
+   * Each is a revision of the tenant's, which has 100. The oldest of those may rest on one more.
+   */
   private static final int KEPT = 101;
 
   private final JdbcClient jdbc;
@@ -18,7 +20,9 @@ final class OwnRuleHistory {
 
   /** {@code digest} is null for no rules. */
   void add(long tenant, long revision, String digest) {
-    jdbc.sql("INSERT INTO own_rule_history VALUES (?, ?, ?)").params(tenant, revision, digest).update();
+    jdbc.sql("INSERT INTO own_rule_history VALUES (?, ?, ?)")
+        .params(tenant, revision, digest)
+        .update();
     jdbc.sql(
             """
             DELETE FROM own_rule_history WHERE tenant = ? AND revision <= (

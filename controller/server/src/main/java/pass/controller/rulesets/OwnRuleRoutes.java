@@ -60,14 +60,18 @@ final class OwnRuleRoutes {
 
   @GetMapping("/results")
   @Operation(summary = "List the engine's result for each own rule")
-  Page<RuleResult> listOwnRules(Space space, @ParameterObject RuleResults.Filter filter, Paging paging) {
+  Page<RuleResult> listOwnRules(
+      Space space, @ParameterObject RuleResults.Filter filter, Paging paging) {
     return results.page(changes.existing(space), filter, paging);
   }
 
   @PutMapping
   @Operation(summary = "Replace a tenant's own rules")
   @RequestBody(
-      content = @io.swagger.v3.oas.annotations.media.Content(mediaType = "text/plain", schema = @Schema(type = "string")))
+      content =
+          @io.swagger.v3.oas.annotations.media.Content(
+              mediaType = "text/plain",
+              schema = @Schema(type = "string")))
   ResponseEntity<Written<Counts>> putOwnRules(
       Caller caller,
       Space space,
@@ -78,7 +82,8 @@ final class OwnRuleRoutes {
     Semaphore places = uploads.computeIfAbsent(space.uid(), uid -> new Semaphore(UPLOADS_AT_ONCE));
     if (!places.tryAcquire()) {
       throw new Problem(
-          HttpStatus.TOO_MANY_REQUESTS, "a tenant may have " + UPLOADS_AT_ONCE + " uploads at once");
+          HttpStatus.TOO_MANY_REQUESTS,
+          "a tenant may have " + UPLOADS_AT_ONCE + " uploads at once");
     }
     try {
       Content content = Unpacker.OWN.upload(request);

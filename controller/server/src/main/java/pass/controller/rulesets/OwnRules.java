@@ -32,7 +32,8 @@ final class OwnRules {
       int count = checked.summary().loaded() + checked.summary().rejected();
       int quota = tenants.withUid(tenant).map(found -> found.terms().quota().rules()).orElse(0);
       if (count > quota) {
-        throw Problem.invalid(null, "that makes %d rules, and the quota is %d".formatted(count, quota));
+        throw Problem.invalid(
+            null, "that makes %d rules, and the quota is %d".formatted(count, quota));
       }
       prepared = Prepared.of(checked);
     }
@@ -56,7 +57,12 @@ final class OwnRules {
   private final Tenants tenants;
   private final DesiredState desired;
 
-  OwnRules(RuleSetTable sets, OwnRuleHistory history, RuleChecker checker, Tenants tenants, DesiredState desired) {
+  OwnRules(
+      RuleSetTable sets,
+      OwnRuleHistory history,
+      RuleChecker checker,
+      Tenants tenants,
+      DesiredState desired) {
     this.sets = sets;
     this.history = history;
     this.checker = checker;

@@ -1,5 +1,7 @@
 package pass.controller.rulesets;
 
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -8,10 +10,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import io.micrometer.core.instrument.Timer;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
-import io.micrometer.core.instrument.MeterRegistry;
 import org.springframework.stereotype.Component;
 import org.springframework.util.FileSystemUtils;
 import pass.controller.programs.Programs;
@@ -95,7 +95,13 @@ final class RuleChecker {
       String why = result.err().strip().lines().reduce("", (earlier, last) -> last);
       throw Problem.invalid(null, why.replace(folder + "/", "").replaceFirst("^error: ", ""));
     }
-    return EngineReport.read(result.out(), folder + "/");
+    List<RuleResult> results = EngineReport.read(result.out(), folder + "/");
+    if (isShared
+        && results.stream()
+            .anyMatch(rule -> rule.status().equals(RuleResult.LOADED) && rule.category() == null)) {
+      throw new IllegalStateException("this pass-engine reports no categories: use a newer one");
+    }
+    return results;
   }
 
   /** Under these two keys, no name can be taken for a setting, such as one that names a file. */

@@ -40,7 +40,8 @@ final class RuleResults {
   private static final Set<String> STATUSES =
       Set.of(RuleResult.LOADED, RuleResult.REJECTED, RuleResult.NOTICE);
 
-  private final ConcurrentLruCache<Key, List<RuleResult>> recent = new ConcurrentLruCache<>(4, this::load);
+  private final ConcurrentLruCache<Key, List<RuleResult>> recent =
+      new ConcurrentLruCache<>(4, this::load);
   private final JdbcClient jdbc;
 
   RuleResults(JdbcClient jdbc) {

@@ -5,13 +5,13 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 import pass.controller.desired.DesiredState;
 import pass.controller.desired.ObjectType;
 import pass.controller.store.Transactions;
 import pass.controller.web.Json;
-import java.util.function.Supplier;
 
 /** The stored sets, and their objects in the desired state. Write within {@link #locked}. */
 @Component
@@ -22,7 +22,12 @@ final class RuleSetTable {
   private final RuleTexts texts;
   private final RuleResults results;
 
-  RuleSetTable(JdbcClient jdbc, Transactions transactions, DesiredState desired, RuleTexts texts, RuleResults results) {
+  RuleSetTable(
+      JdbcClient jdbc,
+      Transactions transactions,
+      DesiredState desired,
+      RuleTexts texts,
+      RuleResults results) {
     this.jdbc = jdbc;
     this.transactions = transactions;
     this.desired = desired;

@@ -27,7 +27,8 @@ record SetView(
   static SetView of(RuleSet set, Feed feed, Caller caller) {
     FeedView shown = null;
     if (feed != null && caller.seesEverything()) {
-      String url = caller.role() == Role.OPERATOR ? feed.url().withSecrets() : feed.url().toString();
+      String url =
+          caller.role() == Role.OPERATOR ? feed.url().withSecrets() : feed.url().toString();
       shown = new FeedView(url, feed.minutes(), feed.checked(), feed.error());
     }
     Summary counts = set.summary();

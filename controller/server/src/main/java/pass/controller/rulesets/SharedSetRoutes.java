@@ -44,7 +44,8 @@ final class SharedSetRoutes {
   private final RuleResults results;
   private final Waiting waiting;
 
-  SharedSetRoutes(RuleSetTable sets, SharedSets shared, Feeds feeds, RuleResults results, Waiting waiting) {
+  SharedSetRoutes(
+      RuleSetTable sets, SharedSets shared, Feeds feeds, RuleResults results, Waiting waiting) {
     this.sets = sets;
     this.shared = shared;
     this.feeds = feeds;
@@ -70,7 +71,8 @@ final class SharedSetRoutes {
   @GetMapping("/{name}/rules")
   @ReadByTenants
   @Operation(summary = "List the engine's result for each rule")
-  Page<RuleResult> listRules(@PathVariable String name, @ParameterObject RuleResults.Filter filter, Paging paging) {
+  Page<RuleResult> listRules(
+      @PathVariable String name, @ParameterObject RuleResults.Filter filter, Paging paging) {
     return results.page(shared.existing(name), filter, paging);
   }
 
@@ -89,7 +91,10 @@ final class SharedSetRoutes {
   @PutMapping("/{name}")
   @Operation(summary = "Make a shared rule set, or set its feed and its mode")
   ResponseEntity<Written<SetView>> putRuleSet(
-      Caller caller, WriteOptions options, @PathVariable String name, @RequestBody SetSettings body) {
+      Caller caller,
+      WriteOptions options,
+      @PathVariable String name,
+      @RequestBody SetSettings body) {
     return reply(options, shared.configure(caller, options, allowed(name), body));
   }
 
@@ -109,7 +114,8 @@ final class SharedSetRoutes {
       HttpServletRequest request)
       throws IOException {
     Content content = Unpacker.SHARED.upload(request);
-    return reply(options, shared.upload(caller, options, allowed(name), content, mode, isOn(force)));
+    return reply(
+        options, shared.upload(caller, options, allowed(name), content, mode, isOn(force)));
   }
 
   @PostMapping("/{name}/refresh")
@@ -125,7 +131,8 @@ final class SharedSetRoutes {
 
   @DeleteMapping("/{name}")
   @Operation(summary = "Remove a shared rule set that no policy uses")
-  ResponseEntity<Written<Void>> deleteRuleSet(Caller caller, WriteOptions options, @PathVariable String name) {
+  ResponseEntity<Written<Void>> deleteRuleSet(
+      Caller caller, WriteOptions options, @PathVariable String name) {
     return finish(options, shared.delete(caller, options, name)).deleted();
   }
 
@@ -140,7 +147,8 @@ final class SharedSetRoutes {
 
   private static String allowed(String name) {
     if (Names.check(null, name).startsWith(RuleSet.OWN_PREFIX)) {
-      throw Problem.invalid(null, "names that start with \"tenant.\" are kept for tenants' own rules");
+      throw Problem.invalid(
+          null, "names that start with \"tenant.\" are kept for tenants' own rules");
     }
     return name;
   }

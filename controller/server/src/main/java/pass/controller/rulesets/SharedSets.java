@@ -1,6 +1,5 @@
 package pass.controller.rulesets;
 
-
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -85,7 +84,13 @@ final class SharedSets {
   }
 
   /** {@code mode} is null for the set's own. */
-  Result upload(Caller caller, WriteOptions options, String name, Content content, Mode mode, boolean isForced) {
+  Result upload(
+      Caller caller,
+      WriteOptions options,
+      String name,
+      Content content,
+      Mode mode,
+      boolean isForced) {
     Supplier<RuleSet> target =
         () -> {
           if (feeds.find(name).isPresent()) {
@@ -108,7 +113,8 @@ final class SharedSets {
   }
 
   /** Within {@link RuleSetTable#locked}. */
-  Result replace(Caller caller, WriteOptions options, RuleSet before, Prepared prepared, boolean isForced) {
+  Result replace(
+      Caller caller, WriteOptions options, RuleSet before, Prepared prepared, boolean isForced) {
     RuleSet set = before.with(prepared.checked());
     var warnings = new ArrayList<>(prepared.checked().warnings());
     List<String> losses = dependants.losses(before, set.summary());

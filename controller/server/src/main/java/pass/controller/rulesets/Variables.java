@@ -18,7 +18,8 @@ final class Variables {
     var variables = new HashMap<String, String>();
     putAll(root.at("/device/variables"), variables);
     if (!tenant.isMissingNode()) {
-      var prefixes = tenant.path("scope").valueStream().map(scope -> scope.get("prefix").asString());
+      var prefixes =
+          tenant.path("scope").valueStream().map(scope -> scope.get("prefix").asString());
       variables.put("HOME_NET", prefixes.collect(joining(",", "[", "]")));
       variables.put("EXTERNAL_NET", "[any,!$HOME_NET]");
       putAll(tenant.path("variables"), variables);

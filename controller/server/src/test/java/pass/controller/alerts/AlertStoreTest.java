@@ -24,7 +24,9 @@ class AlertStoreTest {
   private final long tenant = TENANTS.incrementAndGet();
 
   private List<JsonNode> stored(TestController controller) {
-    return controller.bean(Queries.class).asStored(Where.tenant(tenant), 0, Long.MAX_VALUE, 9999)
+    return controller
+        .bean(Queries.class)
+        .asStored(Where.tenant(tenant), 0, Long.MAX_VALUE, 9999)
         .stream()
         .map(found -> Json.parse(found.json()))
         .toList();
@@ -98,7 +100,9 @@ class AlertStoreTest {
   @ParameterizedTest
   @EnumSource
   void aQueryThatRunsOnIsStopped(Vendor vendor) {
-    var scans = new Scans(TestController.shared(vendor).bean(AlertDatabase.class), 1, Duration.ofSeconds(1));
+    var scans =
+        new Scans(
+            TestController.shared(vendor).bean(AlertDatabase.class), 1, Duration.ofSeconds(1));
     String endless =
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n";
 

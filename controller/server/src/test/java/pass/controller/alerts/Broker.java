@@ -41,7 +41,8 @@ final class Broker implements AutoCloseable {
     settings.load(new StringReader(text));
     Path file = Files.writeString(folder.resolve("server.properties"), text);
     String[] format = {"format", "-t", "cGFzcy10ZXN0LWJyb2tlcg", "-c", file.toString()};
-    assertThat(StorageTool.execute(format, new PrintStream(OutputStream.nullOutputStream()))).isZero();
+    assertThat(StorageTool.execute(format, new PrintStream(OutputStream.nullOutputStream())))
+        .isZero();
   }
 
   void start() {

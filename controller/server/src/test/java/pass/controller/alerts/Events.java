@@ -46,7 +46,9 @@ final class Events {
 
   /** With numbers and sids from {@code first} to {@code last}. */
   static List<Alert> batch(long tenant, long first, long last) {
-    return LongStream.rangeClosed(first, last).mapToObj(n -> new Alert(n, tenant, event(n))).toList();
+    return LongStream.rangeClosed(first, last)
+        .mapToObj(n -> new Alert(n, tenant, event(n)))
+        .toList();
   }
 
   static List<Long> sids(JsonNode events) {

@@ -67,8 +67,13 @@ class KafkaTest {
         assertThat(records).allMatch(record -> record.key().equals(tenant.name()));
         assertThat(records)
             .map(record -> new String(record.headers().lastHeader("id").value(), UTF_8))
-            .isEqualTo(records.stream().map(r -> Json.parse(r.value()).get("id").asString()).toList())
-            .isEqualTo(LongStream.rangeClosed(1, 3011).filter(id -> id != 3001).mapToObj(Long::toString).toList());
+            .isEqualTo(
+                records.stream().map(r -> Json.parse(r.value()).get("id").asString()).toList())
+            .isEqualTo(
+                LongStream.rangeClosed(1, 3011)
+                    .filter(id -> id != 3001)
+                    .mapToObj(Long::toString)
+                    .toList());
       }
     }
   }
@@ -82,7 +87,8 @@ class KafkaTest {
     long position = crashed.hold().orElseThrow();
     crashed.advance(position + 5);
 
-    assertThat(await().atMost(PATIENCE).until(heir::hold, held -> held.isPresent())).contains(position + 5);
+    assertThat(await().atMost(PATIENCE).until(heir::hold, held -> held.isPresent()))
+        .contains(position + 5);
     assertThat(crashed.hold()).isEmpty();
   }
 
@@ -105,7 +111,8 @@ class KafkaTest {
     Map<String, Object> settings = Map.of("bootstrap.servers", broker.address);
     var partitions = IntStream.range(0, 3).mapToObj(n -> new TopicPartition("alerts", n)).toList();
     var records = new ArrayList<ConsumerRecord<String, String>>();
-    try (var consumer = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
+    try (var consumer =
+        new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
       consumer.assign(partitions);
       consumer.seekToBeginning(partitions);
       long count = consumer.endOffsets(partitions).values().stream().mapToLong(end -> end).sum();

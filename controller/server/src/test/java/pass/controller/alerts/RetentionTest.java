@@ -13,7 +13,9 @@ import pass.controller.support.Vendor;
 
 class RetentionTest {
   private static List<Found> kept(TestController controller, TestTenant tenant) {
-    return controller.bean(Queries.class).asStored(Where.tenant(tenant.uid()), 0, Long.MAX_VALUE, 99_999);
+    return controller
+        .bean(Queries.class)
+        .asStored(Where.tenant(tenant.uid()), 0, Long.MAX_VALUE, 99_999);
   }
 
   @ParameterizedTest
@@ -31,7 +33,11 @@ class RetentionTest {
 
       retention.keepShares();
       assertThat(kept(controller, quiet)).hasSize(5);
-      assertThat(kept(controller, flooded)).hasSizeBetween(900, 1200).last().extracting(Found::id).isEqualTo(12_010L);
+      assertThat(kept(controller, flooded))
+          .hasSizeBetween(900, 1200)
+          .last()
+          .extracting(Found::id)
+          .isEqualTo(12_010L);
       try (var late = new Follower(flooded.viewer(), flooded.path("/alerts/stream?after=0"))) {
         assertThat(late.take(1).get(0)).isGreaterThan(10_000);
         assertThat(late.gaps).isOne();
@@ -44,7 +50,8 @@ class RetentionTest {
 
       retention.sweep(Instant.now().plus(Duration.ofDays(3)));
       assertThat(kept(controller, quiet)).isEmpty();
-      assertThat(controller.operator().get("//actuator/prometheus").text()).contains("pass_alerts_bytes 0.0");
+      assertThat(controller.operator().get("//actuator/prometheus").text())
+          .contains("pass_alerts_bytes 0.0");
       assertThat(controller.bean(AlertStore.class).stored("edge", edge.spool)).isEqualTo(12_010);
     }
   }

@@ -46,7 +46,11 @@ class SearchTest {
   void eachFilterFindsItsAlerts() {
     ObjectNode grave = event(2).put("timestamp", "2024-05-01T15:00:00.000000+0200");
     grave.put("src_ip", "10.1.0.200").put("dest_port", 443).putObject("pass").put("policy", "tls");
-    grave.withObject("alert").put("severity", 1).put("action", "blocked").put("signature", "100% \"Bad\"");
+    grave
+        .withObject("alert")
+        .put("severity", 1)
+        .put("action", "blocked")
+        .put("signature", "100% \"Bad\"");
     ObjectNode late = event(3).put("timestamp", "2024-05-01T11:00:00.000000+0000");
     late.put("src_ip", "2001:0db8:0000:0000:0000:0000:0000:0001").put("dest_ip", "2001:db9::2");
     edge.send(tenant.uid(), event(1), grave);
@@ -75,7 +79,15 @@ class SearchTest {
 
   @Test
   void aFilterThatMakesNoSenseIsNamed() {
-    for (String query : List.of("since=x", "sid=1,", "source=gateway", "address=10.0.0.0/33", "action=drop", "sevrity=1", "after=1")) {
+    for (String query :
+        List.of(
+            "since=x",
+            "sid=1,",
+            "source=gateway",
+            "address=10.0.0.0/33",
+            "action=drop",
+            "sevrity=1",
+            "after=1")) {
       assertThat(get("?" + query).expect(400).at("/detail")).contains(query.split("=", 2)[0]);
     }
   }
@@ -120,9 +132,13 @@ class SearchTest {
       tenant.admin().get(other.path("/alerts" + route)).expect(404);
       tenant.admin().get("/operator/alerts" + route).expect(403);
     }
-    String all = "/operator/alerts?until=2024-05-02T00:00:00Z&since=2024-05-01T12:00:00Z&device=edge&sid=1,2,3";
-    assertThat(Events.sids(controller.operator().get(all).json().get("items"))).contains(1L, 2L, 3L);
-    assertThat(Events.sids(controller.operator().get(all + "&tenant=" + other.name()).json().get("items")))
+    String all =
+        "/operator/alerts?until=2024-05-02T00:00:00Z&since=2024-05-01T12:00:00Z&device=edge&sid=1,2,3";
+    assertThat(Events.sids(controller.operator().get(all).json().get("items")))
+        .contains(1L, 2L, 3L);
+    assertThat(
+            Events.sids(
+                controller.operator().get(all + "&tenant=" + other.name()).json().get("items")))
         .containsExactly(2L);
   }
 
@@ -133,7 +149,8 @@ class SearchTest {
 
     var lines = get("/export").expect(200).text().lines().map(Json::parse).toList();
 
-    assertThat(Events.sids(Json.tree(lines))).isEqualTo(LongStream.rangeClosed(1, count).boxed().toList());
+    assertThat(Events.sids(Json.tree(lines)))
+        .isEqualTo(LongStream.rangeClosed(1, count).boxed().toList());
   }
 
   @Test

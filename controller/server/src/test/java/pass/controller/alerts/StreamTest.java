@@ -62,11 +62,16 @@ class StreamTest {
   void aStreamEndsWhenItsTokenIsRevoked() throws Exception {
     TestController controller = TestController.shared(Vendor.SQLITE);
     TestTenant tenant = controller.newTenant();
-    Reply token = controller.operator().post(tenant.path("/tokens"), "{name: siem, role: viewer}").expect(201);
+    Reply token =
+        controller
+            .operator()
+            .post(tenant.path("/tokens"), "{name: siem, role: viewer}")
+            .expect(201);
     Api siem = controller.api(token.at("/token"));
     try (var busy = new Follower(siem, tenant.path("/alerts/stream"));
         var idle = new Follower(siem, tenant.path("/alerts/stream?sid=2"))) {
-      assertThat(controller.operator().delete("/tokens/" + token.at("/id")).status()).isIn(200, 204);
+      assertThat(controller.operator().delete("/tokens/" + token.at("/id")).status())
+          .isIn(200, 204);
       new Events(controller, "edge").send(tenant.uid(), event(1));
 
       assertThat(busy.take(1)).isEmpty();
@@ -89,7 +94,8 @@ class StreamTest {
           Runnable send =
               () -> {
                 for (long n = base; n < base + 500; n += 10) {
-                  replica.bean(AlertStore.class)
+                  replica
+                      .bean(AlertStore.class)
                       .store("device-" + base, tenant.name(), batch(tenant.uid(), n + 1, n + 10));
                 }
               };
@@ -102,13 +108,15 @@ class StreamTest {
         sids.addAll(follower.take(250));
         follower.close();
         Api api = replicas.get(turn % 2).api(tenant.viewer().token());
-        follower = new Follower(api.with("Last-Event-ID", follower.lastId), tenant.path("/alerts/stream"));
+        follower =
+            new Follower(api.with("Last-Event-ID", follower.lastId), tenant.path("/alerts/stream"));
       }
       senders.forEach(CompletableFuture::join);
       new Events(second, "edge").send(tenant.uid(), event(9999));
 
       assertThat(follower.take(1)).containsExactly(9999L);
-      assertThat(sids.stream().sorted().toList()).isEqualTo(LongStream.rangeClosed(1, 2000).boxed().toList());
+      assertThat(sids.stream().sorted().toList())
+          .isEqualTo(LongStream.rangeClosed(1, 2000).boxed().toList());
       follower.close();
     }
   }

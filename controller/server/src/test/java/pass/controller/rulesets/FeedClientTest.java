@@ -95,7 +95,8 @@ class FeedClientTest {
 
   @Test
   void onlyHttpUrlsAreFeeds() {
-    for (String url : List.of("file:SECRET", "SECRET.rules", "http:///SECRET", "http://x/ SECRET")) {
+    for (String url :
+        List.of("file:SECRET", "SECRET.rules", "http:///SECRET", "http://x/ SECRET")) {
       assertRefused(() -> FeedUrl.parse(url), "URL");
     }
   }

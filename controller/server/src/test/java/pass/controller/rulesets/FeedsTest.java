@@ -60,7 +60,11 @@ class FeedsTest extends RuleFixture {
   }
 
   private Reply whenDue() {
-    controller.bean(JdbcClient.class).sql("UPDATE rule_feeds SET due = 0 WHERE name = ?").param(name).update();
+    controller
+        .bean(JdbcClient.class)
+        .sql("UPDATE rule_feeds SET due = 0 WHERE name = ?")
+        .param(name)
+        .update();
     awaitDownload();
     return operator.get(path);
   }
@@ -69,13 +73,17 @@ class FeedsTest extends RuleFixture {
   void aFeedIsAskedOnceWhenDueAndOnlyAChangeMakesARevision() {
     long revision = desired.revision();
     assertThat(whenDue().json().get("feed").has("error")).isFalse();
-    assertThat(feed.requests).hasSize(2).last().matches(headers -> headers.containsKey("If-None-Match"));
+    assertThat(feed.requests)
+        .hasSize(2)
+        .last()
+        .matches(headers -> headers.containsKey("If-None-Match"));
 
     feed.serve(tarGz("moved/dns.rules", rule(2), "moved/web.rules", rule(1)));
     assertThat(operator.post(path + "/refresh", "").expect(200).revision()).isEqualTo(revision);
 
     feed.serve(tarGz("web.rules", rule(1) + rule(5), "dns.rules", rule(2)));
-    assertThat(operator.post(path + "/refresh?dryRun", "").expect(200).at("/loaded")).isEqualTo("3");
+    assertThat(operator.post(path + "/refresh?dryRun", "").expect(200).at("/loaded"))
+        .isEqualTo("3");
     assertThat(publishedDigest(name)).isEqualTo(digest);
     assertThat(whenDue().at("/digest")).isEqualTo(publishedDigest(name)).isNotEqualTo(digest);
     operator.put(path + "/content", rule(1)).expect(409);
@@ -113,7 +121,8 @@ class FeedsTest extends RuleFixture {
 
     assertThat(whenDue().at("/feed/error")).contains("held back", "dns", tenant.name());
     assertThat(publishedDigest(name)).isEqualTo(digest);
-    assertThat(controller.newTenant().admin().get(path).expect(200).text()).doesNotContain(tenant.name());
+    assertThat(controller.newTenant().admin().get(path).expect(200).text())
+        .doesNotContain(tenant.name());
 
     operator.post(path + "/refresh?force", "").expect(200);
     assertThat(publishedDigest(name)).isNotEqualTo(digest);
@@ -128,7 +137,8 @@ class FeedsTest extends RuleFixture {
     feed.serve(tarGz("web.rules", rule(1).replace("sid:", "rev:2; sid:"), "dns.rules", rule(3)));
     assertThat(whenDue().at("/digest")).isNotEqualTo(digest);
 
-    assertThat(each(tenant.viewer().get(tenant.path("/overrides")), "sid")).containsExactly("1", "2");
+    assertThat(each(tenant.viewer().get(tenant.path("/overrides")), "sid"))
+        .containsExactly("1", "2");
     assertThat(body(ObjectType.TENANT, tenant.name())).isEqualTo(before);
   }
 }

@@ -44,11 +44,13 @@ class OwnRulesTest extends RuleFixture {
     Reply put = admin.put(rules, rule(1)).expect(200);
 
     assertThat(object(ObjectType.RULE_SET, set).orElseThrow().revision()).isEqualTo(put.revision());
-    assertThat(object(ObjectType.TENANT, tenant.name()).orElseThrow().revision()).isEqualTo(put.revision());
+    assertThat(object(ObjectType.TENANT, tenant.name()).orElseThrow().revision())
+        .isEqualTo(put.revision());
     assertThat(body(ObjectType.TENANT, tenant.name()).get("rules").asString()).isEqualTo(set);
     assertThat(tenant.viewer().get(rules).text()).isEqualTo(rule(1));
     assertThat(admin.get(rules).etag()).isEqualTo(put.etag());
-    assertThat(admin.with("If-Match", put.etag()).put(rules, rule(1)).expect(200).revision()).isEqualTo(put.revision());
+    assertThat(admin.with("If-Match", put.etag()).put(rules, rule(1)).expect(200).revision())
+        .isEqualTo(put.revision());
     admin.with("If-Match", "\"stale\"").put(rules, rule(2)).expect(412);
 
     operator.delete(tenant.path("")).expect(200);
@@ -63,13 +65,17 @@ class OwnRulesTest extends RuleFixture {
     other.admin().get(rules).expect(404);
     other.admin().get("/rule-sets/" + set + "/rules").expect(404);
     assertThat(other.admin().get("/rule-sets?limit=1000").text()).doesNotContain(set);
-    other.admin().put(other.path("/policies/p"), "{chain: [{function: ids, ruleSet: " + set + "}]}").expect(422);
+    other
+        .admin()
+        .put(other.path("/policies/p"), "{chain: [{function: ids, ruleSet: " + set + "}]}")
+        .expect(422);
   }
 
   @Test
   void aVariableMustExistBeforeItsRuleAndStayAsLong() {
     for (String query : List.of("?dryRun", "")) {
-      assertThat(admin.put(rules + query, rule(1) + TO_DATABASES).expect(422).at("/errors/0/detail"))
+      assertThat(
+              admin.put(rules + query, rule(1) + TO_DATABASES).expect(422).at("/errors/0/detail"))
           .startsWith("local.rules:2:")
           .contains("$DB_NET");
     }
@@ -78,15 +84,22 @@ class OwnRulesTest extends RuleFixture {
     admin.get(rules).expect(404);
     admin.put(rules, rule(1) + TO_DATABASES).expect(200);
 
-    assertThat(admin.put(tenant.path("/variables"), "{}").expect(422).at("/detail")).contains("$DB_NET");
+    assertThat(admin.put(tenant.path("/variables"), "{}").expect(422).at("/detail"))
+        .contains("$DB_NET");
   }
 
   @Test
   void theyMeetTheOperatorsVariablesAndTheTenantsScope() {
     String variable = "T" + tenant.uid() + "_PORTS";
     operator.patch("/operator/variables", "{" + variable + ": [8080]}").expect(200);
-    admin.put(rules, rule(1).replace("any any -> any any", "$EXTERNAL_NET any -> $HOME_NET $" + variable)).expect(200);
-    admin.put(rules, rule(1).replace("-> any", "-> [$HOME_NET,!" + tenant.scope() + "]")).expect(422);
+    admin
+        .put(
+            rules,
+            rule(1).replace("any any -> any any", "$EXTERNAL_NET any -> $HOME_NET $" + variable))
+        .expect(200);
+    admin
+        .put(rules, rule(1).replace("-> any", "-> [$HOME_NET,!" + tenant.scope() + "]"))
+        .expect(422);
 
     operator.patch("/operator/variables", "{" + variable + ": null}").expect(422);
     admin.delete(rules).expect(200);
@@ -99,10 +112,13 @@ class OwnRulesTest extends RuleFixture {
     String newer = rule(2).replace("sid:", "rev:2; sid:");
     Reply merged = admin.put(rules, rule(1) + rule(1) + rule(2) + newer).expect(200);
     assertThat(merged.at("/loaded")).isEqualTo("2");
-    assertThat(merged.at("/warnings/0/detail")).contains("local.rules:3:", "gives way to rev 2 at local.rules:4");
+    assertThat(merged.at("/warnings/0/detail"))
+        .contains("local.rules:3:", "gives way to rev 2 at local.rules:4");
 
     Reply conflict = admin.put(rules, rule(1) + rule(1).replace("marker", "other")).expect(422);
-    assertThat(conflict.at("/errors/0/detail")).startsWith("local.rules:2:").contains("at local.rules:1");
+    assertThat(conflict.at("/errors/0/detail"))
+        .startsWith("local.rules:2:")
+        .contains("at local.rules:1");
   }
 
   @Test
@@ -110,13 +126,15 @@ class OwnRulesTest extends RuleFixture {
     String before = admin.put(rules, rule(1)).at("/digest");
     String many = IntStream.rangeClosed(1, 999).mapToObj(Archives::rule).collect(joining()) + BAD;
 
-    assertThat(admin.put(rules, many).expect(422).at("/detail")).contains("999 rules loaded, 1 rejected");
+    assertThat(admin.put(rules, many).expect(422).at("/detail"))
+        .contains("999 rules loaded, 1 rejected");
     assertThat(publishedDigest(set)).isEqualTo(before);
 
     assertThat(admin.put(rules + "?mode=lenient", many).expect(200).at("/loaded")).isEqualTo("999");
     assertThat(each(admin.get(rules + "/results?status=rejected"), "line")).containsExactly("1000");
     admin.put(tenant.path("/variables"), "{DB_NET: [$HOME_NET]}").expect(200);
-    assertThat(admin.put(rules + "?mode=lenient", many + rule(1000)).expect(422).at("/detail")).contains("quota is 1000");
+    assertThat(admin.put(rules + "?mode=lenient", many + rule(1000)).expect(422).at("/detail"))
+        .contains("quota is 1000");
   }
 
   @Test
@@ -140,11 +158,15 @@ class OwnRulesTest extends RuleFixture {
 
   @Test
   void neitherRulesNorVariablesMakeTheEngineReadAFile() throws IOException {
-    Path file = Files.writeString(Scratch.directory().resolve("private.rules"), "PRIVATE\n" + rule(7));
+    Path file =
+        Files.writeString(Scratch.directory().resolve("private.rules"), "PRIVATE\n" + rule(7));
     String text =
         rule(1)
-            + "include " + file + "\n"
-            + List.of("dataset:isset,s,type string,load ", "filemd5:", "filesha256:", "lua:").stream()
+            + "include "
+            + file
+            + "\n"
+            + List.of("dataset:isset,s,type string,load ", "filemd5:", "filesha256:", "lua:")
+                .stream()
                 .map(option -> rule(2).replace("sid:", option + file + "; sid:"))
                 .collect(joining());
 
@@ -156,8 +178,13 @@ class OwnRulesTest extends RuleFixture {
     for (String setting : List.of("include", "threshold-file", "classification-file")) {
       Throwable refusal =
           catchThrowable(
-              () -> controller.bean(RuleChecker.class).checkOwn(content, Map.of(setting, file.toString())));
-      assertThat(refusal).hasMessageContaining("vars.address-groups." + setting).hasMessageNotContaining("PRIVATE");
+              () ->
+                  controller
+                      .bean(RuleChecker.class)
+                      .checkOwn(content, Map.of(setting, file.toString())));
+      assertThat(refusal)
+          .hasMessageContaining("vars.address-groups." + setting)
+          .hasMessageNotContaining("PRIVATE");
     }
   }
 }

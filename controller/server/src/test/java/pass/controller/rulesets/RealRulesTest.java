@@ -20,12 +20,15 @@ class RealRulesTest {
     try (var controller = TestController.start(Vendor.SQLITE)) {
       var operator = controller.operator();
 
-      Reply set = operator.send("PUT", "/rule-sets/et/content", Files.readAllBytes(ET_OPEN)).expect(201);
+      Reply set =
+          operator.send("PUT", "/rule-sets/et/content", Files.readAllBytes(ET_OPEN)).expect(201);
 
       int rejected = set.json().get("rejected").asInt();
       assertThat(set.json().get("loaded").asInt() + rejected).isEqualTo(36_991);
-      assertThat(operator.get("/rule-sets/et/rules?status=rejected&limit=1000").json().get("items")).hasSize(rejected);
-      assertThat(RuleFixture.each(operator.get("/rule-sets/et/categories"), "name")).contains("web_server", "exploit");
+      assertThat(operator.get("/rule-sets/et/rules?status=rejected&limit=1000").json().get("items"))
+          .hasSize(rejected);
+      assertThat(RuleFixture.each(operator.get("/rule-sets/et/categories"), "name"))
+          .contains("web_server", "exploit");
     }
   }
 }

@@ -19,7 +19,13 @@ import pass.controller.support.Vendor;
 @EnumSource
 class SharedSetsTest extends RuleFixture {
   private static final byte[] FEED =
-      tarGz("rules/emerging-web.rules", rule(1) + rule(2), "rules/dns.rules", rule(3) + BAD, "rules/LICENSE", "text");
+      tarGz(
+          "rules/emerging-web.rules",
+          rule(1) + rule(2),
+          "rules/dns.rules",
+          rule(3) + BAD,
+          "rules/LICENSE",
+          "text");
 
   SharedSetsTest(Vendor vendor) {
     super(vendor);
@@ -44,7 +50,8 @@ class SharedSetsTest extends RuleFixture {
     assertThat(each(viewer.get(path + "/rules?text=RULE%202"), "sid")).containsExactly("2");
     Reply first = viewer.get(path + "/rules?category=web&limit=1");
     assertThat(each(first, "msg")).containsExactly("rule 1");
-    assertThat(each(viewer.get(path + "/rules?category=web&after=" + first.at("/next")), "sid")).containsExactly("2");
+    assertThat(each(viewer.get(path + "/rules?category=web&after=" + first.at("/next")), "sid"))
+        .containsExactly("2");
     tenant.admin().put(path + "/content", rule(1)).expect(403);
   }
 
@@ -54,8 +61,11 @@ class SharedSetsTest extends RuleFixture {
 
     assertThat(upload("?mode=strict", FEED).expect(422).at("/errors/0/detail")).contains("asn1");
     assertThat(upload("", BAD.getBytes(UTF_8)).expect(422).at("/detail")).contains("none of");
-    assertThat(upload("", "# nothing".getBytes(UTF_8)).expect(422).at("/detail")).contains("no rule");
-    assertThat(upload("", new byte[] {0, 0, 0, 1}).expect(422).at("/detail")).startsWith("local.rules").contains("not a text");
+    assertThat(upload("", "# nothing".getBytes(UTF_8)).expect(422).at("/detail"))
+        .contains("no rule");
+    assertThat(upload("", new byte[] {0, 0, 0, 1}).expect(422).at("/detail"))
+        .startsWith("local.rules")
+        .contains("not a text");
     assertThat(upload("?dryRun", FEED).expect(200).at("/loaded")).isEqualTo("3");
     upload("", gzip(new byte[9 << 20])).expect(413);
     operator.with("If-Match", "\"stale\"").put(path + "/content", rule(2)).expect(412);
@@ -68,7 +78,8 @@ class SharedSetsTest extends RuleFixture {
   @Test
   void theSameContentMakesNoRevision() {
     long revision = upload("", rule(1).getBytes(UTF_8)).expect(201).revision();
-    assertThat(upload("", gzip(rule(1).getBytes(UTF_8))).expect(200).revision()).isEqualTo(revision);
+    assertThat(upload("", gzip(rule(1).getBytes(UTF_8))).expect(200).revision())
+        .isEqualTo(revision);
   }
 
   @Test
@@ -79,9 +90,11 @@ class SharedSetsTest extends RuleFixture {
     byte[] withoutWeb = tarGz("dns.rules", rule(3));
 
     assertThat(operator.delete(path).expect(409).at("/detail")).contains(tenant.name());
-    assertThat(upload("", withoutWeb).expect(409).at("/detail")).contains("web (policy web of " + tenant.name());
+    assertThat(upload("", withoutWeb).expect(409).at("/detail"))
+        .contains("web (policy web of " + tenant.name());
     upload("", tarGz("web.rules", rule(1), "mail.rules", rule(4))).expect(200);
-    assertThat(upload("?force", withoutWeb).expect(200).at("/warnings/0/detail")).contains("refuse");
+    assertThat(upload("?force", withoutWeb).expect(200).at("/warnings/0/detail"))
+        .contains("refuse");
 
     tenant.admin().delete(tenant.path("/policies/web")).expect(200);
     operator.delete(path).expect(200);

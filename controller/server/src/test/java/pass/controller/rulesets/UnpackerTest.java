@@ -100,7 +100,8 @@ class UnpackerTest {
     assertThatThrownBy(() -> small.unpack(gzip(new byte[(2 << 20) + 1])))
         .hasMessageContaining("2 MiB once decompressed");
     assertThatThrownBy(() -> small.unpack(new byte[(1 << 20) + 1])).hasMessageContaining("1 MiB");
-    assertThatThrownBy(() -> small.unpack("a\nb\nc\n".getBytes(UTF_8))).hasMessageContaining("2 lines");
+    assertThatThrownBy(() -> small.unpack("a\nb\nc\n".getBytes(UTF_8)))
+        .hasMessageContaining("2 lines");
     assertRefused(gzip(new byte[8 << 20]), "200 times");
     assertRefused(tarGz(many), "more than 1000 .rules files");
   }
