@@ -1,9 +1,12 @@
 package pass.controller.alerts;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 import static pass.controller.alerts.Events.batch;
 import static pass.controller.alerts.Events.event;
 
+import java.io.OutputStream;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -76,6 +79,22 @@ class StreamTest {
 
       assertThat(busy.take(1)).isEmpty();
       assertThat(idle.take(1)).isEmpty();
+    }
+  }
+
+  @Test
+  void anExportThatIsCutShortDoesNotLookWhole() throws Exception {
+    TestController controller = TestController.shared(Vendor.SQLITE);
+    TestTenant tenant = controller.newTenant();
+    var edge = new Events(controller, "edge");
+    for (int sid = 0; sid <= Queries.PAGE; sid++) {
+      edge.send(tenant.uid(), event(sid).put("payload", "x".repeat(250_000)));
+    }
+    Reply token = controller.operator().post(tenant.path("/tokens"), "{name: siem, role: viewer}");
+    var request = controller.api(token.at("/token")).request(tenant.path("/alerts/export")).build();
+    try (var body = Api.HTTP.send(request, BodyHandlers.ofInputStream()).body()) {
+      controller.operator().delete("/tokens/" + token.at("/id"));
+      assertThatIOException().isThrownBy(() -> body.transferTo(OutputStream.nullOutputStream()));
     }
   }
 
