@@ -99,6 +99,7 @@ final class ExportRoutes {
 
   /** The web server then breaks the connection, so that a part is never taken for the whole. */
   @ExceptionHandler
+  @SuppressWarnings("DoNotCallSuggester")
   void letThrough(CutShort thrown) {
     throw thrown;
   }
