@@ -25,7 +25,7 @@ enum pass_path {
 enum pass_drop_reason {
     PASS_DROP_REASON_RULE = 1, // packets completed the match of a drop or reject rule
     PASS_DROP_REASON_FLOW = 2, // packets came after their flow was dropped
-    PASS_DROP_REASON_DATAGRAM = 3, // fragments repeated part of a dropped datagram
+    PASS_DROP_REASON_DATAGRAM = 3, // fragments had the id of a datagram that was just dropped or completed
     PASS_DROP_REASON_CONFLICT = 4, // packets overlapped earlier ones with other bytes
     PASS_DROP_REASON_UNTRACKED = 5, // TCP packets could not be inspected as part of their stream
     PASS_DROP_REASON_MALFORMED = 6, // frames could not be parsed

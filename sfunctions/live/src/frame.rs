@@ -7,7 +7,7 @@ use pass_protocol::tables::OnFailure;
 use pass_protocol::{DropReason, Judgement, Uninspected};
 use pass_reorder::{Claim, Class, Load, Wait};
 use pass_runtime::{Bank, Payer};
-use pass_soft::Bound;
+use pass_soft::{Bound, Fragment};
 use pass_wire::Offload;
 
 /// What a frame weighs beside its bytes: about its bookkeeping, and about its time.
@@ -27,7 +27,7 @@ pub(crate) struct Frame {
     pub load: Load,
     /// What its credits are for, once it is admitted.
     pub claim: Claim,
-    pub is_fragment: bool,
+    pub fragment: Option<Fragment>,
     /// The target's.
     pub judgement: Judgement,
     /// Its packets that the host is to see, outermost first.

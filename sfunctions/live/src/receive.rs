@@ -98,7 +98,7 @@ impl Intake {
                     claim: Claim::Passage,
                     payer: bank.payer(&ruling),
                     bank: bank.clone(),
-                    is_fragment: ruling.is_fragment,
+                    fragment: ruling.fragment.filter(|_| self.is_inline),
                     bytes,
                     rebuilt,
                     offload,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pass_protocol::tables::OnFailure;
 use pass_protocol::{DropReason, Judgement, Uninspected};
 use pass_reorder::{Claim, Class, Credits, FairQueue, Load, Paces, Reorder, Ticket, Wait};
-use pass_runtime::{DroppedDatagrams, Ledger, Payer};
+use pass_runtime::{Datagrams, Ledger, Payer};
 use pass_soft::Bound;
 use pass_wire::{Offload, refusals};
 
@@ -66,7 +66,7 @@ pub(crate) struct Traffic {
     pub late_verdicts: u64,
     credits: Credits,
     reorder: Reorder<(Arc<Frame>, Class)>,
-    datagrams: DroppedDatagrams,
+    datagrams: Datagrams,
     config: Config,
 }
 
@@ -81,7 +81,7 @@ impl Traffic {
             late_verdicts: 0,
             credits: Credits::new(config.memory),
             reorder: Reorder::default(),
-            datagrams: DroppedDatagrams::default(),
+            datagrams: Datagrams::default(),
             config,
         }
     }
@@ -220,8 +220,8 @@ impl Traffic {
     }
 
     fn book(&mut self, frame: &Frame, mut judgement: Judgement) -> Judgement {
-        if frame.is_fragment {
-            self.datagrams.enforce(frame.load.lane, frame.time, &mut judgement);
+        if let Some(fragment) = &frame.fragment {
+            self.datagrams.enforce(fragment, frame.time, &mut judgement);
         }
         self.ledger.of(frame.payer).book(frame.bytes.len(), judgement);
         judgement

@@ -36,7 +36,7 @@ pass_counters::counters! {
     pub enum DropReason {
         Rule => "drop.rule", "packets completed the match of a drop or reject rule", "";
         Flow => "drop.flow", "packets came after their flow was dropped", "";
-        Datagram => "drop.datagram", "fragments repeated part of a dropped datagram", "";
+        Datagram => "drop.datagram", "fragments had the id of a datagram that was just dropped or completed", "";
         Conflict => "drop.conflict", "packets overlapped earlier ones with other bytes", "";
         Untracked => "drop.untracked", "TCP packets could not be inspected as part of their stream", "";
         Malformed => "drop.malformed", "frames could not be parsed", "";

@@ -12,11 +12,13 @@
 //!
 //! `replay` drives all this from a capture, and `pass-live` from interfaces.
 
+mod audit;
 mod bank;
+mod datagrams;
 mod lane;
 mod ledger;
 mod pipeline;
-mod recent;
+
 mod replay;
 mod report;
 mod worker;
@@ -25,7 +27,9 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use audit::AuditLog;
 pub use bank::{Bank, Plan, catch_all};
+pub use datagrams::Datagrams;
 pub use lane::Lane;
 pub use ledger::{Account, Heirs, Ledger, Payer};
 use pass_arena::{Arena, Pool};
@@ -35,7 +39,6 @@ use pass_rules::AddressSet;
 use pass_soft::Target;
 use pass_track::{Timeouts, Tracker};
 pub use pipeline::{Errand, Pipeline, Share, Task, share_of};
-pub use recent::{AuditLog, DroppedDatagrams};
 pub use replay::{Outputs, Progress};
 pub use report::{Report, Stage, WorkerReport};
 pub use worker::Worker;

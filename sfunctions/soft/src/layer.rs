@@ -25,6 +25,8 @@ pub(crate) struct Judged {
     pub fid: Option<Fid>,
     pub drop: Option<DropReason>,
     pub audited: bool,
+    /// Its entry is, whether or not it would drop this packet.
+    pub is_under_audit: bool,
     /// The payload halves that are to see it.
     pub path: u8,
     pub wants_verdict: bool,
@@ -98,6 +100,7 @@ impl Layer<'_> {
         if let Err(reason) = passed {
             (judged.drop, judged.path) = (Some(reason), 0);
         }
+        judged.is_under_audit = judged.audited;
         judged.audited &= judged.drop.is_some();
     }
 

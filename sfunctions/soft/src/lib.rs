@@ -47,9 +47,20 @@ pub struct Ruling {
     /// The same for both directions of the innermost flow, or for all fragments of a datagram.
     /// Zero for a frame without IP.
     pub lane: u64,
-    pub is_fragment: bool,
+    pub fragment: Option<Fragment>,
     /// The deciding layer.
     pub packet: Option<Packet>,
+}
+
+/// The outermost fragment of a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fragment {
+    pub lane: u64,
+    pub owner: Owner,
+    /// A keyed hash of its source, destination and segment.
+    pub hosts: u64,
+    /// It completes a datagram that could have been dropped.
+    pub completes: bool,
 }
 
 /// A packet on its way to the host.

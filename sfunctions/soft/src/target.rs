@@ -15,7 +15,7 @@ use crate::layer::{Judged, Layer};
 use crate::parse::{Role, key_of, parse, quoted};
 use crate::scopes::{Crossing, Crossings, has_local_source};
 use crate::tables::Posture;
-use crate::{Arrival, Bound, Config, Ruling, Skip, Tables};
+use crate::{Arrival, Bound, Config, Fragment, Ruling, Skip, Tables};
 
 /// How many flows are checked for a timeout with each frame.
 const SWEEP_PER_FRAME: usize = 4;
@@ -98,7 +98,17 @@ impl Target {
         if let Some(fragment) = self.packets.iter().find(|packet| packet.fragment) {
             let id = fragment.fragment_id(bytes.of(fragment));
             let datagram = (fragment.tuple, fragment.segment, fragment.ingress, id);
-            (ruling.is_fragment, ruling.lane) = (true, self.lanes.hash_one(datagram).max(1));
+            ruling.lane = self.lanes.hash_one(datagram).max(1);
+            let is_audited =
+                !self.judged.is_empty() && self.judged.iter().all(|it| it.is_under_audit);
+            ruling.fragment = Some(Fragment {
+                lane: ruling.lane,
+                owner: ruling.owner,
+                hosts: self.lanes.hash_one((fragment.tuple.addresses, fragment.segment)),
+                completes: tables.posture == Posture::Enforce
+                    && !is_audited
+                    && self.packets.iter().any(|packet| packet.rebuilt),
+            });
         }
         ruling
     }

@@ -6,6 +6,7 @@ use pass_arena::View;
 use pass_capture::Record;
 use pass_host::Reply;
 use pass_protocol::Judgement;
+use pass_soft::Fragment;
 
 use crate::{Payer, SHARES};
 
@@ -29,8 +30,8 @@ pub(super) struct Batch {
     /// One for each record, like the next.
     pub judgements: Vec<Judgement>,
     pub payers: Vec<Payer>,
-    /// The records that are fragments, each with its lane.
-    pub fragments: Vec<(usize, u64)>,
+    /// By index of the record.
+    pub fragments: Vec<(usize, Fragment)>,
     /// Lines of EVE.
     pub log: Vec<u8>,
     /// `None` while a share is out with a task.

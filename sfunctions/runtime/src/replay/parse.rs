@@ -50,7 +50,7 @@ impl<'a> Parser<'a> {
             let number = Some(batch.frames_before + u64::from(index) + 1);
             batch.judgements.push(self.audit.judgement_of(&ruling, (bank, number), &mut batch.log));
             batch.payers.push(bank.payer(&ruling));
-            batch.fragments.extend(ruling.is_fragment.then_some((index as usize, ruling.lane)));
+            batch.fragments.extend(ruling.fragment.map(|fragment| (index as usize, fragment)));
             for bound in &self.to_host {
                 let tuple = &bound.packet.tuple;
                 self.unseen_home

@@ -8,7 +8,7 @@ use pass_ids::{Committer, Inspected};
 
 use super::Outputs;
 use super::batch::Batch;
-use crate::{Bank, DroppedDatagrams, Error, Ledger, SHARES};
+use crate::{Bank, Datagrams, Error, Ledger, SHARES};
 
 const ETHERNET: u32 = 1;
 
@@ -18,7 +18,7 @@ pub(super) struct Releaser<'a> {
     pub committer: Committer,
     pub ledger: Ledger,
     pub function_alerts: u64,
-    datagrams: DroppedDatagrams,
+    datagrams: Datagrams,
     bank: &'a Bank,
     eve: Sink<'a>,
     /// Until the first frame says which link type the file has.
@@ -35,7 +35,7 @@ impl<'a> Releaser<'a> {
             committer: Committer::new(),
             ledger: Ledger::default(),
             function_alerts: 0,
-            datagrams: DroppedDatagrams::default(),
+            datagrams: Datagrams::default(),
             bank,
             eve: outputs.eve,
             unopened: outputs.forwarded.map(|sink| sink as Sink<'a>),
@@ -88,8 +88,12 @@ impl<'a> Releaser<'a> {
     }
 
     fn settle(&mut self, batch: &mut Batch) {
-        for (frame, lane) in batch.fragments.drain(..) {
-            self.datagrams.enforce(lane, batch.records[frame].time, &mut batch.judgements[frame]);
+        for (frame, fragment) in batch.fragments.drain(..) {
+            self.datagrams.enforce(
+                &fragment,
+                batch.records[frame].time,
+                &mut batch.judgements[frame],
+            );
         }
         let mut frames = batch.records.iter().zip(&batch.judgements);
         for run in batch.payers.chunk_by(PartialEq::eq) {

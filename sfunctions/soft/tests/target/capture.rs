@@ -104,7 +104,7 @@ fn a_datagram_between_two_tenants_is_put_together_for_each() {
     let mut whole = Vec::new();
     for fragment in udp("10.1.0.1", "10.2.0.1").payload([0; 40]).fragments(1, 16) {
         for port in [Inside, Outside] {
-            assert!(device.judge(Some(port), &fragment).is_fragment);
+            assert!(device.judge(Some(port), &fragment).fragment.is_some());
             whole.extend(
                 device.to_host.iter().filter(|it| it.packet.rebuilt).map(|it| it.owner.tenant),
             );

@@ -139,7 +139,9 @@ fn no_syn_reaches_a_denied_port_except_to_meet_one_from_there() {
 fn rulings_and_evictions_follow_from_the_frames_alone() {
     let [first, second] = [(); 2].map(|()| {
         let mut seen = Vec::new();
-        run(7, false, |device, it| seen.push((Ruling { lane: 0, ..it }, device.to_host.clone())));
+        run(7, false, |device, it| {
+            seen.push((Ruling { lane: 0, fragment: None, ..it }, device.to_host.clone()))
+        });
         seen
     });
     assert!(first == second);
