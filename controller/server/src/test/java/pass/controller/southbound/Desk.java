@@ -79,7 +79,7 @@ record Desk(TestController controller) {
   private static String told(Frame part) {
     String what = (part.group().operation() + " " + part.group().type()).toLowerCase(Locale.ROOT);
     String name = Json.parse(part.body()).path("name").asString("");
-    return name.isEmpty() ? what.replace(" settings", "") : what + " " + name;
+    return (what + " " + name).strip().replaceFirst("^(clear|keep) settings", "$1");
   }
 
   static void assertRefused(String code, ThrowingCallable call) {

@@ -135,7 +135,8 @@ class RolloutTest {
     }
     try (Peer again = device.hello("another history", had)) {
       assertThat(told(again.nextGroup()))
-          .containsExactly("clear", "put tenant " + tenant.name(), "put policy new");
+          .containsExactly(
+              "clear", "put settings", "put tenant " + tenant.name(), "put policy new");
       assertThat(desk.rollout().status(tenant.uid()).get(0).applied()).isZero();
     }
   }
@@ -203,7 +204,8 @@ class RolloutTest {
     controller.bean(Follower.class).reach(desk.desired().revision());
     try (var namesake = TestDevice.enrol(controller, device.name());
         Peer again = namesake.hello(0)) {
-      assertThat(told(again.nextGroup())).containsExactly("clear", "put tenant " + tenant.name());
+      assertThat(told(again.nextGroup()))
+          .containsExactly("clear", "put settings", "put tenant " + tenant.name());
     }
   }
 
