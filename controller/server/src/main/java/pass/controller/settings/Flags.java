@@ -27,14 +27,14 @@ public final class Flags {
       paramLabel = "HOST:PORT",
       converter = HostAndPort.class,
       description = "Where to serve the API (127.0.0.1:8080).")
-  public InetSocketAddress listen = new InetSocketAddress("127.0.0.1", 8080);
+  public InetSocketAddress listen = new HostAndPort().convert("127.0.0.1:8080");
 
   @Option(
       names = "--southbound",
       paramLabel = "HOST:PORT",
       converter = HostAndPort.class,
       description = "Where agents connect (127.0.0.1:7443).")
-  public InetSocketAddress southbound = new InetSocketAddress("127.0.0.1", 7443);
+  public InetSocketAddress southbound = new HostAndPort().convert("127.0.0.1:7443");
 
   @Option(
       names = "--database",

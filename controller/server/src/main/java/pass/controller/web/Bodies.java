@@ -14,7 +14,6 @@ import java.util.TreeSet;
 import org.springframework.http.HttpStatus;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.TokenStreamLocation;
-import tools.jackson.databind.DatabindException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.exc.MismatchedInputException;
 import tools.jackson.databind.exc.UnrecognizedPropertyException;
@@ -66,7 +65,7 @@ public final class Bodies {
         throw problem;
       }
       String pointer = "";
-      for (DatabindException.Reference step : e.getPath()) {
+      for (JacksonException.Reference step : e.getPath()) {
         String name = step.getPropertyName();
         pointer = Json.pointer(pointer, name == null ? String.valueOf(step.getIndex()) : name);
       }
