@@ -1,7 +1,8 @@
 """An engine with only a control socket, which keeps to protocol/control.md and fails on demand.
 
 In the folder $FAKE_FOLDER it appends each request to `requests`, and obeys `fault`, once: a file of
-{"op": ..., "do": "refuse" | "die" | "hold"}. A held request goes on when `release` appears.
+{"op": ..., "do": "refuse" | "die" | "hold" | "late"}. A held request goes on when `release` appears,
+and a late one after the slow compile that this ends.
 A rule file with the word "slow" compiles only once `release` appears, a category "unknown" is
 refused, and the file `stats`, if there is one, has its counters.
 With the argument `function` it is an outside function of that engine.
@@ -23,7 +24,9 @@ from typing import Any, BinaryIO
 
 Json = dict[str, Any]
 FOLDER = Path(os.environ["FAKE_FOLDER"])
-EMPTY: Json = {"epoch": 0, "device": {}, "tenants": {}, "entries": {}, "ruleSets": {}}
+DEVICE: Json = {"linkControl": "allow", "otherFrames": "allow", "variables": {}}
+EMPTY: Json = {"epoch": 0, "device": DEVICE, "tenants": {}, "entries": {}, "ruleSets": {}}
+SLOW_COMPILE_ENDED = threading.Event()
 
 
 class RefusedError(Exception):
@@ -53,6 +56,8 @@ def obey_fault(op: str) -> None:
     if fault["do"] == "die":
         os._exit(3)
     await_release()
+    if fault["do"] == "late":
+        SLOW_COMPILE_ENDED.wait()
 
 
 class Engine:
@@ -86,6 +91,8 @@ class Engine:
         if rejected and (request["strict"] or len(rejected) == len(lines)):
             raise RefusedError(rejected[0])
         self.compiled.add(request["digest"])
+        if "slow" in lines:
+            SLOW_COMPILE_ENDED.set()
         return {"loaded": len(lines) - len(rejected), "rejected": rejected}
 
     def prepare(self, request: Json) -> Json:

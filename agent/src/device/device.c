@@ -304,6 +304,8 @@ static bool serve(Device *device, const Sources *sources, const EngineOptions *e
 bool device_run(const char *state_path, const Sources *sources, const UplinkOptions *uplink,
                 const EngineOptions *engine) {
     signal(SIGPIPE, SIG_IGN);
+    // A limit on the size of files is then no worse than a full disk.
+    signal(SIGXFSZ, SIG_IGN);
     // Until the loop takes it over. The files are about to be read anyway.
     signal(SIGHUP, SIG_IGN);
     jobs_prepare();

@@ -103,32 +103,25 @@ static bool drop_newest(Spool *spool, json_int_t tenant, json_int_t bytes, json_
            spool_count_drops(spool, tenant, count, error);
 }
 
-static json_int_t total_bytes(Spool *spool) {
-    sqlite3_stmt *query =
-        database_statement(&spool->database, "SELECT sum(bytes) FROM shares", NULL);
-    json_int_t bytes = sqlite3_step(query) == SQLITE_ROW ? sqlite3_column_int64(query, 0) : 0;
+static json_int_t select_number(Spool *spool, const char *sql) {
+    sqlite3_stmt *query = database_statement(&spool->database, sql, NULL);
+    json_int_t number = sqlite3_step(query) == SQLITE_ROW ? sqlite3_column_int64(query, 0) : 0;
     sqlite3_finalize(query);
-    return bytes;
+    return number;
 }
 
-bool spool_trim(Spool *spool, json_int_t after, json_int_t most_bytes, json_int_t sent,
-                Error *error) {
+bool spool_trim(Spool *spool, json_int_t after, json_int_t most_bytes, json_int_t sent, Error *error) {
     bool ok = run(spool, ACCOUNT("", "WHERE number > ?1"), after, 0, error);
-    for (json_int_t excess; ok && (excess = total_bytes(spool) - most_bytes) > 0;) {
-        sqlite3_stmt *largest = with_numbers(
-            spool,
-            "SELECT tenant, bytes FROM shares WHERE EXISTS (SELECT 1 FROM alerts WHERE "
-            "alerts.tenant = shares.tenant AND number > ?1) ORDER BY bytes DESC LIMIT 2",
-            sent, 0);
+    for (json_int_t excess; ok && (excess = select_number(spool, "SELECT sum(bytes) FROM shares") - most_bytes) > 0;) {
+        json_int_t share = most_bytes / MAX(1, select_number(spool, "SELECT count(*) FROM shares"));
+        sqlite3_stmt *largest = with_numbers(spool, "SELECT tenant, bytes FROM shares WHERE bytes > ?2 AND EXISTS (SELECT 1 FROM alerts WHERE alerts.tenant = shares.tenant AND number > ?1) ORDER BY bytes DESC LIMIT 2", sent, share);
         bool has_any = sqlite3_step(largest) == SQLITE_ROW;
-        json_int_t tenant = sqlite3_column_int64(largest, 0),
-                   lead = sqlite3_column_int64(largest, 1);
-        if (has_any && sqlite3_step(largest) == SQLITE_ROW)
-            lead -= sqlite3_column_int64(largest, 1);
+        json_int_t tenant = sqlite3_column_int64(largest, 0), bytes = sqlite3_column_int64(largest, 1);
+        json_int_t second = has_any && sqlite3_step(largest) == SQLITE_ROW ? sqlite3_column_int64(largest, 1) : share;
         sqlite3_finalize(largest);
         if (!has_any)
             break;
-        ok = drop_newest(spool, tenant, MIN(excess, lead), sent, error);
+        ok = drop_newest(spool, tenant, MIN(excess, bytes - second), sent, error);
     }
     return ok;
 }

@@ -1,0 +1,209 @@
+"""Alerts and counters reach the controller exactly once."""
+
+import json
+import os
+import random
+import resource
+import shutil
+import signal
+from collections import Counter
+
+import pytest
+
+from tests.agent.controller import EVERYTHING, NOTHING, delete
+from tests.agent.rig import kill
+from tests.agent.site import ALLOW, policy, site_fixture, tenant  # noqa: F401
+from tests.command_line import write
+
+
+def alerts(marks, owner=None, padding=0):
+    """`owner` is a tenant of the engine's tables."""
+    own = {"tenant": owner["name"], "generation": owner["generation"]} if owner else {}
+    events = ({"event_type": "alert", "mark": n, "x": "x" * padding, "pass": own} for n in marks)
+    return "".join(json.dumps(event) + "\n" for event in events)
+
+
+def log(site, text, name="eve.json"):
+    (site.state / "log").mkdir(exist_ok=True)
+    with (site.state / "log" / name).open("ab") as file:
+        file.write(text if isinstance(text, bytes) else text.encode())
+
+
+def collect(peer, last):
+    """Stores alerts up to the one with that mark. Returns the marks, each with its tenant."""
+    got = []
+    while not got or got[-1][0] != last:
+        batch = peer.expect("alerts")["alerts"]
+        got += [(alert["event"]["mark"], alert.get("tenant")) for alert in batch]
+        peer.send("stored", number=batch[-1]["number"])
+    return got
+
+
+def marks(peer, last):
+    return [mark for mark, _ in collect(peer, last)]
+
+
+def tally(peer, totals, **wanted):
+    """Counts deltas until the device's own counters are as wanted."""
+    while any(totals[None, None, name] < count for name, count in wanted.items()):
+        deltas = peer.expect("deltas")
+        for row in deltas["counters"]:
+            for name, growth in row["add"].items():
+                totals[row.get("tenant"), row.get("policy"), name] += growth
+        peer.send("counted", number=deltas["number"])
+    return totals
+
+
+def test_only_whole_and_sound_alerts_are_sent_and_the_rest_are_counted(site):
+    peer = site.join()
+    deep = '{"event_type": "alert", "a": ' + "[" * 29 + "]" * 29 + "}\n"
+    log(site, alerts([1]) + '{"event_type": "drop"}\n' + deep + alerts([0], padding=3 << 20))
+    log(site, b'{"event_type": "alert", "a": "\xff"}\n' + (alerts([2]) + alerts([3])[:9]).encode())
+    assert marks(peer, 2) == [1, 2]
+    log(site, alerts([3])[9:])
+    assert marks(peer, 3) == [3]
+    assert tally(peer, Counter(), **{"spool.dropped": 3})[None, None, "spool.dropped"] == 3
+
+
+def test_a_deleted_tenants_alerts_do_not_go_to_its_successor(site):
+    peer = site.join(tenant("a", 1))
+    old = site.tenants()["a"]
+    assert peer.change(2, delete("tenant", name="a")) == peer.change(3, tenant("a", 2)) == {}
+    new = site.tenants()["a"]
+    assert new["id"] == old["id"]
+    kill(site.agent)
+    log(site, alerts([1], old) + alerts([2], new) + alerts([3], new | {"generation": 99}))
+    site.run()
+    peer = site.controller.greet()
+    assert [alert.get("tenant") for alert in peer.expect("alerts")["alerts"]] == [1, 2, None]
+
+    # Another controller has other tenants under those uids.
+    peer.close()
+    peer = site.controller.greet(history="other")
+    assert peer.change(1, EVERYTHING, ALLOW, tenant("a", 2)) == {}
+    log(site, alerts([4], new) + alerts([5], site.tenants()["a"]))
+    assert collect(peer, 5) == [(1, None), (2, None), (3, None), (4, None), (5, 2)]
+
+
+@pytest.mark.parametrize("is_away", [False, True])
+@pytest.mark.parametrize("way", ["rename", "copy", "truncate"])
+def test_the_log_is_followed_through_rotation(site, way, is_away):
+    peer = site.join()
+    eve = site.state / "log/eve.json"
+    log(site, alerts([1, 2]))
+    assert marks(peer, 2) == [1, 2]
+    site.agent.signal(signal.SIGKILL if is_away else signal.SIGSTOP)
+    if way == "rename":
+        eve.rename(eve.with_name("eve.json.1"))
+        eve.touch()
+        log(site, alerts([3]), "eve.json.1")
+    elif way == "copy":
+        log(site, alerts([3]))
+        shutil.copy(eve, eve.with_name("eve.json.1"))
+    os.truncate(eve, 0)
+    log(site, alerts(range(3 if way == "truncate" else 4, 10)))
+    if is_away:
+        site.agent.wait()
+        site.run()
+        peer = site.controller.greet(stored=2)
+    else:
+        site.agent.signal(signal.SIGCONT)
+    assert marks(peer, 9) == list(range(3, 10))
+
+
+def test_kills_neither_lose_nor_double_an_alert(site):
+    dice = random.Random(1)
+    peer = site.join()
+    stored, got, logged = 0, [], 0
+    for _ in range(6):
+        log(site, alerts(range(logged, logged := logged + 6000), padding=200))
+        for _ in range(dice.randint(1, 4)):
+            batch = peer.expect("alerts")["alerts"]
+            assert batch[0]["number"] > stored and len(batch) <= 1000
+            stored = batch[-1]["number"]
+            got += [alert["event"]["mark"] for alert in batch]
+            if dice.random() < 0.5:
+                peer.send("stored", number=stored)
+        kill(site.agent)
+        site.run()
+        peer = site.controller.greet(stored=stored)
+    assert got + marks(peer, logged - 1) == list(range(logged))
+
+
+def test_a_flood_fills_only_its_own_share_of_the_spool(site):
+    peer = site.join(tenant("loud", 1), tenant("quiet", 2), options=("--spool-size", "1M"))
+    peer.close()
+    site.agent.await_output("lost the controller")
+    loud, quiet = site.tenants()["loud"], site.tenants()["quiet"]
+    for start in range(0, 20_000, 1000):
+        log(site, alerts(range(start, start + 990), loud, padding=400))
+        log(site, alerts(range(start + 990, start + 1000), quiet, padding=400))
+    peer = site.controller.greet()
+    got = Counter(owner for _, owner in collect(peer, 19_999))
+    totals = tally(peer, Counter(), **{"spool.dropped": 20_000 - got.total()})
+    assert got[2] == 200 and got[1] + totals[1, None, "spool.dropped"] == 19_800
+    assert (site.state / "spool.db").stat().st_size < 3 << 20
+
+
+def test_alerts_wait_in_the_log_while_the_disk_is_full(site):
+    peer = site.join()
+    limits = resource.prlimit(site.agent.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(site.agent.pid, resource.RLIMIT_FSIZE, (4096, limits[1]))
+    log(site, alerts(range(100)))
+    site.agent.await_output("have to wait")
+    resource.prlimit(site.agent.pid, resource.RLIMIT_FSIZE, limits)
+    assert marks(peer, 99) == list(range(100))
+
+
+def count(site, device, own, web):
+    """Sets the engine's counters."""
+    account = {"packets": web, "dropped": {"drop.rule": 1}, "audited": {"drop.pfw": 1}}
+    policies = [{"tenant": "a", "policy": "web", **account}]
+    stats = {"packets": device, "tenants": {"a": {"packets": own}}, "policies": policies}
+    write(site.folder / "draft", json.dumps(stats)).rename(site.folder / "stats")
+
+
+def test_counters_are_summed_across_restarts_and_deletions(site):
+    count(site, 0, 0, 0)
+    peer = site.join(tenant("a", 1), policy("a", "web"))
+    totals = Counter()
+
+    def sums(device):
+        tally(peer, totals, packets=device)
+        keys = (None, None), (1, None), (2, None), (1, "web")
+        return [totals[*key, "packets"] for key in keys]
+
+    count(site, 10, 8, 5)
+    assert sums(10) == [10, 8, 0, 5]
+    assert totals[1, "web", "drop.rule"] == totals[1, "web", "audited.drop.pfw"] == 1
+
+    # A new engine has counted as much again.
+    os.kill(site.pid(), signal.SIGKILL)
+    assert sums(20) == [20, 16, 0, 10]
+
+    assert peer.change(2, delete("policy", tenant="a", name="web")) == {}
+    assert peer.change(3, policy("a", "web")) == {}
+    count(site, 16, 14, 6)
+    assert sums(26) == [26, 22, 0, 16]
+
+    count(site, 16, 0, 0)
+    assert peer.change(4, tenant("a", 2)) == {}
+    count(site, 46, 30, 0)
+    assert sums(56) == [56, 22, 30, 16]
+
+
+def test_deltas_are_repeated_unchanged_until_they_are_counted(site):
+    count(site, 10, 0, 0)
+    peer = site.join()
+    while not (first := peer.expect("deltas"))["counters"]:
+        peer.send("counted", number=first["number"])
+    assert {"entries", "spool_bytes", "worker_busy_seconds"} <= set(first["gauges"])
+    count(site, 15, 0, 0)
+    kill(site.agent)
+    site.run()
+    peer = site.controller.greet(counted=first["number"] - 1)
+    assert peer.change(1, NOTHING) == {} and peer.expect("deltas") == first
+    kill(site.agent)
+    site.run()
+    second = site.controller.greet(counted=first["number"]).expect("deltas")
+    assert (second["number"], second["counters"]) == (first["number"] + 1, [{"add": {"packets": 5}}])
