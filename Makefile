@@ -6,7 +6,7 @@ export CARGO_TARGET_DIR PASS_CACHE_DIR
 # scripts/setup links Debian's Rust here when the one on the PATH is too old.
 CARGO := cd sfunctions && PATH="$(CURDIR)/build/toolchain:$$PATH" cargo
 AGENT := $(MAKE) --no-print-directory -C agent -j$(shell nproc)
-AGENT_TESTS := tests/test_agent_compile.py tests/test_agent_device.py
+AGENT_TESTS := $(filter-out %_engine.py,$(wildcard tests/test_agent_*.py))
 MAVEN := cd controller && mvn --batch-mode -Dorg.slf4j.simpleLogger.defaultLogLevel=warn
 CONTROLLER_SOURCES := $(shell find controller -name target -prune -o -name test -prune -o -type f -print)
 VENV := build/venv/bin

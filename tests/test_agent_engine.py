@@ -4,14 +4,20 @@ import json
 import os
 import random
 import signal
+from contextlib import closing
 
 import pytest
 
+from demo.engine import PROGRAM
+from tests.agent.authority import Authority
+from tests.agent.controller import EVERYTHING, Controller
 from tests.agent.rig import run
+from tests.agent.site import ALLOW, policy, tenant
 from tests.command_line import DATAGRAM, rule, write
-from tests.live.device import Agent
-from tests.live.lab import Lab, lack
-from tests.live.policies import DROP_MARKER, INSPECT_ALL
+from tests.live import traffic
+from tests.live.device import AGENT, INLINE, Agent
+from tests.live.lab import NEIGHBOUR, SERVER, Lab, lack
+from tests.live.policies import DROP_MARKER, INSPECT_ALL, MARKER, PATIENT
 from tests.live.process import eventually
 
 VALUES = {
@@ -63,3 +69,39 @@ def test_a_new_engine_finds_its_rules_compiled_though_the_state_folder_is_privat
             lambda: (now := agent.status())["live"] and now["engine"]["pid"] != first, "an engine"
         )
         assert agent.count("databases", "cached") > agent.count("databases", "compiled") == 0
+
+
+def test_a_controllers_tenants_get_their_own_refusals_alerts_and_counters():
+    if reason := lack():
+        pytest.skip(reason)
+    with Lab() as lab:
+        lab.device.ip("link set lo up")
+        authority = Authority(lab.folder / "authority")
+        with lab.device.entered():
+            controller = Controller(authority)
+        uplink = "--controller", controller.address, "--enrol-token", controller.token
+        files = "--state", lab.folder / "state", "--engine", PROGRAM
+        lab.device.start(AGENT, *uplink, *INLINE, *files, *PATIENT)
+        with closing(controller):
+            controller.enrol()
+            peer = controller.greet()
+            rules = peer.rule_set("default", {"local.rules": DROP_MARKER})
+            tenants = tenant("a", 11, scope=SERVER), tenant("b", 12, scope=NEIGHBOUR)
+            bad = policy("b", "x", {"function": "ids", "categories": "nonesuch"})
+            errors = peer.change(
+                1, EVERYTHING, ALLOW, rules, *tenants, policy("a", "x", "ids"), bad
+            )
+            assert list(errors) == ["b"] and "nonesuch" in errors["b"]
+
+            ends = traffic.udp(lab, 9)
+            ends.client.send(MARKER)
+            ends.deliver()
+            [alert] = peer.expect("alerts")["alerts"]
+            assert (alert["tenant"], alert["event"]["alert"]["action"]) == (11, "blocked")
+
+            def has_the_drop(deltas):
+                peer.send("counted", number=deltas["number"])
+                rows = [row for row in deltas["counters"] if row["add"].get("drop.rule") == 1]
+                return (11, "x") in [(row.get("tenant"), row.get("policy")) for row in rows]
+
+            peer.expect("deltas", has_the_drop)

@@ -206,4 +206,7 @@ def test_deltas_are_repeated_unchanged_until_they_are_counted(site):
     kill(site.agent)
     site.run()
     second = site.controller.greet(counted=first["number"]).expect("deltas")
-    assert (second["number"], second["counters"]) == (first["number"] + 1, [{"add": {"packets": 5}}])
+    assert (second["number"], second["counters"]) == (
+        first["number"] + 1,
+        [{"add": {"packets": 5}}],
+    )

@@ -55,7 +55,7 @@ Wanted random_wanted(void) {
 }
 
 int main(void) {
-    int failures =
-        test_ranges() + test_policy() + test_rule_table() + test_store() + test_options();
+    int failures = test_ranges() + test_policy() + test_rule_table() + test_store() +
+                   test_options() + test_uplink() + test_follower() + test_spool();
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }

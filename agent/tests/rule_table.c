@@ -56,6 +56,11 @@ static void check_change(const Tables *old, const Tables *new) {
         assert_int_equal(!bank[fid], !tables_find(new->entries, "fid", fid));
     json_array_foreach (new->entries, i, item)
         assert_true(json_equal(bank[number_at(item, "fid")], item));
+    Tables changed = tables_changed(old, change, new->epoch);
+    assert_true(json_equal(changed.entries, new->entries) &&
+                json_equal(changed.tenants, new->tenants) &&
+                json_equal(changed.device, new->device));
+    tables_free(&changed);
     json_decref(change);
 }
 

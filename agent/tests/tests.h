@@ -17,6 +17,9 @@ int test_policy(void);
 int test_rule_table(void);
 int test_store(void);
 int test_options(void);
+int test_uplink(void);
+int test_follower(void);
+int test_spool(void);
 
 // How many seeds a property is tried with: $PASS_SEEDS, if it is set.
 unsigned seeds(void);

@@ -1,8 +1,8 @@
 """An engine with only a control socket, which keeps to protocol/control.md and fails on demand.
 
 In the folder $FAKE_FOLDER it appends each request to `requests`, and obeys `fault`, once: a file of
-{"op": ..., "do": "refuse" | "die" | "hold" | "late"}. A held request goes on when `release` appears,
-and a late one after the slow compile that this ends.
+{"op": ..., "do": "refuse" | "die" | "hold" | "late"}. A held request goes on when `release`
+appears, and a late one after the slow compile that this ends.
 A rule file with the word "slow" compiles only once `release` appears, a category "unknown" is
 refused, and the file `stats`, if there is one, has its counters.
 With the argument `function` it is an outside function of that engine.

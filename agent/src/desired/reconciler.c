@@ -8,9 +8,6 @@
 #include "desired/record.h"
 #include "desired/staging.h"
 
-// How long a run may compile small rule sets, which is how long a policy may have to wait.
-enum { STAGING_BUDGET_MS = 50 };
-
 News news_new(void) {
     return (News){json_array(), json_object(), json_object(), .unawaited = json_object()};
 }
@@ -231,10 +228,10 @@ static bool has_set(const Units *units, SetStage first, SetStage last) {
 }
 
 // Returns whether another run would get further.
-static bool reconcile(Reconciler *reconciler, Update *update, bool is_in_haste) {
+static bool reconcile(Reconciler *reconciler, Update *update) {
     Units *units = &reconciler->units;
     follow_audit(reconciler);
-    staging_advance(units, update, is_in_haste ? 0 : STAGING_BUDGET_MS);
+    staging_advance(units, update, &reconciler->is_awaited);
     if (reconciler->updater->engine.socket < 0)
         return update->outcome.is_live = false;
     // The first tables open the wire, so no tenant's may be missing from them.
@@ -291,7 +288,7 @@ Outcome reconciler_run(Reconciler *reconciler, const News *news, Progress *progr
     if (update.outcome.is_live && updater_has_expired(updater->next_expiry))
         lapse(reconciler, &update);
     if (has_target && updater->engine.socket >= 0 && !reconciler->awaits_group)
-        has_more = reconcile(reconciler, &update, json_array_size(news->groups) > 0);
+        has_more = reconcile(reconciler, &update);
     if (news->is_idle && reconciler->may_prune)
         prune(reconciler);
     if (news->is_idle)

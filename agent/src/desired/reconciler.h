@@ -7,6 +7,8 @@
 // A run blocks, on a worker thread; meanwhile nobody else touches the Reconciler or its Updater.
 #pragma once
 
+#include <stdatomic.h>
+
 #include "desired/uids.h"
 #include "desired/units.h"
 #include "update/update.h"
@@ -35,6 +37,7 @@ typedef struct {
 
 typedef struct {
     Updater *updater;
+    atomic_bool is_awaited; // a group has come; the one member that the loop may set during a run
     Units units;
     Uids uids;
     json_t *catalogue;

@@ -5,7 +5,7 @@
 
 #include "update/rule_sets.h"
 
-enum { MOST_SMALL_BYTES = 16 << 10 };
+enum { MOST_SMALL_BYTES = 16 << 10, BATCH_MS = 1000 };
 
 // As TAILQ_FOREACH, but the unit may be settled.
 #define EACH_DUE_SET(unit, units)                                                                  \
@@ -63,15 +63,15 @@ static void compile(Units *units, Unit *unit, Update *update) {
         units_settle(units, unit, error.text);
 }
 
-void staging_advance(Units *units, Update *update, unsigned budget_ms) {
-    uint64_t end = uv_hrtime() + (uint64_t)budget_ms * 1000000;
+void staging_advance(Units *units, Update *update, const atomic_bool *is_awaited) {
+    uint64_t end = uv_hrtime() + (uint64_t)BATCH_MS * 1000000;
     bool has_time = true;
     EACH_DUE_SET (unit, units) {
         if (unit->stage == SET_UNSEEN)
             unit->stage = look_for(unit, update);
         if (unit->stage == SET_SMALL && has_time) {
             compile(units, unit, update);
-            has_time = uv_hrtime() < end && update->updater->engine.socket >= 0;
+            has_time = !*is_awaited && uv_hrtime() < end && update->updater->engine.socket >= 0;
         }
     }
 }

@@ -2,6 +2,8 @@
 // others are left for the uplink to fetch or to compile, so that they hold up no policy.
 #pragma once
 
+#include <stdatomic.h>
+
 #include "desired/units.h"
 #include "update/steps.h"
 
@@ -9,8 +11,9 @@
 void staging_note_fetched(Units *units, json_t *results);
 void staging_note_compiled(Units *units, json_t *results);
 
-// Compiles at least one small set, and more until the time is up.
-void staging_advance(Units *units, Update *update, unsigned budget_ms);
+// Compiles at least one small set. It goes on for a while, so that many share a flip, but only
+// until `is_awaited` says that a policy waits.
+void staging_advance(Units *units, Update *update, const atomic_bool *is_awaited);
 // The engine forgets at each flip the sets that no table names. If `refusal` is about one of
 // those, they are staged again.
 bool staging_was_forgotten(Units *units, const char *refusal);

@@ -110,14 +110,23 @@ static json_int_t select_number(Spool *spool, const char *sql) {
     return number;
 }
 
-bool spool_trim(Spool *spool, json_int_t after, json_int_t most_bytes, json_int_t sent, Error *error) {
+bool spool_trim(Spool *spool, json_int_t after, json_int_t most_bytes, json_int_t sent,
+                Error *error) {
     bool ok = run(spool, ACCOUNT("", "WHERE number > ?1"), after, 0, error);
-    for (json_int_t excess; ok && (excess = select_number(spool, "SELECT sum(bytes) FROM shares") - most_bytes) > 0;) {
+    for (json_int_t excess;
+         ok && (excess = select_number(spool, "SELECT sum(bytes) FROM shares") - most_bytes) > 0;) {
         json_int_t share = most_bytes / MAX(1, select_number(spool, "SELECT count(*) FROM shares"));
-        sqlite3_stmt *largest = with_numbers(spool, "SELECT tenant, bytes FROM shares WHERE bytes > ?2 AND EXISTS (SELECT 1 FROM alerts WHERE alerts.tenant = shares.tenant AND number > ?1) ORDER BY bytes DESC LIMIT 2", sent, share);
+        sqlite3_stmt *largest = with_numbers(
+            spool,
+            "SELECT tenant, bytes FROM shares WHERE bytes > ?2 AND EXISTS (SELECT 1 FROM alerts "
+            "WHERE alerts.tenant = shares.tenant AND number > ?1) ORDER BY bytes DESC LIMIT 2",
+            sent, share);
         bool has_any = sqlite3_step(largest) == SQLITE_ROW;
-        json_int_t tenant = sqlite3_column_int64(largest, 0), bytes = sqlite3_column_int64(largest, 1);
-        json_int_t second = has_any && sqlite3_step(largest) == SQLITE_ROW ? sqlite3_column_int64(largest, 1) : share;
+        json_int_t tenant = sqlite3_column_int64(largest, 0),
+                   bytes = sqlite3_column_int64(largest, 1);
+        json_int_t second = has_any && sqlite3_step(largest) == SQLITE_ROW
+                                ? sqlite3_column_int64(largest, 1)
+                                : share;
         sqlite3_finalize(largest);
         if (!has_any)
             break;

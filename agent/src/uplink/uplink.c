@@ -81,6 +81,7 @@ static bool take_part(Uplink *uplink, const struct pass_frame *frame, Error *err
                                     (json_int_t)frame->part.id, "session",
                                     (json_int_t)uplink->session.number, "parts", uplink->parts));
     uplink->parts = json_array();
+    uplink->reconciler.is_awaited = true;
     uplink->on_news(uplink->owner);
     return true;
 }
@@ -183,6 +184,7 @@ bool uplink_wants_update(const Uplink *uplink) {
 void uplink_begin_update(Uplink *uplink, bool must_ask) {
     uplink->run.news = uplink->news;
     uplink->run.news.must_ask = must_ask;
+    uplink->reconciler.is_awaited = json_array_size(uplink->news.groups) > 0;
     uplink->news = news_new();
     supervisor_list_settled(uplink->supervisor, FUNCTION_PATIENCE_MS, uplink->run.news.unawaited);
 }
