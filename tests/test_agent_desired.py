@@ -43,6 +43,23 @@ def test_a_new_tenant_of_an_old_name_inherits_nothing(site):
     assert peer.change(2, policy("a", "new"), tenant("a", 2)) == {}
     assert list(site.entries()) == ["a/new"]
     assert site.tenants()["a"]["generation"] > old["generation"]
+    assert list(peer.change(3, tenant("a", 3), policy("a", "new", "dlp"))) == ["a"]
+    assert not site.tenants()
+    assert peer.change(4, policy("a", "new")) == {} and list(site.entries()) == ["a/new"]
+
+
+def test_a_tenant_cannot_name_anothers_rules(site):
+    peer = site.join(tenant("a", 1), tenant("b", 2))
+    theirs = {"function": "ids", "ruleSet": "tenant.1"}
+    errors = peer.change(2, peer.rule_set("tenant.1", RULES), policy("b", "x", theirs))
+    assert errors == {"b": 'this device has no rule set "tenant.1"'}
+
+
+@pytest.mark.parametrize("padding", [0, 20_000])
+def test_a_rule_set_that_kills_the_engine_is_given_up(site, padding):
+    peer = site.join()
+    errors = peer.change(2, peer.rule_set("et", {"a.rules": "fatal\n" + "#" * padding}))
+    assert "fails each time" in errors[None] and len(site.requests("rules")) == 3
 
 
 def test_revisions_that_wait_are_applied_as_one(site):

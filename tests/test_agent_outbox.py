@@ -6,7 +6,10 @@ import random
 import resource
 import shutil
 import signal
+import sqlite3
 from collections import Counter
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -153,6 +156,34 @@ def test_alerts_wait_in_the_log_while_the_disk_is_full(site):
     site.agent.await_output("have to wait")
     resource.prlimit(site.agent.pid, resource.RLIMIT_FSIZE, limits)
     assert marks(peer, 99) == list(range(100))
+
+
+def test_a_damaged_spool_is_set_aside(site):
+    old = site.join().hello["spool"]
+    assert site.agent.stop() == 0
+    write(site.state / "spool.db", "rubbish" * 1000)
+    site.run().await_output("ready:")
+    peer = site.controller.greet()
+    log(site, alerts([1]))
+    assert marks(peer, 1) == [1] and peer.hello["spool"] != old
+    assert (site.state / "spool.db.damaged").exists()
+
+
+def test_a_state_and_a_spool_of_format_1_are_taken_up(site):
+    site.state.mkdir()
+    for name, fixture in ("state", "controller"), ("spool", "spool"):
+        with closing(sqlite3.connect(site.state / f"{name}.db")) as database:
+            script = Path(__file__).with_name("agent") / f"format-1-{fixture}.sql"
+            database.executescript(script.read_text())
+    site.run("--enrol-token", site.controller.token).await_output("ready:")
+    assert sorted(site.entries()) == ["/block", "a/web"] and len(site.running()["ruleSets"]) == 1
+    site.controller.enrol()
+    peer = site.controller.greet()
+    assert (peer.hello["history"], peer.hello["revision"]) == ("h", 2)
+    assert peer.change(3, policy("a", "more")) == {} and len(site.entries()) == 3
+    log(site, alerts([2], site.tenants()["a"]))
+    assert collect(peer, 2) == [(1, 5), (2, 5)]
+    assert tally(peer, Counter(), packets=10)[5, "web", "packets"] == 5
 
 
 def count(site, device, own, web):

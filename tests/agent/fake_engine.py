@@ -3,8 +3,8 @@
 In the folder $FAKE_FOLDER it appends each request to `requests`, and obeys `fault`, once: a file of
 {"op": ..., "do": "refuse" | "die" | "hold" | "late"}. A held request goes on when `release`
 appears, and a late one after the slow compile that this ends.
-A rule file with the word "slow" compiles only once `release` appears, a category "unknown" is
-refused, and the file `stats`, if there is one, has its counters.
+A rule file with the word "slow" compiles only once `release` appears, and one with "fatal" ends
+it. A category "unknown" is refused, and the file `stats`, if there is one, has its counters.
 With the argument `function` it is an outside function of that engine.
 """
 
@@ -85,6 +85,8 @@ class Engine:
 
     def rules(self, request: Json) -> Json:
         lines = [line for file in request["files"] for line in file["text"].splitlines()]
+        if "fatal" in lines:
+            os._exit(3)
         if "slow" in lines:
             await_release()
         rejected = [f"rejected: {line}" for line in lines if line.startswith("bad")]

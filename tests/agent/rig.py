@@ -133,6 +133,7 @@ class Rig:
         """The engine's epoch, tables and rule sets."""
         reply = self.ask_engine("tables")
         reply["tables"]["entries"].sort(key=lambda entry: entry["fid"])
+        reply["tables"]["tenants"].sort(key=lambda tenant: tenant["id"])
         return reply
 
     def fids(self) -> dict[str, int]:

@@ -13,11 +13,11 @@
 #define SPELT(number) #number
 #define PRAGMA(name, value) "PRAGMA " name " = " SPELT(value) ";"
 
-bool database_failed(const Database *database, Error *error) {
+bool database_failed(Database *database, Error *error) {
     int code = sqlite3_errcode(database->db);
-    bool is_damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
+    database->is_damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
     return error_set(error, "%s: %s%s", database->path, sqlite3_errmsg(database->db),
-                     is_damaged ? " (move it away to start afresh)" : "");
+                     database->is_damaged ? " (move it away to start afresh)" : "");
 }
 
 bool database_execute(Database *database, const char *sql, Error *error) {

@@ -8,6 +8,7 @@
 typedef struct {
     sqlite3 *db;
     char *path;
+    bool is_damaged; // says the last failure
 } Database;
 
 // Makes the file by `schema` if it is missing. One of a newer format is refused, and left as it
@@ -16,7 +17,7 @@ bool database_open(Database *database, const char *path, const char *schema, Err
 void database_close(Database *database);
 
 // Sets the error from the last call, and returns false.
-bool database_failed(const Database *database, Error *error);
+bool database_failed(Database *database, Error *error);
 bool database_execute(Database *database, const char *sql, Error *error);
 // Binds `parameter`, unless it is NULL. NULL after an error, which the first step then reports.
 sqlite3_stmt *database_statement(Database *database, const char *sql, const char *parameter);

@@ -1,5 +1,7 @@
 #include "desired/plans.h"
 
+#include <time.h>
+
 typedef enum { READY, WAITING, REFUSED } Fate;
 
 static bool is_in_force(const Unit *set) {
@@ -13,7 +15,10 @@ static Fate await_rule_sets(const Units *units, const Unit *unit, Error *error) 
     const char *name;
     json_t *is_needed;
     json_object_foreach (unit->rule_sets, name, is_needed) {
-        const Unit *set = units_find(units, UNIT_RULE_SET, name);
+        // Nobody gets to know another's rules by naming them.
+        json_int_t owner = own_rules_uid(name);
+        bool is_foreign = owner && owner != unit_desired_uid(unit);
+        const Unit *set = is_foreign ? NULL : units_find(units, UNIT_RULE_SET, name);
         bool is_coming = set && set->desired && set->is_due;
         if (is_coming && set->stage != SET_STAGED &&
             (!is_in_force(set) || set->since == unit->since)) {
@@ -79,7 +84,22 @@ UnitList plans_for_due(Trial *trial, const Surroundings *surroundings) {
     return list;
 }
 
-UnitList plans_for_expired(Trial *trial, json_int_t now) {
+UnitList plans_for_departed(Trial *trial) {
+    UnitList list = {0};
+    const char *key;
+    json_t *unused;
+    json_object_foreach (trial->units->errors, key, unused) {
+        Unit *unit = units_of_key(trial->units, key);
+        if (unit->uid && unit->uid != unit_desired_uid(unit) && unit->desired) {
+            unit->plan = tables_empty();
+            propose(trial, unit, &list);
+        }
+    }
+    return list;
+}
+
+UnitList plans_for_expired(Trial *trial) {
+    json_int_t now = time(NULL);
     UnitList list = {0};
     Unit *unit;
     TAILQ_FOREACH (unit, &trial->units->all, among_all) {

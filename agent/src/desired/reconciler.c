@@ -1,7 +1,6 @@
 #include "desired/reconciler.h"
 
 #include <sys/param.h>
-#include <time.h>
 
 #include "desired/groups.h"
 #include "desired/plans.h"
@@ -207,13 +206,11 @@ static Trial new_trial(Reconciler *reconciler, Update *update, Arena *arena) {
 }
 
 // Taking entries out cannot be a unit's fault, so this is all or nothing.
-static void lapse(Reconciler *reconciler, Update *update) {
-    Updater *updater = reconciler->updater;
+static void take_out(Reconciler *reconciler, Update *update, UnitList (*plans)(Trial *trial)) {
     Arena arena = {0};
     Trial trial = new_trial(reconciler, update, &arena);
-    trial_run_whole(&trial, plans_for_expired(&trial, time(NULL)));
+    trial_run_whole(&trial, plans(&trial));
     enact(reconciler, &trial, false);
-    updater->next_expiry = tables_next_expiry(updater->table.tables.entries, 0);
     trial_free(&trial);
     arena_free(&arena);
 }
@@ -245,6 +242,8 @@ static bool reconcile(Reconciler *reconciler, Update *update) {
     enact(reconciler, &trial, true);
     trial_free(&trial);
     arena_free(&arena);
+    if (update->outcome.is_live)
+        take_out(reconciler, update, plans_for_departed);
     if (reconciler->updater->engine.socket < 0)
         return false;
     return trial.is_broken || follow_audit(reconciler) || has_set(units, SET_UNSEEN, SET_UNSEEN) ||
@@ -285,8 +284,10 @@ Outcome reconciler_run(Reconciler *reconciler, const News *news, Progress *progr
         units_retry(units);
     }
 
-    if (update.outcome.is_live && updater_has_expired(updater->next_expiry))
-        lapse(reconciler, &update);
+    if (update.outcome.is_live && updater_has_expired(updater->next_expiry)) {
+        take_out(reconciler, &update, plans_for_expired);
+        updater->next_expiry = tables_next_expiry(updater->table.tables.entries, 0);
+    }
     if (has_target && updater->engine.socket >= 0 && !reconciler->awaits_group)
         has_more = reconcile(reconciler, &update);
     if (news->is_idle && reconciler->may_prune)

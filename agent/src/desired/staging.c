@@ -5,7 +5,7 @@
 
 #include "update/rule_sets.h"
 
-enum { MOST_SMALL_BYTES = 16 << 10, BATCH_MS = 1000 };
+enum { MOST_SMALL_BYTES = 16 << 10, BATCH_MS = 1000, MOST_LOSSES = 3 };
 
 // As TAILQ_FOREACH, but the unit may be settled.
 #define EACH_DUE_SET(unit, units)                                                                  \
@@ -24,6 +24,7 @@ static void note(Units *units, json_t *results, SetStage from, SetStage to) {
         const json_t *result = json_object_get(results, digest_of_set(unit));
         if (!result || (unit->stage != from && unit->stage != SET_UNSEEN))
             continue;
+        unit->losses += json_is_false(result);
         if (json_is_string(result))
             units_settle(units, unit, json_string_value(result));
         else
@@ -61,12 +62,19 @@ static void compile(Units *units, Unit *unit, Update *update) {
         unit->stage = SET_LACKING;
     else if (updater->engine.socket >= 0)
         units_settle(units, unit, error.text);
+    else
+        unit->losses++;
 }
 
 void staging_advance(Units *units, Update *update, const atomic_bool *is_awaited) {
     uint64_t end = uv_hrtime() + (uint64_t)BATCH_MS * 1000000;
     bool has_time = true;
     EACH_DUE_SET (unit, units) {
+        // Each try would cost the device its traffic.
+        if (unit->losses >= MOST_LOSSES && unit->stage != SET_STAGED) {
+            units_settle(units, unit, "the engine fails each time that it is given this set");
+            continue;
+        }
         if (unit->stage == SET_UNSEEN)
             unit->stage = look_for(unit, update);
         if (unit->stage == SET_SMALL && has_time) {

@@ -63,7 +63,7 @@ Unit *units_get(Units *units, UnitKind kind, const char *name) {
     return unit;
 }
 
-static Unit *unit_of_key(Units *units, const char *key) {
+Unit *units_of_key(Units *units, const char *key) {
     for (size_t kind = 0; kind < COUNT_OF(PREFIXES); kind++)
         if (strncmp(key, PREFIXES[kind], strlen(PREFIXES[kind])) == 0)
             return units_get(units, kind, key + strlen(PREFIXES[kind]));
@@ -71,7 +71,7 @@ static Unit *unit_of_key(Units *units, const char *key) {
 }
 
 void units_restore(Units *units, const char *key, json_t *body) {
-    Unit *unit = unit_of_key(units, key);
+    Unit *unit = units_of_key(units, key);
     if (unit)
         unit->desired = json_incref(body);
 }
@@ -110,8 +110,10 @@ void units_make_due(Units *units, Unit *unit, json_int_t since) {
 }
 
 void units_desire(Units *units, Unit *unit, json_t *desired, json_int_t since) {
-    if (unit->kind == UNIT_RULE_SET && !json_equal(unit->desired, desired))
+    if (unit->kind == UNIT_RULE_SET && !json_equal(unit->desired, desired)) {
         unit->stage = SET_UNSEEN;
+        unit->losses = 0;
+    }
     json_decref(unit->desired);
     unit->desired = desired;
     json_object_set(units->unsaved, unit->key, desired ? desired : json_null());
@@ -122,13 +124,18 @@ json_int_t unit_desired_uid(const Unit *unit) {
     return number_at(json_object_get(unit->desired, "members"), "uid");
 }
 
+json_int_t own_rules_uid(const char *rule_set) {
+    const char prefix[] = "tenant.";
+    return strncmp(rule_set, prefix, strlen(prefix)) == 0
+               ? strtoll(rule_set + strlen(prefix), NULL, 10)
+               : 0;
+}
+
 // Who is to hear of its refusal. NULL is the operator.
 static const char *tenant_of(const Units *units, const Unit *unit) {
     if (unit->kind != UNIT_RULE_SET)
         return unit->kind == UNIT_TENANT ? unit->name : NULL;
-    size_t skip = strlen(OWN_RULES_PREFIX);
-    json_int_t uid =
-        strncmp(unit->name, OWN_RULES_PREFIX, skip) ? 0 : strtoll(unit->name + skip, NULL, 10);
+    json_int_t uid = own_rules_uid(unit->name);
     const Unit *other;
     TAILQ_FOREACH (other, &units->all, among_all)
         if (uid && unit_desired_uid(other) == uid)
@@ -167,5 +174,5 @@ void units_retry(Units *units) {
     const char *key;
     json_t *unused;
     json_object_foreach (units->errors, key, unused)
-        units_make_due(units, unit_of_key(units, key), ANY_REVISION);
+        units_make_due(units, units_of_key(units, key), ANY_REVISION);
 }

@@ -10,7 +10,6 @@
 
 #define NO_REVISION (-1LL)
 #define ANY_REVISION LLONG_MAX
-#define OWN_RULES_PREFIX "tenant."
 
 typedef enum { UNIT_RULE_SET, UNIT_OPERATOR, UNIT_TENANT } UnitKind;
 
@@ -37,6 +36,7 @@ typedef struct Unit {
     Wanted wanted;     // compiled, while it waits for rule sets
     json_t *rule_sets; // those that `wanted` names, each true if it cannot do without
     SetStage stage;
+    unsigned losses; // of the engine, while it compiled this set
 
     Tables plan; // during a trial
     json_t *change;
@@ -61,6 +61,8 @@ void units_close(Units *units);
 // NULL if there is none.
 Unit *units_find(const Units *units, UnitKind kind, const char *name);
 Unit *units_get(Units *units, UnitKind kind, const char *name);
+// Makes it if there is none. NULL if that is no unit's key.
+Unit *units_of_key(Units *units, const char *key);
 // Takes a row of the store, if it is a unit's.
 void units_restore(Units *units, const char *key, json_t *body);
 // Gives each unit its share of `tables`, and makes it due.
@@ -74,5 +76,7 @@ void units_settle(Units *units, Unit *unit, const char *error);
 // Makes the refused ones due, which holds back no revision.
 void units_retry(Units *units);
 
+// Of the tenant whose own rules those are, or zero.
+json_int_t own_rules_uid(const char *rule_set);
 json_int_t unit_desired_uid(const Unit *unit);
 void unit_forget_wanted(Unit *unit);

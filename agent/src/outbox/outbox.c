@@ -38,10 +38,31 @@ static bool note_head(Outbox *outbox, json_t *history, json_int_t last, const Po
     return ok;
 }
 
+static bool load(Spool *spool, const char *path, json_t *notes, Error *error) {
+    return spool_open(spool, path, error) && spool_load_notes(spool, notes, error);
+}
+
+// Enforcing matters more than the alerts of a damaged spool.
+static bool load_or_replace(Spool *spool, const char *path, json_t *notes, Error *error) {
+    if (load(spool, path, notes, error))
+        return true;
+    if (!spool->database.is_damaged)
+        return false;
+    Arena arena = {0};
+    spool_close(spool);
+    rename(path, formatted(&arena, "%s.damaged", path));
+    rename(formatted(&arena, "%s-wal", path), formatted(&arena, "%s.damaged-wal", path));
+    arena_free(&arena);
+    say("error: %s is damaged, and its alerts are lost; it is kept as " SPOOL_FILE ".damaged",
+        path);
+    json_object_clear(notes);
+    error->text[0] = 0;
+    return load(spool, path, notes, error);
+}
+
 bool outbox_open(Outbox *outbox, const char *path, Error *error) {
     json_t *notes = json_object();
-    bool ok =
-        spool_open(&outbox->spool, path, error) && spool_load_notes(&outbox->spool, notes, error);
+    bool ok = load_or_replace(&outbox->spool, path, notes, error);
     const json_t *head = json_object_get(notes, "head");
     json_t *ledger = json_object_get(notes, "ledger");
     outbox->name = head ? json_string(text_at(head, "name"))

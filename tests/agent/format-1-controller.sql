@@ -1,0 +1,27 @@
+-- A controller's state of format 1, which every later agent must still take up. Never change this file.
+PRAGMA application_id = 1346458451;
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE contents (digest TEXT PRIMARY KEY, bytes BLOB NOT NULL);
+INSERT INTO "contents" VALUES('e969972d573a865b1ac6a6488950e48d213b05f858882aebb91e5e9a01a40581',X'616C6572742074637020616E7920616E79202D3E20616E792038302028636F6E74656E743A227468652D6D61726B6572223B207369643A313B290A');
+INSERT INTO "contents" VALUES('87d6337c4c80effb9a4348d0faa82fe8b0fda4cecb62c402e6a280e08b6e3b86',X'5B7B226E616D65223A226C6F63616C2E72756C6573222C22646967657374223A2265393639393732643537336138363562316163366136343838393530653438643231336230356638353838383261656262393165356539613031613430353831227D5D');
+CREATE TABLE device (epoch INTEGER NOT NULL, body TEXT NOT NULL);
+INSERT INTO "device" VALUES(3,'{"linkControl":"allow","otherFrames":"allow","variables":{}}');
+CREATE TABLE entries (fid INTEGER PRIMARY KEY, body TEXT NOT NULL);
+INSERT INTO "entries" VALUES(0,'{"fid":0,"priority":2000000001,"tenant":0,"policy":"default","match":{},"chain":[],"onFailure":"closed","audit":false}');
+INSERT INTO "entries" VALUES(1,'{"fid":1,"priority":1000001,"tenant":0,"policy":"block","match":{"client":"192.0.2.1/32"},"chain":[],"onFailure":"closed","audit":false,"expires":4000000000}');
+INSERT INTO "entries" VALUES(2,'{"fid":2,"priority":1001000001,"tenant":1,"policy":"web","match":{},"chain":[{"function":"sfw"},{"function":"ids"}],"onFailure":"closed","audit":false}');
+CREATE TABLE fetched (digest TEXT PRIMARY KEY, manifest TEXT NOT NULL, size INTEGER NOT NULL) WITHOUT ROWID;
+INSERT INTO "fetched" VALUES('626993adcf897818627b9aecb6c872f296d7598253e7933e80790d5347f2ab08','87d6337c4c80effb9a4348d0faa82fe8b0fda4cecb62c402e6a280e08b6e3b86',59);
+CREATE TABLE objects (key TEXT PRIMARY KEY, body TEXT NOT NULL);
+INSERT INTO "objects" VALUES('operator/','{"members":{"default":"allow"},"policies":{"block":{"name":"block","chain":[],"match":{"source":"192.0.2.1"},"expires":4000000000}}}');
+INSERT INTO "objects" VALUES('functions','{"dlp":{"name":"dlp","running":false}}');
+INSERT INTO "objects" VALUES('tenant/a','{"members":{"name":"a","uid":5,"scope":"10.0.5.0/24"},"policies":{"web":{"name":"web","chain":["sfw","ids"],"tenant":"a"}}}');
+INSERT INTO "objects" VALUES('uids/a','[[1,5]]');
+INSERT INTO "objects" VALUES('head','{"history":"h","revision":2,"settled":true,"errors":[]}');
+INSERT INTO "objects" VALUES('ruleSet/default','{"name":"default","digest":"626993adcf897818627b9aecb6c872f296d7598253e7933e80790d5347f2ab08"}');
+CREATE TABLE rule_sets (name TEXT PRIMARY KEY, digest TEXT NOT NULL);
+INSERT INTO "rule_sets" VALUES('default','626993adcf897818627b9aecb6c872f296d7598253e7933e80790d5347f2ab08');
+CREATE TABLE tenants (id INTEGER PRIMARY KEY, body TEXT NOT NULL);
+INSERT INTO "tenants" VALUES(1,'{"id":1,"generation":1,"name":"a","weight":1,"variables":{},"scope":[{"prefix":"10.0.5.0/24"}]}');
+COMMIT;
