@@ -107,7 +107,7 @@ static enum pass_fault inflate_and_parse(const uint8_t *bytes, size_t size,
     enum pass_fault fault = PASS_FAULT_ZLIB;
     if (stream.total_out > PASS_MAX_BODY)
         fault = PASS_FAULT_LENGTH;
-    else if (result == Z_STREAM_END && stream.avail_in == 0)
+    else if (text && result == Z_STREAM_END && stream.avail_in == 0)
         fault = parse((const char *)text, stream.total_out, frame);
     inflateEnd(&stream);
     free(text);

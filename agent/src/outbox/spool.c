@@ -115,7 +115,8 @@ bool spool_trim(Spool *spool, json_int_t after, json_int_t most_bytes, json_int_
     bool ok = run(spool, ACCOUNT("", "WHERE number > ?1"), after, 0, error);
     for (json_int_t excess;
          ok && (excess = select_number(spool, "SELECT sum(bytes) FROM shares") - most_bytes) > 0;) {
-        json_int_t share = most_bytes / MAX(1, select_number(spool, "SELECT count(*) FROM shares"));
+        json_int_t holders = select_number(spool, "SELECT count(*) FROM shares");
+        json_int_t share = most_bytes / MAX(1, holders);
         sqlite3_stmt *largest = with_numbers(
             spool,
             "SELECT tenant, bytes FROM shares WHERE bytes > ?2 AND EXISTS (SELECT 1 FROM alerts "
