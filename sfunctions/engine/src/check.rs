@@ -5,7 +5,7 @@ use std::io::{self, Write as _};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use pass_rules::{Position, Printable, Problem};
+use pass_rules::{About, Position, Printable, Problem};
 use serde_json::{Value, json};
 
 use crate::cli::Cli;
@@ -19,6 +19,8 @@ struct Row<'a> {
     sid: Option<u32>,
     /// Why the rule was rejected.
     error: Option<&'a str>,
+    /// Of a rule that was loaded.
+    about: Option<&'a About>,
 }
 
 fn rows(loaded: &Loaded) -> Vec<Row<'_>> {
@@ -28,6 +30,7 @@ fn rows(loaded: &Loaded) -> Vec<Row<'_>> {
         at: about.at,
         sid: Some(about.sid),
         error: None,
+        about: Some(about),
     });
     let rejected = loaded.rejected.iter();
     let rejected = rejected.map(|Problem { file, at, sid, message }| Row {
@@ -35,6 +38,7 @@ fn rows(loaded: &Loaded) -> Vec<Row<'_>> {
         at: *at,
         sid: *sid,
         error: Some(message),
+        about: None,
     });
     let mut rows: Vec<Row> = accepted.chain(rejected).collect();
     rows.sort_by_key(|row| (row.file, row.at));
@@ -62,7 +66,7 @@ fn as_text(loaded: &Loaded, cli: &Cli) -> String {
     for notice in loaded.notices.iter().filter(|_| !cli.quiet) {
         let _ = writeln!(text, "notice: {notice}");
     }
-    for Row { file, at: Position { line, column }, sid, error } in rows(loaded) {
+    for Row { file, at: Position { line, column }, sid, error, .. } in rows(loaded) {
         let _ = match (error, sid) {
             (Some(error), _) => {
                 writeln!(text, "{}:{line}:{column}: {}", Printable(file), Printable(error))
@@ -79,7 +83,11 @@ fn as_text(loaded: &Loaded, cli: &Cli) -> String {
 fn as_json(loaded: &Loaded) -> Value {
     let rule = |row: &Row| {
         let status = if row.error.is_some() { "rejected" } else { "loaded" };
-        json!({"file": row.file, "line": row.at.line, "column": row.at.column, "sid": row.sid, "status": status, "error": row.error})
+        let mut rule = json!({"file": row.file, "line": row.at.line, "column": row.at.column, "sid": row.sid, "status": status, "error": row.error});
+        if let Some(About { category, msg, .. }) = row.about {
+            (rule["category"], rule["msg"]) = (json!(**category), json!(msg));
+        }
+        rule
     };
     let notice = |notice: &Problem| json!({"file": *notice.file, "line": notice.at.line, "column": notice.at.column, "sid": notice.sid, "message": notice.message});
     json!({

@@ -79,9 +79,8 @@ impl Flows {
         if seat.is_flush || seat.terms.stance == Stance::Mirror {
             return None;
         }
-        let dropping = |reason, whole_flow| Judgement {
-            condemns_flow: whole_flow && !audited,
-            ..Judgement::dropping(reason)
+        let dropping = |reason, condemns_flow| {
+            Judgement { condemns_flow, ..Judgement::dropping(reason) }.under_audit(audited)
         };
         let sentence = id.and_then(|id| self.flows.get(&id)?.sentence);
         if let Some(sentence) = sentence.filter(|sentence| audited || !sentence.audited) {

@@ -3,14 +3,17 @@
 //! A binding has two halves: a tenant's values for a set, and a selection of its rules. Tenants
 //! that choose the same categories share one selection.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use foldhash::HashMap;
-use pass_matching::{Binding, Profile, RuleSet, Selection, SetId, Values};
+use foldhash::{HashMap, HashSet};
+use pass_matching::{Binding, Profile, RuleSet, Selection, SetId, Values, Wish};
+use pass_protocol::overrides::Override;
 use pass_protocol::tables::{self, DEFAULT_RULE_SET, Scope, Step, Strings, Tenant, TenantId};
 use pass_rules::{Printable, Variables, unknown};
 
 use crate::Library;
+use crate::amendments::Amendments;
 
 /// A message lists the names that would do, unless there are more than this.
 const LISTED_NAMES: usize = 60;
@@ -32,13 +35,8 @@ struct Home {
     values: HashMap<SetId, Values>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct Choice {
-    /// Each with its [`Values::gaps`].
-    sets: Vec<(SetId, u64)>,
-    /// In lower case and in order.
-    categories: Option<Vec<String>>,
-}
+/// Sets that run side by side, each with its [`Values::gaps`].
+type Choice = Vec<(SetId, u64, Wish)>;
 
 /// A tenant, a rule set and categories, as an entry has them.
 type Request<'a> = (TenantId, &'a str, Option<&'a [String]>);
@@ -46,6 +44,9 @@ type Request<'a> = (TenantId, &'a str, Option<&'a [String]>);
 pub(crate) struct Binder<'a> {
     library: &'a Library,
     previous: Option<&'a Kept>,
+    device_overrides: &'a [Override],
+    /// The names of the tenants' own rule sets.
+    private: HashSet<&'a str>,
     profiles: HashMap<Request<'a>, Arc<Profile>>,
     pub kept: Kept,
     pub warnings: Vec<String>,
@@ -53,7 +54,7 @@ pub(crate) struct Binder<'a> {
 
 impl<'a> Binder<'a> {
     pub fn new(
-        document: &tables::Tables,
+        document: &'a tables::Tables,
         library: &'a Library,
         previous: Option<&'a Kept>,
     ) -> Result<Self, String> {
@@ -67,7 +68,19 @@ impl<'a> Binder<'a> {
             let (scope, variables) = (scope.clone(), variables.clone());
             kept.homes.insert(*id, Home { scope, variables, values: HashMap::default() });
         }
-        Ok(Self { library, previous, profiles: HashMap::default(), kept, warnings: Vec::new() })
+        Ok(Self {
+            library,
+            previous,
+            device_overrides: &document.device.overrides,
+            private: document
+                .tenants
+                .iter()
+                .filter_map(|tenant| tenant.rule_set.as_deref())
+                .collect(),
+            profiles: HashMap::default(),
+            kept,
+            warnings: Vec::new(),
+        })
     }
 
     /// `tenant` is one of the document's, or `None` for the operator.
@@ -81,18 +94,25 @@ impl<'a> Binder<'a> {
         if let Some(profile) = self.profiles.get(&key) {
             return Ok(profile.clone());
         }
-        let Some(sets) = self.library.rule_sets.get(name) else {
-            return Err(no_such(
-                "rule set",
-                name,
-                self.library.rule_sets.keys().map(|name| &**name),
-            ));
-        };
-        let values: Vec<Values> = sets.iter().map(|set| self.values(key.0, set)).collect();
-        let selections = (self.selections(sets, &values, key.2))
+        let own = tenant.and_then(|tenant| tenant.rule_set.as_deref());
+        let own = own.map(|name| self.sets(name, true)).transpose()?;
+        let is_own = tenant.is_some_and(|tenant| tenant.rule_set.as_deref() == Some(name));
+        let lacks_default = step.rule_set.is_none() && !self.library.rule_sets.contains_key(name);
+        let shared =
+            if is_own || (lacks_default && own.is_some()) { &[] } else { self.sets(name, false)? };
+        key.2
+            .map_or(Ok(()), |names| check_categories(shared, names))
             .map_err(|why| format!("rule set {}: {why}", Printable(name)))?;
-        let bindings = (sets.iter().zip(values).zip(&*selections))
-            .map(|((set, values), selection)| Binding::new(set, values, selection.clone()));
+
+        let overrides = tenant.map_or(self.device_overrides, |tenant| &tenant.overrides);
+        let own = own.unwrap_or_default();
+        let mut wishes: Vec<_> =
+            shared.iter().map(|set| wish(set, key.2, overrides, own)).collect();
+        wishes.extend(own.iter().map(|set| wish(set, None, overrides, &[])));
+        // Chosen apart where they can be, so that tenants share the masks of the large sets.
+        let apart_from = if own.iter().any(|set| set.tests_flowbits()) { 0 } else { shared.len() };
+        let (first, second) = wishes.split_at(apart_from);
+        let bindings = [first, second].into_iter().flat_map(|wishes| self.bind(key.0, wishes));
         let profile = Arc::new(Profile::new(bindings.collect()));
         self.warn(tenant, name, &profile);
         self.profiles.insert(key, profile.clone());
@@ -108,45 +128,47 @@ impl<'a> Binder<'a> {
             let is_same = home.scope == *scope && home.variables == *variables;
             home.values.get(&set.id()).filter(|_| is_same && previous.device == *device).cloned()
         };
-        let bind = || {
-            let mut all = device.clone();
-            if tenant != 0 {
-                all.set_home(scope.iter().map(|s| (s.prefix.network(), s.prefix.broadcast())));
-            }
-            define(&mut all, variables).expect("they were read once before");
-            Values::new(set, &all)
-        };
+        let bind =
+            || Values::new(set, &variables_of(device, (tenant != 0).then_some(scope), variables));
         values.entry(set.id()).or_insert_with(|| earlier().unwrap_or_else(bind)).clone()
     }
 
-    fn selections(
-        &mut self,
-        sets: &[Arc<RuleSet>],
-        values: &[Values],
-        written: Option<&[String]>,
-    ) -> Result<Arc<[Selection]>, String> {
-        let bound: Vec<(&RuleSet, &Values)> = sets.iter().map(|set| &**set).zip(values).collect();
-        let choice = Choice {
-            sets: bound.iter().map(|(set, values)| (set.id(), values.gaps())).collect(),
-            categories: written.map(|names| {
-                let mut names: Vec<_> = names.iter().map(|name| name.to_lowercase()).collect();
-                names.sort_unstable();
-                names.dedup();
-                names
-            }),
+    /// A tenant's own set does not exist for the others, not even in a message.
+    fn sets(&self, name: &str, is_own: bool) -> Result<&'a [Arc<RuleSet>], String> {
+        let (all, is_shared) =
+            (&self.library.rule_sets, |name: &&str| !self.private.contains(name));
+        let found = all.get(name).filter(|_| is_own || is_shared(&name)).map(Vec::as_slice);
+        found.ok_or_else(|| {
+            no_such("rule set", name, all.keys().map(|name| &**name).filter(is_shared))
+        })
+    }
+
+    fn bind(&mut self, tenant: TenantId, wishes: &[(&Arc<RuleSet>, Wish)]) -> Vec<Binding> {
+        let values: Vec<Values> = wishes.iter().map(|(set, _)| self.values(tenant, set)).collect();
+        let bound =
+            || wishes.iter().zip(&values).map(|((set, wish), values)| (&***set, values, wish));
+        let choice = bound().map(|(set, values, wish)| (set.id(), values.gaps(), wish.clone()));
+        let selections =
+            self.kept.selections.entry(choice.collect()).or_insert_with_key(|choice| {
+                let earlier = self.previous.and_then(|kept| kept.selections.get(choice)).cloned();
+                earlier.unwrap_or_else(|| Selection::of(&bound().collect::<Vec<_>>()).into())
+            });
+        (wishes.iter().zip(values).zip(selections.iter()))
+            .map(|(((set, _), values), selection)| Binding::new(set, values, selection.clone()))
+            .collect()
+    }
+
+    /// `tenant` as for [`Self::profile`].
+    pub fn amendments(&self, tenant: Option<&Tenant>) -> Result<Amendments, String> {
+        let Some(Tenant { name, scope, variables, overrides, .. }) = tenant else {
+            let amendments = Amendments::new(self.device_overrides, &self.kept.device);
+            return amendments.map_err(|why| format!("device: {why}"));
         };
-        if let Some(selections) = self.kept.selections.get(&choice) {
-            return Ok(selections.clone());
+        if overrides.is_empty() {
+            return Ok(Amendments::default());
         }
-        let selections = match self.previous.and_then(|kept| kept.selections.get(&choice)) {
-            Some(selections) => selections.clone(),
-            None => {
-                written.map(|names| check_categories(sets, names)).transpose()?;
-                Selection::of(&bound, choice.categories.as_deref()).into()
-            }
-        };
-        self.kept.selections.insert(choice, selections.clone());
-        Ok(selections)
+        Amendments::new(overrides, &variables_of(&self.kept.device, Some(scope), variables))
+            .map_err(|why| format!("tenant {}: {why}", Printable(name)))
     }
 
     fn warn(&mut self, tenant: Option<&Tenant>, rule_set: &str, profile: &Profile) {
@@ -163,6 +185,37 @@ impl<'a> Binder<'a> {
         let (whose, rule_set) = (whose.unwrap_or_default(), Printable(rule_set));
         self.warnings.push(format!("{whose}rule set {rule_set}: {which} {first}"));
     }
+}
+
+/// Names only rules that the set has, so that equal wishes are equal values.
+fn wish<'a>(
+    set: &'a Arc<RuleSet>,
+    categories: Option<&[String]>,
+    overrides: &[Override],
+    own: &[Arc<RuleSet>],
+) -> (&'a Arc<RuleSet>, Wish) {
+    let disabled = overrides.iter().filter(|change| change.disabled).map(Override::rule);
+    let own = own.iter().flat_map(|own| own.rules()).map(|own| &own.rule.about);
+    let hidden = own.map(|about| (about.gid, about.sid));
+    let wish = Wish {
+        categories: categories.map(|names| sorted(names.iter().map(|name| name.to_lowercase()))),
+        disabled: sorted(disabled.filter(|&id| set.has_rule(id))),
+        hidden: sorted(hidden.filter(|&id| set.has_rule(id))),
+    };
+    (set, wish)
+}
+
+fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    items.collect::<BTreeSet<_>>().into_iter().collect()
+}
+
+fn variables_of(device: &Variables, scope: Option<&[Scope]>, own: &Strings) -> Variables {
+    let mut all = device.clone();
+    if let Some(scope) = scope {
+        all.set_home(scope.iter().map(|it| (it.prefix.network(), it.prefix.broadcast())));
+    }
+    define(&mut all, own).expect("they were read once before");
+    all
 }
 
 fn define(variables: &mut Variables, texts: &Strings) -> Result<(), String> {

@@ -167,8 +167,12 @@ impl Committer {
         for finding in &self.fired {
             let compiled = entry.profile.rule(finding.rule);
             let (rule, occasion) = (&compiled.rule, occasion(finding));
-            let admission =
-                self.thresholds.admit(rule, &tables.overrides, &occasion, &mut self.skipped);
+            let admission = self.thresholds.admit(
+                rule,
+                [&entry.amendments.limits, &tables.overrides],
+                &occasion,
+                &mut self.skipped,
+            );
             if admission == Admission::TooFew {
                 continue;
             }
@@ -225,7 +229,7 @@ impl Committer {
                 judgement.condemns_flow = true;
             }
         }
-        judgement
+        judgement.under_audit(entry.stance == Stance::Audit)
     }
 }
 
@@ -235,7 +239,7 @@ fn put_in_order(fired: &mut Vec<Finding>, entry: &Entry, work: &Work) {
     fired.retain(|finding| entry.profile.is_chosen(finding.rule));
     let rule_of = |finding: &Finding| &entry.profile.rule(finding.rule).rule;
     let passed_from = fired.iter().find_map(|finding| match finding.found {
-        Found::InMessage { job, .. } if rule_of(finding).action == Action::Pass => {
+        Found::InMessage { job, .. } if entry.action(rule_of(finding)) == Action::Pass => {
             Some((finding.side, work.messages[job as usize].texts[Source::Raw as usize].origin))
         }
         _ => None,
@@ -244,7 +248,14 @@ fn put_in_order(fired: &mut Vec<Finding>, entry: &Entry, work: &Work) {
         finding.found != Found::InPacket
             && passed_from.is_some_and(|(side, from)| side == finding.side && finding.end.0 <= from)
     };
-    fired.sort_by_key(|finding| (!is_earlier(finding), precedence(rule_of(finding))));
+    fired.sort_by_key(|finding| {
+        let rule = rule_of(finding);
+        (
+            !is_earlier(finding),
+            entry.amendments.action(rule).unwrap_or(rule.action),
+            precedence(rule),
+        )
+    });
 }
 
 /// A rule that ran into a limit might have matched, so `onFailure` decides.

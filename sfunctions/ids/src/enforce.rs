@@ -85,7 +85,7 @@ impl Enforcer {
                 Some(Refusal::Untracked) => DropReason::Untracked,
                 None => continue,
             };
-            judgement.drop.get_or_insert(reason);
+            judgement.merge(Judgement::dropping(reason).under_audit(!route.inline));
         }
     }
 

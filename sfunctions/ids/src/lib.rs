@@ -4,6 +4,7 @@
 //! takes a batch's findings in `turn`, passes them through `gates` on `flow_state` and `xbits`, then
 //! `thresholds`, and writes `eve`. `enforce` judges the packets that have no finding.
 
+mod amendments;
 mod binder;
 mod commit;
 mod enforce;

@@ -10,6 +10,7 @@ use pass_protocol::{Fid, Owner};
 use pass_rules::{Action, Printable, Rule};
 use pass_track::Route;
 
+use crate::amendments::Amendments;
 use crate::binder::{Binder, Kept};
 use crate::{Library, Overrides, described_fields};
 
@@ -41,6 +42,7 @@ pub(crate) struct Entry {
     pub profile: Arc<Profile>,
     pub stance: Stance,
     pub on_failure: OnFailure,
+    pub amendments: Arc<Amendments>,
     drop_from: Option<u8>,
     stamp: u64,
 }
@@ -48,7 +50,9 @@ pub(crate) struct Entry {
 impl Entry {
     pub fn action(&self, rule: &Rule) -> Action {
         let is_grave = || self.drop_from.is_some_and(|least| rule.about.level() <= least);
-        if rule.action == Action::Alert && rule.alerts && is_grave() {
+        if let Some(action) = self.amendments.action(rule) {
+            action
+        } else if rule.action == Action::Alert && rule.alerts && is_grave() {
             Action::Drop
         } else {
             rule.action
@@ -78,6 +82,11 @@ impl Tables {
         let mut binder = Binder::new(document, library, previous.map(|tables| &tables.kept))?;
         let tenants: HashMap<_, (&Tenant, Arc<str>)> =
             document.tenants.iter().map(|t| (t.id, (t, t.name.as_str().into()))).collect();
+        let amended = |tenant: Option<&Tenant>| {
+            binder.amendments(tenant).map(|it| (tenant.map_or(0, |tenant| tenant.id), Arc::new(it)))
+        };
+        let amendments = document.tenants.iter().map(Some).chain([None]).map(amended);
+        let amendments: HashMap<_, _> = amendments.collect::<Result<_, _>>()?;
         let fids = document.entries.iter().map(|entry| entry.fid as usize + 1).max();
         let (mut entries, mut by_fid) = (vec![Entry::default()], vec![0; fids.unwrap_or(0)]);
         entries.reserve_exact(document.entries.len());
@@ -109,6 +118,7 @@ impl Tables {
                     true => Stance::Inline,
                 },
                 on_failure: entry.on_failure,
+                amendments: amendments[&entry.tenant].clone(),
                 drop_from: step.and_then(|step| step.drop_from),
                 label,
                 profile,

@@ -14,13 +14,13 @@ use crate::expiring::Expiring;
 use pass_protocol::tables::TenantId;
 
 /// Gid and sid. Zero stands for all.
-type RuleId = (u32, u32);
+pub(crate) type RuleId = (u32, u32);
 
-/// A threshold.config with its variables bound.
+/// A threshold.config, or a tenant's limits, with the variables bound.
 #[derive(Default)]
 pub struct Overrides {
-    thresholds: HashMap<RuleId, Threshold>,
-    suppressions: HashMap<RuleId, Vec<Option<(SuppressTrack, AddressSet)>>>,
+    pub(crate) thresholds: HashMap<RuleId, Threshold>,
+    pub(crate) suppressions: HashMap<RuleId, Vec<Option<(SuppressTrack, AddressSet)>>>,
 }
 
 impl Overrides {
@@ -87,16 +87,18 @@ impl Thresholds {
     pub fn admit(
         &mut self,
         rule: &Rule,
-        overrides: &Overrides,
+        [tenants, engines]: [&Overrides; 2],
         occasion: &Occasion,
         skipped: &mut Tally<Skip>,
     ) -> Admission {
         let id = (rule.about.gid, rule.about.sid);
-        let admission = match overrides.threshold(id, rule.threshold) {
+        let admission = match tenants.threshold(id, engines.threshold(id, rule.threshold)) {
             Some(threshold) => self.count(id, threshold, occasion, skipped),
             None => Admission::Logged,
         };
-        if admission == Admission::Logged && overrides.suppresses(id, occasion) {
+        if admission == Admission::Logged
+            && [tenants, engines].iter().any(|it| it.suppresses(id, occasion))
+        {
             Admission::Silent
         } else {
             admission

@@ -9,7 +9,7 @@ use pass_decode::{Direction, Tuple};
 use pass_rules::{Problem, Rule, Variables};
 
 use crate::compile::header::{Group, Header};
-use crate::{Compiled, RuleSet, Selection, SetId, Values, digest};
+use crate::{Compiled, RuleSet, Selection, SetId, Values, Wish, digest};
 
 pub struct Binding {
     pub(crate) set: Arc<RuleSet>,
@@ -36,7 +36,7 @@ impl Binding {
     /// With every rule enabled.
     pub fn whole(set: &Arc<RuleSet>, variables: &Variables) -> Self {
         let values = Values::new(set, variables);
-        let selection = Selection::of(&[(set, &values)], None).remove(0);
+        let selection = Selection::of(&[(set, &values, &Wish::default())]).remove(0);
         Self::new(set, values, selection)
     }
 

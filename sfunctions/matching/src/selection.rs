@@ -16,6 +16,8 @@ pub(crate) struct Catalogue {
     /// The rules that test a flowbit, and those that change each.
     testers: Vec<u32>,
     setters: HashMap<Arc<str>, Vec<u32>>,
+    /// By gid and sid.
+    ids: HashMap<(u32, u32), u32>,
     /// The rules that have gates, by their digest.
     pub gated: HashMap<u64, u32>,
 }
@@ -25,6 +27,7 @@ impl Catalogue {
         let mut catalogue = Self::default();
         for (index, Compiled { rule, digest, .. }) in (0..).zip(rules) {
             let category = rule.about.category.to_lowercase();
+            catalogue.ids.insert((rule.about.gid, rule.about.sid), index);
             catalogue.categories.entry(category).or_default().push(index);
             if rule.gates.iter().any(|gate| matches!(gate, Gate::Flowbit { .. })) {
                 catalogue.testers.push(index);
@@ -43,6 +46,34 @@ impl Catalogue {
 
     pub fn categories(&self) -> impl Iterator<Item = &str> {
         self.categories.keys().map(String::as_str)
+    }
+}
+
+impl RuleSet {
+    pub fn has_rule(&self, gid_and_sid: (u32, u32)) -> bool {
+        self.catalogue.ids.contains_key(&gid_and_sid)
+    }
+
+    /// Whether it may need rules of the sets beside it to run.
+    pub fn tests_flowbits(&self) -> bool {
+        !self.catalogue.testers.is_empty()
+    }
+}
+
+/// What a policy wants of one set.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Wish {
+    /// In lower case and in order. `None` is all.
+    pub categories: Option<Vec<String>>,
+    /// By gid and sid, like the next. They still run where others test their flowbits.
+    pub disabled: Vec<(u32, u32)>,
+    /// Those that another set has replaced, in order.
+    pub hidden: Vec<(u32, u32)>,
+}
+
+impl Wish {
+    fn hides(&self, rule: &Compiled) -> bool {
+        self.hidden.binary_search(&(rule.rule.about.gid, rule.rule.about.sid)).is_ok()
     }
 }
 
@@ -65,13 +96,13 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// One for each of the sets, which run side by side. It enables the rules of the lower-case
-    /// `categories`, or all, and silently those that set the flowbits which they test.
-    pub fn of(sets: &[(&RuleSet, &Values)], categories: Option<&[String]>) -> Vec<Self> {
-        let choose = |&(set, values): &(&RuleSet, &Values)| {
+    /// One for each of the sets, which run side by side. It enables the rules that are wished
+    /// for, and silently those that set the flowbits which they test.
+    pub fn of(sets: &[(&RuleSet, &Values, &Wish)]) -> Vec<Self> {
+        let choose = |&(set, values, wish): &(&RuleSet, &Values, &Wish)| {
             let (mut chosen, mut unbound) = (vec![0; set.rules.len().div_ceil(64)], Vec::new());
             for (name, rules) in &set.catalogue.categories {
-                if categories.is_none_or(|categories| categories.contains(name)) {
+                if wish.categories.as_ref().is_none_or(|categories| categories.contains(name)) {
                     for &rule in rules {
                         match values.serve(set, rule) {
                             true => insert(&mut chosen, rule),
@@ -81,6 +112,11 @@ impl Selection {
                 }
             }
             unbound.sort_unstable();
+            let unwished = wish.disabled.iter().chain(&wish.hidden);
+            for &rule in unwished.filter_map(|id| set.catalogue.ids.get(id)) {
+                chosen[rule as usize / 64] &= !(1 << (rule % 64));
+                unbound.binary_search(&rule).into_iter().for_each(|at| _ = unbound.remove(at));
+            }
             (chosen, unbound)
         };
         let (chosen, unbound): (Vec<_>, Vec<_>) = sets.iter().map(choose).unzip();
@@ -110,9 +146,12 @@ impl Selection {
     }
 }
 
-fn with_flowbit_setters(sets: &[(&RuleSet, &Values)], mut running: Vec<Vec<u64>>) -> Vec<Vec<u64>> {
+fn with_flowbit_setters(
+    sets: &[(&RuleSet, &Values, &Wish)],
+    mut running: Vec<Vec<u64>>,
+) -> Vec<Vec<u64>> {
     let mut pending: Vec<&Compiled> = Vec::new();
-    for ((set, _), running) in sets.iter().zip(&running) {
+    for ((set, ..), running) in sets.iter().zip(&running) {
         let testers = set.catalogue.testers.iter().filter(|&&rule| has(running, rule));
         pending.extend(testers.map(|&rule| &set.rules[rule as usize]));
     }
@@ -123,11 +162,12 @@ fn with_flowbit_setters(sets: &[(&RuleSet, &Values)], mut running: Vec<Vec<u64>>
             _ => &[],
         });
         for name in names.filter(|&name| tested.insert(name)) {
-            for ((set, values), running) in sets.iter().zip(&mut running) {
+            for ((set, values, wish), running) in sets.iter().zip(&mut running) {
                 for &setter in set.catalogue.setters.get(name).into_iter().flatten() {
-                    if !has(running, setter) && values.serve(set, setter) {
+                    let rule = &set.rules[setter as usize];
+                    if !has(running, setter) && values.serve(set, setter) && !wish.hides(rule) {
                         insert(running, setter);
-                        pending.push(&set.rules[setter as usize]);
+                        pending.push(rule);
                     }
                 }
             }

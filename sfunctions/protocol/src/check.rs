@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::contract::{MAX_CHAIN, MAX_FID, MAX_NAME, MAX_PRIORITY, MAX_WEIGHT};
+use crate::overrides::Override;
 use crate::pattern::{FIELDS, Span, has_ports, span_of};
 use crate::tables::{Entry, FORMAT, IpNet, Match, Scope, Step, Tables, Tenant};
 
@@ -42,6 +43,7 @@ impl Tables {
             );
             check_entry(entry).map_err(|why| format!("fid {fid}: {why}"))?;
         }
+        check_overrides(&self.device.overrides).map_err(|why| format!("device: {why}"))?;
         check_scopes_are_apart(&self.tenants)?;
         check_priorities(&self.entries)
     }
@@ -78,6 +80,17 @@ fn check_tenant(tenant: &Tenant) -> Checked {
         require!(vlan.is_none() || vni.is_none(), "{prefix} has both a vlan and a vni");
         check_prefix(prefix)?;
         check_segment(vlan, vni, 1)?;
+    }
+    tenant.rule_set.iter().try_for_each(|name| check_name("rule set", name))?;
+    check_overrides(&tenant.overrides)
+}
+
+fn check_overrides(overrides: &[Override]) -> Checked {
+    let mut rules = BTreeSet::new();
+    for change @ Override { sid, suppress, .. } in overrides {
+        require!(rules.insert(change.rule()), "sid {sid} has two overrides");
+        let is_whole = suppress.iter().all(|it| it.track.is_none() || it.ip.is_some());
+        require!(is_whole, "a suppression of sid {sid} has a track, and needs an ip");
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ mod check;
 mod contract;
 mod judgement;
 mod layout;
+pub mod overrides;
 pub mod pattern;
 pub mod tables;
 pub mod wire;

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 pub use ipnet::IpNet;
 use serde::{Deserialize, Serialize};
 
+use crate::overrides::Override;
+
 pub const FORMAT: u32 = 1;
 /// The rule set of an `ids` step that names none.
 pub const DEFAULT_RULE_SET: &str = "default";
@@ -60,10 +62,12 @@ pub struct Device {
     pub link_control: Action,
     pub other_frames: Action,
     pub variables: Strings,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub overrides: Vec<Override>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Tenant {
     pub id: TenantId,
     pub generation: u32,
@@ -73,6 +77,11 @@ pub struct Tenant {
     #[serde(default)]
     pub variables: Strings,
     pub scope: Vec<Scope>,
+    /// Its own rules.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule_set: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub overrides: Vec<Override>,
 }
 
 fn one() -> u32 {

@@ -92,6 +92,11 @@ impl Variables {
         resolve(&self.addresses, group).map(AddressSet)
     }
 
+    /// Of a group as it is written in a rule.
+    pub fn addresses_in(&self, text: &str) -> Result<AddressSet, String> {
+        self.addresses(&group::addresses(text)?)
+    }
+
     /// Whether `group`, or a variable that it uses, is written with `!`.
     pub fn negates(&self, group: &AddressExpr) -> bool {
         let (mut pending, mut seen) = (vec![group], Vec::new());

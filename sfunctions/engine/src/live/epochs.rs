@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 use crate::load::RuleCount;
 
-const MOST_STAGED: usize = 4096;
+const MOST_STAGED: usize = 16_384;
 /// After this, the old bank is left for its last packet to free.
 const LONGEST_DRAIN: Duration = Duration::from_secs(5);
 /// Below the workers, so that a compile takes no time from the traffic.

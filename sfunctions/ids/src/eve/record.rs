@@ -46,6 +46,8 @@ pub(super) struct Record<'a, B> {
 pub(super) struct Pass<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     tenant: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    generation: Option<u32>,
     #[serde(skip_serializing_if = "str::is_empty")]
     policy: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -187,6 +189,7 @@ impl<'a, B: Serialize> Record<'a, B> {
             }),
             pass: Pass {
                 tenant: label.tenant.as_deref(),
+                generation: label.tenant.as_ref().map(|_| label.owner.generation),
                 policy: &label.policy,
                 ..Pass::default()
             },

@@ -11,6 +11,7 @@ mod floods;
 mod handshakes;
 mod inline;
 mod keywords;
+mod overrides;
 mod policies;
 mod properties;
 mod state;

@@ -28,7 +28,8 @@ impl Policy {
         let library = library(&[(DEFAULT_RULE_SET, &[&compile(rules, true)])]);
         let scope = vec![Scope { prefix: "10.0.0.0/8".parse().unwrap(), vlan: None, vni: None }];
         let (name, variables) = ("acme".into(), Default::default());
-        let tenant = Tenant { id: 7, generation: 1, name, weight: 1, variables, scope };
+        let tenant =
+            Tenant { id: 7, generation: 1, name, weight: 1, variables, scope, ..Tenant::default() };
         let chain = vec![Step { function: "ids".into(), ..Step::default() }];
         let entry = Entry {
             fid: 3,

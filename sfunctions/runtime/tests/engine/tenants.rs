@@ -16,8 +16,8 @@ fn on_vlans(library: Library, tenants: [(&str, &str); 2]) -> Engine {
             generation: 1,
             name: format!("tenant-{vlan}"),
             weight: 1,
-            variables: Default::default(),
             scope: vec![Scope { prefix: prefix.parse().unwrap(), vlan: Some(vlan), vni: None }],
+            ..Tenant::default()
         });
         let mut entry = Entry { fid: vlan.into(), tenant: vlan, ..catch_all() };
         entry.chain[0].rule_set = Some(rule_set.into());

@@ -40,7 +40,15 @@ fn tenant(id: u16) -> Tenant {
         vni: None,
     });
     let (name, variables) = (id.to_string(), Default::default());
-    Tenant { id, generation: 1, name, weight: 1, variables, scope: scope.into() }
+    Tenant {
+        id,
+        generation: 1,
+        name,
+        weight: 1,
+        variables,
+        scope: scope.into(),
+        ..Tenant::default()
+    }
 }
 
 fn opening(random: &mut Rng, tenants: u16) -> Opening {
