@@ -17,7 +17,7 @@ from tests.command_line import DATAGRAM, rule, write
 from tests.live import traffic
 from tests.live.device import AGENT, INLINE, Agent
 from tests.live.lab import NEIGHBOUR, SERVER, Lab, lack
-from tests.live.policies import DROP_MARKER, INSPECT_ALL, MARKER, PATIENT
+from tests.live.policies import ALERT_MARKER, DROP_MARKER, INSPECT_ALL, MARKER, PATIENT
 from tests.live.process import eventually
 
 VALUES = {
@@ -105,3 +105,10 @@ def test_a_controllers_tenants_get_their_own_refusals_alerts_and_counters():
                 return (11, "x") in [(row.get("tenant"), row.get("policy")) for row in rows]
 
             peer.expect("deltas", has_the_drop)
+
+            own = peer.rule_set("tenant.11", {"own.rules": ALERT_MARKER.replace("sid:1", "sid:2")})
+            mine = {"rules": "tenant.11", "overrides": [{"sid": 1, "disabled": True}]}
+            assert list(peer.change(2, own, tenant("a", 11, scope=SERVER, **mine))) == ["b"]
+            traffic.udp(lab, 10).deliver(MARKER)
+            [alert] = peer.expect("alerts")["alerts"]
+            assert (alert["tenant"], alert["event"]["alert"]["signature_id"]) == (11, 2)
