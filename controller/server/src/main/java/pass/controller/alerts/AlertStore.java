@@ -3,39 +3,36 @@ package pass.controller.alerts;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.locks.ReentrantLock;
-import org.springframework.jdbc.core.simple.JdbcClient;
+import java.util.concurrent.ScheduledExecutorService;
 import org.springframework.stereotype.Component;
+import pass.controller.alerts.Marks.Spool;
+import pass.controller.threads.Chore;
+import pass.controller.threads.Threads;
 
-/** Stores each alert of a spool once, however often and to whichever replica it is sent. */
+/**
+ * Stores each alert of a spool once, however often and to whichever replica it is sent. One thread
+ * commits all that is waiting, so many small frames cost little more than one large one.
+ */
 @Component
-public class AlertStore {
+public class AlertStore implements AutoCloseable {
   private static final int ROWS_PER_COMMIT = 4000;
+  private static final Duration GATHERING = Duration.ofMillis(5);
 
-  private record Spool(String device, String name) {}
+  private record Batch(Spool spool, List<Row> rows, CompletableFuture<Long> stored) {}
 
-  /** Its outcome is guarded by {@code turn}. */
-  private static final class Batch {
-    final Spool spool;
-    final List<Row> rows;
-    long stored = -1;
-    RuntimeException failure;
-
-    Batch(Spool spool, List<Row> rows) {
-      this.spool = spool;
-      this.rows = rows;
-    }
-  }
+  private record Commit(Marks marks, int fresh, Map<Long, Long> lastIds) {}
 
   private final Queue<Batch> waiting = new ConcurrentLinkedQueue<>();
-  private final ReentrantLock turn = new ReentrantLock(true);
+  private final ScheduledExecutorService thread = Threads.single("alert-store");
+  private final Chore storing = new Chore("store alerts", thread, GATHERING, this::commitWaiting);
   private final AlertDatabase database;
   private final News news;
   private final MeterRegistry meters;
@@ -54,91 +51,71 @@ public class AlertStore {
 
   /** The number of the last alert of this spool that is stored, or zero. */
   public long stored(String device, String spool) {
-    return lastNumber(database.reader(), new Spool(device, Row.storable(spool)));
+    var key = new Spool(device, Row.storable(spool));
+    return new Marks(database.reader(), List.of(key)).of(key);
   }
 
   /**
-   * Blocks until the alerts are on disk. Callers that wait together share one commit, so call it
-   * from many threads, but for one spool in order.
-   *
-   * @return what {@link #stored} now gives
+   * Gives, once the alerts are on disk, what {@link #stored} then gives. The caller bounds how much
+   * is waiting, and adds more of a spool only after that.
    */
-  public long store(String device, String spool, List<Alert> alerts) {
+  public CompletableFuture<Long> add(String device, String spool, List<Alert> alerts) {
     long now = Times.micros(Instant.now());
     List<Row> rows = alerts.stream().map(a -> Row.of(device, a, now, this::countOdd)).toList();
-    var batch = new Batch(new Spool(device, Row.storable(spool)), rows);
+    var batch = new Batch(new Spool(device, Row.storable(spool)), rows, new CompletableFuture<>());
     waiting.add(batch);
-    turn.lock();
-    try {
-      while (batch.stored < 0 && batch.failure == null) {
-        commits.record(this::commitWaiting);
+    storing.request();
+    return batch.stored;
+  }
+
+  /** What comes during the last commit has asked for a run of its own, and gathers until then. */
+  private void commitWaiting() {
+    int count = ROWS_PER_COMMIT;
+    while (count >= ROWS_PER_COMMIT && !waiting.isEmpty()) {
+      var batches = new ArrayList<Batch>();
+      count = 0;
+      while (count < ROWS_PER_COMMIT && !waiting.isEmpty()) {
+        Batch batch = waiting.remove();
+        batches.add(batch);
+        count += Math.max(1, batch.rows.size());
       }
-      if (batch.failure != null) {
-        throw batch.failure;
-      }
-      return batch.stored;
-    } finally {
-      turn.unlock();
+      commits.record(() -> commit(batches));
     }
   }
 
-  private void commitWaiting() {
-    var batches = new ArrayList<Batch>();
-    int count = 0;
-    while (count < ROWS_PER_COMMIT && !waiting.isEmpty()) {
-      Batch batch = waiting.remove();
-      batches.add(batch);
-      count += batch.rows.size();
-    }
-    var marks = new HashMap<Spool, Long>();
-    var fresh = new ArrayList<Row>();
+  private void commit(List<Batch> batches) {
     try {
-      Map<Long, Long> lastIds =
-          database.write(
-              sql -> {
-                batches.forEach(batch -> takeFresh(sql, batch, marks, fresh));
-                return AlertTable.append(database, fresh);
-              });
-      batches.forEach(batch -> batch.stored = marks.get(batch.spool));
-      stored.increment(fresh.size());
-      repeated.increment(count - fresh.size());
-      news.tell(lastIds);
+      List<Spool> spools = batches.stream().map(Batch::spool).toList();
+      Commit commit = database.write(sql -> append(batches, new Marks(sql, spools)));
+      stored.increment(commit.fresh);
+      repeated.increment(batches.stream().mapToInt(b -> b.rows.size()).sum() - commit.fresh);
+      news.tell(commit.lastIds);
+      batches.forEach(batch -> batch.stored.complete(commit.marks.of(batch.spool)));
     } catch (RuntimeException | Error e) {
       var failure = new IllegalStateException("alerts cannot be stored: " + e.getMessage(), e);
-      batches.forEach(batch -> batch.failure = failure);
+      batches.forEach(batch -> batch.stored.completeExceptionally(failure));
     }
   }
 
-  private static void takeFresh(
-      JdbcClient sql, Batch batch, Map<Spool, Long> marks, List<Row> fresh) {
-    long before = marks.computeIfAbsent(batch.spool, spool -> lastNumber(sql, spool));
-    long mark = before;
-    for (Row row : batch.rows) {
-      if (row.number() > mark) {
-        mark = row.number();
-        fresh.add(row);
+  private Commit append(List<Batch> batches, Marks marks) {
+    var fresh = new ArrayList<Row>();
+    for (Batch batch : batches) {
+      for (Row row : batch.rows) {
+        if (marks.advance(batch.spool, row.number())) {
+          fresh.add(row);
+        }
       }
     }
-    if (mark > before) {
-      marks.put(batch.spool, mark);
-      sql.sql(
-              """
-              INSERT INTO alert_spool VALUES (?, ?, ?)
-              ON CONFLICT (device, spool) DO UPDATE SET last_number = excluded.last_number""")
-          .params(batch.spool.device(), batch.spool.name(), mark)
-          .update();
-    }
-  }
-
-  private static long lastNumber(JdbcClient sql, Spool spool) {
-    return sql.sql("SELECT last_number FROM alert_spool WHERE device = ? AND spool = ?")
-        .params(spool.device(), spool.name())
-        .query(Long.class)
-        .optional()
-        .orElse(0L);
+    marks.save(database.batches());
+    return new Commit(marks, fresh.size(), AlertTable.append(database, fresh));
   }
 
   private void countOdd(String reason) {
     meters.counter("pass.alerts.odd", "reason", reason).increment();
+  }
+
+  @Override
+  public void close() {
+    Threads.finish(thread);
   }
 }

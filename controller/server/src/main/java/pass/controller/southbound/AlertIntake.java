@@ -13,10 +13,10 @@ import pass.controller.protocol.Frame;
 import pass.controller.protocol.SealedFrame;
 import pass.controller.threads.Threads;
 
-/** Takes frames of alerts to the store, on many threads so that many devices share each commit. */
+/** Opens frames of alerts off the event loops, and takes them to the store. */
 @Component
 final class AlertIntake implements AutoCloseable {
-  private static final int THREADS = 48;
+  private static final int THREADS = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
 
   /** Of JSON that is parsed and not yet stored, which takes several times as much memory. */
   private static final int OPEN_BYTES = 4 << 20;
@@ -47,21 +47,19 @@ final class AlertIntake implements AutoCloseable {
 
   /** Gives, once all are durable, the last number of each frame. */
   CompletableFuture<List<Long>> store(String device, String spool, List<SealedFrame> frames) {
-    return CompletableFuture.supplyAsync(() -> openAndStore(device, spool, frames), threads);
+    return CompletableFuture.completedFuture(frames).thenComposeAsync(due -> openAndStore(device, spool, due), threads);
   }
 
-  private List<Long> openAndStore(String device, String spool, List<SealedFrame> sealed) {
+  private CompletableFuture<List<Long>> openAndStore(String device, String spool, List<SealedFrame> sealed) {
     List<Frame> frames = sealed.stream().map(SealedFrame::open).toList();
     int bytes = Math.min(OPEN_BYTES, frames.stream().mapToInt(f -> f.body().length()).sum());
     openBytes.acquireUninterruptibly(bytes);
-    try {
-      return storeNow(device, spool, frames);
-    } finally {
-      openBytes.release(bytes);
-    }
+    return CompletableFuture.completedFuture(frames)
+        .thenCompose(open -> storeOpen(device, spool, open))
+        .whenComplete((numbers, failure) -> openBytes.release(bytes));
   }
 
-  private List<Long> storeNow(String device, String spool, List<Frame> frames) {
+  private CompletableFuture<List<Long>> storeOpen(String device, String spool, List<Frame> frames) {
     Placements placements = follower.mirror().placements();
     List<Alert> alerts = new ArrayList<>();
     List<Long> lastNumbers = new ArrayList<>();
@@ -78,9 +76,11 @@ final class AlertIntake implements AutoCloseable {
       }
       lastNumbers.add(last);
     }
-    store.store(device, spool, alerts);
-    meters.acknowledged(alerts.size());
-    return lastNumbers;
+    int count = alerts.size();
+    return store.add(device, spool, alerts).thenApply(stored -> {
+      meters.acknowledged(count);
+      return lastNumbers;
+    });
   }
 
   @Override

@@ -85,7 +85,8 @@ final class Neighbours implements AutoCloseable {
     event.putObject("alert").put("signature_id", 7).put("signature", signature);
     controller
         .bean(AlertStore.class)
-        .store(device.name(), Hashes.randomHex(8), List.of(new Alert(1, tenant, event)));
+        .add(device.name(), Hashes.randomHex(8), List.of(new Alert(1, tenant, event)))
+        .join();
   }
 
   /** Calls a route under the name of any tenant, and always with the ids of the owner's objects. */

@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static pass.controller.alerts.Events.batch;
 import static pass.controller.alerts.Events.event;
 
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import pass.controller.support.TestController;
@@ -39,14 +42,37 @@ class AlertStoreTest {
     AlertStore store = controller.bean(AlertStore.class);
 
     assertThat(store.stored("edge", spool)).isZero();
-    assertThat(store.store("edge", spool, batch(tenant, 1, 3))).isEqualTo(3);
-    assertThat(store.store("edge", spool, batch(tenant, 2, 5))).isEqualTo(5);
-    assertThat(store.store("edge", spool, batch(tenant, 1, 2))).isEqualTo(5);
-    assertThat(store.store("edge", spool, List.of())).isEqualTo(5);
-    assertThat(store.store("other", spool, batch(tenant, 1, 1))).isEqualTo(1);
+    assertThat(store.add("edge", spool, batch(tenant, 1, 3)).join()).isEqualTo(3);
+    assertThat(store.add("edge", spool, batch(tenant, 2, 5)).join()).isEqualTo(5);
+    assertThat(store.add("edge", spool, batch(tenant, 1, 2)).join()).isEqualTo(5);
+    assertThat(store.add("edge", spool, List.of()).join()).isEqualTo(5);
+    assertThat(store.add("other", spool, batch(tenant, 1, 1)).join()).isEqualTo(1);
 
     assertThat(store.stored("edge", spool)).isEqualTo(5);
     assertThat(Events.sids(Json.tree(stored(controller)))).containsExactly(1L, 2L, 3L, 4L, 5L, 1L);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void manyDevicesShareOneCommitAndNoneIsDoubledInIt(Vendor vendor) {
+    TestController controller = TestController.shared(vendor);
+    AlertStore store = controller.bean(AlertStore.class);
+    Timer commits = controller.bean(MeterRegistry.class).timer("pass.alerts.commit");
+    long before = commits.count();
+
+    // While this write lasts, no commit can end.
+    var receipts =
+        controller
+            .bean(AlertDatabase.class)
+            .write(
+                sql ->
+                    IntStream.range(0, 600)
+                        .mapToObj(n -> store.add("edge-" + n / 2, spool, batch(tenant, 1, 2)))
+                        .toList());
+
+    assertThat(receipts).allMatch(receipt -> receipt.join() == 2);
+    assertThat(stored(controller)).hasSize(600);
+    assertThat(commits.count() - before).isLessThanOrEqualTo(3);
   }
 
   @ParameterizedTest
@@ -58,12 +84,13 @@ class AlertStoreTest {
       database.write(sql -> sql.sql("CREATE UNIQUE INDEX trap ON alert (sid)").update());
       var twins = List.of(new Alert(1, tenant, event(7)), new Alert(2, tenant, event(7)));
 
-      assertThatThrownBy(() -> store.store("edge", spool, twins)).hasMessageContaining("cannot");
+      assertThatThrownBy(() -> store.add("edge", spool, twins).join())
+          .hasMessageContaining("cannot");
       assertThat(store.stored("edge", spool)).isZero();
       assertThat(stored(controller)).isEmpty();
 
       database.write(sql -> sql.sql("DROP INDEX trap").update());
-      assertThat(store.store("edge", spool, twins)).isEqualTo(2);
+      assertThat(store.add("edge", spool, twins).join()).isEqualTo(2);
       assertThat(stored(controller)).map(event -> event.get("id").asInt()).containsExactly(1, 2);
     }
   }

@@ -57,13 +57,13 @@ final class Events {
 
   void send(long tenant, JsonNode... events) {
     for (JsonNode event : events) {
-      store.store(device, spool, List.of(new Alert(numbers.incrementAndGet(), tenant, event)));
+      store.add(device, spool, List.of(new Alert(numbers.incrementAndGet(), tenant, event))).join();
     }
   }
 
   /** Their sids are their numbers. */
   void sendMany(long tenant, int count) {
     long last = numbers.addAndGet(count);
-    store.store(device, spool, batch(tenant, last - count + 1, last));
+    store.add(device, spool, batch(tenant, last - count + 1, last)).join();
   }
 }

@@ -115,7 +115,8 @@ class StreamTest {
                 for (long n = base; n < base + 500; n += 10) {
                   replica
                       .bean(AlertStore.class)
-                      .store("device-" + base, tenant.name(), batch(tenant.uid(), n + 1, n + 10));
+                      .add("device-" + base, tenant.name(), batch(tenant.uid(), n + 1, n + 10))
+                      .join();
                 }
               };
           senders.add(CompletableFuture.runAsync(send, threads));
