@@ -28,6 +28,10 @@ record Policy(@JsonValue ObjectNode json) {
           pointer + "/name",
           "a policy needs a name that starts with a letter, a digit or \"_\", and has no slash");
     }
+    JsonNode expires = object.path("expires");
+    if (object.hasNonNull("expires") && !(expires.isIntegralNumber() && expires.asLong(0) > 0)) {
+      throw Problem.invalid(pointer + "/expires", "expected a number of seconds since 1970");
+    }
     return new Policy(Merging.shallowCopy(object).put("name", name.asString()));
   }
 

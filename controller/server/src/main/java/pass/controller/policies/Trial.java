@@ -1,5 +1,7 @@
 package pass.controller.policies;
 
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -30,9 +32,15 @@ final class Trial {
     this.order = List.copyOf(order);
     ArrayNode policies = Json.array();
     Map<String, ObjectNode> all = holdings.config().policies();
+    long tomorrow = Instant.now().plus(Duration.ofDays(1)).getEpochSecond();
     for (String name : order) {
-      // With a priority spelled out, the agent reports overlaps that only the names decide.
       ObjectNode policy = Merging.shallowCopy(all.get(name));
+      // Left out as expired, it would escape the quota and the check of its rule sets, and yet run
+      // on a device whose clock is behind.
+      if (policy.hasNonNull("expires") && policy.get("expires").asLong() < tomorrow) {
+        policy.put("expires", tomorrow);
+      }
+      // With a priority spelled out, the agent reports overlaps that only the names decide.
       policies.add(policy.has("priority") ? policy : policy.put("priority", USUAL_PRIORITY));
     }
     if (holdings.space().isOperator()) {

@@ -125,6 +125,11 @@ public final class Bodies {
     }
     for (Map.Entry<String, JsonNode> member : node.properties()) {
       checkText(member.getKey(), pointer);
+      // The agent would check it as YAML's merge key, and so see members that the controller
+      // cannot.
+      if (member.getKey().equals("<<")) {
+        throw Problem.invalid(Json.pointer(pointer, "<<"), "this key merges only in a YAML body");
+      }
       if (member.getKey().length() > 256) {
         throw Problem.invalid(pointer, "a key has at most 256 characters");
       }

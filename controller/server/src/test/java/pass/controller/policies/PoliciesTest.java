@@ -50,6 +50,24 @@ class PoliciesTest {
   }
 
   @Test
+  void anExpiredPolicyIsCheckedLikeAnyOther() {
+    String path = acme.path("/policies/late");
+    String chain = "\"chain\": [{\"function\": \"ids\", \"ruleSet\": \"tenant.1\"}]}";
+
+    assertThat(admin.put(path, "{expires: 5, " + chain).expect(422).at("/detail"))
+        .contains("there is no rule set");
+    assertThat(admin.put(path, "{expires: '5', " + chain).expect(422).at("/errors/0/pointer"))
+        .isEqualTo("/expires");
+    Reply merged =
+        admin
+            .with("Content-Type", "application/json")
+            .put(path, "{\"<<\": {\"expires\": 5}, " + chain);
+    assertThat(merged.expect(422).at("/errors/0/pointer")).isEqualTo("/<<");
+    assertThat(admin.put(path, "{expires: 5, chain: []}").expect(201).at("/expires"))
+        .isEqualTo("5");
+  }
+
+  @Test
   void aReplyCanBeSentBackAndChangesNothing() {
     Reply made = admin.post(acme.path("/policies"), WEB);
     Reply again = admin.put(acme.path("/policies/web"), made.text()).expect(200);
