@@ -103,7 +103,8 @@ final class AlertDatabase implements AutoCloseable {
           SET idle_in_transaction_session_timeout = '20s';
           SET plan_cache_mode = force_custom_plan""");
     } else {
-      config.setJdbcUrl("jdbc:sqlite:" + flags.data.resolve("alerts.db").toUri());
+      config.setJdbcUrl(
+          "jdbc:sqlite:" + Database.privateFile(flags.data.resolve("alerts.db")).toUri());
       config.addDataSourceProperty("journal_mode", "WAL");
       config.addDataSourceProperty("synchronous", "FULL");
       config.addDataSourceProperty("busy_timeout", "10000");

@@ -3,6 +3,7 @@ package pass.controller.store;
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -45,6 +46,21 @@ public final class Database implements AutoCloseable {
     return pool;
   }
 
+  /**
+   * Makes an empty file for SQLite that only its owner can read, whatever the directory allows.
+   * SQLite gives its journals the same permissions.
+   */
+  public static Path privateFile(Path file) {
+    try {
+      return Files.createFile(
+          file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+    } catch (FileAlreadyExistsException e) {
+      return file;
+    } catch (IOException e) {
+      throw new IllegalArgumentException("cannot make the file " + file + ": " + e);
+    }
+  }
+
   Connection connectOutsidePool() throws SQLException {
     return DriverManager.getConnection(pool.getJdbcUrl(), pool.getDataSourceProperties());
   }
@@ -56,7 +72,7 @@ public final class Database implements AutoCloseable {
 
   private static HikariConfig sqlite(Path data) {
     HikariConfig config = new HikariConfig();
-    config.setJdbcUrl("jdbc:sqlite:" + data.resolve(SQLITE_FILE).toUri());
+    config.setJdbcUrl("jdbc:sqlite:" + privateFile(data.resolve(SQLITE_FILE)).toUri());
     config.addDataSourceProperty("journal_mode", "WAL");
     config.addDataSourceProperty("synchronous", "FULL");
     config.addDataSourceProperty("foreign_keys", "true");

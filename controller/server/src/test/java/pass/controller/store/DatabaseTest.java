@@ -3,6 +3,11 @@ package pass.controller.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.jdbc.core.simple.JdbcClient;
@@ -46,6 +51,20 @@ class DatabaseTest {
 
       assertThat(JdbcClient.create(database.pool()).sql(query).query(String.class).single())
           .isIn("on", "2");
+    }
+  }
+
+  @Test
+  void onlyTheOwnerReadsTheFilesInADirectoryThatIsOpenToAll() throws IOException {
+    Flags flags = flags(Vendor.SQLITE);
+    Files.setPosixFilePermissions(
+        Files.createDirectory(flags.data), PosixFilePermissions.fromString("rwxr-xr-x"));
+
+    try (var unused = new Database(flags)) {
+      for (String name : List.of("pass.db", "pass.db-wal")) {
+        assertThat(Files.getPosixFilePermissions(flags.data.resolve(name)))
+            .isEqualTo(PosixFilePermissions.fromString("rw-------"));
+      }
     }
   }
 
