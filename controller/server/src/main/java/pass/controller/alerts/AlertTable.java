@@ -15,7 +15,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
 /** Adds rows to the table of alerts, and their sizes to their tenants' shares. */
 final class AlertTable {
   /** About what the columns and indexes take beside the record. */
-  private static final int OVERHEAD = 250;
+  static final int OVERHEAD = 250;
 
   private static final String INSERT =
       "INSERT INTO alert VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";

@@ -91,8 +91,11 @@ class Retention {
             .param(tenant)
             .query(Long.class)
             .single();
+    // Each tenant with a full share comes here every second, and new alerts wait meanwhile.
+    long enough =
+        oldest > 0 ? ROWS_PER_COMMIT : Math.max(0, bytes - mostBytes) / AlertTable.OVERHEAD + 1;
     long lastId = 0;
-    for (Held alert : oldest(sql, tenant, ROWS_PER_COMMIT)) {
+    for (Held alert : oldest(sql, tenant, (int) Math.min(enough, ROWS_PER_COMMIT))) {
       if (bytes <= mostBytes && alert.received() >= oldest) {
         break;
       }
