@@ -3,7 +3,6 @@ package pass.controller.alerts;
 import java.io.IOException;
 import java.io.Writer;
 import java.time.Duration;
-import java.util.List;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -24,7 +23,7 @@ record EventStream(Queries queries, News news, long tenant, Where where, Writer 
     while (isRunning.getAsBoolean()) {
       long upTo = Math.min(news.await(tenant, position), position + MOST_SPAN);
       if (upTo > position) {
-        List<Found> page = queries.asStored(where, position, upTo, Queries.PAGE);
+        Slice page = queries.asStored(where, position, upTo, Queries.PAGE);
         long removed = queries.removedId(tenant);
         if (!isAllowed.getAsBoolean()) {
           return;
@@ -33,11 +32,11 @@ record EventStream(Queries queries, News news, long tenant, Where where, Writer 
           out.write("event: gap\ndata: {\"after\":" + position + ",\"upTo\":" + removed + "}\n\n");
           toldRemoved = removed;
         }
-        for (Found alert : page) {
+        for (Found alert : page.alerts()) {
           out.write("id: " + alert.id() + "\ndata: " + alert.json() + "\n\n");
         }
         out.flush();
-        position = page.size() < Queries.PAGE ? upTo : page.get(Queries.PAGE - 1).id();
+        position = page.isFull() ? page.last().id() : upTo;
       }
       if (System.nanoTime() - markedAt > HEARTBEAT) {
         if (!isAllowed.getAsBoolean()) {

@@ -10,7 +10,6 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
-import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.springdoc.core.annotations.ParameterObject;
 import org.springframework.web.bind.annotation.ExceptionHandler;
@@ -65,7 +64,7 @@ final class ExportRoutes {
     // use.
     Where where = choices.of(space, filter).where().and("id + 0 <= ?", queries.lastId());
     try (var unused = places.take(caller.tenant())) {
-      List<Found> first = queries.oldestFirst(where);
+      Slice first = queries.oldestFirst(where);
       response.setContentType(isCsv ? "text/csv;charset=utf-8" : "application/x-ndjson");
       response.setHeader(
           "Content-Disposition", "attachment; filename=" + (isCsv ? "alerts.csv" : "eve.json"));
@@ -78,21 +77,20 @@ final class ExportRoutes {
     }
   }
 
-  private void write(
-      List<Found> page, Where where, boolean isCsv, BooleanSupplier isAllowed, Writer out)
+  private void write(Slice page, Where where, boolean isCsv, BooleanSupplier isAllowed, Writer out)
       throws IOException {
     out.write(isCsv ? Csv.HEADER : "");
     while (true) {
-      for (Found alert : page) {
+      for (Found alert : page.alerts()) {
         out.write(isCsv ? Csv.line(alert.json()) : alert.json() + "\n");
       }
       out.flush();
-      if (page.size() < Queries.PAGE) {
+      if (!page.isFull()) {
         return;
       } else if (!isAllowed.getAsBoolean()) {
         throw new IllegalStateException("its token is no longer good");
       }
-      Found last = page.get(Queries.PAGE - 1);
+      Found last = page.last();
       page = queries.oldestFirst(where.and("(happened, id) > (?, ?)", last.time(), last.id()));
     }
   }

@@ -5,7 +5,6 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -94,10 +93,10 @@ final class KafkaSender implements AutoCloseable {
 
   private long sendPage(Producer<String, String> producer, long position, long upTo)
       throws InterruptedException, ExecutionException {
-    List<Found> page = queries.asStored(Where.tenant(News.EVERYONE), position, upTo, PAGE);
+    Slice page = queries.asStored(Where.tenant(News.EVERYONE), position, upTo, PAGE);
     var keys = new HashMap<Long, String>();
     var receipts = new ArrayList<Future<?>>();
-    for (Found alert : page) {
+    for (Found alert : page.alerts()) {
       String key = keys.computeIfAbsent(alert.tenant(), keyOfTenant::apply);
       Future<?> receipt = producer.send(topic.record(key, alert));
       if (receipt.isDone()) {
@@ -113,11 +112,11 @@ final class KafkaSender implements AutoCloseable {
       }
       delivered += isDelivered(receipt) ? 1 : 0;
     }
-    long end = page.size() < PAGE ? upTo : page.get(PAGE - 1).id();
+    long end = page.isFull() ? page.last().id() : upTo;
     count("sent", delivered);
-    count("too_large", page.size() - delivered);
+    count("too_large", receipts.size() - delivered);
     // Ids have no gaps but those that retention makes.
-    count("expired", end - position - page.size());
+    count("expired", end - position - receipts.size());
     outlet.advance(end);
     complain(null);
     return end;

@@ -8,8 +8,17 @@ import org.springframework.stereotype.Component;
 /** Reads alerts a page at a time, so that no slow reader holds a connection or a snapshot. */
 @Component
 class Queries {
-  /** With the largest records, a page is 50 MiB. */
   static final int PAGE = 200;
+
+  // A thousand of the largest records are 256 MiB, and a few such pages would fill the heap.
+  private static final int LEAST_ROOM = 1 << 20;
+  private static final int ROOM_FOR_EACH = 4 << 10;
+  private static final String SLICE =
+      """
+      SELECT %s FROM (
+        SELECT id, sum(size) OVER (ORDER BY %s) - size AS ahead
+        FROM (SELECT id, happened, size FROM alert WHERE %s ORDER BY %s LIMIT %d) chosen
+      ) sized JOIN alert USING (id) WHERE ahead < %d ORDER BY ahead""";
 
   private static final Duration PATIENCE = Duration.ofSeconds(30);
 
@@ -26,15 +35,15 @@ class Queries {
     tails = new Scans(database, 3, PATIENCE);
   }
 
-  List<Found> newestFirst(Where where, int limit) {
+  Slice newestFirst(Where where, int limit) {
     return select(searches, where, "happened DESC, id DESC", limit);
   }
 
-  List<Found> oldestFirst(Where where) {
+  Slice oldestFirst(Where where) {
     return select(searches, where, "happened, id", PAGE);
   }
 
-  List<Found> asStored(Where where, long after, long upTo, int limit) {
+  Slice asStored(Where where, long after, long upTo, int limit) {
     return select(tails, where.and("id > ? AND id <= ?", after, upTo), "id", limit);
   }
 
@@ -70,11 +79,14 @@ class Queries {
         .single();
   }
 
-  private static List<Found> select(Scans scans, Where where, String order, int limit) {
-    String sql = "SELECT %s FROM alert WHERE %s ORDER BY %s LIMIT %d";
-    return scans.run(
-        sql.formatted(Found.COLUMNS, where.sql(), order, limit),
-        where.values(),
-        (row, n) -> Found.read(row));
+  private static Slice select(Scans scans, Where where, String order, int limit) {
+    int room = Math.max(LEAST_ROOM, ROOM_FOR_EACH * limit);
+    List<Found> alerts =
+        scans.run(
+            SLICE.formatted(Found.COLUMNS, order, where.sql(), order, limit, room),
+            where.values(),
+            (row, n) -> Found.read(row));
+    return new Slice(
+        alerts, alerts.size() == limit || alerts.stream().mapToInt(Found::size).sum() >= room);
   }
 }

@@ -43,10 +43,11 @@ final class SearchRoutes {
     Filter.refuseUnknown(request.getParameterMap().keySet(), "limit", "after");
     Where where = after(choices.of(space, filter).where(), paging.after());
     try (var unused = places.take(caller.tenant())) {
-      Page<Found> page =
-          paging.page(queries.newestFirst(where, paging.fetch()), f -> f.time() + "_" + f.id());
+      Slice found = queries.newestFirst(where, paging.fetch());
+      Page<Found> page = paging.page(found.alerts(), SearchRoutes::cursor);
       List<Object> events = page.items().stream().<Object>map(f -> new RawValue(f.json())).toList();
-      return new Page<>(events, page.next());
+      boolean isCutShort = page.next() == null && found.isFull();
+      return new Page<>(events, isCutShort ? cursor(found.last()) : page.next());
     }
   }
 
@@ -63,6 +64,10 @@ final class SearchRoutes {
     try (var unused = places.take(caller.tenant())) {
       return new Page<>(queries.top(where, paging.limit()), null);
     }
+  }
+
+  private static String cursor(Found alert) {
+    return alert.time() + "_" + alert.id();
   }
 
   private static Where after(Where where, String cursor) {

@@ -30,6 +30,7 @@ class AlertStoreTest {
     return controller
         .bean(Queries.class)
         .asStored(Where.tenant(tenant), 0, Long.MAX_VALUE, 9999)
+        .alerts()
         .stream()
         .map(found -> Json.parse(found.json()))
         .toList();

@@ -15,7 +15,8 @@ class RetentionTest {
   private static List<Found> kept(TestController controller, TestTenant tenant) {
     return controller
         .bean(Queries.class)
-        .asStored(Where.tenant(tenant.uid()), 0, Long.MAX_VALUE, 99_999);
+        .asStored(Where.tenant(tenant.uid()), 0, Long.MAX_VALUE, 99_999)
+        .alerts();
   }
 
   @ParameterizedTest

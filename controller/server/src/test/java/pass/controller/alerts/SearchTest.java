@@ -106,6 +106,26 @@ class SearchTest {
   }
 
   @Test
+  void largeRecordsComeInSmallerPagesAndNoneIsSkipped() throws Exception {
+    List<Long> all = LongStream.rangeClosed(1, 14).boxed().toList();
+    all.forEach(sid -> edge.send(tenant.uid(), event(sid).put("payload", "x".repeat(200_000))));
+
+    var sids = new ArrayList<Long>();
+    for (String query = ""; query != null; ) {
+      var page = get(query).expect(200).json();
+      assertThat(page.get("items").size()).isLessThanOrEqualTo(6);
+      sids.addAll(Events.sids(page.get("items")));
+      query = page.get("next").isNull() ? null : "?after=" + page.get("next").asString();
+    }
+    assertThat(sids).containsExactlyInAnyOrderElementsOf(all);
+    var exported = get("/export").text().lines().map(Json::parse).toList();
+    assertThat(Events.sids(Json.tree(exported))).isEqualTo(all);
+    try (var stream = new Follower(tenant.viewer(), tenant.path("/alerts/stream?after=0"))) {
+      assertThat(stream.take(all.size())).isEqualTo(all);
+    }
+  }
+
+  @Test
   void topSignaturesAreCounted() {
     edge.send(tenant.uid(), event(1), event(2), event(2), Json.object().put("event_type", "drop"));
 
