@@ -16,6 +16,7 @@ final class Archive {
   static final int MOST_FILES = 1_000;
 
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}");
+  private static final String ENDING = ".rules";
   private static final int SHOWN_PATH = 200;
 
   private Archive() {}
@@ -33,7 +34,7 @@ final class Archive {
         String name = path.substring(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1);
         String folded = name.toLowerCase(Locale.ROOT);
         // Editors and macOS keep hidden files beside the real ones.
-        if (member.isDirectory() || name.startsWith(".") || !folded.endsWith(".rules")) {
+        if (member.isDirectory() || name.startsWith(".") || !folded.endsWith(ENDING)) {
           continue;
         }
         vet(member, name);
@@ -46,7 +47,9 @@ final class Archive {
         if (paths.size() > MOST_FILES) {
           throw Unusable.tooLarge("the archive has more than " + MOST_FILES + " .rules files");
         }
-        files.add(new RuleFile(name, in.readAllBytes()));
+        // The engine passes over a file whose ending is in capitals.
+        String stem = name.substring(0, name.length() - ENDING.length());
+        files.add(new RuleFile(stem + ENDING, in.readAllBytes()));
       }
     } catch (IOException | IllegalArgumentException e) {
       throw new Unusable("the archive is damaged or cut short");

@@ -125,4 +125,11 @@ class UnpackerTest {
     }
     assertThat(refused).isBetween(1, 2999);
   }
+
+  @Test
+  void anEndingInCapitalsBecomesOneThatTheEngineReads() {
+    Content content = Unpacker.SHARED.unpack(Archives.tarGz("Web.RULES", Archives.rule(1)));
+
+    assertThat(content.files()).map(RuleFile::name).containsExactly("Web.rules");
+  }
 }
