@@ -13,9 +13,11 @@ final class OwnRuleHistory {
   private static final int KEPT = 101;
 
   private final JdbcClient jdbc;
+  private final RuleTexts texts;
 
-  OwnRuleHistory(JdbcClient jdbc) {
+  OwnRuleHistory(JdbcClient jdbc, RuleTexts texts) {
     this.jdbc = jdbc;
+    this.texts = texts;
   }
 
   /** {@code digest} is null for no rules. */
@@ -27,9 +29,12 @@ final class OwnRuleHistory {
             """
             DELETE FROM own_rule_history WHERE tenant = ? AND revision <= (
               SELECT revision FROM own_rule_history WHERE tenant = ?
-              ORDER BY revision DESC LIMIT 1 OFFSET ?)""")
+              ORDER BY revision DESC LIMIT 1 OFFSET ?)
+            RETURNING coalesce(digest, '')""")
         .params(tenant, tenant, KEPT)
-        .update();
+        .query(String.class)
+        .list()
+        .forEach(texts::discard);
   }
 
   /** Empty if it had none. */

@@ -49,6 +49,17 @@ public final class RuleTexts {
     }
   }
 
+  /** Removes it now, unless it is held: within the grace period, a tenant could fill the disk. */
+  void discard(String digest) {
+    jdbc.sql(
+            """
+            DELETE FROM rule_contents WHERE digest = :digest
+            AND NOT EXISTS (SELECT 1 FROM rule_sets WHERE digest = :digest)
+            AND NOT EXISTS (SELECT 1 FROM own_rule_history WHERE digest = :digest)""")
+        .param("digest", digest)
+        .update();
+  }
+
   private boolean touch(String digest) {
     return jdbc.sql("UPDATE rule_content_uses SET used = ? WHERE digest = ?")
             .params(System.currentTimeMillis(), digest)

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
 import pass.controller.desired.ObjectType;
+import pass.controller.store.Transactions;
 import pass.controller.support.Api;
 import pass.controller.support.Reply;
 import pass.controller.support.Scratch;
@@ -154,6 +155,27 @@ class OwnRulesTest extends RuleFixture {
     long restored = rollBack(bound).revision();
     assertThat(admin.get(rules).text()).isEqualTo(TO_DATABASES);
     assertThat(object(ObjectType.RULE_SET, set).orElseThrow().revision()).isEqualTo(restored);
+  }
+
+  @Test
+  void textThatNoRollbackCanReachGoesAtOnce() {
+    List<String> digests =
+        IntStream.range(0, 2)
+            .mapToObj(n -> new RuleFile(set + ".rules", new byte[n]))
+            .map(file -> StoredText.of(controller, List.of(file)))
+            .toList();
+    OwnRuleHistory history = controller.bean(OwnRuleHistory.class);
+    Runnable changes =
+        () -> {
+          history.add(tenant.uid(), 1, null);
+          history.add(tenant.uid(), 2, digests.get(0));
+          IntStream.range(3, 110).forEach(n -> history.add(tenant.uid(), n, digests.get(1)));
+        };
+
+    controller.bean(Transactions.class).run(changes);
+
+    assertThat(controller.bean(RuleTexts.class).files(digests.get(0))).isEmpty();
+    assertThat(controller.bean(RuleTexts.class).files(digests.get(1))).isPresent();
   }
 
   @Test
