@@ -3,7 +3,8 @@ package pass.controller.desired;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Semaphore;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.dao.DataAccessException;
 import org.springframework.http.HttpStatus;
@@ -17,8 +18,7 @@ import pass.controller.web.WriteOptions;
 /** ?wait: accepted is not applied. */
 @Component
 public final class Waiting {
-  // Each takes a thread of the web server, and some must stay free.
-  private final Semaphore places = new Semaphore(256);
+  private final WaitingRoom room = new WaitingRoom();
   private final ObjectProvider<Rollout> rollout;
 
   Waiting(ObjectProvider<Rollout> rollout) {
@@ -31,10 +31,27 @@ public final class Waiting {
 
   /** Call it after the commit. If asked to wait, returns once the revision is live, or throws. */
   public Outcome finish(WriteOptions options, long revision, long tenant, List<Notice> warnings) {
+    return finish(
+        options,
+        revision,
+        tenant,
+        warnings,
+        timeout -> rollout.getObject().await(revision, tenant, timeout));
+  }
+
+  /**
+   * For a change that concerns other devices than its tenant's: {@code awaiting} waits for those.
+   */
+  public Outcome finish(
+      WriteOptions options,
+      long revision,
+      long tenant,
+      List<Notice> warnings,
+      Function<Duration, List<DeviceStatus>> awaiting) {
     if (options.waitFor() == null || options.dryRun()) {
       return new Outcome(revision, warnings, options.dryRun());
     }
-    List<DeviceStatus> devices = await(revision, tenant, options.waitFor());
+    List<DeviceStatus> devices = await(revision, tenant, () -> awaiting.apply(options.waitFor()));
     List<Notice> all = new ArrayList<>(warnings);
     for (DeviceStatus device : devices) {
       if (device.applied() >= revision && !device.errors().isEmpty()) {
@@ -56,16 +73,17 @@ public final class Waiting {
     return new Outcome(revision, all, false);
   }
 
-  private List<DeviceStatus> await(long revision, long tenant, Duration timeout) {
-    if (!places.tryAcquire()) {
+  private List<DeviceStatus> await(
+      long revision, long tenant, Supplier<List<DeviceStatus>> awaiting) {
+    if (!room.enter(tenant)) {
       throw notLive(HttpStatus.GATEWAY_TIMEOUT, revision, "too many requests are waiting");
     }
     try {
-      return rollout.getObject().await(revision, tenant, timeout);
+      return awaiting.get();
     } catch (DataAccessException e) {
       throw notLive(HttpStatus.GATEWAY_TIMEOUT, revision, "the database went away");
     } finally {
-      places.release();
+      room.leave(tenant);
     }
   }
 

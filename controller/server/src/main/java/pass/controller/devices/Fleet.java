@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 import pass.controller.desired.DesiredState;
 import pass.controller.desired.Rollout;
@@ -124,7 +125,26 @@ final class Fleet implements Rollout {
         device.connected(),
         progress.applied(),
         messages(progress.errors(), tenant),
-        messages(progress.warnings(), tenant));
+        Stream.concat(messages(progress.warnings(), tenant).stream(), refusals(progress, tenant))
+            .toList());
+  }
+
+  /**
+   * The operator's rule sets and variables can make a device refuse tenants that changed nothing.
+   */
+  private static Stream<String> refusals(Progress progress, long viewer) {
+    if (viewer != 0) {
+      return Stream.empty();
+    }
+    List<Remark> refused =
+        progress.errors().stream().filter(each -> each.tenant() != null).toList();
+    String more = refused.size() > 1 ? " (and %d more)".formatted(refused.size() - 1) : "";
+    return refused.stream()
+        .limit(1)
+        .map(
+            first ->
+                "tenant \"%s\" keeps its earlier policies: %s%s"
+                    .formatted(first.tenant(), first.message(), more));
   }
 
   private static List<String> messages(List<Remark> remarks, long tenant) {

@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -20,6 +19,8 @@ import pass.controller.access.Caller;
 import pass.controller.access.Space;
 import pass.controller.audit.Audit;
 import pass.controller.desired.DesiredState;
+import pass.controller.desired.Rollout.DeviceStatus;
+import pass.controller.desired.Waiting;
 import pass.controller.protocol.Bodies;
 import pass.controller.store.Transactions;
 import pass.controller.web.Etags;
@@ -38,6 +39,7 @@ final class FunctionRoutes {
   private final Fleet fleet;
   private final DesiredState desired;
   private final Transactions transactions;
+  private final Waiting waiting;
   private final Audit audit;
 
   FunctionRoutes(
@@ -46,12 +48,14 @@ final class FunctionRoutes {
       Fleet fleet,
       DesiredState desired,
       Transactions transactions,
+      Waiting waiting,
       Audit audit) {
     this.devices = devices;
     this.functions = functions;
     this.fleet = fleet;
     this.desired = desired;
     this.transactions = transactions;
+    this.waiting = waiting;
     this.audit = audit;
   }
 
@@ -110,24 +114,16 @@ final class FunctionRoutes {
                   ? desired.revision()
                   : store(caller, device, function, setting);
             });
-    if (options.waitFor() != null && !options.dryRun()) {
-      await(name, revision, options.waitFor());
-    }
-    return new Outcome(revision, warnings, options.dryRun());
+    return waiting.finish(
+        options, revision, 0, warnings, timeout -> await(name, revision, timeout));
   }
 
-  /** For this device alone: the others have nothing to apply. */
-  private void await(String name, long revision, Duration timeout) {
-    var status = fleet.await(revision, 0, name::equals, timeout);
-    if (status.isEmpty() || status.get(0).applied() < revision) {
-      throw new Problem(
-              HttpStatus.GATEWAY_TIMEOUT,
-              "the change is accepted as revision %d, but not live: device %s has not applied it"
-                  .formatted(revision, name))
-          .with("accepted", true)
-          .with("revision", revision)
-          .with("devices", status);
-    }
+  /** For this device alone: the others have nothing to apply. One that is not enrolled is late. */
+  private List<DeviceStatus> await(String name, long revision, Duration timeout) {
+    List<DeviceStatus> status = fleet.await(revision, 0, name::equals, timeout);
+    return status.isEmpty()
+        ? List.of(new DeviceStatus(name, false, 0, List.of(), List.of()))
+        : status;
   }
 
   private static void check(

@@ -104,6 +104,11 @@ class RolloutTest {
                 device.name(), true, revision, List.of("too many entries"), List.of()));
     assertThat(desk.rollout().status(neighbour.uid()).get(0).errors()).isEmpty();
     assertThat(desk.rollout().status(0).get(0).errors()).containsExactly("no such set");
+    assertThat(desk.rollout().status(neighbour.uid()).get(0).warnings()).isEmpty();
+    assertThat(desk.rollout().status(0).get(0).warnings())
+        .singleElement()
+        .asString()
+        .contains(tenant.name(), "too many entries");
     assertThat(desk.rollout().status(elsewhere.uid())).isEmpty();
     assertThat(controller.operator().get(device.path("")).at("/errors/0/tenant"))
         .isEqualTo(tenant.name());
@@ -195,6 +200,16 @@ class RolloutTest {
     api.with("If-Match", "\"stale\"").put(path, "{}").expect(412);
     api.delete(path + "?wait=0").expect(504);
     assertThat(told(peer.nextGroup())).containsExactly("delete function dlp");
+  }
+
+  @Test
+  void aFunctionsSettingThatIsRefusedIsNotLive() throws Exception {
+    var reply =
+        CompletableFuture.supplyAsync(
+            () ->
+                controller.operator().put(device.path("/functions/dlp?wait"), "{config: {a: b}}"));
+    peer.applyNextGroup(new Bodies.Note(null, "the config is too large"));
+    assertThat(reply.get().expect(502).at("/detail")).contains("the config is too large");
   }
 
   @Test
