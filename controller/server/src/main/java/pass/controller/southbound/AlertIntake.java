@@ -47,10 +47,12 @@ final class AlertIntake implements AutoCloseable {
 
   /** Gives, once all are durable, the last number of each frame. */
   CompletableFuture<List<Long>> store(String device, String spool, List<SealedFrame> frames) {
-    return CompletableFuture.completedFuture(frames).thenComposeAsync(due -> openAndStore(device, spool, due), threads);
+    return CompletableFuture.completedFuture(frames)
+        .thenComposeAsync(due -> openAndStore(device, spool, due), threads);
   }
 
-  private CompletableFuture<List<Long>> openAndStore(String device, String spool, List<SealedFrame> sealed) {
+  private CompletableFuture<List<Long>> openAndStore(
+      String device, String spool, List<SealedFrame> sealed) {
     List<Frame> frames = sealed.stream().map(SealedFrame::open).toList();
     int bytes = Math.min(OPEN_BYTES, frames.stream().mapToInt(f -> f.body().length()).sum());
     openBytes.acquireUninterruptibly(bytes);
@@ -77,10 +79,13 @@ final class AlertIntake implements AutoCloseable {
       lastNumbers.add(last);
     }
     int count = alerts.size();
-    return store.add(device, spool, alerts).thenApply(stored -> {
-      meters.acknowledged(count);
-      return lastNumbers;
-    });
+    return store
+        .add(device, spool, alerts)
+        .thenApply(
+            stored -> {
+              meters.acknowledged(count);
+              return lastNumbers;
+            });
   }
 
   @Override
