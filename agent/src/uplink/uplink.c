@@ -183,7 +183,8 @@ bool uplink_wants_update(const Uplink *uplink) {
 
 void uplink_begin_update(Uplink *uplink, bool must_ask) {
     uplink->run.news = uplink->news;
-    uplink->run.news.must_ask = must_ask;
+    // A compile that has lost the engine may be the first to know that it is dead.
+    uplink->run.news.must_ask = must_ask || has_value(uplink->news.compiled, json_false());
     uplink->reconciler.is_awaited = json_array_size(uplink->news.groups) > 0;
     uplink->news = news_new();
     supervisor_list_settled(uplink->supervisor, FUNCTION_PATIENCE_MS, uplink->run.news.unawaited);
