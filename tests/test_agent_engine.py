@@ -62,7 +62,7 @@ def test_a_new_engine_finds_its_rules_compiled_though_the_state_folder_is_privat
     if reason := lack():
         pytest.skip(reason)
     with Lab() as lab:
-        agent = Agent(lab, INSPECT_ALL, rules=DROP_MARKER)
+        agent = Agent(lab, INSPECT_ALL, rules="\n".join(map(rule, range(1, 2000))))
         first = agent.status()["engine"]["pid"]
         os.kill(first, signal.SIGKILL)
         eventually(

@@ -20,6 +20,8 @@ use crate::load::RuleCount;
 
 const LONGEST_LINE: u64 = 256 << 20;
 const MOST_RULE_BYTES: u64 = 1 << 30;
+/// Less text compiles at once, and a thousand tenants' sets would only crowd the cache.
+const SMALLEST_CACHED: usize = 64 << 10;
 const MOST_CONNECTIONS: usize = 64;
 
 #[derive(Deserialize)]
@@ -184,8 +186,9 @@ fn stage(
     }
     let decode = |(name, bytes): (String, _)| text_of(&name, bytes).map(|text| (name, text));
     let texts: Result<Vec<_>, _> = files.into_iter().map(decode).collect();
-    let (texts, cache) =
-        (texts.map_err(|problem| problem.to_string())?, engine.compiler.open_cache());
+    let texts = texts.map_err(|problem| problem.to_string())?;
+    let is_large = texts.iter().map(|(_, text)| text.len()).sum::<usize>() >= SMALLEST_CACHED;
+    let cache = if is_large { engine.compiler.open_cache() } else { Default::default() };
     let compiled =
         engine.compiler.compile(&[texts], &cache).map_err(|error| format!("{error:#}"))?;
     let rejected: Vec<_> = compiled.rejected.iter().map(ToString::to_string).collect();

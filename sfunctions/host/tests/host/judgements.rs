@@ -79,7 +79,7 @@ fn an_audit_says_what_would_be_dropped_and_leaves_no_sentence() {
     let mut tcp = Connection::open(&mut rig, &tables, 1);
     let outcome = rig.run(&tables, &[tcp.say("~marker"), tcp.say("marker")]);
     assert_eq!((&*outcome.verdicts, outcome.alerts.len()), ("Df", 2));
-    assert!(outcome.judgements.iter().all(|judgement| !judgement.condemns_flow));
+    assert!(outcome.judgements.iter().all(|it| it.drop.is_none() && !it.condemns_flow));
     let alert = &outcome.alerts[0];
     assert_eq!(
         (&alert["alert"]["action"], &alert["pass"]["would_block"]),

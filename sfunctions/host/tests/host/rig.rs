@@ -167,7 +167,7 @@ impl Pending {
 }
 
 fn letter(judgement: &Judgement) -> char {
-    match (judgement.drop, judgement.uninspected) {
+    match (judgement.drop.or(judgement.audited), judgement.uninspected) {
         (None, None) => '.',
         (None, Some(Uninspected::FunctionDown)) => 'o',
         (Some(DropReason::FunctionDown), None) => 'c',

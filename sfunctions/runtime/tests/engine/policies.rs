@@ -79,7 +79,10 @@ fn audit_judges_as_if_inline_and_goes_on_alerting() {
         &audit,
         &connection.send(CLIENT, "marker").send(SERVER, "hm").send(CLIENT, "marker").take(),
     );
-    assert_eq!(judgements[3..], [Rule, Flow, Rule].map(Judgement::dropping));
+    assert_eq!(
+        judgements[3..],
+        [Rule, Flow, Rule].map(|it| Judgement::dropping(it).under_audit(true))
+    );
     let alerts = rig.alerts();
     assert_eq!(alerts.len(), 2);
     assert!(
@@ -184,7 +187,7 @@ fn an_alert_names_its_tenant_and_policy_if_it_has_any() {
     let alert = &rig.alerts()[0];
     assert_eq!(
         (&alert["tenant_id"], &alert["pass"]),
-        (&json!(7), &json!({"tenant": "acme", "policy": "web"}))
+        (&json!(7), &json!({"tenant": "acme", "generation": 1, "policy": "web"}))
     );
     assert_eq!(alert.get("pcap_cnt"), None);
     let plain = &Engine::new(MARKER).run(&talk(&[b"marker"])).alerts[0];
@@ -235,6 +238,6 @@ fn drops_and_the_alerts_of_functions_are_shaped_as_suricatas() {
         (&alert["alert"]["action"], &alert["alert"]["signature"]),
         (&json!("blocked"), &json!("a card"))
     );
-    let pass = json!({"tenant": "acme", "policy": "web", "function": "dlp", "details": {"card": "\"4111\n"}});
+    let pass = json!({"tenant": "acme", "generation": 1, "policy": "web", "function": "dlp", "details": {"card": "\"4111\n"}});
     assert_eq!(alert["pass"], pass);
 }
