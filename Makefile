@@ -16,7 +16,7 @@ SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/i
 # Two set-ups would fight over apt's lock, and cargo already uses every core.
 .NOTPARALLEL:
 .PHONY: help build build-agent test-agent install demo test test-sfunctions test-tests test-long lint format bench clean
-.PHONY: build-engine build-controller test-controller
+.PHONY: up build-engine build-controller test-controller
 .PHONY: generate test-protocol
 
 help: ## List the targets
@@ -61,6 +61,10 @@ demo: build-agent build-engine ## Find attacks in a generated capture, on one co
 	@scripts/setup python
 	python3 -m demo
 
+up: build ## Run a controller and a device here until Ctrl-C; INSIDE= and OUTSIDE= name real interfaces
+	@scripts/setup python up
+	@scripts/up
+
 test: lint test-protocol test-agent test-sfunctions test-controller test-tests ## Run the linters and every test at a small size
 
 test-protocol: ## Check the generated files, and the C codec against its vectors
@@ -81,11 +85,11 @@ test-controller: build-agent build-engine ## Run the controller's tests, on SQLi
 	$(MAVEN) test $(ARGS)
 
 test-tests: build ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
-	@scripts/setup venv lab suricata
+	@scripts/setup venv lab postgres suricata
 	$(VENV)/pytest $(AGENT_TESTS:%=--ignore %) $(ARGS)
 
 test-long: build ## Run the property and end-to-end tests at their full sizes
-	@scripts/setup venv lab suricata
+	@scripts/setup venv lab postgres suricata
 	export PASS_SEEDS=1000; $(CARGO) test --locked --package pass-runtime --test engine properties
 	PASS_SEEDS=3000 $(AGENT) test
 	$(VENV)/pytest -m long $(ARGS)

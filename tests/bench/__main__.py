@@ -8,10 +8,10 @@ from pathlib import Path
 
 from demo import capture, engine
 from tests import shared, suricata
-from tests.bench import inline, race, scaling, startup, table, workloads
+from tests.bench import control, inline, race, scaling, startup, table, workloads
 from tests.live import lab
 
-_PARTS = "race", "startup", "scaling", "inline"
+_PARTS = "race", "startup", "scaling", "inline", "control"
 
 
 def _options() -> argparse.Namespace:
@@ -23,7 +23,12 @@ def _options() -> argparse.Namespace:
     add("--runs", type=int, default=3, help="runs behind each median (default: 3)")
     add("--workers", type=int, default=2, help="to compare with one worker (default: 2)")
     add("--seconds", type=int, default=5, help="of each inline run (default: 5)")
+    add("--changes", type=int, default=300, help="policy changes of each size (default: 300)")
+    add("--tenants", type=int, default=1000, help="whose memory is measured (default: 1000)")
+    add("--agents", type=int, default=500, help="to simulate (default: 500)")
     options = parser.parse_args()
+    if min(options.changes, options.tenants, options.agents) < 1:
+        parser.error("--changes, --tenants and --agents must be at least 1")
     if options.runs < 1 or options.seconds < 1 or options.workers < 2:
         parser.error("--runs and --seconds must be at least 1, and --workers at least 2")
     for path in options.rules, options.pcap:
@@ -48,6 +53,12 @@ def _measure(options: argparse.Namespace, rules: Path, with_peer: bool) -> Itera
             print(f"no inline benchmark: {reason}", file=sys.stderr)
         else:
             yield from inline.measure(rules, options.runs, options.seconds, with_peer)
+    if "control" in parts and (options.only or not options.pcap):
+        if reason := lab.lack():
+            print(f"no control benchmark: {reason}", file=sys.stderr)
+        else:
+            sizes = options.changes, options.tenants, options.agents
+            yield from control.measure(rules, *sizes, with_peer)
 
 
 def _single_flows() -> dict[str, Path]:

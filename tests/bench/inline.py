@@ -34,7 +34,7 @@ def _start_pass(lab: Lab, rules: Path) -> Engine:
     return Engine(lab, *settings, *_VARIABLES, "-S", rules, "-S", planted, "--workers", 2)
 
 
-def _start_suricata(lab: Lab, rules: Path) -> Subject:
+def start_suricata(lab: Lab, rules: Path) -> Subject:
     """As its manual sets up AF_PACKET IPS mode: a thread for each port. Its rings hold as many
     frames as those of PASS."""
     ports = [
@@ -96,7 +96,7 @@ def measure(rules: Path, runs: int, seconds: int, with_peer: bool) -> Iterator[R
         print("starting the engines", file=sys.stderr)
         engine = _start_pass(labs[0], rules)
         subjects = [Subject("PASS", labs[0], engine.process, engine.eve)]
-        subjects += [_start_suricata(lab, rules) for lab in labs[1:]]
+        subjects += [start_suricata(lab, rules) for lab in labs[1:]]
         for subject in subjects:
             loads.planted_stream(subject, len(download))
 

@@ -1,5 +1,6 @@
 package pass.ctl;
 
+
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 import tools.jackson.databind.JsonNode;

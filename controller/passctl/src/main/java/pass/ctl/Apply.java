@@ -1,5 +1,6 @@
 package pass.ctl;
 
+
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;

@@ -1,5 +1,6 @@
 package pass.ctl;
 
+
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

@@ -1,5 +1,6 @@
 package pass.ctl;
 
+
 import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

@@ -1,5 +1,6 @@
 package pass.ctl;
 
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,6 @@
 package pass.ctl;
 
+
 import java.util.List;
 import java.util.function.Function;
 import tools.jackson.databind.JsonNode;

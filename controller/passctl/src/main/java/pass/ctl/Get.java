@@ -1,7 +1,10 @@
 package pass.ctl;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -71,11 +74,13 @@ final class Get extends Action implements Runnable {
     whole(Json.of(Plan.ETAG, reply.etag().replace("\"", "")).setAll((ObjectNode) reply.json()));
   }
 
+  /** Tabs stay, since they may be part of a rule's content. */
   private void rules(String text) {
-    session()
-        .print(
-            Json.of("text", text),
-            () -> text.lines().forEach(line -> terminal().say(line.replace('\t', ' '))));
+    Stream<String> lines =
+        text.lines()
+            .map(line -> Stream.of(line.split("\t", -1)).map(Terminal::harmless))
+            .map(pieces -> pieces.collect(joining("\t")));
+    session().print(Json.of("text", text), () -> lines.forEach(terminal().out()::println));
   }
 
   private void variables(JsonNode all) {

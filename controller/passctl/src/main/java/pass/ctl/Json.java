@@ -1,5 +1,6 @@
 package pass.ctl;
 
+
 import java.util.List;
 import org.yaml.snakeyaml.DumperOptions;
 import org.yaml.snakeyaml.Yaml;

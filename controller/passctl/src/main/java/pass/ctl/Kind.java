@@ -1,5 +1,6 @@
 package pass.ctl;
 
+
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.Locale;

@@ -1,5 +1,6 @@
 package pass.ctl;
 
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,5 +1,6 @@
 package pass.ctl;
 
+
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;

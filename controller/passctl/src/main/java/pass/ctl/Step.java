@@ -1,5 +1,6 @@
 package pass.ctl;
 
+
 import java.util.List;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;

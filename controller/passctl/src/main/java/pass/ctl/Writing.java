@@ -1,5 +1,6 @@
 package pass.ctl;
 
+
 import picocli.CommandLine.Option;
 import tools.jackson.databind.JsonNode;
 

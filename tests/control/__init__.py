@@ -1,0 +1,1 @@
+"""The controller, the agent and the engine together, in the lab of tests.live."""

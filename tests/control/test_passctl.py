@@ -1,0 +1,83 @@
+"""passctl against the real controller. Its own logic is tested beside its source."""
+
+import json
+import re
+
+import pytest
+
+from tests.control.pieces import rule
+from tests.control.site import DEVICE, PASSCTL
+from tests.live import traffic
+from tests.live.lab import CLIENT
+from tests.live.process import eventually
+
+DOCUMENT = """
+tenants:
+  - name: acme
+    scope: [10.1.0.0/24]
+    quota: 500
+    policies:
+      - {name: all, chain: ids}
+"""
+
+
+@pytest.fixture
+def passctl(site, monkeypatch):
+    monkeypatch.setenv("PASS_SERVER", "http://127.0.0.1:8080")
+    monkeypatch.setenv("PASS_TOKEN", site.token)
+    monkeypatch.setenv("PASSCTL_LOGIN", str(site.lab.folder / "login.json"))
+
+    def run(words, stdin="", status=0):
+        done = site.lab.device.attempt(PASSCTL, *words.split(), stdin=stdin)
+        assert done.returncode == status, done.stderr
+        return done.stdout if status < 2 else done.stderr
+
+    return run
+
+
+def test_a_document_is_applied_changed_and_rolled_back(site, passctl, port):
+    ends = traffic.udp(site.lab, port)
+    assert "1 rules loaded" in passctl("set rule-set default -f -", rule("alert", "shared", 1))
+    assert "+ name: all" in passctl("diff -f -", DOCUMENT, status=1).replace("{", "")
+    passctl("apply -f - --wait", DOCUMENT)
+    assert passctl("diff -f -", DOCUMENT) == ""
+    error = passctl("apply -f -", DOCUMENT.replace("chain", "chian"), status=3)
+    assert re.search(r':7:21: /tenants/0/policies/0/chian: .*did you mean "chain"', error)
+
+    saved = passctl("-t acme get config")
+    passctl("-t acme set override 1 --action drop --at-most 5/1m --wait")
+    assert not site.passes(ends, b"shared")
+    assert "has changed" in passctl("-t acme apply -f -", saved.replace("ids", "sfw"), status=6)
+    passctl("-t acme rollback --wait")
+    assert site.passes(ends, b"shared")
+
+    followed = passctl("-t acme alerts --after 0 --limit 2 --sid 1 -o json").splitlines()
+    assert [json.loads(line)["alert"]["action"] for line in followed] == ["blocked", "allowed"]
+    passctl("delete tenant acme")
+    assert "acme" in passctl("get tenant acme", status=4)
+
+
+@pytest.mark.long
+def test_every_kind_can_be_listed(site, acme, passctl, port):
+    passctl("set rule-set default -f -", rule("alert", "shared", 1))
+    passctl("-t acme set rules -f -", rule("alert", "own", 2))
+    passctl("-t acme apply -f -", "policies: [{name: all, chain: ids}]")
+    passctl("-t acme set variable HTTP_PORTS [80,81]")
+    passctl(f"-t acme set override 1 --disable --suppress {CLIENT}")
+    passctl("-t acme create block 203.0.113.9 --for 1h --reason scan --wait")
+    traffic.udp(site.lab, port).deliver(b"own")
+    eventually(lambda: acme.get("/counters")["policies"], "the counters")
+
+    shown = {
+        "tenants": "10.1.0.2", "policies": "ids", "variables": "81", "overrides": CLIENT,
+        "blocks": "scan", "rules": "sid:2", "results": "own", "results default": "shared",
+        "categories default": "RULES", "rule-sets": "default", "devices": DEVICE,
+        "tokens": "admin", "revisions": "override.put", "audit": "tenant.create",
+        "counters": "policy", "status": DEVICE, "me": "operator",
+    }  # fmt: skip
+    for kind, text in shown.items():
+        assert text in passctl(f"-t acme get {kind}"), kind
+    assert "dlp" in passctl("device status")
+    for what in "variable HTTP_PORTS", "override 1", "policy all", "rules":
+        passctl(f"-t acme delete {what}")
+        passctl(f"-t acme get {what}", status=4)
