@@ -41,17 +41,19 @@ def test_a_function_is_reconfigured_stopped_and_started(site, acme, port):
 def test_a_revoked_device_keeps_its_policy_and_learns_nothing_until_it_enrols(site, acme, port):
     old, new = traffic.udp(site.lab, port), traffic.udp(site.lab, port + 1)
     acme.put("/policies/door" + WAIT, deny("door", port))
-    site.operator.post(f"/devices/{DEVICE}/revoke")
-    site.agent.process.await_output("revoked")
-    acme.put("/policies/door", deny("door", port + 1))
+    try:
+        site.operator.post(f"/devices/{DEVICE}/revoke")
+        site.agent.process.await_output("REVOKED")
+        acme.put("/policies/door", deny("door", port + 1))
 
-    assert site.agent.process.stop() == 0
-    site.start_agent()
-    site.agent.process.await_output("revoked")
-    assert not site.device()["connected"]
-    assert (site.passes(old), site.passes(new)) == (False, True)
-
-    assert site.agent.process.stop() == 0
-    site.start_agent("--enrol-token", site.operator.post(f"/devices/{DEVICE}/token", {})["token"])
+        assert site.agent.process.stop() == 0
+        site.start_agent()
+        site.agent.process.await_output("REVOKED")
+        assert not site.device()["connected"]
+        assert (site.passes(old), site.passes(new)) == (False, True)
+    finally:
+        site.agent.process.stop()
+        token = site.operator.post(f"/devices/{DEVICE}/token", {})["token"]
+        site.start_agent("--enrol-token", token)
     site.await_live()
     assert (site.passes(old), site.passes(new)) == (True, False)

@@ -106,7 +106,7 @@ def kill_engine(site, storm):
 
 def weather(site, acme, port, blow, blows):
     chance = random.Random(f"{blow.__name__} {blows}")
-    acme.put("/rules", rule("alert", "alarm", 1))
+    site.operator.put("/rule-sets/default/content", rule("alert", "alarm", 1))
     acme.put("/config" + WAIT, {"policies": [inspect(), deny("door", port + 1)]})
     earlier = len(site.agent.events())
     storm = Storm(site, port, may_lose_packets=blow is kill_engine)
