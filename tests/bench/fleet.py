@@ -15,12 +15,11 @@ _SERVER = REPOSITORY / "controller/server"
 
 def _class_path() -> str:
     """The load generator is among the controller's tests."""
-    listing = _SERVER / "target/test-class-path"
-    goals = "test-compile", "dependency:build-classpath", f"-Dmdep.outputFile={listing}"
-    done = subprocess.run(["mvn", "-B", "-q", *goals], cwd=_SERVER, capture_output=True, text=True)
+    command = "mvn", "--batch-mode", "--quiet", "test-compile"
+    done = subprocess.run(command, cwd=_SERVER, capture_output=True, text=True)
     if done.returncode != 0:
         raise RunError(f"cannot build the load generator:\n{done.stdout[-4000:]}")
-    return f"{_SERVER}/target/test-classes:{_SERVER}/target/classes:{listing.read_text()}"
+    return f"{_SERVER}/target/test-classes:{_SERVER}/target/pass-controller.jar"
 
 
 def measure(agents: int) -> Iterator[Row]:

@@ -1,6 +1,5 @@
 package pass.ctl;
 
-
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 import tools.jackson.databind.JsonNode;

@@ -1,6 +1,5 @@
 package pass.ctl;
 
-
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;

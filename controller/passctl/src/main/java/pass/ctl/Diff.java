@@ -1,6 +1,5 @@
 package pass.ctl;
 
-
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,5 @@
 package pass.ctl;
 
-
-
 /** The exit statuses. As for diff(1), 1 is never trouble. */
 enum Exit {
   DONE(0),

@@ -1,6 +1,5 @@
 package pass.ctl;
 
-
 import java.util.List;
 import java.util.function.Function;
 import tools.jackson.databind.JsonNode;

@@ -1,6 +1,5 @@
 package pass.ctl;
 
-
 import java.util.List;
 import org.yaml.snakeyaml.DumperOptions;
 import org.yaml.snakeyaml.Yaml;

@@ -1,6 +1,5 @@
 package pass.ctl;
 
-
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.Locale;

@@ -1,15 +1,14 @@
 package pass.ctl;
 
-
 import java.io.IOException;
 import java.nio.file.Files;
 import picocli.AutoComplete;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.Spec;
-import picocli.CommandLine;
 
 /**
  * The command line. A command asks its {@link Session} for the {@link Api}, and prints through the

@@ -1,6 +1,5 @@
 package pass.ctl;
 
-
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

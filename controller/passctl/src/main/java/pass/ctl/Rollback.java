@@ -1,6 +1,5 @@
 package pass.ctl;
 
-
 import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

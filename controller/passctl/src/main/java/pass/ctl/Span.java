@@ -1,6 +1,5 @@
 package pass.ctl;
 
-
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;

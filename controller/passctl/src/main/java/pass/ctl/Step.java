@@ -1,6 +1,5 @@
 package pass.ctl;
 
-
 import java.util.List;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;

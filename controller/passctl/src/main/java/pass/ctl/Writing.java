@@ -1,6 +1,5 @@
 package pass.ctl;
 
-
 import picocli.CommandLine.Option;
 import tools.jackson.databind.JsonNode;
 
