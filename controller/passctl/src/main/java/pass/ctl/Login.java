@@ -26,6 +26,8 @@ final class Login extends Action implements Runnable {
     session().print(me, () -> terminal().say("logged in to " + profile.server() + " as " + who));
   }
 
+  // JDK 22 to 24 give a console even for a pipe, and it then reads the token from there.
+  @SuppressWarnings("SystemConsoleNull")
   private String ask() {
     Console console = System.console();
     if (console == null) {
