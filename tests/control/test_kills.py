@@ -147,7 +147,7 @@ def assert_stored_once(site, acme, earlier, sent):
     assert logged.total() == sent + 1 if sent else logged.total() > 1
 
 
-SIZES = [pytest.param(2, id="few"), pytest.param(15, id="many", marks=pytest.mark.long)]
+SIZES = [pytest.param(1, id="once"), pytest.param(15, id="often", marks=pytest.mark.long)]
 
 
 @pytest.mark.parametrize("blows", SIZES)

@@ -51,7 +51,7 @@ def test_the_walk_through_leads_to_a_blocked_request_and_its_alert(lab, monkeypa
 
     process.signal(signal.SIGINT)
     assert process.wait() == 0
-    eventually(lambda: links() == before, "its links to go")
+    assert links() == before
     assert lab.device.run("ss", "-Hltn") == ""
 
     up()
