@@ -132,7 +132,7 @@ def _rows(
             f"Suricata's reload {reload * 1000:,.0f}",
             ours,
             reload / p50,
-            "it reloads the whole set",
+            "one reload, of the whole set",
         )
     yield Row(
         f"{measure}, ms", f"sending them {sent.seconds * 1000:,.0f}", ours, sent.seconds / p50, note
@@ -160,7 +160,7 @@ def _changes(site: Site, lines: list[bytes], count: int, reload: float | None) -
         changes = [bench.change_policy(choices) for _ in range(count)]
         sent = bench.send_rules([lines[i * len(lines) // goal] for i in range(goal)])
         enabled = [f"{sum(map(sizes.__getitem__, each)):,} in {len(each)}" for each in choices]
-        note = f"{count} changes between {' and '.join(enabled)} categories"
+        note = f"one upload; {count} changes between {' and '.join(enabled)} categories"
         yield from _rows(goal, changes, sent, note, reload)
     site.operator.delete("/tenants/bench")
     site.operator.delete("/rule-sets/sent" + WAIT)

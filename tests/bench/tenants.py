@@ -1,6 +1,7 @@
 """What one more tenant costs the engine, with the site's default rule set and rules of its own."""
 
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from ipaddress import IPv4Network
 
@@ -12,6 +13,8 @@ from tests.live.lab import SERVER
 from tests.live.process import resident_bytes
 
 _OWN_RULES = 10
+# The baseline has some tenants, and waits: what the start has freed is given back only later.
+_FEW, _SETTLING = 50, 3
 _ALL = IPv4Network("10.64.0.0/10")
 _SCOPES = list(_ALL.subnets(new_prefix=24))
 
@@ -28,7 +31,7 @@ def _add(site: Site, number: int) -> None:
     api.put(f"/t{number}/policies/inspect", inspect())
 
 
-def _resident_after_traffic(site: Site, numbers: range) -> int:
+def _send_traffic(site: Site, numbers: range) -> None:
     """Each gets a web request, and a datagram that one of its own rules must find."""
     site.await_live()
     before = site.agent.count("alerts")
@@ -42,7 +45,15 @@ def _resident_after_traffic(site: Site, numbers: range) -> int:
             if not web.recv(1000).startswith(b"HTTP/1.1 200"):
                 raise RunError(f"tenant {number} did not get its page")
     site.agent.await_count("alerts", at_least=before + len(numbers))
-    return resident_bytes(site.agent.engine_pid())
+
+
+def _resident_after_adding(site: Site, numbers: range) -> int:
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda number: _add(site, number), numbers))
+    _send_traffic(site, range(numbers.stop))
+    pid = site.agent.engine_pid()
+    time.sleep(_SETTLING)
+    return resident_bytes(pid)
 
 
 def measure(site: Site, count: int) -> Row:
@@ -52,12 +63,8 @@ def measure(site: Site, count: int) -> Row:
     # A fresh engine has no freed memory from compiling, in which tenants could hide.
     site.agent.process.stop()
     site.start_agent()
-    _add(site, 0)
-    one = _resident_after_traffic(site, range(1))
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda number: _add(site, number), range(1, count + 1)))
-    many = _resident_after_traffic(site, range(count + 1))
-    note = f"resident: {one / 1e6:,.0f} MB with one, {many / 1e6:,.0f} MB with {count:,} more"
-    return Row(
-        "engine memory for a tenant, KB", "", f"{(many - one) / count / 1000:.0f}", None, note
-    )
+    few = _resident_after_adding(site, range(_FEW))
+    many = _resident_after_adding(site, range(_FEW, _FEW + count))
+    note = f"resident: {few / 1e6:,.1f} MB with {_FEW}, {many / 1e6:,.1f} MB with {count:,} more"
+    each = (many - few) / count / 1000
+    return Row("engine memory for a tenant, KB", "", f"{each:.0f}", None, note)
