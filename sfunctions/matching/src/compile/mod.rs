@@ -2,6 +2,7 @@
 
 mod analysis;
 mod cache;
+mod finder;
 pub(crate) mod guard;
 pub(crate) mod header;
 pub(crate) mod index;
@@ -16,11 +17,12 @@ use std::sync::{Arc, OnceLock};
 use std::thread;
 
 pub use cache::{Cache, CacheReport};
+use finder::Finder;
 use header::{AllGroups, Header};
 use index::{Builder, Index};
 use pass_app::Wanted;
 pub use pass_native::hyperscan::Error as CompileError;
-use pass_native::hyperscan::{Database, Literal};
+use pass_native::hyperscan::Literal;
 use pass_rules::{Problem, Rule};
 use program::Patterns;
 pub use rule::{Compiled, Kind};
@@ -49,7 +51,7 @@ pub struct RuleSet {
     wanted: Wanted,
     /// `None` without the prefilter.
     pub(crate) index: Option<Index>,
-    pub(crate) databases: Vec<Database>,
+    pub(crate) finders: Vec<Finder>,
 }
 
 impl RuleSet {
@@ -74,6 +76,7 @@ impl RuleSet {
             }
         }
         groups.finish();
+        compiled.shrink_to_fit();
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let wanted = compiled.iter().map(Compiled::wanted).fold(Wanted::default(), Wanted::union);
         let catalogue = Catalogue::of(&compiled);
@@ -85,7 +88,7 @@ impl RuleSet {
             catalogue,
             wanted,
             index: None,
-            databases: Vec::new(),
+            finders: Vec::new(),
         };
         if options.prefilter {
             let popularity = Popularity::of(&set.rules);
@@ -99,7 +102,7 @@ impl RuleSet {
             let mut builder =
                 Builder { rules, headers, entries: &entries, groups, databases: Vec::new() };
             let index = builder.build();
-            set.databases = compile_databases(&builder.databases, cache, options.threads)?;
+            set.finders = compile_finders(&builder.databases, rules.len(), cache, options.threads)?;
             set.index = Some(index);
         }
         Ok((Arc::new(set), rejected))
@@ -124,22 +127,25 @@ impl RuleSet {
     }
 }
 
-fn compile_databases(
+fn compile_finders(
     literals: &[Vec<Literal>],
+    rules: usize,
     cache: &Cache,
     threads: usize,
-) -> Result<Vec<Database>, CompileError> {
-    let results: Vec<OnceLock<_>> = literals.iter().map(|_| OnceLock::new()).collect();
+) -> Result<Vec<Finder>, CompileError> {
+    let few = |literals: &Vec<_>| Finder::few(literals, rules).map(|it| OnceLock::from(Ok(it)));
+    let results: Vec<_> = literals.iter().map(|it| few(it).unwrap_or_default()).collect();
+    let missing = results.iter().filter(|result| result.get().is_none()).count();
     let next = AtomicUsize::new(0);
     let work = || {
         while let index = next.fetch_add(1, Ordering::Relaxed)
             && index < literals.len()
         {
-            results[index].get_or_init(|| cache.database(&literals[index]));
+            results[index].get_or_init(|| cache.database(&literals[index]).map(Finder::Many));
         }
     };
     thread::scope(|scope| {
-        (1..threads.min(literals.len())).for_each(|_| drop(scope.spawn(work)));
+        (1..threads.min(missing)).for_each(|_| drop(scope.spawn(work)));
         work();
     });
     cache.prune();

@@ -6,9 +6,9 @@ use super::guard::Guard;
 
 use crate::needle::Needle;
 
-/// One Hyperscan database, and the rules behind each of its literals.
+/// The literals of one scan, and the rules behind each.
 pub(crate) struct Literals {
-    /// An index into the rule set's databases, which scanners with equal literals share.
+    /// An index into the rule set's finders, which scanners with equal literals share.
     pub database: usize,
     pub shortest: usize,
     pub longest: usize,

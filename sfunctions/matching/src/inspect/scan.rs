@@ -153,14 +153,12 @@ impl Inspector {
             self.fitted.clear();
         }
         if self.fitted.insert(set.id) {
-            set.databases.iter().for_each(|database| self.scratch.fit(database));
+            set.finders.iter().for_each(|finder| finder.fit(&mut self.scratch));
         }
         if self.seen_in.len() < literals.bounds.len() {
             self.seen_in.resize(literals.bounds.len(), 0);
         }
-        let found = &mut self.found;
-        set.databases[literals.database]
-            .scan(bytes, &mut self.scratch, |id, end| found.push((id, end as u32)));
+        set.finders[literals.database].scan(bytes, &mut self.scratch, &mut self.found);
     }
 
     /// Fills `found` with the last occurrence of each literal.
