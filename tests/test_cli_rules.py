@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.command_line import DATAGRAM, rule, write
+from tests.command_line import DATAGRAM, rule, with_ballast, write
 
 BAD = "alert tcp any any -> any any (asn1:bitstring_overflow; sid:5000;)"
 
@@ -39,15 +39,16 @@ def test_verbose_lists_the_rules_that_load(engine, flag):
 def test_json_has_a_result_for_each_rule(engine):
     run = check(engine, f"{rule(1)}\n{rule(2).replace('content', 'contnet')}", "--json")
     error = 'unknown keyword "contnet" (did you mean "content"?)'
-    place = {"file": "local.rules"}
+    place, about = {"file": "local.rules"}, {"category": "local", "msg": "marker"}
     assert json.loads(run.stdout) == {
         "loaded": 1,
         "rejected": 1,
         "rules": [
-            {**place, "line": 1, "column": 1, "sid": 1, "status": "loaded", "error": None},
+            {**place, "line": 1, "column": 1, "sid": 1, "status": "loaded", "error": None} | about,
             {**place, "line": 2, "column": 44, "sid": 2, "status": "rejected", "error": error},
         ],
         "notices": [],
+        "categories": {"default": ["local"]},
     }
     assert (run.status, run.stderr) == (1, "1 rules loaded, 1 rejected\n")
 
@@ -136,7 +137,13 @@ def varied_rules(uri):
         f'alert http any any -> any any ({buffer}; content:"{text}"; sid:{sid};)'
         for sid, (buffer, text) in enumerate(buffers.items(), 2)
     ]
-    return "\n".join([rule(), *rules])
+    return with_ballast("\n".join([rule(), *rules]))
+
+
+def test_a_small_set_needs_no_database(engine):
+    run = engine.inspect([DATAGRAM], rule())
+    assert (run.sids, run.summary["databases"]) == ([1], {"cached": 0, "compiled": 0})
+    assert not list(Path("cache").iterdir())
 
 
 def test_a_second_start_compiles_nothing_and_an_edit_only_what_it_touches(engine):
@@ -151,17 +158,17 @@ def test_a_second_start_compiles_nothing_and_an_edit_only_what_it_touches(engine
 
 
 def test_new_variables_compile_nothing(engine):
-    rules = rule(header="alert ip $HOME_NET any -> any any")
+    rules = with_ballast(rule(header="alert ip $HOME_NET any -> any any"))
     engine.inspect([DATAGRAM], rules)
     run = engine.inspect([DATAGRAM], rules, "--set", "HOME_NET=192.0.2.0/24")
     assert (run.sids, run.summary["databases"]["compiled"]) == ([], 0)
 
 
 def test_a_damaged_cache_is_compiled_again(engine):
-    first = engine.inspect([DATAGRAM], rule())
+    first = engine.inspect([DATAGRAM], with_ballast(rule()))
     for entry in Path("cache").iterdir():
         entry.write_bytes(entry.read_bytes()[:-9])
-    run = engine.inspect([DATAGRAM], rule())
+    run = engine.inspect([DATAGRAM], with_ballast(rule()))
     assert (run.sids, run.stderr, run.summary["databases"]) == ([1], "", first.summary["databases"])
 
 
@@ -172,5 +179,5 @@ def test_an_unwritable_cache_costs_a_warning(engine):
 
 
 def test_no_cache_writes_nothing(engine):
-    assert engine.inspect([DATAGRAM], rule(), "--no-cache").sids == [1]
+    assert engine.inspect([DATAGRAM], with_ballast(rule()), "--no-cache").sids == [1]
     assert not Path("cache").exists()

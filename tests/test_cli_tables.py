@@ -131,3 +131,32 @@ def test_bad_tables_are_refused_with_their_place(engine, tmp_path, text, complai
     assert run.status == 1
     assert "tables.json" in run.stderr
     assert complaint in run.stderr
+
+
+def check(engine, tmp_path, *options, entries=(), **members):
+    acme = {"id": 1, "generation": 1, "name": "acme", "scope": [{"prefix": "10.0.0.0/8"}]}
+    tables = {"format": 1, "tenants": [acme | members], "entries": entries}
+    path = write(tmp_path / "tables.json", json.dumps(tables))
+    return engine.run("-T", "--json", "--tables", path, *options)
+
+
+def test_tables_are_checked_without_any_rules(engine, tmp_path):
+    entries = [{"fid": 0, "priority": 1, "tenant": 1, "chain": [IDS]}]
+    assert check(engine, tmp_path, entries=entries).status == 0
+    for members, complaint in [
+        ({"variables": {"HTTP_PORTS": "10.0.0.1"}}, "variable HTTP_PORTS"),
+        ({"overrides": [{"sid": 1, "suppress": [{"ip": "$NOWHERE"}]}]}, "override of sid 1"),
+    ]:
+        run = check(engine, tmp_path, **members)
+        assert run.status == 1
+        assert f"tenant acme: {complaint}" in run.stderr
+
+
+@pytest.mark.parametrize("entries", [[], [{"fid": 0, "priority": 1, "tenant": 1, "chain": [IDS]}]])
+def test_a_check_rejects_the_rule_whose_variable_the_tenant_lacks(engine, tmp_path, entries):
+    rules = [rule(n, header=f"alert ip ${name} any -> any any") for n, name in [(1, "A"), (2, "B")]]
+    own = write(tmp_path / "own.rules", "\n".join(rules))
+    members = {"ruleSet": "own", "variables": {"A": "$HOME_NET"}}
+    run = check(engine, tmp_path, "--rule-set", f"own={own}", entries=entries, **members)
+    results = [(row["line"], row["status"]) for row in json.loads(run.stdout)["rules"]]
+    assert (run.status, results) == (1, [(1, "loaded"), (2, "rejected")])

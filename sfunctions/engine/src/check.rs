@@ -1,10 +1,12 @@
 //! `-T`: a result for each rule.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::io::{self, Write as _};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use pass_protocol::tables::{DEFAULT_RULE_SET, Entry, Step, Tables, TenantId};
 use pass_rules::{About, Position, Printable, Problem};
 use serde_json::{Value, json};
 
@@ -19,7 +21,7 @@ struct Row<'a> {
     sid: Option<u32>,
     /// Why the rule was rejected.
     error: Option<&'a str>,
-    /// Of a rule that was loaded.
+    /// Of a rule that has loaded.
     about: Option<&'a About>,
 }
 
@@ -46,11 +48,9 @@ fn rows(loaded: &Loaded) -> Vec<Row<'_>> {
 }
 
 pub fn run(cli: &Cli, settings: &Settings) -> Result<ExitCode> {
-    let loaded = &load(cli, settings)?;
+    let loaded = &mut load(cli, settings)?;
     if cli.tables.is_some() {
-        let document = tables::of(cli)?;
-        let bound = pass_ids::Tables::build(&document, &loaded.library, None);
-        bound.map_err(|why| tables::refusal(cli, why))?.warnings().iter().for_each(warn);
+        bind(tables::of(cli)?, loaded).map_err(|why| tables::refusal(cli, why))?;
     }
     if cli.json {
         show(&format!("{}\n", as_json(loaded)))?;
@@ -59,6 +59,40 @@ pub fn run(cli: &Cli, settings: &Settings) -> Result<ExitCode> {
         show(&as_text(loaded, cli))?;
     }
     Ok(if loaded.rejected.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Binds the rules as the running engine would, and rejects those that it would warn are off.
+fn bind(mut document: Tables, loaded: &mut Loaded) -> Result<(), String> {
+    let as_written = pass_ids::Tables::build(&document, &loaded.library, None)?;
+    as_written.warnings().iter().for_each(warn);
+    let unused = idle_sets(&document, loaded);
+    let next_fid = document.entries.iter().map(|entry| entry.fid + 1).max().unwrap_or(0);
+    for (fid, (tenant, name)) in (next_fid..).zip(unused) {
+        let ids = Step { function: "ids".into(), rule_set: Some(name), ..Step::default() };
+        document.entries.push(Entry { fid, tenant, chain: vec![ids], ..Entry::default() });
+    }
+    let bound = pass_ids::Tables::build(&document, &loaded.library, Some(&as_written))?;
+    let bindings = document.entries.iter().flat_map(|entry| bound.profile(entry.fid).bindings());
+    bindings.for_each(|binding| loaded.reject_unbound(binding));
+    Ok(())
+}
+
+/// Rules are checked before any entry runs them: own rules for their tenant, and a set that nothing
+/// names for each tenant, or for the operator if there is none.
+fn idle_sets(document: &Tables, loaded: &Loaded) -> Vec<(TenantId, String)> {
+    let own = document.tenants.iter().filter_map(|it| Some((it.id, it.rule_set.clone()?)));
+    let mut idle: Vec<_> = own.collect();
+    let steps = document.entries.iter().flat_map(|entry| &entry.chain);
+    let named: BTreeSet<_> = (steps.filter(|step| step.function == "ids"))
+        .map(|step| step.rule_set.as_deref().unwrap_or(DEFAULT_RULE_SET))
+        .chain(document.tenants.iter().filter_map(|tenant| tenant.rule_set.as_deref()))
+        .collect();
+    for name in loaded.library.rule_sets.keys().filter(|name| !named.contains(name.as_str())) {
+        let tenants = document.tenants.iter().map(|tenant| tenant.id);
+        let owners = tenants.chain(document.tenants.is_empty().then_some(0));
+        idle.extend(owners.map(|id| (id, name.clone())));
+    }
+    idle
 }
 
 fn as_text(loaded: &Loaded, cli: &Cli) -> String {
@@ -84,15 +118,20 @@ fn as_json(loaded: &Loaded) -> Value {
     let rule = |row: &Row| {
         let status = if row.error.is_some() { "rejected" } else { "loaded" };
         let mut rule = json!({"file": row.file, "line": row.at.line, "column": row.at.column, "sid": row.sid, "status": status, "error": row.error});
-        if let Some(About { category, msg, .. }) = row.about {
-            (rule["category"], rule["msg"]) = (json!(**category), json!(msg));
+        if let Some(about) = row.about {
+            rule["category"] = about.category.to_lowercase().into();
+            rule["msg"] = about.msg.as_str().into();
         }
         rule
     };
+    let categories: BTreeMap<_, BTreeSet<_>> = (loaded.library.rule_sets.iter())
+        .map(|(name, sets)| (name, sets.iter().flat_map(|set| set.categories()).collect()))
+        .collect();
     let notice = |notice: &Problem| json!({"file": *notice.file, "line": notice.at.line, "column": notice.at.column, "sid": notice.sid, "message": notice.message});
     json!({
         "loaded": loaded.rules().count(),
         "rejected": loaded.rejected.len(),
+        "categories": categories,
         "rules": rows(loaded).iter().map(rule).collect::<Value>(),
         "notices": loaded.notices.iter().map(notice).collect::<Value>(),
     })

@@ -1,11 +1,11 @@
 //! From the rule files that the command line names to the rule sets that tables may name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use pass_ids::{Library, Overrides};
-use pass_matching::{Binding, CacheReport};
+use pass_matching::{Binding, CacheReport, SetId};
 use pass_protocol::tables::DEFAULT_RULE_SET;
 use pass_rules::{Problem, Rule, ThresholdConfig, read_text};
 
@@ -19,8 +19,8 @@ const SHOWN_REJECTIONS: usize = 10;
 
 pub struct Loaded {
     pub library: Library,
-    /// Of every set, to the engine's own variables.
-    bindings: Vec<Binding>,
+    /// The rules that compile, but are rejected for their variables.
+    unbound: HashSet<(SetId, u32)>,
     /// By file and line.
     pub rejected: Vec<Problem>,
     pub notices: Vec<Problem>,
@@ -42,7 +42,17 @@ impl std::fmt::Display for RuleCount {
 
 impl Loaded {
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.bindings.iter().flat_map(Binding::chosen)
+        self.library.rule_sets.values().flatten().flat_map(|set| {
+            let rules = (0..).zip(set.rules());
+            rules.filter(|(at, _)| !self.unbound.contains(&(set.id(), *at))).map(|(_, it)| &it.rule)
+        })
+    }
+
+    /// Rejects the rules that are off in `binding` because their variables have no usable value.
+    pub fn reject_unbound(&mut self, binding: &Binding) {
+        let problems = binding.unbound().iter().zip(binding.problems());
+        let new = problems.filter(|&(&rule, _)| self.unbound.insert((binding.set().id(), rule)));
+        self.rejected.extend(new.map(|(_, problem)| problem));
     }
 
     pub fn count(&self) -> RuleCount {
@@ -61,7 +71,7 @@ impl Loaded {
         }
         let has_rules = self.rules().next().is_some();
         ensure!(self.rejected.is_empty() || (has_rules && !cli.strict), "{}", self.count());
-        if !has_rules && !self.bindings.is_empty() {
+        if !has_rules && !self.library.rule_sets.is_empty() {
             warn("there are no rules, so there will be no alerts");
         }
         Ok(())
@@ -79,30 +89,31 @@ pub fn load(cli: &Cli, settings: &Settings) -> Result<Loaded> {
     let compiler = Compiler::new(cli, settings)?;
     let overrides = overrides(settings, &mut unused)?.into();
     let variables = settings.variables.clone();
-    let mut library = Library { rule_sets: BTreeMap::new(), variables, overrides };
+    let may_grow = cli.check || cli.control.is_some();
+    let library = Library { rule_sets: BTreeMap::new(), variables, overrides, may_grow };
+    let (unbound, rejected, notices, cache) = Default::default();
+    let mut loaded = Loaded { library, unbound, rejected, notices, cache };
 
-    let (mut bindings, mut rejected, mut notices) = (Vec::new(), Vec::new(), Vec::new());
     let cache = compiler.open_cache();
     for (name, sets) in named {
         let texts = sets.iter().map(|paths| read_all(paths, &mut unused));
         let compiled = compiler.compile(&texts.collect::<Result<Vec<_>>>()?, &cache)?;
-        for set in &compiled.sets {
-            let binding = Binding::whole(set, &settings.variables);
-            // Tables may define the variables that the engine lacks.
-            rejected.extend(binding.problems().filter(|_| !has_tables));
-            bindings.push(binding);
+        // Tables may define the variables that the engine lacks.
+        for set in compiled.sets.iter().filter(|_| !has_tables) {
+            loaded.reject_unbound(&Binding::whole(set, &settings.variables));
         }
-        rejected.extend(compiled.rejected);
-        notices.extend(compiled.notices);
-        library.rule_sets.insert(name.into(), compiled.sets);
+        loaded.rejected.extend(compiled.rejected);
+        loaded.notices.extend(compiled.notices);
+        loaded.library.rule_sets.insert(name.into(), compiled.sets);
     }
     for name in unused.iter().filter(|_| !has_tables) {
         warn(format_args!("--set {name}: no rule uses ${name}"));
     }
-    rejected.sort_by(|a, b| (&a.file, a.at).cmp(&(&b.file, b.at)));
-    let cache =
-        if bindings.is_empty() { CacheReport::default() } else { Compiler::close_cache(cache) };
-    Ok(Loaded { library, bindings, rejected, notices, cache })
+    loaded.rejected.sort_by(|a, b| (&a.file, a.at).cmp(&(&b.file, b.at)));
+    if !loaded.library.rule_sets.is_empty() {
+        loaded.cache = Compiler::close_cache(cache);
+    }
+    Ok(loaded)
 }
 
 /// For each name, the paths of each set that runs under it.

@@ -35,7 +35,7 @@ impl Amendments {
 
     /// A `noalert` rule only prepares others, so it keeps its action.
     pub fn action(&self, rule: &Rule) -> Option<Action> {
-        self.actions.get(&(rule.about.gid, rule.about.sid)).copied().filter(|_| rule.alerts)
+        self.actions.get(&(rule.about.gid, rule.about.sid)).copied().filter(|_| !rule.noalert)
     }
 }
 

@@ -44,6 +44,7 @@ type Request<'a> = (TenantId, &'a str, Option<&'a [String]>);
 pub(crate) struct Binder<'a> {
     library: &'a Library,
     previous: Option<&'a Kept>,
+    has_same_device: bool,
     device_overrides: &'a [Override],
     /// The names of the tenants' own rule sets.
     private: HashSet<&'a str>,
@@ -71,6 +72,7 @@ impl<'a> Binder<'a> {
         Ok(Self {
             library,
             previous,
+            has_same_device: previous.is_some_and(|previous| previous.device == kept.device),
             device_overrides: &document.device.overrides,
             private: document
                 .tenants
@@ -98,19 +100,22 @@ impl<'a> Binder<'a> {
         let own = own.map(|name| self.sets(name, true)).transpose()?;
         let is_own = tenant.is_some_and(|tenant| tenant.rule_set.as_deref() == Some(name));
         let lacks_default = step.rule_set.is_none() && !self.library.rule_sets.contains_key(name);
-        let shared =
-            if is_own || (lacks_default && own.is_some()) { &[] } else { self.sets(name, false)? };
+        let is_excused = lacks_default && (own.is_some() || self.library.may_grow);
+        let shared = if is_own || is_excused { &[] } else { self.sets(name, false)? };
         key.2
+            .filter(|_| !is_excused)
             .map_or(Ok(()), |names| check_categories(shared, names))
             .map_err(|why| format!("rule set {}: {why}", Printable(name)))?;
 
         let overrides = tenant.map_or(self.device_overrides, |tenant| &tenant.overrides);
         let own = own.unwrap_or_default();
-        let mut wishes: Vec<_> =
-            shared.iter().map(|set| wish(set, key.2, overrides, own)).collect();
+        // Equal texts are compiled once, so one set may go by both names.
+        let shared = shared.iter().filter(|set| own.iter().all(|own| own.id() != set.id()));
+        let mut wishes: Vec<_> = shared.map(|set| wish(set, key.2, overrides, own)).collect();
+        let shared = wishes.len();
         wishes.extend(own.iter().map(|set| wish(set, None, overrides, &[])));
         // Chosen apart where they can be, so that tenants share the masks of the large sets.
-        let apart_from = if own.iter().any(|set| set.tests_flowbits()) { 0 } else { shared.len() };
+        let apart_from = if own.iter().any(|set| set.tests_flowbits()) { 0 } else { shared };
         let (first, second) = wishes.split_at(apart_from);
         let bindings = [first, second].into_iter().flat_map(|wishes| self.bind(key.0, wishes));
         let profile = Arc::new(Profile::new(bindings.collect()));
@@ -126,7 +131,7 @@ impl<'a> Binder<'a> {
             let previous = self.previous?;
             let home = previous.homes.get(&tenant)?;
             let is_same = home.scope == *scope && home.variables == *variables;
-            home.values.get(&set.id()).filter(|_| is_same && previous.device == *device).cloned()
+            home.values.get(&set.id()).filter(|_| is_same && self.has_same_device).cloned()
         };
         let bind =
             || Values::new(set, &variables_of(device, (tenant != 0).then_some(scope), variables));
@@ -173,16 +178,21 @@ impl<'a> Binder<'a> {
 
     fn warn(&mut self, tenant: Option<&Tenant>, rule_set: &str, profile: &Profile) {
         let bindings = profile.bindings();
+        let whose = || tenant.map(|tenant| format!("tenant {}: ", Printable(&tenant.name)));
+        if bindings.is_empty() {
+            let whose = whose().unwrap_or_default();
+            self.warnings
+                .push(format!("{whose}there is no rule set {rule_set}, so ids runs no rules"));
+        }
         let Some(first) = bindings.iter().find_map(|binding| binding.problems().next()) else {
             return;
         };
-        let count: usize = bindings.iter().map(Binding::unbound).sum();
-        let whose = tenant.map(|tenant| format!("tenant {}: ", Printable(&tenant.name)));
+        let count: usize = bindings.iter().map(|binding| binding.unbound().len()).sum();
         let which = match count {
             1 => "1 rule is off:".into(),
             _ => format!("{count} rules are off, the first at"),
         };
-        let (whose, rule_set) = (whose.unwrap_or_default(), Printable(rule_set));
+        let (whose, rule_set) = (whose().unwrap_or_default(), Printable(rule_set));
         self.warnings.push(format!("{whose}rule set {rule_set}: {which} {first}"));
     }
 }

@@ -179,7 +179,7 @@ impl Committer {
             let action = entry.action(rule);
             let blocks = entry.stance != Stance::Mirror
                 && matches!(action, Action::Drop | Action::Reject(_));
-            if rule.alerts && admission == Admission::Logged {
+            if entry.logs(rule) && admission == Admission::Logged {
                 let would_block = blocks && entry.stance == Stance::Audit;
                 // Suricata calls a reject "blocked" even where it is not inline.
                 let blocked = !would_block && (blocks || matches!(action, Action::Reject(_)));

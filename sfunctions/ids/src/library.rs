@@ -14,4 +14,6 @@ pub struct Library {
     pub rule_sets: BTreeMap<String, Vec<Arc<RuleSet>>>,
     pub variables: Variables,
     pub overrides: Arc<Overrides>,
+    /// Rules may come later, so an `ids` step that has none to run is only worth a warning.
+    pub may_grow: bool,
 }

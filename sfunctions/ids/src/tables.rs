@@ -48,6 +48,12 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
+    /// A rule whose action is overridden logs as if it had been written with the new one.
+    pub fn logs(&self, rule: &Rule) -> bool {
+        let changed = self.amendments.action(rule).filter(|&action| action != rule.action);
+        changed.map_or(rule.alerts, |action| action != Action::Pass)
+    }
+
     pub fn action(&self, rule: &Rule) -> Action {
         let is_grave = || self.drop_from.is_some_and(|least| rule.about.level() <= least);
         if let Some(action) = self.amendments.action(rule) {

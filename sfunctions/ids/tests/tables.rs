@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
 
 use pass_ids::{Library, Tables};
 use pass_matching::{Cache, Options, RuleSet};
@@ -20,7 +19,7 @@ fn library(files: &[(&str, &str)]) -> Library {
     let options = Options { prefilter: false, threads: 1 };
     let set = RuleSet::compile(rules, &Cache::default(), options).unwrap().0;
     let rule_sets = [("default".into(), vec![set])].into();
-    Library { rule_sets, variables: Variables::standard(), overrides: Arc::default() }
+    Library { rule_sets, variables: Variables::standard(), ..Library::default() }
 }
 
 /// Tenant `n` has 10.n.0.0/16 and fid `n`, whose `ids` step has the members of `steps[n - 1]`.

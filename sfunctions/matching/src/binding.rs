@@ -40,13 +40,17 @@ impl Binding {
         Self::new(set, values, selection)
     }
 
+    pub fn set(&self) -> &RuleSet {
+        &self.set
+    }
+
     pub fn selection(&self) -> &Selection {
         &self.selection
     }
 
-    /// How many rules are off because their variables have no usable value.
-    pub fn unbound(&self) -> usize {
-        self.selection.unbound.len()
+    /// The rules, by their places in the set, that are off because their variables have no usable value.
+    pub fn unbound(&self) -> &[u32] {
+        &self.selection.unbound
     }
 
     /// One for each of those.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use pass_rules::{Effect, Gate};
+use pass_rules::{Effect, Gate, Rule};
 
 use crate::values::digest;
 use crate::{Compiled, RuleSet, Values};
@@ -11,10 +11,10 @@ use crate::{Compiled, RuleSet, Values};
 /// What a selection asks of a set, so that making one does not read every rule.
 #[derive(Default)]
 pub(crate) struct Catalogue {
-    /// By lower-case name.
-    categories: HashMap<String, Vec<u32>>,
-    /// The rules that test a flowbit, and those that change each.
-    testers: Vec<u32>,
+    /// By lower-case name, the words of each one's mask that are not zero, with their places.
+    categories: HashMap<String, Vec<(u32, u64)>>,
+    /// For each flowbit, the rules that test it, and those that change it.
+    testers: HashMap<Arc<str>, Vec<u32>>,
     setters: HashMap<Arc<str>, Vec<u32>>,
     /// By gid and sid.
     ids: HashMap<(u32, u32), u32>,
@@ -28,9 +28,13 @@ impl Catalogue {
         for (index, Compiled { rule, digest, .. }) in (0..).zip(rules) {
             let category = rule.about.category.to_lowercase();
             catalogue.ids.insert((rule.about.gid, rule.about.sid), index);
-            catalogue.categories.entry(category).or_default().push(index);
-            if rule.gates.iter().any(|gate| matches!(gate, Gate::Flowbit { .. })) {
-                catalogue.testers.push(index);
+            let mask = catalogue.categories.entry(category).or_default();
+            match mask.last_mut() {
+                Some((place, word)) if *place == index / 64 => *word |= 1 << (index % 64),
+                _ => mask.push((index / 64, 1 << (index % 64))),
+            }
+            for name in flowbits_tested_by(rule) {
+                catalogue.testers.entry(name.clone()).or_default().push(index);
             }
             if !rule.gates.is_empty() {
                 catalogue.gated.insert(*digest, index);
@@ -86,6 +90,10 @@ fn insert(bits: &mut [u64], index: u32) {
     bits[index as usize / 64] |= 1 << (index % 64);
 }
 
+fn remove(bits: &mut [u64], index: u32) {
+    bits[index as usize / 64] &= !(1 << (index % 64));
+}
+
 #[derive(Clone)]
 pub struct Selection {
     running: Arc<[u64]>,
@@ -101,21 +109,19 @@ impl Selection {
     pub fn of(sets: &[(&RuleSet, &Values, &Wish)]) -> Vec<Self> {
         let choose = |&(set, values, wish): &(&RuleSet, &Values, &Wish)| {
             let (mut chosen, mut unbound) = (vec![0; set.rules.len().div_ceil(64)], Vec::new());
-            for (name, rules) in &set.catalogue.categories {
+            for (name, mask) in &set.catalogue.categories {
                 if wish.categories.as_ref().is_none_or(|categories| categories.contains(name)) {
-                    for &rule in rules {
-                        match values.serve(set, rule) {
-                            true => insert(&mut chosen, rule),
-                            false => unbound.push(rule),
-                        }
-                    }
+                    mask.iter().for_each(|&(place, word)| chosen[place as usize] |= word);
                 }
             }
-            unbound.sort_unstable();
             let unwished = wish.disabled.iter().chain(&wish.hidden);
             for &rule in unwished.filter_map(|id| set.catalogue.ids.get(id)) {
-                chosen[rule as usize / 64] &= !(1 << (rule % 64));
-                unbound.binary_search(&rule).into_iter().for_each(|at| _ = unbound.remove(at));
+                remove(&mut chosen, rule);
+            }
+            if values.gaps() != 0 {
+                let is_unbound = |&rule: &u32| has(&chosen, rule) && !values.serve(set, rule);
+                unbound.extend((0..set.rules.len() as u32).filter(is_unbound));
+                unbound.iter().for_each(|&rule| remove(&mut chosen, rule));
             }
             (chosen, unbound)
         };
@@ -150,28 +156,33 @@ fn with_flowbit_setters(
     sets: &[(&RuleSet, &Values, &Wish)],
     mut running: Vec<Vec<u64>>,
 ) -> Vec<Vec<u64>> {
-    let mut pending: Vec<&Compiled> = Vec::new();
+    let mut pending = Vec::new();
     for ((set, ..), running) in sets.iter().zip(&running) {
-        let testers = set.catalogue.testers.iter().filter(|&&rule| has(running, rule));
-        pending.extend(testers.map(|&rule| &set.rules[rule as usize]));
+        let testers = set.catalogue.testers.iter();
+        let in_use = testers.filter(|(_, rules)| rules.iter().any(|&rule| has(running, rule)));
+        pending.extend(in_use.map(|(name, _)| name));
     }
-    let mut tested = HashSet::default();
-    while let Some(Compiled { rule, .. }) = pending.pop() {
-        let names = rule.gates.iter().flat_map(|gate| match gate {
-            Gate::Flowbit { names, .. } => &names[..],
-            _ => &[],
-        });
-        for name in names.filter(|&name| tested.insert(name)) {
-            for ((set, values, wish), running) in sets.iter().zip(&mut running) {
-                for &setter in set.catalogue.setters.get(name).into_iter().flatten() {
-                    let rule = &set.rules[setter as usize];
-                    if !has(running, setter) && values.serve(set, setter) && !wish.hides(rule) {
-                        insert(running, setter);
-                        pending.push(rule);
-                    }
+    let mut served = HashSet::default();
+    while let Some(name) = pending.pop() {
+        if !served.insert(name) {
+            continue;
+        }
+        for ((set, values, wish), running) in sets.iter().zip(&mut running) {
+            for &setter in set.catalogue.setters.get(name).into_iter().flatten() {
+                let rule = &set.rules[setter as usize];
+                if !has(running, setter) && values.serve(set, setter) && !wish.hides(rule) {
+                    insert(running, setter);
+                    pending.extend(flowbits_tested_by(&rule.rule));
                 }
             }
         }
     }
     running
+}
+
+fn flowbits_tested_by(rule: &Rule) -> impl Iterator<Item = &Arc<str>> {
+    rule.gates.iter().flat_map(|gate| match gate {
+        Gate::Flowbit { names, .. } => &names[..],
+        _ => &[],
+    })
 }

@@ -9,6 +9,7 @@ use crate::tables::{Entry, FORMAT, IpNet, Match, Scope, Step, Tables, Tenant};
 
 const MAX_VLAN: u32 = 4094;
 const MAX_VNI: u32 = (1 << 24) - 1;
+const MAX_OVERRIDES: usize = 100_000;
 
 type Checked = Result<(), String>;
 
@@ -86,6 +87,8 @@ fn check_tenant(tenant: &Tenant) -> Checked {
 }
 
 fn check_overrides(overrides: &[Override]) -> Checked {
+    let len = overrides.len();
+    require!(len <= MAX_OVERRIDES, "it has {len} overrides, and may have {MAX_OVERRIDES}");
     let mut rules = BTreeSet::new();
     for change @ Override { sid, suppress, .. } in overrides {
         require!(rules.insert(change.rule()), "sid {sid} has two overrides");

@@ -43,6 +43,7 @@ impl<'a> Draft<'a> {
             effects: Vec::new(),
             threshold: None,
             alerts: head.action != Action::Pass,
+            noalert: false,
             about: About::default(),
         };
         Self {

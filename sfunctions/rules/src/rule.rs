@@ -31,6 +31,7 @@ pub struct Rule {
     pub threshold: Option<Threshold>,
     /// Whether a match is logged: false under `noalert`, and for `pass` without `alert`.
     pub alerts: bool,
+    pub noalert: bool,
     pub about: About,
 }
 

@@ -35,11 +35,11 @@ pub(super) const KEYWORDS: &[Keyword] = &[
         if agrees { Ok(()) } else { Err("the rule already names the other end".into()) }
     }),
     flag(&["noalert"], "Logs no alert. Actions and changes to state still apply.", |draft| {
-        draft.rule.alerts = false;
+        (draft.rule.alerts, draft.rule.noalert) = (false, true);
         Ok(())
     }),
     flag(&["alert"], "Logs an alert, also for a `pass` rule.", |draft| {
-        draft.rule.alerts = true;
+        (draft.rule.alerts, draft.rule.noalert) = (true, false);
         Ok(())
     }),
     valued(

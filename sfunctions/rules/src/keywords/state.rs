@@ -77,7 +77,7 @@ fn name(text: &str) -> Outcome<Arc<str>> {
 fn flowbits(draft: &mut Draft, value: &str) -> Outcome {
     let rule = &mut draft.rule;
     match command(value)? {
-        (Command::NoAlert, _) => rule.alerts = false,
+        (Command::NoAlert, _) => (rule.alerts, rule.noalert) = (false, true),
         (Command::Change(change), bit) => {
             rule.effects.push(Effect::Flowbit { name: name(bit)?, change });
         }
@@ -155,7 +155,7 @@ fn add_xbit(
     let rule = &mut draft.rule;
     let track = required(track, "track");
     match command {
-        Command::NoAlert => rule.alerts = false,
+        Command::NoAlert => (rule.alerts, rule.noalert) = (false, true),
         Command::Test { set } => {
             rule.gates.push(Gate::Xbit { name: name(bit)?, track: track?, set })
         }

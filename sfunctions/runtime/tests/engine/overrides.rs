@@ -125,3 +125,51 @@ fn a_bad_address_in_a_suppression_names_its_tenant_and_sid() {
     let refusal = Tables::build(&engine.document, &engine.library, None).err().unwrap();
     assert!(refusal.starts_with("tenant t1: override of sid 3:"), "{refusal}");
 }
+
+#[test]
+fn a_rule_logs_as_its_new_action_would_and_that_beats_drop_from() {
+    let own = [("a", r#"pass tcp any any -> any any (content:"mine"; sid:9;)"#)];
+    let overrides = json!([
+        {"sid": 9, "action": "drop"}, {"sid": 1, "action": "pass"}, {"sid": 3, "action": "alert"}
+    ]);
+    let tenant = json!({"ruleSet": "a", "overrides": overrides});
+    let engine = device(&own, &[(tenant, json!({"dropFrom": 4}))]);
+    assert_eq!(outcome(&engine, "10.1.0.1", "mine"), (vec![9], false));
+    assert_eq!(outcome(&engine, "10.1.0.1", "login"), (vec![], true));
+    assert_eq!(outcome(&engine, "10.1.0.1", "worm"), (vec![3], true));
+}
+
+#[test]
+fn own_rules_run_though_they_are_the_very_shared_set() {
+    let mut engine = device(&[], &[(json!({"ruleSet": "a"}), json!({}))]);
+    engine.library.rule_sets.insert("a".into(), engine.library.rule_sets["default"].clone());
+    assert_eq!(outcome(&engine, "10.1.0.1", "worm"), (vec![3], false));
+}
+
+#[test]
+fn a_step_with_no_rules_to_run_is_a_warning_only_where_more_may_come() {
+    let mut engine = device(&[], &[(json!({}), json!({"categories": ["exploit"]}))]);
+    engine.library.rule_sets.clear();
+    assert!(Tables::build(&engine.document, &engine.library, None).is_err());
+    engine.library.may_grow = true;
+    assert_eq!(
+        Tables::build(&engine.document, &engine.library, None).unwrap().warnings(),
+        ["tenant t1: there is no rule set default, so ids runs no rules"]
+    );
+    assert_eq!(outcome(&engine, "10.1.0.1", "worm"), (vec![], true));
+}
+
+#[test]
+fn a_hundred_tenants_with_own_rules_share_the_mask_of_the_shared_set() {
+    let rule = |n| format!("alert tcp $HOME_NET any -> any any (content:\"mine-{n}.\"; sid:9;)");
+    let own: Vec<_> = (1..=100).map(|n| (format!("own-{n}"), rule(n))).collect();
+    let tenants: Vec<_> =
+        own.iter().map(|(name, _)| (json!({"ruleSet": name}), json!({}))).collect();
+    let own: Vec<_> = own.iter().map(|(name, text)| (&**name, &**text)).collect();
+    let engine = device(&own, &tenants);
+    let tables = Tables::build(&engine.document, &engine.library, None).unwrap();
+    let mask = |fid| tables.profile(fid).bindings()[0].selection();
+    assert!((2..=100).all(|fid| mask(fid).is_shared_with(mask(1))));
+    assert_eq!(outcome(&engine, "10.7.0.1", "mine-7.").0, [9]);
+    assert!(outcome(&engine, "10.8.0.1", "mine-7.").0.is_empty());
+}
