@@ -46,9 +46,3 @@ def start(folder: Path, *arguments: object, **streams: Any) -> subprocess.Popen[
     command = [str(word) for word in (PROGRAM, "-S", rules, *arguments)]
     pipes: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     return subprocess.Popen(command, cwd=folder, **pipes | streams)
-
-
-def with_ballast(rules: str) -> str:
-    """Adds rules that match nothing, until the set is large enough for Hyperscan and the cache."""
-    ballast = (f"alert udp any 1 -> any 1 (ttl:0; sid:{sid};)" for sid in range(9000, 9300))
-    return "\n".join([rules, *ballast])

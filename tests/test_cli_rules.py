@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.command_line import DATAGRAM, rule, with_ballast, write
+from tests.command_line import DATAGRAM, rule, write
 
 BAD = "alert tcp any any -> any any (asn1:bitstring_overflow; sid:5000;)"
 
@@ -137,13 +137,12 @@ def varied_rules(uri):
         f'alert http any any -> any any ({buffer}; content:"{text}"; sid:{sid};)'
         for sid, (buffer, text) in enumerate(buffers.items(), 2)
     ]
-    return with_ballast("\n".join([rule(), *rules]))
+    return "\n".join([rule(), *rules])
 
 
-def test_a_small_set_needs_no_database(engine):
-    run = engine.inspect([DATAGRAM], rule())
+def test_without_a_cache_a_small_set_needs_no_database(engine):
+    run = engine.inspect([DATAGRAM], rule(), "--no-cache")
     assert (run.sids, run.summary["databases"]) == ([1], {"cached": 0, "compiled": 0})
-    assert not list(Path("cache").iterdir())
 
 
 def test_a_second_start_compiles_nothing_and_an_edit_only_what_it_touches(engine):
@@ -158,17 +157,17 @@ def test_a_second_start_compiles_nothing_and_an_edit_only_what_it_touches(engine
 
 
 def test_new_variables_compile_nothing(engine):
-    rules = with_ballast(rule(header="alert ip $HOME_NET any -> any any"))
+    rules = rule(header="alert ip $HOME_NET any -> any any")
     engine.inspect([DATAGRAM], rules)
     run = engine.inspect([DATAGRAM], rules, "--set", "HOME_NET=192.0.2.0/24")
     assert (run.sids, run.summary["databases"]["compiled"]) == ([], 0)
 
 
 def test_a_damaged_cache_is_compiled_again(engine):
-    first = engine.inspect([DATAGRAM], with_ballast(rule()))
+    first = engine.inspect([DATAGRAM], rule())
     for entry in Path("cache").iterdir():
         entry.write_bytes(entry.read_bytes()[:-9])
-    run = engine.inspect([DATAGRAM], with_ballast(rule()))
+    run = engine.inspect([DATAGRAM], rule())
     assert (run.sids, run.stderr, run.summary["databases"]) == ([1], "", first.summary["databases"])
 
 
@@ -179,5 +178,5 @@ def test_an_unwritable_cache_costs_a_warning(engine):
 
 
 def test_no_cache_writes_nothing(engine):
-    assert engine.inspect([DATAGRAM], with_ballast(rule()), "--no-cache").sids == [1]
+    assert engine.inspect([DATAGRAM], rule(), "--no-cache").sids == [1]
     assert not Path("cache").exists()

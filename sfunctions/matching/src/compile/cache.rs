@@ -44,6 +44,10 @@ impl Cache {
         }
     }
 
+    pub(crate) fn stores(&self) -> bool {
+        self.folder.is_some()
+    }
+
     pub fn report(&self) -> CacheReport {
         self.note(|report| report.clone())
     }

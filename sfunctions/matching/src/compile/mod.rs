@@ -133,7 +133,10 @@ fn compile_finders(
     cache: &Cache,
     threads: usize,
 ) -> Result<Vec<Finder>, CompileError> {
-    let few = |literals: &Vec<_>| Finder::few(literals, rules).map(|it| OnceLock::from(Ok(it)));
+    // With a cache, Hyperscan's one pass costs no time to compile. Tenants' own sets come without.
+    let few = |literals: &Vec<_>| {
+        Finder::few(literals, rules).filter(|_| !cache.stores()).map(|it| OnceLock::from(Ok(it)))
+    };
     let results: Vec<_> = literals.iter().map(|it| few(it).unwrap_or_default()).collect();
     let missing = results.iter().filter(|result| result.get().is_none()).count();
     let next = AtomicUsize::new(0);
