@@ -11,6 +11,7 @@ mod arm;
 mod confirm;
 mod packet;
 mod scan;
+mod watches;
 
 pub use arm::Armed;
 use foldhash::HashSet;
@@ -99,6 +100,7 @@ pub struct Inspection {
 pub struct Inspector {
     machine: Machine,
     scratch: Scratch,
+    watches: watches::Watches,
     /// The latest sets that `scratch` was made to fit.
     fitted: HashSet<SetId>,
     /// The literals that the latest scan found, each with its end.
@@ -116,6 +118,7 @@ impl Inspector {
         Self {
             machine: Machine::new(limits),
             scratch: Scratch::default(),
+            watches: Default::default(),
             fitted: HashSet::default(),
             found: Vec::new(),
             seen_in: Vec::new(),

@@ -4,6 +4,7 @@ use pass_decode::Direction;
 use pass_rules::Buffer;
 use pass_track::Payload;
 
+use super::watches::Watches;
 use super::{Finding, Found, Inspector};
 use crate::binding::Traffic;
 use crate::compile::guard::Facts;
@@ -22,7 +23,13 @@ pub(super) struct Trial<'a> {
     pub binding: &'a Binding,
 }
 
-fn shortlist(list: &Shortlist, payload: &[u8], facts: &Facts, rules: &mut Vec<u32>) {
+fn shortlist(
+    list: &Shortlist,
+    payload: &[u8],
+    facts: &Facts,
+    watches: &mut Watches,
+    rules: &mut Vec<u32>,
+) {
     list.probes.run(payload, |rule, _| rules.push(rule));
     for (guard, directs) in &list.direct {
         if payload.is_empty() && guard.needs_payload() {
@@ -30,7 +37,7 @@ fn shortlist(list: &Shortlist, payload: &[u8], facts: &Facts, rules: &mut Vec<u3
         }
         if guard.admits(facts) {
             let is_seen =
-                |direct: &&Direct| direct.watch.as_ref().is_none_or(|w| w.find(payload).is_some());
+                |direct: &&Direct| direct.watch.as_ref().is_none_or(|w| watches.finds(w, payload));
             rules.extend(directs.iter().filter(is_seen).map(|direct| direct.rule));
         }
     }
@@ -44,6 +51,7 @@ impl Inspector {
         if let Some(index) = &set.index {
             let state = trial.moment.step.payload;
             let payload = if state == Payload::Encrypted { &[] } else { trial.moment.payload() };
+            self.watches.begin_payload();
             let facts = Facts::of(&trial.moment, !payload.is_empty());
             for (addresses, address) in
                 index.addresses[usize::from(tuple.ipv6)].iter().zip(tuple.addresses)
@@ -53,12 +61,12 @@ impl Inspector {
             let direction = trial.traffic.direction.unwrap_or(Direction::ToServer);
             let scanners = index.payload(Transport::of(tuple.protocol), direction);
             for scanner in scanners.scanners(trial.traffic.app, tuple.ports).into_iter().flatten() {
-                shortlist(&scanner.packets, payload, &facts, &mut rules);
+                shortlist(&scanner.packets, payload, &facts, &mut self.watches, &mut rules);
                 if payload.is_empty() || state == Payload::Streamed {
                     continue;
                 }
                 if state == Payload::Alone {
-                    shortlist(&scanner.streams, payload, &facts, &mut rules);
+                    shortlist(&scanner.streams, payload, &facts, &mut self.watches, &mut rules);
                 }
                 if let Some(literals) = &scanner.literals {
                     self.find_distinct(set, literals, payload);
