@@ -50,14 +50,19 @@ impl Packet {
 }
 
 /// The checksum of `segment` behind its pseudo-header: zero if it holds the right one already.
-pub(crate) fn transport(addresses: [u128; 2], protocol: u8, segment: &[u8]) -> u16 {
+pub fn transport(addresses: [u128; 2], protocol: u8, segment: &[u8]) -> u16 {
+    !fold(u64::from(pseudo_header(addresses, protocol, segment.len())) + u64::from(sum(segment)))
+}
+
+/// Its sum, which an interface expects in the place of a checksum that it is to finish.
+pub fn pseudo_header(addresses: [u128; 2], protocol: u8, len: usize) -> u16 {
     let words = |address: u128| (0..4).map(move |word| u64::from((address >> (32 * word)) as u32));
     let pseudo = addresses.into_iter().flat_map(words).sum::<u64>();
-    !fold(pseudo + u64::from(protocol) + segment.len() as u64 + u64::from(sum(segment)))
+    fold(pseudo + u64::from(protocol) + len as u64)
 }
 
 /// Gives an IPv4 header its checksum.
-pub(crate) fn seal_ipv4(header: &mut [u8]) {
+pub fn seal_ipv4(header: &mut [u8]) {
     put16(header, 10, 0);
     put16(header, 10, !sum(header));
 }

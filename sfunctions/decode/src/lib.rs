@@ -5,7 +5,7 @@
 
 #[cfg(any(test, feature = "build"))]
 pub mod build;
-mod checksum;
+pub mod checksum;
 mod datagram;
 mod decoder;
 mod defrag;

@@ -6,6 +6,7 @@
 
 mod error;
 mod interface;
+mod merge;
 mod offload;
 mod receiver;
 mod refusal;

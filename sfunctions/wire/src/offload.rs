@@ -6,6 +6,8 @@ use pass_decode::protocol::{TCP, UDP};
 
 const NEEDS_CHECKSUM: u8 = 1;
 const CHECKSUM_VALID: u8 = 2;
+const SEGMENT_TCP4: u8 = 1;
+const SEGMENT_TCP6: u8 = 4;
 const SEGMENT_UDP: u8 = 5;
 
 /// A frame's `virtio_net_hdr`. The default is that of a finished frame.
@@ -33,6 +35,23 @@ impl Offload {
     /// The interface has verified the transport checksum, or is yet to fill it in.
     pub fn is_checksum_trusted(&self) -> bool {
         self.flags & (NEEDS_CHECKSUM | CHECKSUM_VALID) != 0
+    }
+
+    /// Neither to be cut nor to be summed.
+    pub(crate) fn is_finished(&self) -> bool {
+        self.segment_size == 0 && self.flags & NEEDS_CHECKSUM == 0
+    }
+
+    /// For a frame with this TCP header, to be cut into payloads of `size`.
+    pub(crate) fn of_tcp(ipv6: bool, header: Range<usize>, size: usize) -> Self {
+        Self {
+            flags: NEEDS_CHECKSUM,
+            kind: if ipv6 { SEGMENT_TCP6 } else { SEGMENT_TCP4 },
+            headers_len: header.end as u16,
+            segment_size: size as u16,
+            checksum_start: header.start as u16,
+            checksum_offset: 16,
+        }
     }
 
     /// How many frames this one stands for on a wire.

@@ -10,7 +10,7 @@ use libc::{iovec, mmsghdr};
 
 use crate::interface::Interface;
 use crate::socket::{Socket, checked};
-use crate::{Error, Offload, tunnel};
+use crate::{Error, Offload, merge, tunnel};
 
 const BATCH: usize = 64;
 const BUFFER_BYTES: usize = 4 << 20;
@@ -41,23 +41,31 @@ impl Sender {
         frames: impl Iterator<Item = (&'a [u8], Offload)>,
         mut refused: impl FnMut(usize, io::Error),
     ) {
-        let mut batch = Vec::new();
-        let mut first = 0;
-        for (at, (frame, offload)) in frames.enumerate() {
+        let frames: Vec<_> = frames.collect();
+        // The frames from `first` to `at` go as they are, and wait to make a batch.
+        let (mut first, mut at) = (0, 0);
+        while let Some(&(frame, offload)) = frames.get(at) {
             let segments = offload.segmentation().and_then(|plan| tunnel::segments(frame, &plan));
-            if segments.is_none() {
-                batch.push((frame, offload));
+            let joined = merge::join(&frames[at..]);
+            if segments.is_some() || joined.is_some() || at - first == BATCH {
+                self.send_batch(&frames[first..at], |at, error| refused(first + at, error));
+                first = at;
             }
-            if segments.is_some() || batch.len() == BATCH {
-                self.send_batch(&batch, |at, error| refused(first + at, error));
-                batch.clear();
-                first = at + 1;
-            }
-            if let Some(error) = segments.and_then(|segments| self.send_segments(&segments)) {
-                refused(at, error);
+            at += 1;
+            if let Some(segments) = segments {
+                self.send_segments(&segments).into_iter().for_each(|error| refused(first, error));
+                first = at;
+            } else if let Some((joined, offload, count)) = joined {
+                let mut is_sent = true;
+                self.send_batch(&[(&joined, offload)], |_, _| is_sent = false);
+                at = first + count;
+                if !is_sent {
+                    self.send_batch(&frames[first..at], |at, error| refused(first + at, error));
+                }
+                first = at;
             }
         }
-        self.send_batch(&batch, |at, error| refused(first + at, error));
+        self.send_batch(&frames[first..], |at, error| refused(first + at, error));
     }
 
     /// Why any was refused.
