@@ -319,3 +319,11 @@ def test_a_policy_is_left_out_once_it_has_expired():
     lasting, _ = compile_(policy("chain: sfw, expires: 4000000000"))
     assert lasting == compile_(policy("chain: sfw"))[0]
     assert compile_(policy("chain: sfw, expires: 1"))[0] == compile_("default: allow")[0]
+
+
+def test_a_stream_of_documents_gets_what_each_would_get_alone():
+    documents = [json.dumps(denying(23)), "polices: []", "", json.dumps(denying(22, 80))]
+    alone = [run("compile", "--json", "-", input=text) for text in documents]
+    together = run("compile", "--stream", input="".join(f"{text}\0" for text in documents))
+    assert together.returncode == 0
+    assert together.stdout == "".join(f"{each.stdout}\0{each.stderr}\0" for each in alone)

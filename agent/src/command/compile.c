@@ -5,12 +5,16 @@
 #include "command/commands.h"
 #include "table/rule_table.h"
 
+static void dump_report(const Report *report, FILE *to) {
+    json_t *all = json_pack("{sO sO}", "errors", report->errors, "warnings", report->warnings);
+    json_dumpf(all, to, JSON_COMPACT);
+    fputc('\n', to);
+    json_decref(all);
+}
+
 static void print_report(const Report *report, bool as_json) {
     if (as_json) {
-        json_t *all = json_pack("{sO sO}", "errors", report->errors, "warnings", report->warnings);
-        json_dumpf(all, stderr, JSON_COMPACT);
-        fputc('\n', stderr);
-        json_decref(all);
+        dump_report(report, stderr);
         return;
     }
     json_t *lines = json_array();
@@ -34,7 +38,32 @@ static void print_tables(const Wanted *wanted, Report *report) {
     rule_table_free(&table);
 }
 
+// For a controller, to which a process for each document would cost more than the compile.
+static int compile_stream(void) {
+    char *text = NULL;
+    size_t capacity = 0;
+    for (ssize_t size; !ferror(stdout) && (size = getdelim(&text, &capacity, 0, stdin)) > 0;) {
+        Report report = report_new("-");
+        Wanted wanted = {0};
+        size_t length = (size_t)size - (text[size - 1] == 0);
+        if (length > (size_t)MOST_DOCUMENT_MIB << 20)
+            report_error(&report, (Place){0}, "a document has at most %d MiB", MOST_DOCUMENT_MIB);
+        else if (policy_compile(text, length, NULL, &report, &wanted))
+            print_tables(&wanted, &report);
+        fputc(0, stdout);
+        dump_report(&report, stdout);
+        fputc(0, stdout);
+        fflush(stdout);
+        wanted_free(&wanted);
+        report_free(&report);
+    }
+    free(text);
+    return ferror(stdin) || ferror(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
 int command_compile(const Options *options) {
+    if (options->stream)
+        return compile_stream();
     Report report = report_new(options->sources.policy);
     Wanted wanted;
     if (policy_compile_file(NULL, &report, &wanted))

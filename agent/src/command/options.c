@@ -15,7 +15,7 @@ const char USAGE[] =
     "  pass-agent --policy POLICY (--inside IF --outside IF | -i IF) [OPTION]...\n"
     "  pass-agent --controller ADDRESS (--inside IF --outside IF | -i IF) [OPTION]...\n"
     "  pass-agent apply|status|stats [--state DIR] [--json]\n"
-    "  pass-agent compile POLICY [--json]\n"
+    "  pass-agent compile (POLICY [--json] | --stream)\n"
     "\n"
     "Commands:\n"
     "  apply    Have the running agent reread its policy and rules; wait until they are live\n"
@@ -42,6 +42,8 @@ const char USAGE[] =
     "  --set KEY=VALUE          A setting of the engine\n"
     "  --engine PATH            [default: pass-engine beside this program, else on the PATH]\n"
     "  --json                   Print results and diagnostics for a program\n"
+    "  --stream                 Compile the documents on standard input, each ended by a zero "
+    "byte\n"
     "  -h, --help               Print this\n"
     "  -V, --version            Print the version\n";
 
@@ -60,7 +62,8 @@ enum {
     WORKERS,
     SET,
     ENGINE,
-    JSON
+    JSON,
+    STREAM
 };
 
 static const struct option LONG_OPTIONS[] = {
@@ -79,6 +82,7 @@ static const struct option LONG_OPTIONS[] = {
     {"set", required_argument, NULL, SET},
     {"engine", required_argument, NULL, ENGINE},
     {"json", no_argument, NULL, JSON},
+    {"stream", no_argument, NULL, STREAM},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'V'},
     {0},
@@ -225,6 +229,9 @@ static bool take_option(Options *options, int option, const char *value, Error *
     case USER:
         options->engine.user = value;
         break;
+    case STREAM:
+        options->stream = true;
+        break;
     case JSON:
         options->json = true;
         break;
@@ -343,8 +350,10 @@ bool options_parse(int count, char **words, Options *options, Error *error) {
             return error_set(error, "an option has an empty value");
         if (!take_option(options, option, value, error))
             return false;
-        has_run_options |= option != STATE && option != JSON;
+        has_run_options |= option != STATE && option != JSON && option != STREAM;
     }
+    if (options->stream && (optind == count || !equal(words[optind], "compile")))
+        return error_set(error, "--stream goes with compile");
     if (optind == count)
         return check_run(options, error);
     if (!take_command(options, words[optind++], error))
@@ -352,7 +361,7 @@ bool options_parse(int count, char **words, Options *options, Error *error) {
     const char *command = COMMANDS[options->command];
     if (has_run_options)
         return error_set(error, "%s takes no option but --state and --json", command);
-    if (options->command == COMMAND_COMPILE) {
+    if (options->command == COMMAND_COMPILE && !options->stream) {
         if (optind == count)
             return error_set(error, "compile needs a policy file, or - for standard input");
         options->sources.policy = words[optind++];

@@ -19,7 +19,7 @@ typedef struct {
     Arena arena;
     Command command;
     const char *state;
-    bool json;
+    bool json, stream;
     Sources sources;
     UplinkOptions uplink;
     EngineOptions engine;

@@ -6,7 +6,7 @@
 #include "policy/order.h"
 #include "policy/scopes.h"
 
-enum { MOST_DOCUMENT_MIB = 16, MOST_TABLE_MIB = 128 };
+enum { MOST_TABLE_MIB = 128 };
 
 // Counts before anything is made, since a few short lists can multiply into billions.
 static bool fits(Reader *reader, const Document *document) {

@@ -3,6 +3,8 @@
 
 #include "policy/chain.h"
 
+enum { MOST_DOCUMENT_MIB = 16 };
+
 // The tables of protocol/tables.md before they are numbered: tenants have no id or generation,
 // entries have no fid, and an entry's `tenant` is a name, or null for the operator.
 typedef struct {

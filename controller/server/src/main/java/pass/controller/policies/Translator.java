@@ -35,14 +35,12 @@ public final class Translator {
 
   public Translation translate(ObjectNode document) {
     LinedJson text = new LinedJson(document);
-    Programs.Result result = programs.compile(text.bytes(), TIME_LIMIT);
-    if (result.status() > 1 || !result.err().startsWith("{")) {
-      throw new IllegalStateException(
-          "pass-agent ended with " + result.status() + ": " + result.err());
-    }
-    JsonNode report = Json.parse(result.err());
+    Programs.Compiled result = programs.compile(text.bytes(), TIME_LIMIT);
+    JsonNode report = Json.parse(result.report());
     return new Translation(
-        notices(report.path("errors"), text), notices(report.path("warnings"), text), result.out());
+        notices(report.path("errors"), text),
+        notices(report.path("warnings"), text),
+        result.tables());
   }
 
   /** Why the engine would refuse these tables, which must name no rule set. */

@@ -30,19 +30,22 @@ public final class Programs implements AutoCloseable {
   /** How a run ended, and what it printed. */
   public record Result(int status, String out, String err) {}
 
-  private interface Starter {
-    Process start() throws IOException;
+  /** The tables, which are empty if the report has errors. */
+  public record Compiled(String tables, String report) {}
+
+  private interface Job<T> {
+    T run() throws IOException, InterruptedException, ExecutionException, TimeoutException;
   }
 
   private static final int PIPE_BYTES = 4096;
-  private static final int MOST_OUTPUT = 256 << 20;
+  static final int MOST_OUTPUT = 256 << 20;
   private static final int CORES = Runtime.getRuntime().availableProcessors();
 
   // Apart, so that a policy never queues behind a rule set.
   private final Semaphore agents = new Semaphore(Math.max(8, 2 * CORES), true);
   private final Semaphore engines = new Semaphore(Math.max(4, CORES), true);
   private final ExecutorService pipes = Executors.newCachedThreadPool();
-  private final Standby compiler;
+  private final Compilers compilers;
   private final Path engine;
   private final Path cache;
 
@@ -50,16 +53,17 @@ public final class Programs implements AutoCloseable {
     engine = find("pass-engine", flags.engine, "--engine");
     cache = flags.data.resolve("cache").toAbsolutePath();
     Path agent = find("pass-agent", flags.agent, "--agent");
-    compiler = new Standby(command(agent, List.of("compile", "--json", "-")));
+    compilers = new Compilers(command(agent, List.of("compile", "--stream")));
   }
 
   /** {@code pass-agent compile --json} of a policy document. */
-  public Result compile(byte[] document, Duration timeout) {
-    return run(agents, compiler::take, document, timeout);
+  public Compiled compile(byte[] document, Duration timeout) {
+    return run(agents, timeout, () -> compilers.compile(document, timeout));
   }
 
   public Result engine(List<String> arguments, byte[] input, Duration timeout) {
-    return run(engines, command(engine, arguments)::start, input, timeout);
+    return run(
+        engines, timeout, () -> converse(command(engine, arguments).start(), input, timeout));
   }
 
   private ProcessBuilder command(Path program, List<String> arguments) {
@@ -70,13 +74,13 @@ public final class Programs implements AutoCloseable {
     return builder;
   }
 
-  private Result run(Semaphore places, Starter starter, byte[] input, Duration timeout) {
+  private static <T> T run(Semaphore places, Duration timeout, Job<T> job) {
     try {
       if (!places.tryAcquire(timeout.toMillis(), TimeUnit.MILLISECONDS)) {
         throw new Problem(HttpStatus.SERVICE_UNAVAILABLE, "too many checks are running; try again");
       }
       try {
-        return converse(starter.start(), input, timeout);
+        return job.run();
       } finally {
         places.release();
       }
@@ -149,7 +153,7 @@ public final class Programs implements AutoCloseable {
 
   @Override
   public void close() {
-    compiler.close();
+    compilers.close();
     pipes.shutdownNow();
   }
 }
