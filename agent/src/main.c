@@ -10,6 +10,7 @@
 //   device/   the event loop, which keeps the engine and the functions running
 //   command/  what the user asks for
 #include <fcntl.h>
+#include <malloc.h>
 #include <sodium.h>
 #include <unistd.h>
 
@@ -52,6 +53,10 @@ static void fill_standard_streams(void) {
 }
 
 int main(int count, char **words) {
+#ifdef M_MMAP_THRESHOLD
+    // Left to itself, glibc raises this to the size of a rule file, and then keeps such blocks.
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+#endif
     fill_standard_streams();
     if (count == 1) {
         fputs(USAGE, stderr);
