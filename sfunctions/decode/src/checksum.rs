@@ -69,7 +69,7 @@ pub fn seal_ipv4(header: &mut [u8]) {
 
 /// The sum does not care about byte order or word size, so it takes native 32-bit words into
 /// 64 bits: no swaps and no carries, which lets the loop vectorise.
-pub(crate) fn sum(bytes: &[u8]) -> u16 {
+pub fn sum(bytes: &[u8]) -> u16 {
     let (words, tail) = bytes.as_chunks::<4>();
     let total: u64 = words.iter().map(|word| u64::from(u32::from_ne_bytes(*word))).sum();
     let last = std::array::from_fn(|at| tail.get(at).copied().unwrap_or(0));

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use pass_decode::checksum::sum;
 use pass_decode::protocol::{GRE, TCP, UDP};
 use pass_decode::tcp_flags::{CWR, FIN, PSH};
 
@@ -110,7 +111,7 @@ fn finish(packet: &mut [u8], header_len: usize, number: usize, is_outer: bool) {
         put(header, 4, body.len());
     }
     let addresses = &header[if is_ipv4(header) { 12..20 } else { 8..40 }];
-    let pseudo = sum(addresses) + usize::from(protocol(header)) + body.len();
+    let pseudo = usize::from(sum(addresses)) + usize::from(protocol(header)) + body.len();
     match protocol(header) {
         TCP => seal(body, 16, pseudo),
         UDP => {
@@ -128,13 +129,7 @@ fn finish(packet: &mut [u8], header_len: usize, number: usize, is_outer: bool) {
 /// Writes the Internet checksum at `at`. It is never zero, which to UDP would mean none.
 fn seal(bytes: &mut [u8], at: usize, pseudo: usize) {
     put(bytes, at, 0);
-    put(bytes, at, 0xffff - (pseudo + sum(bytes)) % 0xffff);
-}
-
-fn sum(bytes: &[u8]) -> usize {
-    let (words, odd) = bytes.as_chunks();
-    let total: usize = words.iter().map(|word| usize::from(u16::from_be_bytes(*word))).sum();
-    total + odd.first().map_or(0, |&byte| usize::from(byte) << 8)
+    put(bytes, at, 0xffff - (pseudo + usize::from(sum(bytes))) % 0xffff);
 }
 
 fn word(bytes: &[u8], at: usize) -> usize {
