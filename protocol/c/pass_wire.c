@@ -7,7 +7,7 @@ static uint64_t get_bits(const uint8_t *bytes, unsigned at, unsigned bits) {
     for (unsigned byte = at / 8; byte * 8 < at + bits; byte++) {
         word = word << 8 | bytes[byte];
     }
-    return word >> (-(at + bits) % 8) & ((UINT64_C(1) << bits) - 1);
+    return word >> (-(at + bits) % 8) & UINT64_MAX >> (64 - bits);
 }
 
 // The bits are zero so far.

@@ -4,11 +4,11 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import c, cases, markdown, rust
+from . import c, cases, markdown, p4, rust
 from .contract import Contract
 
 ROOT = Path(__file__).resolve().parents[2]
-MANUAL = ["protocol/wire.md", "protocol/target.md", "docs/chain.md"]
+MANUAL = ["protocol/wire.md", "protocol/target.md", "protocol/bmv2.md", "docs/chain.md"]
 
 
 def outputs() -> dict[str, str]:
@@ -16,6 +16,7 @@ def outputs() -> dict[str, str]:
     return {
         "sfunctions/protocol/src/contract.rs": rust.source(contract),
         "protocol/c/pass_contract.h": c.header(contract),
+        "p4/contract.p4": p4.source(contract),
         "protocol/vectors/target.json": cases.document(),
         **{page: markdown.fill((ROOT / page).read_text(), contract) for page in MANUAL},
     }

@@ -23,7 +23,7 @@ def struct(layout: Layout, contract: Contract) -> Iterator[str]:
     for field in layout.variable:
         kind = "bool" if field.bits == 1 else f"uint{field.word}_t"
         yield f"    {kind} {field.name}; // {field.text}"
-        most = len(contract.enums.get(field.name, range(1 << field.bits))) - 1
+        most = (len(contract.enums.get(field.name, [])) or 1 << field.bits) - 1
         rows.append(f"FIELD({field.name}, {field.at}, {field.bits}, {most:#x})")
     yield from ("};", "", f"#define {name}_SIZE {layout.size}")
     yield "// FIXED(first bit, bits, value), FIELD(name, first bit, bits, highest value)"

@@ -18,6 +18,32 @@ pub const MAX_WEIGHT: u32 = 1000;
 pub const MAX_CHAIN: u32 = 8;
 /// Characters in the name of a function or a rule set.
 pub const MAX_NAME: u32 = 64;
+/// Seconds for which a target marks a flow that it has no room for.
+pub const FIRST_LEASE: u32 = 30;
+/// The switch's port to the tenants.
+pub const BMV2_INSIDE_PORT: u32 = 1;
+/// Its port to everybody else.
+pub const BMV2_OUTSIDE_PORT: u32 = 2;
+/// Its link to the engine.
+pub const BMV2_FUNCTION_PORT: u32 = 3;
+/// Where it sends each frame behind its metadata, if asked to.
+pub const BMV2_TRACE_PORT: u32 = 5;
+/// Ports without an interface, in which held packets circle.
+pub const BMV2_LOOPS: u32 = 8;
+/// The first of them.
+pub const BMV2_FIRST_LOOP: u32 = 8;
+/// From one to the next, so that one egress thread serves all.
+pub const BMV2_LOOP_STRIDE: u32 = 4;
+/// The fids that the switch has counters for.
+pub const BMV2_FIDS: u32 = 16384;
+/// Counters for each of them.
+pub const BMV2_OUTCOMES: u32 = 32;
+/// The most that its flow table holds.
+pub const BMV2_FLOWS: u32 = 65536;
+/// Flows in one bucket.
+pub const BMV2_WAYS: u32 = 4;
+/// The most marks for flows that are the host's.
+pub const BMV2_MARKS: u32 = 262144;
 
 /// The bits of a path.
 pub mod path {
@@ -165,6 +191,64 @@ numbered! {
     }
 }
 
+numbered! {
+    Fate {
+        /// The host has said nothing of the flow.
+        None = 0,
+        /// After `DROP_FLOW`.
+        Dropped = 1,
+        /// After `BYPASS_FLOW`.
+        Bypassed = 2,
+    }
+}
+
+numbered! {
+    Outcome {
+        /// The host got it, and counts it.
+        ToHost = 0,
+        /// It passed, and the host had no part in it.
+        Passed = 1,
+        /// `drop.policy`.
+        DropPolicy = 2,
+        /// `drop.state`.
+        DropState = 3,
+        /// `drop.flow`.
+        DropFlow = 4,
+        /// `drop.spoofed`.
+        DropSpoofed = 5,
+        /// `drop.no_entry`.
+        DropNoEntry = 6,
+        /// `drop.not_ip`.
+        DropNotIp = 7,
+        /// `drop.flows_full`, while the host is down.
+        DropFlowsFull = 8,
+        /// `drop.function_down`: it needed the host, which is down.
+        DropDown = 9,
+        /// `drop.overload`: it got no credit.
+        DropOverload = 10,
+        /// `open.function_down`.
+        OpenDown = 11,
+        /// `open.overload`.
+        OpenOverload = 12,
+        /// An audited `drop.policy` that the host did not get.
+        AuditedPolicy = 13,
+        /// An audited `drop.state` that the host did not get.
+        AuditedState = 14,
+        /// `drop.deadline`.
+        ThenDropDeadline = 15,
+        /// `open.deadline`.
+        ThenOpenDeadline = 16,
+        /// `drop.flow`: it waited behind a `DROP_FLOW`.
+        ThenDropFlow = 17,
+        /// `drop.overload`: it came back early, and could not be held.
+        ThenDropOverload = 18,
+        /// A verdict came for a packet that was settled.
+        LateVerdict = 19,
+        /// The host sent what is no message.
+        BadMessage = 20,
+    }
+}
+
 layout! {
     /// What a target puts in front of a frame for its host.
     Metadata[64] {
@@ -246,7 +330,7 @@ layout! {
     Verdict[16] {
         /// What to do.
         verdict_kind: VerdictKind = 0, 8;
-        /// With `DROP` and `DROP_FLOW`.
+        /// With `DROP` and `DROP_FLOW`. With `PASS`, why the host has not tracked the packet: its flow is then `resumed`.
         drop_reason: u8 = 8, 8;
         /// From the packet's metadata.
         lane: u16 = 16, 16;
@@ -262,6 +346,146 @@ layout! {
         server_listens: bool = 120, 1;
         /// The port that the packet, or the injected frame, leaves by.
         to_outside: bool = 121, 1;
+    } fixed {
+    }
+}
+
+layout! {
+    /// The host's claim to a flow, and the target's answer.
+    Claim[64] {
+        /// The host's to choose. A claim that is sent again has the same.
+        tag: u16 = 128, 16;
+        /// Seconds for which the key is the host's. Zero takes nothing and marks nothing.
+        lease: u16 = 144, 16;
+        /// It comes from the target.
+        answered: bool = 160, 1;
+        /// The flow's state follows.
+        has_flow: bool = 161, 1;
+        /// The key is a pinhole's, and its client's port is zero.
+        pinhole: bool = 165, 1;
+        /// The flow lies in one tunnel.
+        tunnelled: bool = 166, 1;
+        /// The family of its addresses.
+        ipv6: bool = 167, 1;
+        /// Its IP protocol.
+        protocol: u8 = 168, 8;
+        /// Or zero.
+        outer_vlan: u16 = 176, 12;
+        /// Or zero.
+        inner_vlan: u16 = 188, 12;
+        /// Or zero.
+        vni: u32 = 200, 24;
+        /// Of its inside end. ICMP has the query's type at both ends, plus 256 at the one that asks.
+        inside_port: u16 = 224, 16;
+        /// Of its outside end.
+        outside_port: u16 = 240, 16;
+        /// The address of its inside end.
+        inside_high: u64 = 256, 64;
+        /// An IPv4 address is the lowest 32 bits.
+        inside_low: u64 = 320, 64;
+        /// The address of its outside end.
+        outside_high: u64 = 384, 64;
+        /// The rest of it.
+        outside_low: u64 = 448, 64;
+    } fixed {
+        link_destination: 0x25041535302 = 0, 48;
+        link_source: 0x25041535300 = 48, 48;
+        ether_type: 0x88b5 = 96, 16;
+        version: 0x1 = 112, 8;
+        message: 0x3 = 120, 8;
+    }
+}
+
+layout! {
+    /// What a target remembers of a flow or a pinhole.
+    FlowState[32] {
+        /// Of its tenant.
+        generation: u32 = 0, 32;
+        /// Differs from that of the flows that had its key before. A pinhole has its parent's.
+        incarnation: u32 = 32, 32;
+        /// Milliseconds until it times out.
+        lifetime: u32 = 64, 32;
+        /// Whose flow it is.
+        tenant: u16 = 96, 16;
+        /// After its last packet.
+        tcp_state: TcpState = 112, 4;
+        /// What the host has said of it.
+        fate: Fate = 116, 2;
+        /// Its client is its outside end.
+        client_outside: bool = 118, 1;
+        /// Its opening was not seen, so its client is the end with the better entry.
+        guessed: bool = 119, 1;
+        /// Its entry was under `audit` when its last packet passed.
+        audited: bool = 120, 1;
+        /// As in the metadata.
+        resumed: bool = 121, 1;
+        /// An ICMP query has passed.
+        asked: bool = 122, 1;
+        /// The end that was heard first is the outside one.
+        first_outside: bool = 123, 1;
+        /// That end has sent again after an answer.
+        confirmed: bool = 124, 1;
+        /// Its numbers are not checked.
+        picked_up: bool = 125, 1;
+        /// Which end sent the exact reset.
+        reset_by_outside: bool = 126, 1;
+        /// It is a pinhole, or came through one.
+        has_parent: bool = 127, 1;
+        /// Of the flow that asked for the pinhole.
+        parent_inside_port: u16 = 128, 16;
+        /// Its other port.
+        parent_outside_port: u16 = 144, 16;
+        /// Its protocol.
+        parent_protocol: u8 = 160, 8;
+        /// Its client is its outside end.
+        parent_client_outside: bool = 168, 1;
+        /// A SYN has been judged as a new flow, and waits for its answer.
+        has_rival: bool = 169, 1;
+        /// The outside end sent that SYN.
+        rival_outside: bool = 170, 1;
+        /// It offered a window scale.
+        rival_has_scale: bool = 171, 1;
+        /// That scale, at most 14.
+        rival_scale: u8 = 172, 4;
+        /// Its sequence number.
+        rival_isn: u32 = 176, 32;
+        /// The number after it.
+        rival_next: u32 = 208, 32;
+    } fixed {
+    }
+}
+
+layout! {
+    /// What a target remembers of one end of a flow.
+    FlowEnd[32] {
+        /// The number of its SYN.
+        isn: u32 = 0, 32;
+        /// After the last that it has sent.
+        next: u32 = 32, 32;
+        /// How far its peer has acknowledged.
+        acked: u32 = 64, 32;
+        /// The highest acknowledgment plus window from its peer.
+        limit: u32 = 96, 32;
+        /// The largest window from its peer.
+        widest: u32 = 128, 32;
+        /// The number after its FIN.
+        fin: u32 = 160, 32;
+        /// It has sent anything but a reset.
+        heard: bool = 192, 1;
+        /// It has sent a SYN.
+        sent_syn: bool = 193, 1;
+        /// That SYN had no ACK.
+        opened: bool = 194, 1;
+        /// Its peer has acknowledged it.
+        syn_acked: bool = 195, 1;
+        /// It has sent a FIN.
+        sent_fin: bool = 196, 1;
+        /// Its peer has acknowledged that.
+        fin_acked: bool = 197, 1;
+        /// Its SYN offered a window scale.
+        has_scale: bool = 198, 1;
+        /// That scale, at most 14.
+        scale: u8 = 204, 4;
     } fixed {
     }
 }

@@ -20,7 +20,7 @@ macro_rules! integers {
         }
     )+};
 }
-integers!(u8, u16, u32);
+integers!(u8, u16, u32, u64);
 
 impl Value for bool {
     fn from_bits(bits: u64) -> Option<Self> {
@@ -42,7 +42,7 @@ fn place(at: usize, bits: usize) -> (std::ops::Range<usize>, usize) {
 pub(crate) fn get(bytes: &[u8], at: usize, bits: usize) -> u64 {
     let (range, after) = place(at, bits);
     let word = bytes[range].iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
-    word >> after & ((1 << bits) - 1)
+    word >> after & u64::MAX >> (64 - bits)
 }
 
 /// The bits are zero so far.
@@ -52,7 +52,7 @@ pub(crate) fn put(bytes: &mut [u8], at: usize, bits: usize, value: u64) -> Resul
     for (byte, part) in bytes[range].iter_mut().rev().zip((value << after).to_le_bytes()) {
         *byte |= part;
     }
-    if value >> bits == 0 { Ok(()) } else { Err(()) }
+    if value <= u64::MAX >> (64 - bits) { Ok(()) } else { Err(()) }
 }
 
 pub(crate) fn first<const N: usize>(bytes: &[u8]) -> Result<&[u8; N], Error> {

@@ -1,7 +1,9 @@
 //! The messages of `protocol/wire.md`.
 
 use crate::DropReason;
-pub use crate::contract::{Action, Batch, Metadata, Verdict, VerdictKind, WIRE_VERSION};
+pub use crate::contract::{
+    Action, Batch, Claim, Fate, FlowEnd, FlowState, Metadata, Verdict, VerdictKind, WIRE_VERSION,
+};
 use crate::contract::{BEAT, MAX_VERDICTS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
