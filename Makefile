@@ -1,7 +1,8 @@
 PREFIX ?= /usr/local
 CARGO_TARGET_DIR ?= $(CURDIR)/sfunctions/target
 PASS_CACHE_DIR ?= $(CURDIR)/build/cache
-export CARGO_TARGET_DIR PASS_CACHE_DIR
+PASS_REQUIRE = $(REQUIRE)
+export CARGO_TARGET_DIR PASS_CACHE_DIR PASS_REQUIRE
 
 # scripts/setup links Debian's Rust here when the one on the PATH is too old.
 CARGO := cd sfunctions && PATH="$(CURDIR)/build/toolchain:$$PATH" cargo
@@ -9,6 +10,7 @@ AGENT := $(MAKE) --no-print-directory -C agent -j$(shell nproc)
 AGENT_TESTS := $(filter-out %_engine.py,$(wildcard tests/test_agent_*.py))
 MAVEN := cd controller && mvn --batch-mode -Dorg.slf4j.simpleLogger.defaultLogLevel=warn
 CONTROLLER_SOURCES := $(shell find controller -name target -prune -o -name test -prune -o -type f -print)
+PIPELINE := build/share/pass/p4
 VENV := build/venv/bin
 DLP := sfunctions/examples/dlp/dlp.c
 SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/include
@@ -17,12 +19,12 @@ SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/i
 .NOTPARALLEL:
 .PHONY: help build build-agent test-agent install demo test test-sfunctions test-tests test-long lint format bench clean
 .PHONY: up build-engine build-controller test-controller
-.PHONY: generate test-protocol
+.PHONY: generate test-protocol build-p4 test-p4
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
 
-build: build-agent build-engine build-controller ## Build the optimised programs into build/bin
+build: build-agent build-engine build-controller build-p4 ## Build the optimised programs into build/bin
 
 build-engine: ## Build only pass-engine, its SDK and the example functions
 	@scripts/setup engine
@@ -46,6 +48,10 @@ build/bin/pass-controller: $(CONTROLLER_SOURCES)
 	controller/install-server build
 	controller/passctl/install build
 
+build-p4: ## Compile only the P4 program, if p4c is on the PATH
+	@scripts/setup python
+	python3 p4/compile.py --into $(PIPELINE)
+
 # Builds only if it has to, so that `make build && sudo make install` compiles nothing as root.
 install: ## Install what `make build` made under PREFIX (default /usr/local)
 	@test -x build/bin/pass-engine -a -x build/bin/pass-agent -a -x build/bin/pass-dlp -a -x build/bin/pass-controller || $(MAKE) build
@@ -54,6 +60,7 @@ install: ## Install what `make build` made under PREFIX (default /usr/local)
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" build/bin/pass-dlp build/bin/pass-waf
 	install -D -m 644 build/include/pass.h "$(DESTDIR)$(PREFIX)/include/pass.h"
 	install -D -m 644 build/lib/libpass.a "$(DESTDIR)$(PREFIX)/lib/libpass.a"
+	test ! -e $(PIPELINE)/pass.json || install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/pass/p4" $(PIPELINE)/*
 	controller/install-server "$(DESTDIR)$(PREFIX)"
 	controller/passctl/install "$(DESTDIR)$(PREFIX)"
 
@@ -65,11 +72,15 @@ up: build ## Run a controller and a device here until Ctrl-C; INSIDE= and OUTSID
 	@scripts/setup python up
 	@scripts/up
 
-test: lint test-protocol test-agent test-sfunctions test-controller test-tests ## Run the linters and every test at a small size
+test: lint test-protocol test-p4 test-agent test-sfunctions test-controller test-tests ## Run the linters and every test at a small size; REQUIRE=p4 skips none for want of the P4 toolchain
 
 test-protocol: ## Check the generated files, and the C codec against its vectors
 	@scripts/setup agent python
 	$(MAKE) --no-print-directory -C protocol test
+
+test-p4: ## Check that the P4 program has been compiled since its last change; tests/p4 runs it
+	@scripts/setup python
+	python3 p4/compile.py --check
 
 test-agent: ## Run the agent's unit tests and its tests over a fake engine, under ASan and UBSan
 	@scripts/setup agent venv

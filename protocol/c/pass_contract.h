@@ -25,7 +25,7 @@
 #define PASS_BMV2_FIDS 16384 // The fids that the switch has counters for
 #define PASS_BMV2_OUTCOMES 32 // Counters for each of them
 #define PASS_BMV2_FLOWS 65536 // The most that its flow table holds
-#define PASS_BMV2_WAYS 4 // Flows in one bucket
+#define PASS_BMV2_WAYS 4 // Slots that a flow may have
 #define PASS_BMV2_MARKS 262144 // The most marks for flows that are the host's
 
 enum pass_path {

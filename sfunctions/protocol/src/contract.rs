@@ -40,7 +40,7 @@ pub const BMV2_FIDS: u32 = 16384;
 pub const BMV2_OUTCOMES: u32 = 32;
 /// The most that its flow table holds.
 pub const BMV2_FLOWS: u32 = 65536;
-/// Flows in one bucket.
+/// Slots that a flow may have.
 pub const BMV2_WAYS: u32 = 4;
 /// The most marks for flows that are the host's.
 pub const BMV2_MARKS: u32 = 262144;
