@@ -5,11 +5,18 @@
 parser Parse(packet_in packet, out headers_t headers, inout meta_t meta,
              inout standard_metadata_t standard) {
     state start {
-        transition select(standard.instance_type, standard.ingress_port) {
-            (INSTANCE_RECIRCULATED, _): accept;
-            (_, BMV2_FUNCTION_PORT): link;
-            default: wire;
+        transition select(standard.instance_type) {
+            INSTANCE_NEW: arrival;
+            INSTANCE_RECIRCULATED: accept;
+            default: port;
         }
+    }
+    state arrival {
+        meta.port = standard.ingress_port;
+        transition port;
+    }
+    state port {
+        transition select(meta.port) { BMV2_FUNCTION_PORT: link; default: wire; }
     }
 
     state wire {

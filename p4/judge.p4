@@ -42,7 +42,7 @@ control Judge(in headers_t headers, inout meta_t meta, in standard_metadata_t st
             bool is_outer = has_inner && !is_inner;
             JudgeLayer.apply(headers, meta, layer, is_inner, is_outer,
                              (standard.checksum_error & device.verifies_checksums) == 1,
-                             (bit<1>)(standard.ingress_port == BMV2_OUTSIDE_PORT), in_grace,
+                             (bit<1>)(meta.port == BMV2_OUTSIDE_PORT), in_grace,
                              meta.write.is_due ? meta.write.slot : NO_SLOT, device, ruling, write);
             bool is_refused = is_dropped(ruling.drop_reason, ruling.audited);
             if (is_outer && !is_refused && (ruling.path != 0 || ruling.audited)) {

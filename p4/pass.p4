@@ -40,7 +40,6 @@
 
 control PassIngress(inout headers_t headers, inout meta_t meta, inout standard_metadata_t standard) {
     apply {
-        // A packet that comes round again has no timestamp.
         if (standard.instance_type == INSTANCE_NEW) {
             meta.time = milliseconds(standard.ingress_global_timestamp);
         }
@@ -55,7 +54,7 @@ control PassIngress(inout headers_t headers, inout meta_t meta, inout standard_m
 
         if (is_held) {
             Resume.apply(meta, device.now, turn);
-        } else if (standard.ingress_port == BMV2_FUNCTION_PORT) {
+        } else if (meta.port == BMV2_FUNCTION_PORT) {
             bool is_sound = false;
             if (headers.claim.isValid()) {
                 is_sound = is_claim(headers.claim);
@@ -79,13 +78,12 @@ control PassIngress(inout headers_t headers, inout meta_t meta, inout standard_m
             if (!is_sound) {
                 Count.apply(NO_ACCOUNT, OUTCOME_BAD_MESSAGE);
             }
-        } else if (device.epoch != 0 && (standard.ingress_port == BMV2_INSIDE_PORT ||
-                                         standard.ingress_port == BMV2_OUTSIDE_PORT)) {
+        } else if (device.epoch != 0 && (meta.port == BMV2_INSIDE_PORT || meta.port == BMV2_OUTSIDE_PORT)) {
             layer_t layer;
             ruling_t ruling = { ... };
             Judge.apply(headers, meta, standard, device, layer, ruling, goes_round);
             if (!goes_round) {
-                Admit.apply(layer, (bit<1>)(standard.ingress_port == BMV2_OUTSIDE_PORT), meta.time,
+                Admit.apply(layer, (bit<1>)(meta.port == BMV2_OUTSIDE_PORT), meta.time,
                             device, ruling, turn, route, headers.metadata);
             }
         }

@@ -146,6 +146,8 @@ struct meta_t {
     layer_t inner;
     peek_t peek;
 
+    // A packet that comes round again has lost its port and its timestamp.
+    @field_list(KEPT) bit<9> port;
     @field_list(KEPT) time_t time;
     // Of a batch: which verdict this pass is for, and the frame that the last one brings.
     @field_list(KEPT) bit<8> verdict_index;
