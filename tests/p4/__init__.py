@@ -1,0 +1,1 @@
+"""The P4 target, on a real BMv2."""
