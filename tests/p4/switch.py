@@ -33,7 +33,7 @@ def cable(host: Host, near: str, far: str, mtu: int) -> None:
     host.ip(f"link add {near} mtu {mtu} type veth peer name {far} mtu {mtu}")
     for end in (near, far):
         host.run("ethtool", "-K", end, "tx", "off", "rx", "off", "tso", "off", "gso", "off")
-    host.ip(f"link set {near} up", f"link set {far} up")
+    host.ip(f"link set dev {near} up", f"link set dev {far} up")
 
 
 class Switch:
