@@ -18,7 +18,7 @@ SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/i
 # Two set-ups would fight over apt's lock, and cargo already uses every core.
 .NOTPARALLEL:
 .PHONY: help build build-agent test-agent install demo test test-sfunctions test-tests test-long lint format bench clean
-.PHONY: up build-engine build-controller test-controller
+.PHONY: up emulate build-engine build-controller test-controller
 .PHONY: generate test-protocol build-p4 test-p4
 
 help: ## List the targets
@@ -72,6 +72,10 @@ up: build ## Run a controller and a device here until Ctrl-C; INSIDE= and OUTSID
 	@scripts/setup python up
 	@scripts/up
 
+emulate: build ## Run two tenants behind the P4 switch in Mininet; TOPOLOGY=two gives each a device
+	@scripts/setup python mininet
+	@python3 -B mininet/emulate.py --topology "$(or $(TOPOLOGY),one)"
+
 test: lint test-protocol test-p4 test-agent test-sfunctions test-controller test-tests ## Run the linters and every test at a small size; REQUIRE=p4 skips none for want of the P4 toolchain
 
 test-protocol: ## Check the generated files, and the C codec against its vectors
@@ -96,11 +100,11 @@ test-controller: build-agent build-engine ## Run the controller's tests, on SQLi
 	$(MAVEN) test $(ARGS)
 
 test-tests: build ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
-	@scripts/setup venv lab postgres suricata
+	@scripts/setup venv lab mininet postgres suricata
 	$(VENV)/pytest $(AGENT_TESTS:%=--ignore %) $(ARGS)
 
 test-long: build ## Run the property and end-to-end tests at their full sizes
-	@scripts/setup venv lab postgres suricata
+	@scripts/setup venv lab mininet postgres suricata
 	export PASS_SEEDS=1000; $(CARGO) test --locked --package pass-runtime --test engine properties
 	PASS_SEEDS=3000 $(AGENT) test
 	$(VENV)/pytest -m long $(ARGS)
