@@ -66,6 +66,11 @@ impl FlowKey {
         Packet { tuple, segment, transport, time, frame, ingress, ..Packet::default() }
     }
 
+    /// [`Packet::depth`] of its packets.
+    pub fn depth(&self) -> u8 {
+        self.0[2] as u8
+    }
+
     /// The same on every run and machine, so never for a hash table that an attacker can fill.
     #[inline]
     pub fn fingerprint(&self) -> u64 {

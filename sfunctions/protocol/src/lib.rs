@@ -2,7 +2,7 @@
 
 mod check;
 #[rustfmt::skip]
-mod contract;
+pub mod contract;
 mod judgement;
 mod layout;
 pub mod overrides;

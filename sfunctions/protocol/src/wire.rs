@@ -2,7 +2,8 @@
 
 use crate::DropReason;
 pub use crate::contract::{
-    Action, Batch, Claim, Fate, FlowEnd, FlowState, Metadata, Verdict, VerdictKind, WIRE_VERSION,
+    Action, Batch, Claim, FIRST_LEASE, Fate, FlowEnd, FlowState, Metadata, Verdict, VerdictKind,
+    WIRE_VERSION,
 };
 use crate::contract::{BEAT, MAX_VERDICTS};
 

@@ -2,12 +2,14 @@
 //!
 //! The [`Target`] decodes a frame and takes each of its IP layers through `parse` (what the packet is
 //! to its flow), `scopes` (whose it is), `flows` (what is remembered of it), `classify` (its entry),
-//! and the header halves `pfw`, `sfw` and `hint`. The host's `verdicts` act on the flows.
+//! and the header halves `pfw`, `sfw` and `hint`. The host's `verdicts` act on the flows. Behind a
+//! hardware target, flows come to it by `handover`.
 
 mod classify;
 mod config;
 mod flow;
 mod flows;
+mod handover;
 mod hint;
 mod layer;
 mod parse;
@@ -20,10 +22,11 @@ mod tcp;
 mod verdicts;
 
 pub use config::{Config, Timeouts};
+pub use handover::{Handover, Key};
 use pass_decode::{Frame, Packet};
 use pass_protocol::{DropReason, Fid, Owner, Port};
 pub use tables::Tables;
-pub use target::Target;
+pub use target::{Parsed, Target};
 pub use verdicts::Expectation;
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -2,6 +2,7 @@
 
 use pass_decode::tcp_flags::RST;
 use pass_protocol::tables::Step;
+use pass_protocol::wire::{FlowEnd, FlowState};
 use pass_protocol::{DropReason, TcpState};
 use pass_sdk::{Fid, Function, HeaderHalf, Outcome};
 
@@ -34,6 +35,18 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
+    /// As [`Tcp::adopted`].
+    pub fn adopted(state: &FlowState, ends: [&FlowEnd; 2], inside: u8) -> Self {
+        Self {
+            tcp: Tcp::adopted(state, ends, inside),
+            heard: ends.map(|end| end.heard),
+            first: inside ^ u8::from(state.first_outside),
+            confirmed: state.confirmed,
+            resumed: state.resumed,
+            asked: state.asked,
+        }
+    }
+
     pub fn is_answered(&self) -> bool {
         self.heard == [true; 2]
     }

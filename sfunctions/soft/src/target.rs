@@ -36,6 +36,22 @@ pub struct Target {
     judged: Vec<Judged>,
 }
 
+/// A frame that is decoded, and not yet judged.
+pub struct Parsed {
+    /// The datagrams that it completed.
+    pub rebuilt: Vec<u8>,
+    pub(crate) packets: Vec<Packet>,
+    outcome: Outcome,
+    arrival: Arrival,
+}
+
+impl Parsed {
+    /// It ends in a fragment, which leaves its datagram again if it is dropped.
+    pub fn may_be_withdrawn(&self) -> bool {
+        self.packets.last().is_some_and(|packet| packet.fragment)
+    }
+}
+
 /// The bytes of a batch, and the datagrams rebuilt from them.
 #[derive(Clone, Copy)]
 struct Bytes<'a> {
@@ -81,6 +97,51 @@ impl Target {
         rebuilt: &mut Vec<u8>,
         to_host: &mut Vec<Bound>,
     ) -> Ruling {
+        let outcome = self.decode(tables, bytes, arrival, rebuilt);
+        let bytes = Bytes { captured: bytes, rebuilt };
+        self.rule(tables, bytes, arrival.frame.time, rule_on_frame(tables, outcome), to_host)
+    }
+
+    /// The first half of [`Self::judge`], for a frame that has to wait for its flows. The next frame
+    /// may be parsed before this one is judged, unless [`Parsed::may_be_withdrawn`].
+    pub fn parse(&mut self, tables: &Tables, bytes: &[u8], arrival: &Arrival) -> Parsed {
+        let mut rebuilt = Vec::new();
+        let outcome = self.decode(tables, bytes, arrival, &mut rebuilt);
+        Parsed { rebuilt, packets: self.packets.clone(), outcome, arrival: *arrival }
+    }
+
+    /// The second half. With a `refusal` the frame is dropped for that reason, and changes no flow,
+    /// unless these tables can drop nothing.
+    pub fn judge_parsed(
+        &mut self,
+        tables: &Tables,
+        bytes: &[u8],
+        parsed: &Parsed,
+        refusal: Option<DropReason>,
+        to_host: &mut Vec<Bound>,
+    ) -> Ruling {
+        let enforces = tables.posture == Posture::Enforce;
+        self.packets.clone_from(&parsed.packets);
+        self.decoder.set_path(enforces, parsed.arrival.ingress);
+        let (drop, audited) = rule_on_frame(tables, parsed.outcome);
+        let drop = (drop.or(refusal.filter(|_| enforces)), audited);
+        let bytes = Bytes { captured: bytes, rebuilt: &parsed.rebuilt };
+        self.rule(tables, bytes, parsed.arrival.frame.time, drop, to_host)
+    }
+
+    /// Starts the grace period, which otherwise runs from the first frame.
+    pub fn start(&mut self, now: Time) {
+        self.grace_ends.get_or_insert(now.saturating_add(self.config.grace));
+    }
+
+    #[inline(always)]
+    fn decode(
+        &mut self,
+        tables: &Tables,
+        bytes: &[u8],
+        arrival: &Arrival,
+        rebuilt: &mut Vec<u8>,
+    ) -> Outcome {
         self.packets.clear();
         self.decoder.set_path(tables.posture == Posture::Enforce, arrival.ingress);
         let outcome = self.decoder.decode(bytes, &arrival.frame, rebuilt, &mut self.packets);
@@ -88,12 +149,23 @@ impl Target {
             packet.ingress = arrival.ingress;
             packet.checksum_trusted = arrival.checksum_trusted && !packet.rebuilt;
         }
-        let bytes = Bytes { captured: bytes, rebuilt };
-        let mut ruling = Ruling::default();
-        (ruling.drop, ruling.audited) = rule_on_frame(tables, outcome);
+        outcome
+    }
+
+    /// `drop` and `audited` are what the frame gets before any entry is asked.
+    #[inline(always)]
+    fn rule(
+        &mut self,
+        tables: &Tables,
+        bytes: Bytes,
+        now: Time,
+        (drop, audited): (Option<DropReason>, bool),
+        to_host: &mut Vec<Bound>,
+    ) -> Ruling {
+        let mut ruling = Ruling { drop, audited, ..Ruling::default() };
         match tables.catch_all {
             Some(fid) if !self.config.live => self.hand_over(fid, bytes, &mut ruling, to_host),
-            _ => self.judge_layers(tables, bytes, arrival.frame.time, &mut ruling, to_host),
+            _ => self.judge_layers(tables, bytes, now, &mut ruling, to_host),
         }
         if let Some(fragment) = self.packets.iter().find(|packet| packet.fragment) {
             let id = fragment.fragment_id(bytes.of(fragment));
@@ -201,7 +273,7 @@ impl Target {
         to_host: &mut Vec<Bound>,
     ) {
         self.tenants = tables.tenants;
-        self.grace_ends.get_or_insert(now.saturating_add(self.config.grace));
+        self.start(now);
         self.flows.sweep(now, SWEEP_PER_FRAME);
         self.judged.clear();
         let Some(&innermost) = self.packets.last() else { return };

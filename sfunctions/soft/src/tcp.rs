@@ -7,6 +7,7 @@ use pass_decode::Packet;
 use pass_decode::tcp_flags::{ACK, FIN, RST, SYN};
 use pass_flow::Side;
 use pass_protocol::TcpState;
+use pass_protocol::wire::{FlowEnd, FlowState};
 
 /// The most that a SYN can offer, and the least that is ever assumed.
 const FIRST_WINDOW: u32 = 65_535;
@@ -107,6 +108,22 @@ impl End {
         }
     }
 
+    fn adopted(end: &FlowEnd) -> Self {
+        Self {
+            isn: end.isn,
+            next: end.next,
+            acked: end.acked,
+            limit: end.limit,
+            widest: end.widest,
+            fin: end.sent_fin.then_some(end.fin),
+            scale: end.has_scale.then_some(end.scale),
+            has_sent_syn: end.sent_syn,
+            has_opened: end.opened,
+            is_syn_acked: end.syn_acked,
+            is_fin_acked: end.fin_acked,
+        }
+    }
+
     /// A window of acknowledgments may have been lost beyond the device.
     fn oldest(&self) -> u32 {
         self.acked.wrapping_sub(self.widest)
@@ -150,6 +167,30 @@ pub(crate) struct Tcp {
 }
 
 impl Tcp {
+    /// `ends` are by side, and `inside` is the side of the inside end.
+    pub fn adopted(state: &FlowState, ends: [&FlowEnd; 2], inside: u8) -> Self {
+        let rival = Segment {
+            seq: state.rival_isn,
+            ack: 0,
+            end: state.rival_next,
+            window: 0,
+            flags: SYN,
+            scale: state.rival_has_scale.then_some(state.rival_scale),
+            has_bad_checksum: false,
+        };
+        Self {
+            state: state.tcp_state,
+            ends: ends.map(End::adopted),
+            is_picked_up: state.picked_up,
+            reset_by: inside ^ u8::from(state.reset_by_outside),
+            rival: state.has_rival.then_some((inside ^ u8::from(state.rival_outside), rival)),
+        }
+    }
+
+    pub fn has_rival(&self) -> bool {
+        self.rival.is_some()
+    }
+
     pub fn relate(&self, side: Side, segment: &Segment, is_answered: bool) -> Relation {
         if let Some((from, syn)) = self.rival
             && Side::from(from) != side

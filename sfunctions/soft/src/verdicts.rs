@@ -46,11 +46,19 @@ impl Target {
     /// Opens a pinhole for one flow, which may then take the entry of the packet's flow. It closes
     /// when the timeout of a new flow has passed.
     pub fn expect(&mut self, packet: &Packet, expected: Expectation) {
-        let Expectation { protocol, server_port, server_listens } = expected;
+        let Some((key, pinhole)) = self.pinhole(packet, expected) else { return };
+        let deadline = packet.time.saturating_add(pinhole.timeout(&self.config));
+        self.flows.store((key, self.flows.slot(&key)), &pinhole, deadline, self.tenants);
+        self.last_pinhole = self.last_pinhole.max(Some(deadline));
+    }
+
+    pub(crate) fn pinhole(
+        &mut self,
+        packet: &Packet,
+        Expectation { protocol, server_port, server_listens }: Expectation,
+    ) -> Option<(FlowKey, Flow)> {
         let is_valid = packet.has_ports() && has_ports(protocol);
-        let Some((asker, side)) = flow_of(&mut self.flows, packet).filter(|_| is_valid) else {
-            return;
-        };
+        let (asker, side) = flow_of(&mut self.flows, packet).filter(|_| is_valid)?;
         let source_listens = server_listens != (side == asker.client);
         // It goes the way that the new flow will be opened.
         let asking = if source_listens { reversed(packet) } else { *packet };
@@ -62,10 +70,7 @@ impl Target {
         // It is kept as a flow that nobody has answered, so it expires and is evicted like one.
         let mut pinhole = Flow::new(&opening, asker.owner, 0);
         (pinhole.parent, pinhole.started) = (Some(parent), asker.started);
-        let deadline = packet.time.saturating_add(pinhole.timeout(&self.config));
-        let key = pinhole_key(&opening);
-        self.flows.store((key, self.flows.slot(&key)), &pinhole, deadline, self.tenants);
-        self.last_pinhole = self.last_pinhole.max(Some(deadline));
+        Some((pinhole_key(&opening), pinhole))
     }
 }
 
@@ -86,7 +91,7 @@ fn flow_of<'a>(flows: &'a mut Flows, packet: &Packet) -> Option<(&'a mut Flow, S
 }
 
 /// The key of what `opening` opens, but for any client port, and at a depth that no packet has.
-fn pinhole_key(opening: &Packet) -> FlowKey {
+pub(crate) fn pinhole_key(opening: &Packet) -> FlowKey {
     let tuple = Tuple { ports: [0, opening.tuple.ports[1]], ..opening.tuple };
     key_of(&Packet { tuple, transport: Transport::Udp, depth: !opening.depth, ..*opening }).0
 }

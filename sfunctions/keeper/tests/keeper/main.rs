@@ -1,0 +1,6 @@
+//! The keeper against a scripted target.
+
+mod frames;
+mod leases;
+mod pinholes;
+mod rig;
