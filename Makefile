@@ -19,12 +19,12 @@ SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/i
 .NOTPARALLEL:
 .PHONY: help build build-agent test-agent install demo test test-sfunctions test-tests test-long lint format bench clean
 .PHONY: up emulate build-engine build-controller test-controller
-.PHONY: generate test-protocol build-p4 test-p4
+.PHONY: generate test-protocol build-p4 build-p4runtime test-p4
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
 
-build: build-agent build-engine build-controller build-p4 ## Build the optimised programs into build/bin
+build: build-agent build-p4runtime build-engine build-controller build-p4 ## Build the optimised programs into build/bin
 
 build-engine: ## Build only pass-engine, its SDK and the example functions
 	@scripts/setup engine
@@ -40,6 +40,11 @@ build-agent: ## Build only pass-agent
 	$(AGENT)
 	install -D build/agent/release/pass-agent build/bin/pass-agent
 
+build-p4runtime: ## Build only the module with which pass-agent drives a P4 switch
+	@scripts/setup agent p4runtime
+	$(AGENT) p4runtime
+	install -D -m 644 build/agent/lib/pass/p4runtime.so build/lib/pass/p4runtime.so
+
 build-controller: build/bin/pass-controller ## Build only pass-controller and passctl
 
 build/bin/pass-controller: $(CONTROLLER_SOURCES)
@@ -54,12 +59,13 @@ build-p4: ## Compile only the P4 program, if p4c is on the PATH
 
 # Builds only if it has to, so that `make build && sudo make install` compiles nothing as root.
 install: ## Install what `make build` made under PREFIX (default /usr/local)
-	@test -x build/bin/pass-engine -a -x build/bin/pass-agent -a -x build/bin/pass-dlp -a -x build/bin/pass-controller || $(MAKE) build
+	@test -x build/bin/pass-engine -a -x build/bin/pass-agent -a -x build/bin/pass-dlp -a -x build/bin/pass-controller -a -e build/lib/pass/p4runtime.so || $(MAKE) build
 	install -D build/bin/pass-engine "$(DESTDIR)$(PREFIX)/bin/pass-engine"
 	install -D build/bin/pass-agent "$(DESTDIR)$(PREFIX)/bin/pass-agent"
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" build/bin/pass-dlp build/bin/pass-waf
 	install -D -m 644 build/include/pass.h "$(DESTDIR)$(PREFIX)/include/pass.h"
 	install -D -m 644 build/lib/libpass.a "$(DESTDIR)$(PREFIX)/lib/libpass.a"
+	install -D -m 644 build/lib/pass/p4runtime.so "$(DESTDIR)$(PREFIX)/lib/pass/p4runtime.so"
 	test ! -e $(PIPELINE)/pass.json || install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/pass/p4" $(PIPELINE)/*
 	controller/install-server "$(DESTDIR)$(PREFIX)"
 	controller/passctl/install "$(DESTDIR)$(PREFIX)"
@@ -87,7 +93,7 @@ test-p4: ## Check that the P4 program has been compiled since its last change; t
 	python3 p4/compile.py --check
 
 test-agent: ## Run the agent's unit tests and its tests over a fake engine, under ASan and UBSan
-	@scripts/setup agent venv
+	@scripts/setup agent p4runtime venv
 	$(AGENT) test
 	PASS_AGENT=build/agent/checked/pass-agent $(VENV)/pytest $(AGENT_TESTS)
 
@@ -110,7 +116,7 @@ test-long: build ## Run the property and end-to-end tests at their full sizes
 	$(VENV)/pytest -m long $(ARGS)
 
 lint: ## Check formatting, lints and types
-	@scripts/setup engine agent controller linters venv
+	@scripts/setup engine agent p4runtime controller linters venv
 	$(AGENT) lint
 	$(MAVEN) -Plint spotless:check test-compile
 	$(CARGO) fmt --all --check

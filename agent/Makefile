@@ -13,28 +13,35 @@ CHECKED := -Werror -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # At its usual depth the analyser takes minutes.
 ANALYSIS := -Xclang -analyzer-config -Xclang max-nodes=10000
 
-SOURCES := $(wildcard src/*/*.c)
+SOURCES := $(wildcard src/*/*.c src/*/*/*.c)
 CODEC := pass_southbound.c
 vpath $(CODEC) ../protocol/c
 TESTS := $(wildcard tests/*.c)
-ALL := src/main.c $(SOURCES) $(TESTS)
-HEADERS := $(wildcard src/*/*.h tests/*.h)
+ALL := src/main.c tools/switch_tables.c $(SOURCES) $(TESTS)
+HEADERS := $(wildcard src/*/*.h src/*/*/*.h tests/*.h)
 
-.PHONY: all test lint format
+.PHONY: all switch-tables test lint format
 
 all: $(OUT)/release/pass-agent
 
+include p4runtime/module.mk
+
+switch-tables: $(OUT)/release/switch-tables $(MODULE)
+
 # The end-to-end tests run the checked program, so the sanitizers watch those too.
-test: $(OUT)/checked/unit-tests $(OUT)/checked/pass-agent
+test: $(OUT)/checked/unit-tests $(OUT)/checked/pass-agent $(MODULE)
 	$<
 
-lint: $(ALL:%.c=$(OUT)/tidy/%)
-	clang-format --dry-run --Werror $(ALL) $(HEADERS)
+lint: $(ALL:%.c=$(OUT)/tidy/%) $(OUT)/tidy/client
+	clang-format --dry-run --Werror $(ALL) $(HEADERS) $(CLIENT)
 
 format:
-	clang-format -i $(ALL) $(HEADERS)
+	clang-format -i $(ALL) $(HEADERS) $(CLIENT)
 
 $(OUT)/release/pass-agent: $(patsubst %.c,$(OUT)/release/%.o,src/main.c $(SOURCES) $(CODEC))
+	@$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(OUT)/release/switch-tables: $(patsubst %.c,$(OUT)/release/%.o,tools/switch_tables.c $(SOURCES) $(CODEC))
 	@$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(OUT)/checked/pass-agent: $(patsubst %.c,$(OUT)/checked/%.o,src/main.c $(SOURCES) $(CODEC))

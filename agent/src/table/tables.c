@@ -84,6 +84,31 @@ Tables tables_without_expired(const Tables *tables, json_int_t now) {
     return left;
 }
 
+// Takes `defaults`.
+static void adopt_list(json_t *into, json_t *list, const char *key, json_t *defaults) {
+    size_t i;
+    json_t *item;
+    json_array_foreach (list, i, item) {
+        json_object_update_missing(item, defaults);
+        json_array_append(into, item);
+    }
+    tables_sort(into, key);
+    json_decref(defaults);
+}
+
+Tables tables_of_document(const json_t *document) {
+    Tables tables = tables_empty();
+    json_object_update_new(tables.device, json_pack("{ss ss s{}}", "linkControl", "allow",
+                                                    "otherFrames", "allow", "variables"));
+    json_object_update(tables.device, json_object_get(document, "device"));
+    adopt_list(tables.tenants, json_object_get(document, "tenants"), "id",
+               json_pack("{si s{}}", "weight", 1, "variables"));
+    adopt_list(tables.entries, json_object_get(document, "entries"), "fid",
+               json_pack("{si ss s{} s[] ss sb}", "tenant", 0, "policy", "", "match", "chain",
+                         "onFailure", "closed", "audit", false));
+    return tables;
+}
+
 json_t *tables_for_target(const json_t *entries) {
     json_t *all = json_array(), *entry;
     size_t i;

@@ -23,6 +23,8 @@ void tables_free(Tables *tables);
 void tables_sort(json_t *objects, const char *key);
 // Of sorted objects, or NULL.
 json_t *tables_find(const json_t *objects, const char *key, json_int_t id);
+// Of a document as in protocol/tables.md, into whose members it writes the defaults.
+Tables tables_of_document(const json_t *document);
 // The same entries, without `expires`.
 json_t *tables_for_target(const json_t *entries);
 // Prints the document that `pass-engine --tables` reads, an entry to a line.

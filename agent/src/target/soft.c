@@ -26,37 +26,14 @@ static bool running_epoch(const Target *self, Control *engine, json_int_t *epoch
                      format, TABLES_FORMAT);
 }
 
-// Takes `defaults`.
-static void adopt_list(json_t *into, json_t *list, const char *key, json_t *defaults) {
-    size_t i;
-    json_t *item;
-    json_array_foreach (list, i, item) {
-        json_object_update_missing(item, defaults);
-        json_array_append(into, item);
-    }
-    tables_sort(into, key);
-    json_decref(defaults);
-}
-
 static bool read_back(const Target *self, Control *engine, Tables *tables, Error *error) {
     (void)self;
-    *tables = tables_empty();
     json_t *reply = call(engine, json_pack("{ss}", "op", "tables"), error);
-    if (!reply)
-        return false;
-    const json_t *document = json_object_get(reply, "tables");
+    *tables = tables_of_document(json_object_get(reply, "tables"));
     tables->epoch = number_at(reply, "epoch");
     json_object_update(tables->rule_sets, json_object_get(reply, "ruleSets"));
-    json_object_update_new(tables->device, json_pack("{ss ss s{}}", "linkControl", "allow",
-                                                     "otherFrames", "allow", "variables"));
-    json_object_update(tables->device, json_object_get(document, "device"));
-    adopt_list(tables->tenants, json_object_get(document, "tenants"), "id",
-               json_pack("{si s{}}", "weight", 1, "variables"));
-    adopt_list(tables->entries, json_object_get(document, "entries"), "fid",
-               json_pack("{si ss s{} s[] ss sb}", "tenant", 0, "policy", "", "match", "chain",
-                         "onFailure", "closed", "audit", false));
     json_decref(reply);
-    return true;
+    return reply != NULL;
 }
 
 static bool prepare(const Target *self, Control *engine, json_int_t epoch, json_t *change,
