@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import c, cases, markdown, p4, rust
+from . import c, cases, markdown, p4, rust, verilog
 from .contract import Contract
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -17,6 +17,7 @@ def outputs() -> dict[str, str]:
         "sfunctions/protocol/src/contract.rs": rust.source(contract),
         "protocol/c/pass_contract.h": c.header(contract),
         "p4/contract.p4": p4.source(contract),
+        "fpga/rtl/pass_contract.sv": verilog.source(contract),
         "protocol/vectors/target.json": cases.document(),
         **{page: markdown.fill((ROOT / page).read_text(), contract) for page in MANUAL},
     }
