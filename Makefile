@@ -11,6 +11,7 @@ AGENT_TESTS := $(filter-out %_engine.py,$(wildcard tests/test_agent_*.py))
 MAVEN := cd controller && mvn --batch-mode -Dorg.slf4j.simpleLogger.defaultLogLevel=warn
 CONTROLLER_SOURCES := $(shell find controller -name target -prune -o -name test -prune -o -type f -print)
 PIPELINE := build/share/pass/p4
+FPGA := PATH="$(CURDIR)/build/toolchain:$$PATH" $(MAKE) --no-print-directory -C fpga -j$(shell nproc)
 VENV := build/venv/bin
 DLP := sfunctions/examples/dlp/dlp.c
 SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/include
@@ -19,7 +20,7 @@ SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/i
 .NOTPARALLEL:
 .PHONY: help build build-agent test-agent install demo test test-sfunctions test-tests test-long lint format bench clean
 .PHONY: up emulate build-engine build-controller test-controller
-.PHONY: generate test-protocol build-p4 build-p4runtime test-p4
+.PHONY: generate test-protocol build-p4 build-p4runtime test-p4 test-fpga test-fpga-long
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -82,7 +83,7 @@ emulate: build ## Run two tenants behind the P4 switch in Mininet; TOPOLOGY=two 
 	@scripts/setup python mininet
 	@python3 -B mininet/emulate.py --topology "$(or $(TOPOLOGY),one)"
 
-test: lint test-protocol test-p4 test-agent test-sfunctions test-controller test-tests ## Run the linters and every test at a small size; REQUIRE=p4 skips none for want of the P4 toolchain
+test: lint test-protocol test-p4 test-fpga test-agent test-sfunctions test-controller test-tests ## Run the linters and every test at a small size; REQUIRE=p4 skips none for want of the P4 toolchain
 
 test-protocol: ## Check the generated files, and the C codec against its vectors
 	@scripts/setup agent python
@@ -91,6 +92,14 @@ test-protocol: ## Check the generated files, and the C codec against its vectors
 test-p4: ## Check that the P4 program has been compiled since its last change; tests/p4 runs it
 	@scripts/setup python
 	python3 p4/compile.py --check
+
+test-fpga: ## Simulate the FPGA's parts at small sizes
+	@scripts/setup engine fpga
+	$(FPGA) test
+
+test-fpga-long: ## Simulate them at full sizes and with planted bugs, prove and synthesize them
+	@scripts/setup engine fpga yosys
+	$(FPGA) test-long
 
 test-agent: ## Run the agent's unit tests and its tests over a fake engine, under ASan and UBSan
 	@scripts/setup agent p4runtime venv
@@ -109,14 +118,14 @@ test-tests: build ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
 	@scripts/setup venv lab mininet postgres suricata
 	$(VENV)/pytest $(AGENT_TESTS:%=--ignore %) $(ARGS)
 
-test-long: build ## Run the property and end-to-end tests at their full sizes
+test-long: build test-fpga-long ## Run the property and end-to-end tests at their full sizes
 	@scripts/setup venv lab mininet postgres suricata
 	export PASS_SEEDS=1000; $(CARGO) test --locked --package pass-runtime --test engine properties
 	PASS_SEEDS=3000 $(AGENT) test
 	$(VENV)/pytest -m long $(ARGS)
 
 lint: ## Check formatting, lints and types
-	@scripts/setup engine agent p4runtime controller linters venv
+	@scripts/setup engine agent p4runtime controller fpga linters venv
 	$(AGENT) lint
 	$(MAVEN) -Plint spotless:check test-compile
 	$(CARGO) fmt --all --check
@@ -124,18 +133,20 @@ lint: ## Check formatting, lints and types
 	clang-format --dry-run --Werror sfunctions/sdk/include/pass.h $(DLP)
 	clang-tidy --quiet $(DLP) -- $(SDK_CFLAGS) -Werror
 	$(MAKE) --no-print-directory -C protocol lint
+	$(FPGA) lint
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
 	shellcheck .ci/run scripts/* controller/pass-controller controller/install-server controller/passctl/passctl controller/passctl/install
 
 format: ## Format the Rust, C, Java and Python sources
-	@scripts/setup engine agent controller linters venv
+	@scripts/setup engine agent controller fpga linters venv
 	$(AGENT) format
 	$(MAVEN) spotless:apply
 	$(CARGO) fmt --all
 	clang-format -i sfunctions/sdk/include/pass.h $(DLP)
 	$(MAKE) --no-print-directory -C protocol format
+	$(FPGA) format
 	$(VENV)/ruff check --select I --fix
 	$(VENV)/ruff format
 
