@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{ArgAction, ArgGroup, Parser, ValueEnum, value_parser};
+use serde::Serialize;
 
 const MOST_WORKERS: i64 = 256;
 
@@ -30,6 +31,14 @@ pub struct Cli {
     /// The interface that leads to the rest of the world
     #[arg(long, value_name = "INTERFACE", requires = "inside")]
     pub outside: Option<String>,
+
+    /// What parses, classifies and forwards. All but soft are hardware, and need --link
+    #[arg(long, value_name = "NAME", default_value = "soft", requires_if("bmv2", "link"))]
+    pub target: Target,
+
+    /// Run inline behind the --target, whose function port this interface leads to
+    #[arg(long, value_name = "INTERFACE", groups = ["job", "live"], conflicts_with = "outside")]
+    pub link: Option<String>,
 
     /// Check and compile the rules, and exit with 1 if any is rejected
     #[arg(short = 'T', group = "job")]
@@ -136,6 +145,13 @@ pub struct Cli {
     pub list_settings: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Target {
+    Soft,
+    Bmv2,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Checksums {
     All,
@@ -159,8 +175,13 @@ fn named(pair: &str) -> Result<(String, String), String> {
 
 impl Cli {
     pub fn is_live(&self) -> bool {
-        self.inside.is_some() || !self.interfaces.is_empty()
+        self.is_inline() || !self.interfaces.is_empty()
     }
+
+    pub fn is_inline(&self) -> bool {
+        self.inside.is_some() || self.link.is_some()
+    }
+
     pub fn verbose(&self) -> bool {
         self.verbose > 0
     }

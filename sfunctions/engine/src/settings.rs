@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use pass_decode::{SECOND, Time};
+use pass_protocol::contract::{BMV2_FLOWS, BMV2_WAYS};
 use pass_rules::{Expr, Variables, unknown};
 
 use crate::cli::{Checksums, Cli};
@@ -31,6 +32,7 @@ pub struct Settings {
     pub grace: Time,
     idle_timeout: Time,
     pub rings: pass_wire::Options,
+    pub target_flows: u32,
 }
 
 struct Setting {
@@ -123,6 +125,8 @@ const SETTINGS: &[Setting] = settings! {
         rings.rings => |value| count(value).map(|count| count as usize);
     "af-packet.ring-size" = "4mb", false, "Of each ring, at 2kb a frame",
         rings.ring_bytes => |value| size(value, 128 << 10..=1 << 30);
+    "target.flows" = "65536", false, "Flows that a hardware target keeps: a power of two from 4. The engine keeps those that find no room",
+        target_flows => target_flows;
 };
 
 const GROUPS: [&str; 2] = ["vars.address-groups.", "vars.port-groups."];
@@ -132,7 +136,7 @@ const ALWAYS_SO: &[&str] = &["stream.inline"];
 
 impl Settings {
     pub fn gather(cli: &Cli) -> Result<Self> {
-        let mut settings = Self::standard(cli.workers(), cli.inside.is_none());
+        let mut settings = Self::standard(cli.workers(), !cli.is_inline());
         let entries = cli.config.as_deref().map(yaml::read).transpose()?.unwrap_or_default();
         settings.read_yaml(&entries)?;
         let known = settings.variables.clone();
@@ -151,7 +155,7 @@ impl Settings {
             }
         }
         let track = &mut settings.runtime.track;
-        if cli.inside.is_some() {
+        if cli.is_inline() {
             track.tcp_timeouts.established = settings.idle_timeout;
         }
         let configured = track.verify_checksums && (settings.capture_checksums || cli.is_live());
@@ -176,6 +180,7 @@ impl Settings {
             grace: 0,
             idle_timeout: 0,
             rings: pass_wire::Options { passive, ..Default::default() },
+            target_flows: 0,
         };
         for setting in SETTINGS {
             (setting.apply)(&mut settings, setting.default).expect("the defaults are valid");
@@ -300,6 +305,12 @@ fn encryption_handling(value: &str) -> Outcome<bool> {
 fn count(value: &str) -> Outcome<u32> {
     let count = value.parse().ok().filter(|&count| count > 0);
     count.ok_or_else(|| format!("\"{value}\" is not a whole number from 1 to {}", u32::MAX))
+}
+
+fn target_flows(value: &str) -> Outcome<u32> {
+    let fits = |flows: &u32| flows.is_power_of_two() && (BMV2_WAYS..=BMV2_FLOWS).contains(flows);
+    let why = || format!("\"{value}\" is not a power of two from {BMV2_WAYS} to {BMV2_FLOWS}");
+    value.parse().ok().filter(fits).ok_or_else(why)
 }
 
 fn seconds(value: &str) -> Outcome<Time> {

@@ -9,10 +9,10 @@ use crate::cli::Cli;
 
 pub fn of(cli: &Cli) -> Result<Tables> {
     let Some(path) = &cli.tables else {
-        return Ok(match (&cli.inside, cli.simulate_ips) {
-            (Some(_), _) => catch_all(Mode::Inline, OnFailure::Closed),
-            (None, true) => catch_all(Mode::Inline, OnFailure::Open),
-            (None, false) => catch_all(Mode::Mirror, OnFailure::Open),
+        return Ok(match (cli.is_inline(), cli.simulate_ips) {
+            (true, _) => catch_all(Mode::Inline, OnFailure::Closed),
+            (false, true) => catch_all(Mode::Inline, OnFailure::Open),
+            (false, false) => catch_all(Mode::Mirror, OnFailure::Open),
         });
     };
     let (name, text) = (path.display(), read_text(path)?);

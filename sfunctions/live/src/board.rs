@@ -11,11 +11,11 @@ use pass_reorder::Class;
 use pass_runtime::{Bank, Errand, Runtime, WorkerReport};
 use pass_wire::Readiness;
 
-use crate::Config;
 use crate::cargo::Cargo;
-use crate::receive::{Visit, wall_clock};
+use crate::exit::Outgoing;
+use crate::receive::{Haul, Visit, wall_clock};
 use crate::shares::{Boxed, Shares};
-use crate::traffic::{Outgoing, Traffic};
+use crate::traffic::Traffic;
 
 /// The cost of what one task sends.
 const SENT: usize = 128 << 10;
@@ -66,6 +66,10 @@ enum Phase {
 
 pub(crate) struct Board {
     pub bank: Option<Arc<Bank>>,
+    /// Only behind a hardware target, whose frames may have its epoch before the flip.
+    pub prepared: Option<Arc<Bank>>,
+    /// The tag of a barrier that has yet to come back from that target.
+    pub barrier: Option<u16>,
     pub traffic: Traffic,
     pub shares: Shares,
     pub workers: Vec<WorkerReport>,
@@ -77,20 +81,32 @@ pub(crate) struct Board {
     pub turns: u64,
     rings: Vec<Readiness>,
     is_receiving: bool,
+    /// The front has frames that wait for their ruling.
+    is_front_busy: bool,
     is_sending: [bool; 2],
     is_committing: bool,
     /// By worker, where it is in [`ROUND`] and in [`FOR_ELEPHANTS`].
     places: Vec<[usize; 2]>,
     next_tick: u64,
+    /// From one heartbeat to the next, if a target needs them.
+    beat: Option<u64>,
+    next_beat: u64,
     phase: Phase,
 }
 
 impl Board {
-    pub fn new(runtime: &Runtime, config: Config, rings: Vec<Readiness>, is_inline: bool) -> Self {
+    pub fn new(
+        runtime: &Runtime,
+        traffic: Traffic,
+        rings: Vec<Readiness>,
+        beat: Option<u64>,
+    ) -> Self {
         let workers = runtime.config.workers;
         Self {
             bank: None,
-            traffic: Traffic::new(config, is_inline),
+            prepared: None,
+            barrier: None,
+            traffic,
             shares: Shares::new(runtime),
             workers: vec![WorkerReport::default(); workers],
             function_alerts: 0,
@@ -99,12 +115,25 @@ impl Board {
             turns: 0,
             rings,
             is_receiving: false,
+            is_front_busy: false,
             is_sending: [false; 2],
             is_committing: false,
             places: vec![[0; 2]; workers],
             next_tick: 0,
+            beat,
+            next_beat: beat.map_or(u64::MAX, |_| 0),
             phase: Phase::Running,
         }
+    }
+
+    /// The running bank or, before the first flip, one that a hardware target may already use.
+    pub fn any_bank(&self) -> Option<&Arc<Bank>> {
+        self.bank.as_ref().or(self.prepared.as_ref())
+    }
+
+    /// It goes with the next heartbeat, which is now due, and with each until it has come back.
+    pub fn ask_for_barrier(&mut self, tag: u16) {
+        (self.barrier, self.next_beat) = (Some(tag), 0);
     }
 
     pub fn stop(&mut self) {
@@ -117,23 +146,23 @@ impl Board {
 
     fn is_drained(&self) -> bool {
         self.phase == Phase::Draining
-            && !(self.is_receiving || self.has_frames_to_receive())
+            && !(self.is_receiving || self.is_front_busy || self.has_frames_to_receive())
             && self.traffic.is_empty()
             && self.shares.is_idle()
     }
 
     pub fn is_finished(&self) -> bool {
-        (self.is_stopping() && self.bank.is_none())
+        (self.is_stopping() && self.any_bank().is_none())
             || (self.is_drained() && !self.shares.has_flows())
     }
 
     /// Whether somebody has to sleep on the rings.
     pub fn needs_watching(&self) -> bool {
-        self.bank.is_some() && !self.is_receiving && !self.is_watched
+        self.any_bank().is_some() && !self.is_receiving && !self.is_watched
     }
 
     pub fn until_tick(&self, now: u64) -> u64 {
-        self.next_tick.saturating_sub(now)
+        self.next_tick.min(self.next_beat).saturating_sub(now)
     }
 
     fn has_frames_to_receive(&self) -> bool {
@@ -162,7 +191,7 @@ impl Board {
     }
 
     pub fn take(&mut self, worker: usize, now: u64) -> Option<Task> {
-        self.bank.as_ref()?;
+        self.any_bank()?;
         let task = (self.shares.pipeline.own_task(worker, true).map(Task::Inspect))
             .or_else(|| self.go_round(&ROUND, 0, worker, now))
             .or_else(|| self.shares.pipeline.any_task(true).map(Task::Inspect))
@@ -195,13 +224,25 @@ impl Board {
 
     fn receive(&mut self, now: u64) -> Option<Task> {
         let (is_tick, closes) = (now >= self.next_tick, self.phase == Phase::Closing);
-        if self.is_receiving || !(is_tick || closes || self.has_frames_to_receive()) {
+        let is_beat = now >= self.next_beat;
+        if self.is_receiving || !(is_tick || is_beat || closes || self.has_frames_to_receive()) {
             return None;
         }
-        let (bank, notices) = (self.bank.clone()?, std::mem::take(&mut self.traffic.notices));
+        let bank = self.any_bank()?.clone();
         self.is_receiving = true;
-        let (frames, log) = Default::default();
-        Some(Task::Receive(Visit { bank, notices, is_tick, closes, frames, log }))
+        if let Some(beat) = self.beat.filter(|_| is_beat) {
+            self.next_beat = now + beat;
+        }
+        Some(Task::Receive(Visit {
+            bank,
+            prepared: self.prepared.clone(),
+            notices: std::mem::take(&mut self.traffic.notices),
+            is_tick,
+            is_beat,
+            closes,
+            barrier: self.barrier,
+            haul: Haul::default(),
+        }))
     }
 
     /// The worker's own work first, then new input, and only then another worker's.
@@ -249,8 +290,8 @@ impl Board {
 
     /// Once the last frame has left, inspects what the flows still hold.
     fn flush(&mut self, worker: usize) -> Option<Task> {
-        let bank = self.bank.as_ref().filter(|_| self.is_drained())?;
-        self.shares.send_on_errand(Errand::Drain, bank, 0, worker);
+        let bank = self.any_bank().filter(|_| self.is_drained())?.clone();
+        self.shares.send_on_errand(Errand::Drain, &bank, 0, worker);
         self.shares.pipeline.own_task(worker, true).map(Task::Inspect)
     }
 
@@ -264,7 +305,9 @@ impl Board {
                 if visit.closes {
                     self.phase = Phase::Draining;
                 }
-                visit.frames.into_iter().for_each(|frame| traffic.admit(frame, now));
+                self.is_front_busy = visit.haul.is_incomplete;
+                self.barrier.take_if(|tag| Some(*tag) == visit.haul.barrier);
+                visit.haul.frames.into_iter().for_each(|frame| traffic.admit(frame, now));
                 if visit.is_tick {
                     self.tick(&visit.bank, worker, now);
                 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use pass_runtime::{Stage, Worker};
 
 use crate::board::{Board, Task};
-use crate::traffic::Outgoing;
+use crate::exit::Outgoing;
 use crate::{Device, cargo, lock};
 
 impl Device {
@@ -40,12 +40,13 @@ impl Device {
     fn run_task(self: &Arc<Self>, task: &mut Task, worker: &mut Worker) -> Stage {
         match task {
             Task::Receive(visit) => {
-                lock(&self.intake).receive(visit);
-                self.log.write(&visit.log);
+                lock(&self.front).receive(visit);
+                self.log.write(&visit.haul.log);
                 Stage::Read
             }
             Task::Send(port, frames, refused) => {
-                let frames = frames.iter().map(Outgoing::on_the_wire);
+                let frames: Vec<_> = frames.iter().map(Outgoing::on_the_wire).collect();
+                let frames = frames.iter().map(|(bytes, offload)| (&**bytes, *offload));
                 lock(&self.senders[*port]).send(frames, |index, _| refused.push(index));
                 Stage::Send
             }
@@ -123,7 +124,9 @@ impl Device {
                 self.wake_one(&board);
             }
             drop(board);
-            thread::park_timeout(self.config.deadline / if is_idle { 2 } else { 32 });
+            // It takes two looks to see that the workers are stuck, and the heartbeat must not wait.
+            let pause = self.config.deadline / if is_idle { 2 } else { 32 };
+            thread::park_timeout(self.beat.map_or(pause, |beat| pause.min(beat / 2)));
         }
     }
 }

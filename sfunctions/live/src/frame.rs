@@ -1,6 +1,7 @@
 //! A frame from the moment that the target has ruled on it.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use pass_decode::{Time, protocol};
 use pass_protocol::tables::OnFailure;
@@ -8,7 +9,8 @@ use pass_protocol::{DropReason, Judgement, Uninspected};
 use pass_reorder::{Claim, Class, Load, Wait};
 use pass_runtime::{Bank, Payer};
 use pass_soft::{Bound, Fragment};
-use pass_wire::Offload;
+
+use crate::exit::Exit;
 
 /// What a frame weighs beside its bytes: about its bookkeeping, and about its time.
 pub(crate) const FRAME_COST: usize = 640;
@@ -18,9 +20,7 @@ pub(crate) struct Frame {
     pub bytes: Vec<u8>,
     /// The datagram that it completed.
     pub rebuilt: Vec<u8>,
-    pub offload: Offload,
-    /// The port that it came in by.
-    pub ingress: usize,
+    pub exit: Exit,
     pub time: Time,
     pub bank: Arc<Bank>,
     pub payer: Payer,
@@ -32,9 +32,15 @@ pub(crate) struct Frame {
     pub judgement: Judgement,
     /// Its packets that the host is to see, outermost first.
     pub bounds: Vec<Bound>,
+    /// One of those has been kept from track.
+    pub is_unseen: AtomicBool,
 }
 
 impl Frame {
+    pub fn is_unseen(&self) -> bool {
+        self.is_unseen.load(Ordering::Relaxed)
+    }
+
     /// It fails closed if any of the entries that it waits for does.
     pub fn wait(&self, deadline: u64) -> Wait {
         let mut wait = Wait { verdicts: 0, deadline, on_failure: OnFailure::Open };

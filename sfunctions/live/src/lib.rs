@@ -1,19 +1,23 @@
-//! A live device: the runtime between two interfaces, or behind one.
+//! A live device: the runtime between two interfaces, behind one, or behind a hardware target.
 //!
 //! ```text
 //! receive ▶ credits ─┬───────────────────────────────────▶ reorder ▶ fair queue ▶ send
 //!                    └▶ fair queue ▶ pipeline ▶ commit ─verdict─┘
 //! ```
 //!
-//! `receive` empties the rings at once and has the soft target rule on each `frame`, so frames wait
-//! in `traffic`, where it is known whose they are, and not in a ring. They become the `cargo` of
-//! `shares`, and the `board` hands the `crew` its tasks. Alerts leave through the `log`.
+//! `receive` empties the rings at once, and gets a ruling on each `frame`: from the soft target if the
+//! device has its own `ports`, else over the `link`. So frames wait in `traffic`, where it is known whose
+//! they are, and not in a ring. They become the `cargo` of `shares`, and the `board` hands the `crew` its
+//! tasks. Each frame leaves by its `exit`, and alerts leave through the `log`.
 
 mod board;
 mod cargo;
 mod crew;
+mod exit;
 mod frame;
+mod link;
 mod log;
+mod ports;
 mod receive;
 mod shares;
 mod traffic;
@@ -24,13 +28,20 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use board::Board;
+use link::Link;
 pub use log::Log;
 use pass_arena::Pool;
 use pass_ids::Committer;
 use pass_protocol::DropReason;
 use pass_runtime::{Bank, Payer, Report, Runtime};
-use pass_wire::{Receiver, Sender, Sleeper};
-use receive::Intake;
+use pass_wire::{Readiness, Receiver, Sender, Sleeper};
+use ports::OwnPorts;
+use receive::Front;
+use traffic::Traffic;
+
+/// A hardware target hears from the engine at least this often, and four times within a deadline.
+const LONGEST_SILENCE: Duration = Duration::from_millis(100);
+const LONGEST_BARRIER: Duration = Duration::from_secs(1);
 
 pass_counters::counters! {
     /// What a live device lost that is no packet.
@@ -48,10 +59,33 @@ pub struct Config {
     pub memory: usize,
 }
 
+impl Config {
+    /// Half of the longest silence, which leaves the warden time to stand in.
+    fn beat(&self) -> Duration {
+        LONGEST_SILENCE.min(self.deadline / 4) / 2
+    }
+}
+
 pub enum Ports {
     /// Inside, then outside.
     Inline([(Receiver, Sender); 2]),
     Passive(Receiver),
+    Link(pass_wire::Link),
+}
+
+impl Ports {
+    fn is_link(&self) -> bool {
+        matches!(self, Self::Link(_))
+    }
+
+    fn readiness(&self) -> Vec<Readiness> {
+        match self {
+            Self::Inline(ports) => ports.iter().map(|port| port.0.readiness()).collect(),
+            Self::Passive(receiver) | Self::Link(pass_wire::Link { receiver, .. }) => {
+                vec![receiver.readiness()]
+            }
+        }
+    }
 }
 
 /// Of its locks, none is taken while another is held.
@@ -59,9 +93,11 @@ pub struct Device {
     pub runtime: Runtime,
     pub log: Log,
     config: Config,
+    /// From one heartbeat to the next, behind a hardware target.
+    beat: Option<Duration>,
     board: Mutex<Board>,
     /// The board gives each of these three to one task at a time. Only a report contends for them.
-    intake: Mutex<Intake>,
+    front: Mutex<Box<dyn Front>>,
     committer: Mutex<Committer>,
     senders: Vec<Mutex<Sender>>,
     pool: Pool,
@@ -76,18 +112,31 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Device {
-    /// It reads no frame until the first [`Self::flip`].
+    /// It reads no frame until the first [`Self::prepare`] or [`Self::flip`].
     pub fn new(runtime: Runtime, config: Config, ports: Ports, log: Log) -> io::Result<Arc<Self>> {
-        let (receivers, senders): (Vec<_>, Vec<_>) = match ports {
-            Ports::Inline(ports) => ports.into_iter().unzip(),
-            Ports::Passive(receiver) => (vec![receiver], Vec::new()),
+        let (rings, beat) = (ports.readiness(), ports.is_link().then(|| config.beat()));
+        let (front, senders, patience): (Box<dyn Front>, _, _) = match ports {
+            Ports::Inline(ports) => {
+                let (receivers, senders) = ports.into_iter().unzip();
+                (Box::new(OwnPorts::new(receivers, runtime.target())), senders, config.deadline)
+            }
+            Ports::Passive(receiver) => {
+                let front = OwnPorts::new(vec![receiver], runtime.target());
+                (Box::new(front), Vec::new(), config.deadline)
+            }
+            Ports::Link(pass_wire::Link { receiver, verdicts, claims }) => {
+                let front = Link::new(receiver, claims, runtime.target_config(), config);
+                // The engine settles a late frame before the target does, so only one of them counts it.
+                (Box::new(front), vec![verdicts], config.deadline / 8 * 7)
+            }
         };
-        let (rings, is_inline) = (receivers.iter().map(Receiver::readiness), !senders.is_empty());
-        let rings: Vec<_> = rings.collect();
+        let nanoseconds = |time: Duration| time.as_nanos() as u64;
+        let traffic = Traffic::new(nanoseconds(patience), config.memory, senders.len());
         Ok(Arc::new(Self {
             sleeper: Sleeper::new(&rings)?,
-            board: Mutex::new(Board::new(&runtime, config, rings, is_inline)),
-            intake: Mutex::new(Intake::new(receivers, runtime.target(), is_inline)),
+            board: Mutex::new(Board::new(&runtime, traffic, rings, beat.map(nanoseconds))),
+            front: Mutex::new(front),
+            beat,
             committer: Mutex::new(Committer::new()),
             senders: senders.into_iter().map(Mutex::new).collect(),
             pool: runtime.pool(16 << 20),
@@ -101,6 +150,10 @@ impl Device {
 
     pub fn is_inline(&self) -> bool {
         !self.senders.is_empty()
+    }
+
+    pub fn is_behind_hardware(&self) -> bool {
+        self.beat.is_some()
     }
 
     /// Forwards until [`Self::stop`], and until every frame that has come in by then is settled.
@@ -119,7 +172,7 @@ impl Device {
             warden.thread().unpark();
             others.map(drop)
         })?;
-        lock(&self.intake).target.finish();
+        lock(&self.front).finish();
         Ok(())
     }
 
@@ -132,12 +185,34 @@ impl Device {
         lock(&self.board).bank.clone()
     }
 
+    /// A hardware target may flip to `bank` from now on.
+    pub fn prepare(&self, bank: &Arc<Bank>) {
+        if self.is_behind_hardware() {
+            let _replaced = lock(&self.board).prepared.replace(bank.clone());
+            self.wake_all();
+        }
+    }
+
+    /// Returns once all that a hardware target has sent so far is in the device, or it seems to be gone.
+    pub fn catch_up(&self) {
+        let mut board = lock(&self.board);
+        let Some(epoch) = board.prepared.as_ref().map(|bank| bank.epoch) else { return };
+        board.ask_for_barrier(epoch as u16);
+        drop(board);
+        self.wake_all();
+        let (asked, patience) = (Instant::now(), LONGEST_BARRIER.min(self.config.deadline));
+        while lock(&self.board).barrier.is_some() && asked.elapsed() < patience {
+            thread::sleep(Duration::from_micros(200));
+        }
+        lock(&self.board).barrier = None;
+    }
+
     /// Frames that are read from now on meet `bank`. Returns the one that the others still hold.
     pub fn flip(&self, bank: Arc<Bank>) -> Option<Arc<Bank>> {
         let heirs = bank.heirs();
         let mut board = lock(&self.board);
         board.traffic.ledger.close_accounts(&heirs);
-        let old = board.bank.replace(bank);
+        let (old, _prepared) = (board.bank.replace(bank), board.prepared.take());
         drop(board);
         self.wake_all();
         old
@@ -146,16 +221,16 @@ impl Device {
     pub fn report(&self) -> Report {
         let mut report = Report { functions: self.runtime.host.status(), ..Report::default() };
         let lost = {
-            let mut intake = lock(&self.intake);
-            report.add_target(&intake.target);
-            intake.lost()
+            let mut front = lock(&self.front);
+            front.add_to(&mut report);
+            front.lost()
         };
         let (mut ledger, bank) = {
             let board = lock(&self.board);
             report.add_pipeline(&board.shares.pipeline, board.workers.clone());
             report.late_verdicts = board.traffic.late_verdicts;
             report.function_alerts = board.function_alerts;
-            (board.traffic.ledger.clone(), board.bank.clone())
+            (board.traffic.ledger.clone(), board.any_bank().cloned())
         };
         report.add_committer(&lock(&self.committer));
         // Nobody has read these frames, so it is not known whose they were.

@@ -1,15 +1,16 @@
 //! Every frame that is in the device, from its admission until it is sent or dropped.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use pass_protocol::tables::OnFailure;
 use pass_protocol::{DropReason, Judgement, Uninspected};
 use pass_reorder::{Claim, Class, Credits, FairQueue, Load, Paces, Reorder, Ticket, Wait};
 use pass_runtime::{Datagrams, Ledger, Payer};
 use pass_soft::Bound;
-use pass_wire::{Offload, refusals};
+use pass_wire::refusals;
 
-use crate::Config;
+use crate::exit::{Exit, Outgoing};
 use crate::frame::{FRAME_COST, Frame};
 use crate::receive::Notice;
 
@@ -41,24 +42,9 @@ impl Parcel {
     }
 }
 
-pub(crate) enum Outgoing {
-    Forwarded(Arc<Frame>),
-    /// A reset or an ICMP error of the device's making.
-    Injected(Vec<u8>),
-}
-
-impl Outgoing {
-    pub fn on_the_wire(&self) -> (&[u8], Offload) {
-        match self {
-            Self::Forwarded(frame) => (&frame.bytes, frame.offload),
-            Self::Injected(bytes) => (bytes, Offload::default()),
-        }
-    }
-}
-
 pub(crate) struct Traffic {
     pub inbox: FairQueue<Parcel>,
-    /// By port. A passive device has none.
+    /// By port, or one for a link. A passive device has none.
     pub outboxes: Vec<FairQueue<Outgoing>>,
     pub notices: Vec<Notice>,
     pub paces: Paces,
@@ -67,22 +53,25 @@ pub(crate) struct Traffic {
     credits: Credits,
     reorder: Reorder<(Arc<Frame>, Class)>,
     datagrams: Datagrams,
-    config: Config,
+    /// How long a frame waits for its verdicts.
+    patience: u64,
+    memory: usize,
 }
 
 impl Traffic {
-    pub fn new(config: Config, is_inline: bool) -> Self {
+    pub fn new(patience: u64, memory: usize, outboxes: usize) -> Self {
         Self {
             inbox: FairQueue::default(),
-            outboxes: (0..2 * usize::from(is_inline)).map(|_| FairQueue::default()).collect(),
+            outboxes: (0..outboxes).map(|_| FairQueue::default()).collect(),
             notices: Vec::new(),
             paces: Paces::default(),
             ledger: Ledger::default(),
             late_verdicts: 0,
-            credits: Credits::new(config.memory),
+            credits: Credits::new(memory),
             reorder: Reorder::default(),
             datagrams: Datagrams::default(),
-            config,
+            patience,
+            memory,
         }
     }
 
@@ -92,38 +81,39 @@ impl Traffic {
 
     pub fn admit(&mut self, frame: Frame, now: u64) {
         let (mut judgement, load) = (frame.judgement, frame.load);
-        let class = self.credits.class_of(load.lane);
+        let (class, wait) = (self.credits.class_of(load.lane), frame.wait(now + self.patience));
         if judgement.drop.is_none() && !frame.bounds.is_empty() {
             // A passive device has nothing but mirrors, so they get the largest pool.
-            let is_mirror = frame.wait(now).verdicts == 0 && !self.outboxes.is_empty();
+            let is_mirror = wait.verdicts == 0 && !self.outboxes.is_empty();
             let claim = if is_mirror { Claim::Mirror } else { Claim::Inspection };
             if self.credits.take(&load, class, claim) {
-                return self.send_to_host(Arc::new(Frame { claim, ..frame }), class, now);
+                return self.send_to_host(Arc::new(Frame { claim, ..frame }), class, wait);
             }
             judgement.merge(frame.when_overloaded(class));
-            if judgement.drop.is_none() && frame.wait(now).verdicts > 0 {
+            if judgement.drop.is_none() && wait.verdicts > 0 {
                 // Behind its flow's backlog it could not pass, so that passes too.
                 self.inbox.take_backlog(load.lane).into_iter().for_each(|parcel| self.shed(parcel));
             }
         }
-        if judgement.drop.is_some() || self.outboxes.is_empty() {
-            self.book(&frame, judgement);
+        if judgement.drop.is_some() || frame.exit.is_nowhere() {
+            let judgement = self.book(&frame, judgement);
+            self.answer(&frame, judgement);
         } else if self.credits.take(&load, class, Claim::Passage) {
-            self.note_unseen(&frame.bounds);
-            let wait = Wait { verdicts: 0, ..frame.wait(now) };
+            self.note_unseen(&frame, &frame.bounds);
+            let wait = Wait { verdicts: 0, ..wait };
             self.reorder.enter(load.lane, (Arc::new(frame), class), judgement, wait);
         } else {
-            self.book(&frame, Judgement::dropping(DropReason::Overload));
+            let judgement = self.book(&frame, Judgement::dropping(DropReason::Overload));
+            self.answer(&frame, judgement);
         }
     }
 
-    fn send_to_host(&mut self, frame: Arc<Frame>, class: Class, now: u64) {
-        let deadline = self.config.deadline.as_nanos() as u64;
-        let (wait, load) = (frame.wait(now + deadline), frame.load);
+    fn send_to_host(&mut self, frame: Arc<Frame>, class: Class, wait: Wait) {
+        let (load, too_late) = (frame.load, wait.deadline - self.patience / 4);
         let ticket = self.reorder.enter(load.lane, (frame.clone(), class), frame.judgement, wait);
         for (index, bound) in frame.bounds.iter().enumerate() {
             let ticket = ticket.filter(|_| frame.bank.plan(bound.fid).verdicts_due > 0);
-            let stale_at = if ticket.is_some() { now + deadline / 4 * 3 } else { u64::MAX };
+            let stale_at = if ticket.is_some() { too_late } else { u64::MAX };
             let parcel = Parcel { frame: frame.clone(), bound: index, ticket, class, stale_at };
             self.inbox.push(&load, class, parcel);
         }
@@ -158,12 +148,13 @@ impl Traffic {
             }
         };
         if is_forwarded {
-            self.note_unseen(std::slice::from_ref(parcel.bound()));
+            self.note_unseen(&parcel.frame, std::slice::from_ref(parcel.bound()));
         }
         self.let_go(parcel.frame);
     }
 
-    fn note_unseen(&mut self, bounds: &[Bound]) {
+    fn note_unseen(&mut self, frame: &Frame, bounds: &[Bound]) {
+        frame.is_unseen.store(!bounds.is_empty(), Ordering::Relaxed);
         self.notices.extend(bounds.iter().map(|bound| Notice::Unseen(bound.packet)));
     }
 
@@ -190,10 +181,10 @@ impl Traffic {
     pub fn release(&mut self) {
         while let Some(((frame, class), judgement)) = self.reorder.release() {
             let judgement = self.book(&frame, judgement);
-            match self.outboxes.get_mut(1 - frame.ingress) {
-                Some(outbox) if judgement.drop.is_none() => {
+            match frame.exit.outbox() {
+                Some(index) if judgement.drop.is_none() => {
                     let load = frame.load;
-                    outbox.push(&load, class, Outgoing::Forwarded(frame));
+                    self.outboxes[index].push(&load, class, Outgoing::Forwarded(frame));
                 }
                 _ => {
                     self.answer(&frame, judgement);
@@ -205,21 +196,29 @@ impl Traffic {
 
     /// Does what a drop asks for besides.
     fn answer(&mut self, frame: &Frame, judgement: Judgement) {
-        let Some(Bound { packet, .. }) = frame.bounds.last() else { return };
-        if judgement.condemns_flow {
-            self.notices.push(Notice::DropFlow(*packet));
-        }
-        let answers = refusals(&frame.bytes, packet, judgement.reject);
-        for (answer, port) in answers.into_iter().zip([frame.ingress, 1 - frame.ingress]) {
-            let outbox = self.outboxes.get_mut(port).filter(|it| it.cost() < self.config.memory);
-            if let Some((answer, outbox)) = answer.zip(outbox) {
+        let packet = frame.bounds.last().map(|bound| &bound.packet);
+        let condemned = packet.filter(|_| judgement.condemns_flow).copied();
+        self.notices.extend(condemned.map(Notice::DropFlow));
+        let answers = packet.map(|packet| refusals(&frame.bytes, packet, judgement.reject));
+        for (answer, exit) in answers.into_iter().flatten().zip([frame.exit.reversed(), frame.exit])
+        {
+            let outbox = exit.outbox().map(|index| &mut self.outboxes[index]);
+            if let Some((answer, outbox)) = answer.zip(outbox.filter(|it| it.cost() < self.memory))
+            {
                 let load = Load { cost: (answer.len() + FRAME_COST) as u32, ..frame.load };
-                outbox.push(&load, Class::Mouse, Outgoing::Injected(answer));
+                outbox.push(&load, Class::Mouse, Outgoing::Made(exit.injection(answer), None));
             }
+        }
+        // It needs no credit: the target bounds what waits, and these leave faster than frames come.
+        if let Some((verdict, index)) = frame.exit.refusal(judgement).zip(frame.exit.outbox()) {
+            let load = Load { cost: verdict.len() as u32, ..frame.load };
+            let verdict = Outgoing::Made(verdict, condemned.map(Box::new));
+            self.outboxes[index].push(&load, Class::Mouse, verdict);
         }
     }
 
-    fn book(&mut self, frame: &Frame, mut judgement: Judgement) -> Judgement {
+    fn book(&mut self, frame: &Frame, judgement: Judgement) -> Judgement {
+        let mut judgement = judgement.under_audit(frame.exit.is_nowhere());
         if let Some(fragment) = &frame.fragment {
             self.datagrams.enforce(fragment, frame.time, &mut judgement);
         }
@@ -227,8 +226,18 @@ impl Traffic {
         judgement
     }
 
+    /// A claim may have overtaken a verdict on the link, and taken the flow from the target. So the
+    /// verdict's notice is given once more.
     pub fn note_sent(&mut self, outgoing: Outgoing, was_refused: bool) {
-        let Outgoing::Forwarded(frame) = outgoing else { return };
+        let frame = match outgoing {
+            Outgoing::Forwarded(frame) => frame,
+            Outgoing::Made(_, condemned) => {
+                return self.notices.extend(condemned.map(|packet| Notice::DropFlow(*packet)));
+            }
+        };
+        if matches!(frame.exit, Exit::Link(_)) && frame.is_unseen() {
+            self.note_unseen(&frame, &frame.bounds);
+        }
         if was_refused {
             self.ledger.of(frame.payer).amend(Judgement::dropping(DropReason::Send));
         }

@@ -22,6 +22,11 @@ pub struct Plan {
     pub on_failure: OnFailure,
     /// How many judgements a packet waits for: commit's and each inline outside function's, or none.
     pub verdicts_due: u8,
+    /// Its chain has a payload half.
+    pub is_inspected: bool,
+    pub is_audited: bool,
+    /// `None` for a fid that has no entry.
+    tenant: Option<TenantId>,
 }
 
 pub struct Bank {
@@ -32,7 +37,8 @@ pub struct Bank {
     pub functions: pass_host::Tables,
     /// By fid.
     plans: Vec<Plan>,
-    weights: HashMap<TenantId, u32>,
+    /// With their weights.
+    tenants: HashMap<TenantId, (Owner, u32)>,
 }
 
 /// The tables of an engine that was given only rules.
@@ -61,8 +67,8 @@ impl Bank {
         for entry in &document.entries {
             plans[entry.fid as usize] = Plan::of(entry, ids.label(entry.fid).owner);
         }
-        let weights = document.tenants.iter().map(|tenant| (tenant.id, tenant.weight)).collect();
-        Ok(Arc::new(Self { epoch, document, soft, ids, functions, plans, weights }))
+        let tenants = document.tenants.iter().map(|it| (it.id, (it.owner(), it.weight))).collect();
+        Ok(Arc::new(Self { epoch, document, soft, ids, functions, plans, tenants }))
     }
 
     /// It changes when a function connects.
@@ -75,7 +81,14 @@ impl Bank {
     }
 
     pub fn weight(&self, owner: Owner) -> u32 {
-        self.weights.get(&owner.tenant).copied().unwrap_or(1)
+        self.tenants.get(&owner.tenant).map_or(1, |&(_, weight)| weight)
+    }
+
+    /// For numbers from a hardware target. `None` unless that entry can match that tenant's flows.
+    pub fn look_up(&self, tenant: TenantId, fid: Fid) -> Option<(Owner, &Plan)> {
+        let plan = self.plans.get(fid as usize)?;
+        let owner = if tenant == 0 { Owner::default() } else { self.tenants.get(&tenant)?.0 };
+        [0, tenant].contains(&plan.tenant?).then_some((owner, plan))
     }
 
     pub fn payer(&self, ruling: &Ruling) -> Payer {
@@ -97,6 +110,12 @@ impl Plan {
             policy: NAMES.hash_one((owner, &entry.policy)),
             on_failure: entry.on_failure,
             verdicts_due: u8::from(inline().next().is_some()) + outside as u8,
+            is_inspected: entry
+                .chain
+                .iter()
+                .any(|step| step.function == "ids" || step.is_outside()),
+            is_audited: entry.audit,
+            tenant: Some(entry.tenant),
         }
     }
 }

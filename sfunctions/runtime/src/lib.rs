@@ -128,15 +128,19 @@ impl Runtime {
         Pool::new(&self.arena, idle_limit)
     }
 
-    /// It forgets a flow when track does: a packet of a flow that only one of them knows is dropped.
     pub fn target(&self) -> Target {
+        Target::new(self.target_config())
+    }
+
+    /// A target forgets a flow when track does: a packet of a flow that only one of them knows is dropped.
+    pub fn target_config(&self) -> pass_soft::Config {
         let timeouts = |Timeouts { new, established, closed }| pass_soft::Timeouts {
             new,
             established,
             closed,
         };
         let Config { decode, track, flow_memory, .. } = &self.config;
-        Target::new(pass_soft::Config {
+        pass_soft::Config {
             decode: decode.clone(),
             live: self.input != Input::Capture,
             grace: if let Input::Live { grace } = self.input { grace } else { 0 },
@@ -144,7 +148,7 @@ impl Runtime {
             tcp_timeouts: timeouts(track.tcp_timeouts),
             other_timeouts: timeouts(track.other_timeouts),
             verify_checksums: track.verify_checksums,
-        })
+        }
     }
 
     pub fn pipeline<C>(&self) -> Pipeline<C> {

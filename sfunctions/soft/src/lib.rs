@@ -26,7 +26,7 @@ pub use handover::{Handover, Key};
 use pass_decode::{Frame, Packet};
 use pass_protocol::{DropReason, Fid, Owner, Port};
 pub use tables::Tables;
-pub use target::{Parsed, Target};
+pub use target::{Parsed, Target, fingerprint};
 pub use verdicts::Expectation;
 
 #[derive(Clone, Copy, Debug, Default)]

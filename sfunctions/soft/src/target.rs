@@ -222,6 +222,12 @@ impl Target {
         }
     }
 
+    /// [`Ruling::lane`] of a frame with no fragment, and this as its innermost packet.
+    #[inline]
+    pub fn lane_of(&self, packet: &Packet) -> u64 {
+        self.lanes.hash_one(key_of(packet).0).max(1)
+    }
+
     /// Forgets what has timed out, for a device that has no frames to do it.
     pub fn expire(&mut self, now: Time) {
         self.flows.sweep(now, usize::MAX);
@@ -250,7 +256,7 @@ impl Target {
     #[inline]
     fn hand_over(&self, fid: Fid, bytes: Bytes, ruling: &mut Ruling, to_host: &mut Vec<Bound>) {
         for &packet in &self.packets {
-            let fingerprint = fingerprint(&packet, bytes);
+            let fingerprint = fingerprint(&packet, bytes.of(&packet));
             to_host.push(Bound {
                 packet,
                 fid,
@@ -277,7 +283,7 @@ impl Target {
         self.flows.sweep(now, SWEEP_PER_FRAME);
         self.judged.clear();
         let Some(&innermost) = self.packets.last() else { return };
-        ruling.lane = self.lanes.hash_one(key_of(&innermost).0).max(1);
+        ruling.lane = self.lane_of(&innermost);
 
         let mut inherited = None;
         for at in 0..self.packets.len() {
@@ -414,16 +420,17 @@ impl Target {
             let pieces = pieces.filter(|it| it.fragment && it.depth == whole.depth);
             for packet in pieces.chain([&whole]) {
                 let packet = Packet { ingress: whole.ingress, ..*packet };
-                let fingerprint = fingerprint(&packet, bytes);
+                let fingerprint = fingerprint(&packet, bytes.of(&packet));
                 to_host.push(Bound { packet, fid, owner, fingerprint, resumed });
             }
         }
     }
 }
 
+/// For [`Bound::fingerprint`]. The packet lies in `bytes`.
 #[inline]
-fn fingerprint(packet: &Packet, bytes: Bytes) -> u64 {
-    let key = FlowKey::of(packet).or_else(|| FlowKey::quoted_in(packet, bytes.of(packet)));
+pub fn fingerprint(packet: &Packet, bytes: &[u8]) -> u64 {
+    let key = FlowKey::of(packet).or_else(|| FlowKey::quoted_in(packet, bytes));
     key.map_or(0, |(key, _)| key.fingerprint())
 }
 

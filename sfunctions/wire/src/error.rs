@@ -1,7 +1,9 @@
 //! Why a port could not be opened, or root not be dropped.
 
 use std::io;
+use std::net::IpAddr;
 
+use crate::link::LEAST_MTU;
 use crate::{RING_BYTES, RINGS};
 
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +25,18 @@ pub enum Error {
          lost; run `ip link set {small} mtu {large_mtu}`"
     )]
     MtusDiffer { small: String, small_mtu: u32, large: String, large_mtu: u32 },
+    #[error(
+        "{0} has an MTU of {1}, so a full frame would be lost behind its metadata; run `ip link set \
+         dev {0} mtu {LEAST_MTU}` at both ends, or more if the target's ports have more than 1500"
+    )]
+    LinkMtu(String, u32),
+    #[error("{0} merges frames, which would break their metadata; run `ethtool -K {0} lro off`")]
+    LinkMerges(String),
+    #[error(
+        "{0} has the address {1}, and the link must carry nothing but the target's messages; run \
+         `ip address flush dev {0}`"
+    )]
+    LinkAddress(String, IpAddr),
     #[error("af-packet.rings is {0}; it must be from {least} to {most}",
         least = RINGS.start(), most = RINGS.end())]
     RingCount(usize),

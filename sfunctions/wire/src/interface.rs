@@ -7,6 +7,7 @@ use std::{io, iter, mem, ptr};
 use libc::c_int;
 
 use crate::Error;
+use crate::link::LEAST_MTU;
 use crate::socket::{Socket, checked};
 
 const LINKTYPE_ETHERNET: u32 = 1;
@@ -86,6 +87,17 @@ impl Interface {
             other => return Err(Error::UnknownLink(name, other)),
         }
         if self.is_up { Ok(()) } else { Err(Error::Down(name)) }
+    }
+
+    pub fn check_as_link(&self) -> Result<(), Error> {
+        self.check(false)?;
+        let name = self.name.clone();
+        match self.address() {
+            Some(address) => Err(Error::LinkAddress(name, address)),
+            None if self.mtu < LEAST_MTU => Err(Error::LinkMtu(name, self.mtu)),
+            None if self.has_lro => Err(Error::LinkMerges(name)),
+            None => Ok(()),
+        }
     }
 
     pub fn is_loopback(&self) -> bool {

@@ -6,6 +6,7 @@
 
 mod error;
 mod interface;
+mod link;
 mod merge;
 mod offload;
 mod receiver;
@@ -20,6 +21,7 @@ mod user;
 
 pub use error::Error;
 pub use interface::check_ports;
+pub use link::Link;
 pub use offload::Offload;
 pub use receiver::{Readiness, Receiver};
 pub use refusal::refusals;
@@ -50,14 +52,21 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    fn check(&self) -> Result<(), Error> {
+        if !RINGS.contains(&self.rings) {
+            return Err(Error::RingCount(self.rings));
+        }
+        if !RING_BYTES.contains(&self.ring_bytes) {
+            return Err(Error::RingSize(self.ring_bytes));
+        }
+        Ok(())
+    }
+}
+
 /// Needs root, or CAP_NET_RAW and CAP_NET_ADMIN. What it returns needs neither.
 pub fn open(interface: &str, options: &Options) -> Result<(Receiver, Sender), Error> {
-    if !RINGS.contains(&options.rings) {
-        return Err(Error::RingCount(options.rings));
-    }
-    if !RING_BYTES.contains(&options.ring_bytes) {
-        return Err(Error::RingSize(options.ring_bytes));
-    }
+    options.check()?;
     let interface = Interface::named(interface)?;
     interface.check(options.passive)?;
     Ok((Receiver::open(&interface, options)?, Sender::open(&interface)?))

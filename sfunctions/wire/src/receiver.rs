@@ -137,9 +137,18 @@ impl Receiver {
 
     /// The frames that the rings already hold can still be received.
     pub fn stop_accepting(&self) {
+        self.narrow(&steer::accept_none());
+    }
+
+    /// The same, but for frames of one kind.
+    pub fn accept_only(&self, ether_type: u16) {
+        self.narrow(&steer::accept_incoming_of(ether_type));
+    }
+
+    fn narrow(&self, filter: &[libc::sock_filter]) {
         for ring in self.rings.iter() {
             // It fails only for lack of memory, and then frames merely keep coming.
-            let _ = ring.socket.set_filter(&steer::accept_none());
+            let _ = ring.socket.set_filter(filter);
         }
     }
 }

@@ -25,6 +25,11 @@ pub(crate) fn accept_incoming() -> Code {
     [load_metadata(SKF_AD_PKTTYPE), when(OUTGOING, accept_none()), accept_all()].concat()
 }
 
+pub(crate) fn accept_incoming_of(ether_type: u16) -> Code {
+    let incoming = when(ether_type.into(), accept_incoming());
+    [load_metadata(SKF_AD_PROTOCOL), incoming, accept_none()].concat()
+}
+
 /// Hashes the addresses and, of unfragmented TCP, the ports, alike for both directions.
 ///
 /// The kernel's own hash would let a flow overtake itself: it may come from the sender's socket,

@@ -12,8 +12,8 @@ use rustix::net::sockopt::socket_peercred;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Engine;
 use super::epochs::{Change, Contents, Rules, in_the_background};
+use super::{Engine, target};
 use crate::compiler::Compiler;
 use crate::functions;
 use crate::load::RuleCount;
@@ -134,6 +134,7 @@ fn answer(engine: &Engine, request: Request, input: &mut impl Read) -> Result<Va
                 "entries": running.tables.entries.len(),
                 "ruleSets": digests(&running),
                 "functions": functions::as_json(&engine.device.runtime.host.status()),
+                "target": target::as_json(engine),
             })
         }
         Request::Tables {} => {

@@ -130,9 +130,18 @@ impl Epochs {
     /// Returns the warnings.
     pub fn prepare(&self, change: Change) -> Result<Vec<String>, String> {
         let mut pending = lock(&self.pending);
-        let next = change.applied_to(&self.running(), &pending.staged)?;
+        let running = self.running();
+        let next = change.applied_to(&running, &pending.staged)?;
+        if self.device.is_behind_hardware()
+            && running.epoch != 0
+            && next.epoch as u16 == running.epoch as u16
+        {
+            let (next, running) = (next.epoch, running.epoch);
+            return Err(format!("a target cannot tell epoch {next} from the running {running}"));
+        }
         let bank = self.build(&next, self.base.clone())?;
         let warnings = bank.ids.warnings().to_vec();
+        self.device.prepare(&bank);
         pending.prepared = Some((next, bank));
         Ok(warnings)
     }
@@ -143,6 +152,7 @@ impl Epochs {
         let prepared = pending.prepared.take_if(|(next, _)| next.epoch == epoch);
         let (next, bank) = prepared.ok_or_else(|| format!("epoch {epoch} is not prepared"))?;
         pending.staged.clear();
+        self.device.catch_up();
         Ok(self.flip_to(next, bank))
     }
 
@@ -159,7 +169,13 @@ impl Epochs {
             let count = count.take().unwrap_or_default();
             (name.clone(), Rules { digest: String::new(), sets: sets.clone(), count })
         });
-        let epoch = self.running().epoch + 1;
+        let running = self.running();
+        // Nobody tells a hardware target of a reload, so its tables and their epoch have to stay.
+        let is_fixed = self.device.is_behind_hardware() && running.epoch != 0;
+        if is_fixed && *running.tables != tables {
+            return Err("the tables have changed, and only pass-agent can change a target's".into());
+        }
+        let epoch = running.epoch + u64::from(!is_fixed);
         let next = Contents { epoch, tables: tables.into(), rules: rules.collect() };
         let bank = self.build(&next, library)?;
         let warnings = bank.ids.warnings().to_vec();

@@ -1,12 +1,13 @@
-//! `--inside` with `--outside`, and `-i`: open all that needs root, give root up, and forward.
+//! `--inside` with `--outside`, `--link`, and `-i`: open all that needs root, give root up, and forward.
 //!
 //! The `control` socket and the signals both change the device through `epochs`. `sockets` and
-//! `log_folder` are what has to be opened before root goes.
+//! `log_folder` are what has to be opened before root goes. `target` is what a target has to know.
 
 mod control;
 mod epochs;
 mod log_folder;
 mod sockets;
+mod target;
 
 use std::fs::File;
 use std::io;
@@ -22,13 +23,13 @@ use log_folder::LogFolder;
 use pass_live::{Device, Log, Ports};
 use pass_protocol::tables::Tables;
 use pass_runtime::{Input, Report, Runtime};
-use pass_wire::User;
+use pass_wire::{Link, User};
 use rustix::process::{Uid, geteuid};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR2};
 use signal_hook::flag;
 use signal_hook::iterator::Signals;
 
-use crate::cli::Cli;
+use crate::cli::{Cli, Target};
 use crate::compiler::Compiler;
 use crate::load::{Loaded, RuleCount, load};
 use crate::settings::Settings;
@@ -57,6 +58,10 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
     let user = User::named(cli.user.as_deref().unwrap_or("nobody"))?;
     if let Some((inside, outside)) = cli.inside.as_ref().zip(cli.outside.as_ref()) {
         pass_wire::check_ports(inside, outside)?;
+    }
+    if let Some(link) = &cli.link {
+        ensure!(cli.target != Target::Soft, "--link leads to a hardware target: add --target bmv2");
+        Link::check(link)?;
     }
     let (document, loaded) = (tables::of(&cli)?, load(&cli, &settings)?);
     loaded.vet(&cli)?;
@@ -114,6 +119,11 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
 }
 
 fn open_ports(cli: &Cli, settings: &Settings) -> Result<Ports> {
+    if let Some(name) = &cli.link {
+        let link = Link::open(name, &settings.rings)?;
+        link.receiver.warnings().iter().for_each(warn);
+        return Ok(Ports::Link(link));
+    }
     let open = |name: &str| {
         let port = pass_wire::open(name, &settings.rings)?;
         port.0.warnings().iter().for_each(warn);
@@ -144,18 +154,20 @@ impl Engine {
     }
 
     fn install(&self, document: Tables, loaded: Loaded) -> Result<u64> {
+        let is_first = self.epochs.running().epoch == 0;
         let installed = self.epochs.replace(document, loaded.count(), loaded.library);
         let (epoch, warnings) = installed.map_err(|why| tables::refusal(&self.cli, why))?;
         warnings.iter().filter(|_| self.cli.tables.is_some()).for_each(warn);
-        self.announce(epoch == 1);
+        self.announce(is_first);
         Ok(epoch)
     }
 
     fn announce(&self, is_first: bool) {
-        let Cli { inside, outside, interfaces, .. } = &self.cli;
-        let place = match inside.as_ref().zip(outside.as_ref()) {
-            Some((inside, outside)) => format!("inline between {inside} and {outside}"),
-            None => format!("listening on {}", interfaces.concat()),
+        let Cli { inside, outside, interfaces, link, .. } = &self.cli;
+        let place = match (inside, outside, link) {
+            (Some(inside), Some(outside), _) => format!("inline between {inside} and {outside}"),
+            (.., Some(link)) => format!("inline behind the target on {link}"),
+            _ => format!("listening on {}", interfaces.concat()),
         };
         if is_first {
             self.tell("ready", format_args!("{place}, {}", self.epochs.rule_count()));

@@ -1,0 +1,206 @@
+//! The front of a device whose ports are a hardware target's: one link, as in `protocol/wire.md`.
+//!
+//! A frame that the target has `classified` goes straight on. The others wait in the [`Keeper`] until
+//! their flows are the host's. Verdicts take the outbox, and claims and heartbeats leave from here.
+
+mod classified;
+mod lanes;
+
+use std::sync::Arc;
+
+use classified::Reader;
+use lanes::Lanes;
+use pass_counters::Tally;
+use pass_decode::Time;
+use pass_keeper::{Judged, Keeper};
+use pass_protocol::Port;
+use pass_protocol::wire::{Claim, Metadata, Verdicts};
+use pass_runtime::{AuditLog, Bank, Report};
+use pass_soft::Arrival;
+use pass_wire::{Offload, Receiver, Sender};
+
+use crate::Config;
+use crate::exit::Exit;
+use crate::receive::{Front, MOST_BYTES, MOST_FRAMES, Notice, Ruled, Visit, wall_clock};
+
+const LINKTYPE_ETHERNET: u32 = 1;
+/// Of a claim's answer.
+const ANSWER_ETHER_TYPE: u16 = 0x88b5;
+
+pass_counters::counters! {
+    /// What was wrong on the link.
+    enum Skip {
+        Lost => "link.lost_frames", "frames from the target never arrived",
+            "the link or its ring may be too small for them";
+        BadMessage => "link.bad_messages", "messages on the link were not understood",
+            "nothing but the target may send there";
+        OtherEpoch => "link.other_epoch",
+            "frames were judged again, since the target had tables that the engine has not", "";
+        Misfit => "link.misfits", "frames were judged again, since their metadata did not fit them",
+            "the target's tables or settings may differ from the engine's";
+    }
+}
+
+pub(crate) struct Link {
+    receiver: Receiver,
+    sender: Sender,
+    reader: Reader,
+    /// Each frame with its exit, and the time that it came.
+    keeper: Keeper<(Exit, Time)>,
+    lanes: Lanes,
+    /// Of the latest metadata. The keeper judges by the tables that the target has got to.
+    epoch: u16,
+    /// Until the first visit. A compile must not use up the grace period.
+    unstarted: Option<(pass_soft::Config, Config)>,
+    /// The target's flows outlive an engine, so until then any may be `resumed`.
+    grace_ends: Time,
+    is_closed: bool,
+    audit: AuditLog,
+    skipped: Tally<Skip>,
+}
+
+fn bank_of(visit: &Visit, epoch: u16) -> Option<Arc<Bank>> {
+    [&visit.bank]
+        .into_iter()
+        .chain(&visit.prepared)
+        .find(|bank| bank.epoch as u16 == epoch)
+        .cloned()
+}
+
+impl Link {
+    pub fn new(
+        receiver: Receiver,
+        sender: Sender,
+        soft: pass_soft::Config,
+        config: Config,
+    ) -> Self {
+        Self {
+            receiver,
+            sender,
+            reader: Reader::new(&soft.decode),
+            lanes: Lanes::default(),
+            epoch: 0,
+            keeper: Keeper::new(soft.clone(), 0),
+            unstarted: Some((soft, config)),
+            grace_ends: 0,
+            is_closed: false,
+            audit: AuditLog::default(),
+            skipped: Tally::default(),
+        }
+    }
+
+    fn take_message(&mut self, mut message: Vec<u8>, time: Time, visit: &mut Visit) {
+        let frame_len = message.len().saturating_sub(Metadata::SIZE);
+        if let Ok(metadata) = Metadata::decode(&message)
+            && (1..=u16::MAX.into()).contains(&frame_len)
+        {
+            message.drain(..Metadata::SIZE);
+            self.take_frame(&metadata, message, time, visit);
+        } else if let Ok(Claim { answered: true, lease: 0, has_flow: false, tag, .. }) =
+            Claim::decode(&message)
+        {
+            visit.haul.barrier =
+                visit.haul.barrier.or(visit.barrier.filter(|&wanted| wanted == tag));
+        } else if self.keeper.answer(&message, time).is_err() {
+            self.skipped.add(Skip::BadMessage, 1);
+        }
+    }
+
+    fn take_frame(&mut self, metadata: &Metadata, bytes: Vec<u8>, time: Time, visit: &mut Visit) {
+        self.skipped.add(Skip::Lost, self.lanes.gap_before(metadata));
+        self.epoch = metadata.epoch;
+        let (len, link, exit) = (bytes.len() as u32, LINKTYPE_ETHERNET, Exit::of(metadata));
+        let arrival = Arrival {
+            frame: pass_decode::Frame { at: 0, len, wire_len: len, link, time, index: 0 },
+            ingress: Some(if metadata.from_outside { Port::Outside } else { Port::Inside }),
+            checksum_trusted: false,
+        };
+        match bank_of(visit, metadata.epoch) {
+            None => self.skipped.add(Skip::OtherEpoch, 1),
+            Some(_) if metadata.unclassified => {}
+            Some(bank) => {
+                let target = self.keeper.target();
+                match self.reader.read(metadata, &bytes, &arrival, &bank, target) {
+                    Some((ruling, bounds)) => {
+                        let ruled =
+                            Ruled { bytes, rebuilt: Vec::new(), ruling, bounds, time, exit };
+                        return self.pass_on(ruled, &bank, visit);
+                    }
+                    None => self.skipped.add(Skip::Misfit, 1),
+                }
+            }
+        }
+        self.keeper.admit(bytes, arrival, (exit, time));
+    }
+
+    fn take_judged(&mut self, visit: &mut Visit) {
+        let bank = bank_of(visit, self.epoch).unwrap_or_else(|| visit.bank.clone());
+        while let Some(judged) = self.keeper.next_judged(&bank.soft) {
+            let Judged { tag: (exit, time), bytes, rebuilt, ruling, bounds, .. } = judged;
+            self.pass_on(Ruled { bytes, rebuilt, ruling, bounds, time, exit }, &bank, visit);
+        }
+        visit.haul.is_incomplete = self.keeper.waiting() > 0;
+    }
+
+    fn pass_on(&mut self, mut ruled: Ruled, bank: &Arc<Bank>, visit: &mut Visit) {
+        let in_grace = ruled.time < self.grace_ends;
+        ruled.bounds.iter_mut().for_each(|bound| bound.resumed |= in_grace);
+        visit.haul.add(ruled, bank, &mut self.audit);
+    }
+
+    /// What the link refuses is as good as lost on it, and is sent again.
+    fn send(&mut self, visit: &Visit) {
+        let claims = std::iter::from_fn(|| self.keeper.next_claim());
+        let mut messages: Vec<_> = claims.map(Vec::from).collect();
+        if visit.is_beat {
+            // Silence tells the target that the engine is going.
+            messages.extend(Verdicts::default().encode().ok().filter(|_| !self.is_closed));
+            let barrier = visit.barrier.map(|tag| Claim { tag, ..Claim::default() });
+            messages.extend(barrier.and_then(|claim| claim.encode().ok()).map(Vec::from));
+        }
+        self.sender.send(messages.iter().map(|it| (&it[..], Offload::default())), |_, _| {});
+    }
+}
+
+impl Front for Link {
+    fn receive(&mut self, visit: &mut Visit) {
+        let time = wall_clock();
+        if let Some((soft, Config { deadline, .. })) = self.unstarted.take() {
+            self.grace_ends = time.saturating_add(soft.grace);
+            self.keeper = Keeper::new(soft, time).with_patience(deadline.as_nanos() as Time / 2);
+        }
+        for notice in visit.notices.drain(..) {
+            match notice {
+                Notice::DropFlow(packet) => self.keeper.drop_flow(&packet),
+                Notice::Unseen(packet) => self.keeper.note_unseen(&packet),
+            }
+        }
+        if visit.closes {
+            self.is_closed = true;
+            self.receiver.accept_only(ANSWER_ETHER_TYPE);
+        }
+        if visit.is_tick {
+            // The kernel's counters have 32 bits.
+            self.lost();
+        }
+        let mut messages = Vec::new();
+        self.receiver.receive(MOST_FRAMES, MOST_BYTES, |message, _| messages.push(message));
+        messages.into_iter().for_each(|message| self.take_message(message, time, visit));
+        self.keeper.tick(time);
+        self.take_judged(visit);
+        self.send(visit);
+    }
+
+    fn lost(&mut self) -> u64 {
+        self.receiver.lost()
+    }
+
+    fn add_to(&self, report: &mut Report) {
+        report.not_inspected.extend(self.skipped.raised().chain(self.keeper.skipped().raised()));
+        report.add_target(self.keeper.target());
+    }
+
+    fn finish(&mut self) {
+        self.keeper.finish();
+    }
+}

@@ -1,0 +1,38 @@
+//! The link to a hardware target.
+
+use pass_protocol::wire::Metadata;
+
+use crate::interface::Interface;
+use crate::{Error, Options, RING_BYTES, Receiver, Sender};
+
+/// What a frame of Ethernet's usual size needs behind its metadata.
+pub(crate) const LEAST_MTU: u32 = 1500 + Metadata::SIZE as u32;
+
+pub struct Link {
+    /// It has one ring, so messages come in the order that the target sent them.
+    pub receiver: Receiver,
+    /// Two, so that the threads which use them never wait for each other.
+    pub verdicts: Sender,
+    pub claims: Sender,
+}
+
+impl Link {
+    /// Whether the interface is fit to be one.
+    pub fn check(interface: &str) -> Result<(), Error> {
+        Interface::named(interface)?.check_as_link()
+    }
+
+    /// As [`crate::open`]. The ring is as large as all of a port's together.
+    pub fn open(interface: &str, options: &Options) -> Result<Self, Error> {
+        options.check()?;
+        let interface = Interface::named(interface)?;
+        interface.check_as_link()?;
+        let ring_bytes = (options.ring_bytes * options.rings).min(*RING_BYTES.end());
+        let options = Options { rings: 1, ring_bytes, passive: false };
+        Ok(Self {
+            receiver: Receiver::open(&interface, &options)?,
+            verdicts: Sender::open(&interface)?,
+            claims: Sender::open(&interface)?,
+        })
+    }
+}
