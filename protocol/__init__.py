@@ -1,0 +1,1 @@
+"""The contracts, as the tests and the generator import them."""
