@@ -58,7 +58,8 @@ class Programs:
     def start_controller(self) -> Api:
         data = self._folder / "controller"
         self._start(
-            *("controller", CONTROLLER, "--data", data, "--agent", AGENT, "--engine", ENGINE),
+            "controller",
+            *(CONTROLLER, "--data", data, "--agent", AGENT, "--engine", ENGINE),
             *("--listen", f"127.0.0.1:{PORT}", "--southbound", SOUTHBOUND),
         )
         self._await_ready("controller")
@@ -76,7 +77,8 @@ class Programs:
             )
             target = ["--target", "bmv2", "--switch", address, "--link", f"{name}-host"]
         self._start(
-            *(name, AGENT, "--controller", SOUTHBOUND, "--state", self._folder / name, *target),
+            name,
+            *(AGENT, "--controller", SOUTHBOUND, "--state", self._folder / name, *target),
             # No connection is older than the device, so it has none to pick up.
             *("--engine", ENGINE, "--set", "inline.grace=0", "--set", "inline.deadline=2000"),
             PASS_ENROL_TOKEN=enrolment,

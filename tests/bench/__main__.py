@@ -8,10 +8,11 @@ from pathlib import Path
 
 from demo import capture, engine
 from tests import shared, suricata
-from tests.bench import control, inline, race, scaling, startup, table, workloads
+from tests.bench import control, inline, offload, race, scaling, startup, table, workloads
 from tests.live import lab
+from tests.p4 import switch
 
-_PARTS = "race", "startup", "scaling", "inline", "control"
+_PARTS = "race", "startup", "scaling", "inline", "offload", "control"
 
 
 def _options() -> argparse.Namespace:
@@ -53,6 +54,11 @@ def _measure(options: argparse.Namespace, rules: Path, with_peer: bool) -> Itera
             print(f"no inline benchmark: {reason}", file=sys.stderr)
         else:
             yield from inline.measure(rules, options.runs, options.seconds, with_peer)
+    if "offload" in parts and (options.only or not options.pcap):
+        if reason := switch.lack():
+            print(f"no offload benchmark: {reason}", file=sys.stderr)
+        else:
+            yield from offload.measure(rules, options.runs)
     if "control" in parts and (options.only or not options.pcap):
         if reason := lab.lack():
             print(f"no control benchmark: {reason}", file=sys.stderr)

@@ -188,6 +188,11 @@ class Tap:
             raise RunError(f"the tap missed {missed} frames")
         return self._frames
 
+    def take(self) -> list[bytes]:
+        """All since the last call."""
+        frames, self._frames = self.frames(), []
+        return frames
+
     def await_frame(self, frame: bytes) -> None:
         eventually(lambda: frame in self.frames(), f"the frame {frame.hex()}")
 

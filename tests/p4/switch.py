@@ -62,6 +62,11 @@ class Switch:
             cable(lab.device, f"port{port}", far, PORT_MTU if port <= OUTSIDE else LINK_MTU)
         return cls(lab.device, {port: f"port{port}" for port in ends})
 
+    def flags(self) -> tuple[str, ...]:
+        """Those of an agent that is to drive it."""
+        target = "--target", "bmv2", "--link", "link"
+        return *target, "--switch", self.address, "--pipeline", str(PIPELINE)
+
     def start(self) -> None:
         ports = [
             word for port, name in self._interfaces.items() for word in ("-i", f"{port}@{name}")
