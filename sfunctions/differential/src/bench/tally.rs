@@ -1,0 +1,61 @@
+//! What is compared of a frame, and what a run has covered.
+
+use std::collections::BTreeMap;
+
+use pass_counters::Counter;
+use pass_protocol::DropReason;
+use pass_protocol::wire::{Action, Metadata};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+fn reason_of(metadata: &Metadata) -> Option<&'static str> {
+    DropReason::from_number(metadata.drop_reason).map(|it| it.description().name)
+}
+
+/// In the form of the vectors. The rest names the frame on a link, and is each target's own.
+pub(super) fn compared(it: &Metadata) -> Value {
+    json!({
+        "action": it.action, "fid": it.fid, "tenant": it.tenant, "path": it.path,
+        "to_client": it.to_client, "tcp_state": it.tcp_state, "http_method": it.http_method,
+        "drop_reason": reason_of(it), "audited": it.audited, "resumed": it.resumed,
+        "wants_verdict": it.wants_verdict, "network_at": it.network_at,
+        "transport_at": it.transport_at, "payload_at": it.payload_at,
+    })
+}
+
+/// The counter of `protocol/bmv2.md` that a frame with this trace has.
+pub(super) fn outcome_of(trace: &Metadata) -> String {
+    match (trace.action, reason_of(trace)) {
+        (Action::Drop, Some(reason)) => reason.replace('.', "_"),
+        (Action::ToPort, None) => "passed".into(),
+        _ => "to_host".into(),
+    }
+}
+
+#[derive(Default, Serialize)]
+pub struct Tally {
+    pub frames: u64,
+    /// By the target itself.
+    pub classified: u64,
+    pub left: u64,
+    /// How often each result came from the target itself, and each kind of message passed.
+    pub seen: BTreeMap<String, u64>,
+}
+
+impl Tally {
+    pub(super) fn note(&mut self, what: impl Into<String>) {
+        *self.seen.entry(what.into()).or_default() += 1;
+    }
+
+    pub(super) fn note_frame(&mut self, trace: &Metadata) {
+        self.frames += 1;
+        if trace.unclassified {
+            return;
+        }
+        self.classified += 1;
+        let fields = compared(trace);
+        for name in ["action", "tcp_state", "http_method", "drop_reason", "audited", "resumed"] {
+            self.note(format!("{name} {}", fields[name]).replace('"', ""));
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! What a target is put through.
+
+use pass_decode::{Frame, SECOND, Time};
+use pass_protocol::Port;
+use pass_soft::{Arrival, Config, Expectation};
+use serde_json::{Map, Value};
+
+pub type Milliseconds = u64;
+
+pub struct Script {
+    pub name: String,
+    /// Its timeouts, grace period and checksum setting.
+    pub config: Config,
+    /// It has nothing that a target with a roomy flow table may leave to its host.
+    pub is_plain: bool,
+    pub steps: Vec<Step>,
+}
+
+pub enum Step {
+    /// A document of `protocol/tables.md`.
+    Tables(Value),
+    Wait(Milliseconds),
+    /// `expect` is as in the vectors.
+    Frame {
+        port: Port,
+        bytes: Vec<u8>,
+        expect: Map<String, Value>,
+    },
+    /// On the flow of the frame in step number `of`, if the host got that.
+    Verdict {
+        of: usize,
+        verdict: FlowVerdict,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlowVerdict {
+    Drop,
+    Bypass,
+    Expect(Expectation),
+}
+
+impl Step {
+    pub fn frame(port: Port, bytes: Vec<u8>) -> Self {
+        Self::Frame { port, bytes, expect: Map::new() }
+    }
+}
+
+pub(crate) const MILLISECOND: Time = SECOND / 1000;
+pub(crate) const ETHERNET: u32 = 1;
+
+pub fn arrival(port: Port, bytes: &[u8], now: Milliseconds) -> Arrival {
+    let (len, time) = (bytes.len() as u32, now * MILLISECOND);
+    let frame = Frame { len, wire_len: len, link: ETHERNET, time, ..Frame::default() };
+    Arrival { frame, ingress: Some(port), checksum_trusted: false }
+}
