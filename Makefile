@@ -20,7 +20,7 @@ SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/i
 .NOTPARALLEL:
 .PHONY: help build build-agent test-agent install demo test test-sfunctions test-tests test-long lint format bench clean
 .PHONY: up emulate build-engine build-controller test-controller
-.PHONY: generate test-protocol build-p4 build-p4runtime test-p4 test-fpga test-fpga-long
+.PHONY: generate test-protocol build-p4 build-p4runtime p4-test-tools test-p4 test-fpga test-fpga-long
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -57,6 +57,14 @@ build/bin/pass-controller: $(CONTROLLER_SOURCES)
 build-p4: ## Compile only the P4 program, if p4c is on the PATH
 	@scripts/setup python
 	python3 p4/compile.py --into $(PIPELINE)
+
+# What tests/p4 runs beside the product. Without a switch, those tests are skipped.
+p4-test-tools: build
+ifneq ($(shell command -v simple_switch_grpc),)
+	$(AGENT) switch-tables
+	$(CARGO) build --locked --package pass-differential
+	install -D "$(CARGO_TARGET_DIR)/debug/pass-differential" build/test/pass-differential
+endif
 
 # Builds only if it has to, so that `make build && sudo make install` compiles nothing as root.
 install: ## Install what `make build` made under PREFIX (default /usr/local)
@@ -114,11 +122,11 @@ test-controller: build-agent build-engine ## Run the controller's tests, on SQLi
 	@scripts/setup controller postgres
 	$(MAVEN) test $(ARGS)
 
-test-tests: build ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
+test-tests: build p4-test-tools ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
 	@scripts/setup venv lab mininet postgres suricata
 	$(VENV)/pytest $(AGENT_TESTS:%=--ignore %) $(ARGS)
 
-test-long: build test-fpga-long ## Run the property and end-to-end tests at their full sizes
+test-long: build p4-test-tools test-fpga-long ## Run the property and end-to-end tests at their full sizes
 	@scripts/setup venv lab mininet postgres suricata
 	export PASS_SEEDS=1000; $(CARGO) test --locked --package pass-runtime --test engine properties
 	PASS_SEEDS=3000 $(AGENT) test

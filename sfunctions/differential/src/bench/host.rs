@@ -13,6 +13,8 @@ use crate::{FlowVerdict, Milliseconds};
 
 /// More are answered at once.
 const MOST_PENDING: usize = 6;
+/// With other verdicts before it, its batch might not fit the link.
+const LONG_FRAME: usize = 1300;
 
 /// A frame that the host has got.
 #[derive(Clone)]
@@ -126,7 +128,9 @@ impl Run<'_> {
                 self.exits.settle(parcel.step, false);
                 drops.push(parcel.verdict(VerdictKind::Drop));
             } else {
-                self.settle(&parcel, VerdictKind::Pass, std::mem::take(&mut drops))?;
+                let has_room = parcel.bytes.len() < LONG_FRAME;
+                let first = if has_room { std::mem::take(&mut drops) } else { Vec::new() };
+                self.settle(&parcel, VerdictKind::Pass, first)?;
             }
         }
         if drops.is_empty() { Ok(()) } else { self.send_batch(drops, &[]) }
