@@ -28,7 +28,8 @@ static int run(const Options *options) {
     case COMMAND_COMPILE:
         return command_compile(options);
     case COMMAND_RUN:
-        return device_run(options->state, &options->sources, &options->uplink, &options->engine)
+        return device_run(options->state, &options->sources, &options->uplink, &options->engine,
+                          &options->hardware)
                    ? EXIT_SUCCESS
                    : EXIT_FAILURE;
     case COMMAND_APPLY:

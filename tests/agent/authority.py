@@ -43,11 +43,19 @@ class Authority:
             f"[ca]\ndefault_ca=c\n[c]\ndatabase={work}/index\nserial={work}/serial\n"
             f"new_certs_dir={work}\ndefault_md=sha256\npolicy=p\nx509_extensions=e\n"
             f"[p]\ncommonName=supplied\n[e]\nextendedKeyUsage={usage}\n"
+            "subjectAltName=IP:127.0.0.1\n"
         )
         start = time.strftime("%Y%m%d%H%M%SZ", time.gmtime(time.time() - 86400 * days_used - 60))
         signer = "-cert", self.file, "-keyfile", self._key, "-config", work / "config"
         life = "-startdate", start, "-days", 1
         return openssl("ca", "-batch", "-notext", *signer, *life, "-in", work / "request")
+
+    def issue(self, usage: str) -> tuple[Path, Path]:
+        """The files of a certificate and its key."""
+        certificate, key = self.folder / f"{usage}.pem", self.folder / f"{usage}.key"
+        request = openssl("req", *NEW_KEY, "-subj", f"/CN={usage}", "-keyout", key)
+        certificate.write_text(self.sign(request, usage))
+        return certificate, key
 
     def server(self, usage: str = "serverAuth", shown: str | None = None) -> ssl.SSLContext:
         """`shown` is sent in the chain in place of this authority's certificate."""

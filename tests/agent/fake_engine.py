@@ -5,6 +5,7 @@ In the folder $FAKE_FOLDER it appends each request to `requests`, and obeys `fau
 appears, and a late one after the slow compile that this ends.
 A rule file with the word "slow" compiles only once `release` appears, and one with "fatal" ends
 it. A category "unknown" is refused, and the file `stats`, if there is one, has its counters.
+With --target, the file `target` has changes to the settings that it gives the agent.
 With the argument `function` it is an outside function of that engine.
 """
 
@@ -26,6 +27,17 @@ Json = dict[str, Any]
 FOLDER = Path(os.environ["FAKE_FOLDER"])
 DEVICE: Json = {"linkControl": "allow", "otherFrames": "allow", "variables": {}}
 EMPTY: Json = {"epoch": 0, "device": DEVICE, "tenants": {}, "entries": {}, "ruleSets": {}}
+TARGET: Json = {
+    "deadline": 500,
+    "grace": 3000,
+    "tcpTimeouts": {"new": 1, "established": 2, "closed": 3},
+    "otherTimeouts": {"new": 4, "established": 5},
+    "verifyChecksums": True,
+    "vxlanPorts": [4789],
+    "genevePorts": [6081],
+    "teredoPorts": [3544],
+    "flows": 65536,
+}
 SLOW_COMPILE_ENDED = threading.Event()
 
 
@@ -61,7 +73,11 @@ def obey_fault(op: str) -> None:
 
 
 class Engine:
-    def __init__(self) -> None:
+    def __init__(self, target: str | None) -> None:
+        changes = (
+            json.loads((FOLDER / "target").read_text()) if (FOLDER / "target").exists() else {}
+        )
+        self.target = {"target": {"name": target, **TARGET, **changes}} if target else {}
         self.running = EMPTY
         self.prepared: Json | None = None
         self.compiled: set[str] = set()
@@ -69,7 +85,7 @@ class Engine:
 
     def status(self, _: Json) -> Json:
         functions = dict(self.functions)
-        return {"format": 1, "epoch": self.running["epoch"], "functions": functions}
+        return {"format": 1, "epoch": self.running["epoch"], "functions": functions, **self.target}
 
     def stats(self, _: Json) -> Json:
         if (FOLDER / "stats").exists():
@@ -175,14 +191,18 @@ def listen(address: str, serve: Callable[[socket.socket], None]) -> None:
 
 def run_engine() -> None:
     parser = argparse.ArgumentParser(allow_abbrev=False)
-    for flag in "--control", "--function-socket", "--inside":
+    for flag in "--control", "--function-socket":
         parser.add_argument(flag, required=True)
+    ports = parser.add_mutually_exclusive_group(required=True)
+    ports.add_argument("--inside")
+    ports.add_argument("--link")
+    parser.add_argument("--target")
     options, _ = parser.parse_known_args()
     if options.inside == "missing":
         sys.exit("there is no interface missing")
     signals = {signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1}
     signal.pthread_sigmask(signal.SIG_BLOCK, signals)
-    engine = Engine()
+    engine = Engine(options.target)
     listen(options.function_socket, engine.serve_function)
     listen(options.control, engine.serve_control)
     while (number := signal.sigwait(signals)) != signal.SIGTERM:

@@ -27,6 +27,7 @@ def policy(owner: str | None, name: str, chain: object = "sfw", **members: objec
 
 class Site(Rig):
     agent: Process
+    ports: tuple[str, ...] = INLINE
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
@@ -40,7 +41,7 @@ class Site(Rig):
 
     def run(self, *options: object, before: tuple[str, ...] = ()) -> Process:
         addresses = ",".join(controller.address for controller in self.controllers)
-        self.agent = self.spawn("--controller", addresses, *INLINE, *options, before=before)
+        self.agent = self.spawn("--controller", addresses, *self.ports, *options, before=before)
         return self.agent
 
     def join(self, *parts: Part, options: tuple[object, ...] = ()) -> Peer:

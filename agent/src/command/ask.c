@@ -74,6 +74,9 @@ static void show_status(const json_t *reply) {
            number_at(reply, "epoch"),
            json_is_true(json_object_get(reply, "live")) ? "live" : "NOT LIVE",
            number_at(reply, "entries"), number_at(reply, "tenants"));
+    const char *target = text_at(reply, "target"), *trouble = text_at(reply, "trouble");
+    if (!equal(target, "soft"))
+        printf("%-*s%s%s%s\n", LABEL_WIDTH, "Target", target, *trouble ? ": " : "", trouble);
     json_object_foreach (json_object_get(reply, "ruleSets"), name, value)
         printf("%-*s%s: %.12s\n", LABEL_WIDTH, "Rule set", name, json_string_value(value));
     show_process("Engine", "", json_object_get(reply, "engine"));
@@ -90,7 +93,7 @@ static void show_counters(Arena *arena, const char *path, json_t *value, unsigne
     json_t *member;
     size_t i;
     json_object_foreach (value, key, member)
-        if (depth > 0 || !equal(key, "ok"))
+        if (depth > 0 || !(equal(key, "ok") || equal(key, "warnings")))
             show_counters(arena, formatted(arena, "%s%s%s", path, depth ? "." : "", key), member,
                           depth + 1);
     json_array_foreach (value, i, member) {

@@ -1,6 +1,7 @@
 #include "command/options.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,13 +15,15 @@ const char USAGE[] =
     "Usage:\n"
     "  pass-agent --policy POLICY (--inside IF --outside IF | -i IF) [OPTION]...\n"
     "  pass-agent --controller ADDRESS (--inside IF --outside IF | -i IF) [OPTION]...\n"
+    "  pass-agent (--policy POLICY | --controller ADDRESS) --target bmv2 --link IF\n"
+    "             --switch ADDRESS [OPTION]...\n"
     "  pass-agent apply|status|stats [--state DIR] [--json]\n"
     "  pass-agent compile (POLICY [--json] | --stream)\n"
     "\n"
     "Commands:\n"
     "  apply    Have the running agent reread its policy and rules; wait until they are live\n"
     "  status   Show the epoch, the rule sets, the engine and the functions\n"
-    "  stats    Show the engine's counters\n"
+    "  stats    Show the counters\n"
     "  compile  Check a policy, and print the entries that `pass-engine --tables` reads\n"
     "\n"
     "Options:\n"
@@ -31,6 +34,13 @@ const char USAGE[] =
     "  --inside IF              The interface towards the protected hosts\n"
     "  --outside IF             The interface towards everything else\n"
     "  -i IF                    Only watch this interface\n"
+    "  --target soft|bmv2       Where packets are classified [default: soft, in the engine]\n"
+    "  --link IF                The interface towards the switch's function port\n"
+    "  --switch ADDRESS         Its P4Runtime server: HOST:PORT or unix:PATH\n"
+    "  --switch-id N            Its device id [default: 1]\n"
+    "  --switch-ca FILE         Use TLS, and trust this authority\n"
+    "  --switch-cert FILE       With --switch-key FILE: the agent's own certificate\n"
+    "  --pipeline DIR           The P4 program [default: ../share/pass/p4 from this program]\n"
     "  -S RULES                 A rule file or a folder of them, for the rule set \"default\"\n"
     "  --rule-set NAME=PATH     The same for a named rule set\n"
     "  --strict                 Refuse a rule set if any of its rules is rejected\n"
@@ -54,6 +64,14 @@ enum {
     SPOOL_SIZE,
     INSIDE,
     OUTSIDE,
+    TARGET,
+    LINK,
+    SWITCH,
+    SWITCH_ID,
+    SWITCH_CA,
+    SWITCH_CERT,
+    SWITCH_KEY,
+    PIPELINE,
     RULE_SET,
     STRICT,
     FUNCTION,
@@ -73,6 +91,14 @@ static const struct option LONG_OPTIONS[] = {
     {"spool-size", required_argument, NULL, SPOOL_SIZE},
     {"inside", required_argument, NULL, INSIDE},
     {"outside", required_argument, NULL, OUTSIDE},
+    {"target", required_argument, NULL, TARGET},
+    {"link", required_argument, NULL, LINK},
+    {"switch", required_argument, NULL, SWITCH},
+    {"switch-id", required_argument, NULL, SWITCH_ID},
+    {"switch-ca", required_argument, NULL, SWITCH_CA},
+    {"switch-cert", required_argument, NULL, SWITCH_CERT},
+    {"switch-key", required_argument, NULL, SWITCH_KEY},
+    {"pipeline", required_argument, NULL, PIPELINE},
     {"rule-set", required_argument, NULL, RULE_SET},
     {"strict", no_argument, NULL, STRICT},
     {"function", required_argument, NULL, FUNCTION},
@@ -206,6 +232,30 @@ static bool take_spool_size(Options *options, const char *text, Error *error) {
     return true;
 }
 
+static bool take_target(Options *options, const char *name, Error *error) {
+    options->is_bmv2 = equal(name, "bmv2");
+    return options->is_bmv2 || equal(name, "soft") ||
+           error_set(error, "--target: expected soft or bmv2, found %s",
+                     quoted(&options->arena, name));
+}
+
+static bool take_switch(Options *options, const char *text, Error *error) {
+    options->hardware.address = text;
+    bool is_local = strncmp(text, "unix:", 5) == 0;
+    return (is_local ? text[5] != 0 : is_address_with_port(&options->arena, text)) ||
+           error_set(error, "--switch: expected HOST:PORT, [IPV6]:PORT or unix:PATH, found %s",
+                     quoted(&options->arena, text));
+}
+
+static bool take_switch_id(Options *options, const char *text, Error *error) {
+    char *end;
+    errno = 0;
+    options->hardware.device = strtoull(text, &end, 10);
+    return (isdigit((unsigned char)*text) && !*end && !errno && options->hardware.device) ||
+           error_set(error, "--switch-id: expected a number from 1, found %s",
+                     quoted(&options->arena, text));
+}
+
 static bool take_option(Options *options, int option, const char *value, Error *error) {
     switch (option) {
     case POLICY:
@@ -246,6 +296,27 @@ static bool take_option(Options *options, int option, const char *value, Error *
         break;
     case 'i':
         hand_on(options, "-i", value);
+        break;
+    case TARGET:
+        return take_target(options, value, error);
+    case LINK:
+        hand_on(options, "--link", value);
+        break;
+    case SWITCH:
+        return take_switch(options, value, error);
+    case SWITCH_ID:
+        return take_switch_id(options, value, error);
+    case SWITCH_CA:
+        options->hardware.authority = value;
+        break;
+    case SWITCH_CERT:
+        options->hardware.certificate = value;
+        break;
+    case SWITCH_KEY:
+        options->hardware.key = value;
+        break;
+    case PIPELINE:
+        options->hardware.pipeline = value;
         break;
     case WORKERS:
         hand_on(options, "--workers", value);
@@ -311,13 +382,37 @@ static bool check_source(Options *options, Error *error) {
     return take_token_of_environment(options, error);
 }
 
-static bool check_run(Options *options, Error *error) {
+static bool check_soft(const Options *options, Error *error) {
+    const SwitchOptions *hardware = &options->hardware;
     size_t inside = times_given(options, "--inside"), outside = times_given(options, "--outside");
-    if (!check_source(options, error))
-        return false;
-    if (inside != outside || inside + times_given(options, "-i") != 1)
+    if (times_given(options, "--link") || hardware->address || hardware->device ||
+        hardware->authority || hardware->certificate || hardware->key || hardware->pipeline)
         return error_set(error,
-                         "give --inside IF and --outside IF to run inline, or -i IF to watch");
+                         "--link, --pipeline and the --switch options go with --target bmv2");
+    return (inside == outside && inside + times_given(options, "-i") == 1) ||
+           error_set(error, "give --inside IF and --outside IF to run inline, or -i IF to watch");
+}
+
+static bool check_bmv2(Options *options, Error *error) {
+    SwitchOptions *hardware = &options->hardware;
+    if (times_given(options, "--inside") || times_given(options, "--outside") ||
+        times_given(options, "-i"))
+        return error_set(error, "with --target bmv2 the switch has the ports: leave out --inside, "
+                                "--outside and -i");
+    if (times_given(options, "--link") != 1 || !hardware->address)
+        return error_set(error, "--target bmv2 needs one --link IF, and --switch ADDRESS");
+    if (!hardware->certificate != !hardware->key || (hardware->key && !hardware->authority))
+        return error_set(error, "--switch-cert and --switch-key go together, and with --switch-ca");
+    if (!hardware->device)
+        hardware->device = 1;
+    hand_on(options, "--target", "bmv2");
+    return true;
+}
+
+static bool check_run(Options *options, Error *error) {
+    if (!check_source(options, error) ||
+        !(options->is_bmv2 ? check_bmv2(options, error) : check_soft(options, error)))
+        return false;
     return !options->json || error_set(error, "--json goes with compile, apply, status and stats");
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/launches.h"
+#include "target/bmv2/options.h"
 #include "update/sources.h"
 #include "uplink/options.h"
 
@@ -23,6 +24,8 @@ typedef struct {
     Sources sources;
     UplinkOptions uplink;
     EngineOptions engine;
+    bool is_bmv2;
+    SwitchOptions hardware;
 } Options;
 
 extern const char USAGE[];

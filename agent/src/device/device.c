@@ -5,9 +5,11 @@
 
 #include "device/server.h"
 #include "device/supervisor.h"
+#include "target/accounts.h"
+#include "target/bmv2/driver.h"
 #include "uplink/uplink.h"
 
-enum { RETRY_MS = 5000 };
+enum { RETRY_MS = 5000, WATCH_MS = 250, RECONNECT_MS = 500 };
 
 static const int SIGNALS[] = {SIGTERM, SIGINT, SIGHUP};
 
@@ -27,11 +29,13 @@ typedef struct {
     unsigned live_on; // the start of the engine that was seen to enforce `saved`
     uint64_t retry_at;
     json_int_t next_expiry;
+    Error trouble; // why hardware is not live, as it was last said
 
+    bool owes_reread; // one that no client waits for, and that is kept until hardware is reached
     bool wants_reread, has_answered, is_ready, has_failed;
     struct {
         Job job;
-        bool rereads;
+        bool rereads, was_owed;
         unsigned engine_start;
         Outcome outcome;
     } update;
@@ -39,6 +43,13 @@ typedef struct {
         Job job;
         json_t *reply;
     } stats;
+    struct {
+        uv_timer_t timer;
+        Job job;
+        bool is_outdated; // an update has run beside it
+        bool is_well;
+        Error error;
+    } watch;
 } Device;
 
 static void advance(Device *device);
@@ -47,6 +58,10 @@ static void give_up(Device *device) {
     device->has_failed = true;
     if (!device->supervisor.is_stopping)
         supervisor_stop(&device->supervisor);
+}
+
+static bool has_hardware(const Device *device) {
+    return device->updater.target->watch != NULL;
 }
 
 static bool is_live(const Device *device) {
@@ -64,6 +79,8 @@ static json_t *status_reply(const Device *device) {
         json_object_set_new(reply, "policy", json_formatted("%s", device->updater.sources->policy));
     json_object_set_new(reply, "target", json_string(device->updater.target->name));
     json_object_set_new(reply, "live", json_boolean(is_live(device)));
+    if (*device->trouble.text)
+        json_object_set_new(reply, "trouble", json_formatted("%s", device->trouble.text));
     json_object_set_new(reply, "epoch", json_integer(saved->epoch));
     set_count(reply, "entries", json_array_size(saved->entries));
     set_count(reply, "tenants", json_array_size(saved->tenants));
@@ -91,11 +108,21 @@ static json_t *apply_reply(const Device *device, const Outcome *outcome) {
     return reply;
 }
 
-static void tell(const Device *device, const Outcome *outcome) {
+// Hardware is asked again and again, so its trouble is said only when it changes.
+static void note_trouble(Device *device, const Error *trouble) {
+    if (*trouble->text && !equal(trouble->text, device->trouble.text))
+        say("error: the policy is not live: %s", trouble->text);
+    device->trouble = *trouble;
+}
+
+static void tell(Device *device, const Outcome *outcome) {
     json_int_t epoch = device->saved.epoch;
     say_each("warning", outcome->warnings);
     say_each("error", outcome->errors);
-    if (*outcome->trouble.text)
+    bool had_trouble = *device->trouble.text;
+    if (has_hardware(device))
+        note_trouble(device, &outcome->trouble);
+    else if (*outcome->trouble.text)
         say("error: the saved policy is not being enforced: %s", outcome->trouble.text);
     if (!outcome->is_live)
         return;
@@ -109,6 +136,8 @@ static void tell(const Device *device, const Outcome *outcome) {
     else if (outcome->is_changed || outcome->written || outcome->deleted)
         say("epoch %lld is live (entries: %zu written, %zu deleted)", epoch, outcome->written,
             outcome->deleted);
+    else if (had_trouble)
+        say("epoch %lld is live again", epoch);
     else if (device->update.rereads && !json_array_size(outcome->errors))
         say("epoch %lld is live: nothing has changed", epoch);
 }
@@ -128,7 +157,11 @@ static void on_updated(void *owner) {
     tables_free(&device->saved);
     device->saved = tables_share(&device->updater.table.tables);
     device->live_on = outcome->is_live ? device->update.engine_start : 0;
-    device->retry_at = outcome->is_live ? 0 : uv_now(&device->loop) + RETRY_MS;
+    // Hardware may start later than the agent, and nobody but the agent waits for it.
+    bool awaits_hardware = has_hardware(device) && outcome->is_lost;
+    device->retry_at =
+        outcome->is_live ? 0 : uv_now(&device->loop) + (awaits_hardware ? RECONNECT_MS : RETRY_MS);
+    device->owes_reread |= awaits_hardware && device->update.was_owed;
     if (device->update.rereads) {
         json_array_clear(device->refused);
         if (!outcome->is_changed)
@@ -138,7 +171,8 @@ static void on_updated(void *owner) {
     if (!device->supervisor.is_stopping) {
         tell(device, outcome);
         device->is_ready |= outcome->is_live;
-        if (!device->is_ready && !device->uplink && (outcome->is_blank || device->saved.epoch == 0))
+        if (!device->is_ready && !device->uplink && !awaits_hardware &&
+            (outcome->is_blank || device->saved.epoch == 0))
             give_up(device);
     }
     outcome_free(outcome);
@@ -149,6 +183,16 @@ static void stats_on_worker(void *owner) {
     Device *device = owner;
     Error error;
     json_t *reply = control_ask_once("the engine", device->updater.control_path, "stats", &error);
+    const Target *target = device->updater.target;
+    if (target->counters) {
+        if (!reply)
+            reply =
+                json_pack("{sb s[o]}", "ok", true, "warnings",
+                          json_formatted("these are only the target's counters: %s", error.text));
+        json_t *counters = target->counters(target, true);
+        accounts_join(reply, counters);
+        json_decref(counters);
+    }
     device->stats.reply = reply ? reply : refusal(error.text);
 }
 
@@ -170,10 +214,38 @@ static void start_update(Device *device, bool must_check) {
         return;
     if (device->uplink)
         uplink_begin_update(device->uplink, must_check);
-    device->update.rereads = device->wants_reread;
+    device->update.rereads = device->wants_reread || device->owes_reread;
+    device->update.was_owed = device->owes_reread;
+    device->owes_reread = false;
+    device->watch.is_outdated = true;
     device->update.engine_start = device->supervisor.engine.starts;
     device->wants_reread = false;
     job_start(&device->update.job, &device->loop, update_on_worker, on_updated, device);
+}
+
+static void watch_on_worker(void *owner) {
+    Device *device = owner;
+    const Target *target = device->updater.target;
+    device->watch.is_well = target->watch(target, &device->watch.error);
+}
+
+static void on_watched(void *owner) {
+    Device *device = owner;
+    if (device->watch.is_well || device->watch.is_outdated || !device->live_on)
+        return;
+    device->live_on = 0;
+    note_trouble(device, &device->watch.error);
+    advance(device);
+}
+
+static void on_watch_due(uv_timer_t *timer) {
+    Device *device = timer->data;
+    if (device->uplink)
+        uplink_note_live(device->uplink, is_live(device));
+    if (device->watch.job.is_busy)
+        return;
+    device->watch.is_outdated = device->update.job.is_busy;
+    job_start(&device->watch.job, &device->loop, watch_on_worker, on_watched, device);
 }
 
 // Starts whatever is waited for and can be done now.
@@ -211,6 +283,7 @@ static void close_handles(Device *device) {
     if (device->uplink)
         uplink_stop(device->uplink);
     supervisor_close(&device->supervisor);
+    uv_close((uv_handle_t *)&device->watch.timer, NULL);
     // They stay open, so that a late signal cannot cut a running update short.
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++)
         uv_unref((uv_handle_t *)&device->signals[i]);
@@ -253,7 +326,7 @@ static void on_signal(uv_signal_t *handle, int signal) {
         return;
     }
     supervisor_reopen_logs(&device->supervisor);
-    device->wants_reread = !device->uplink;
+    device->wants_reread = device->owes_reread = !device->uplink;
     advance(device);
 }
 
@@ -278,6 +351,10 @@ static bool serve(Device *device, const Sources *sources, const EngineOptions *e
         device->signals[i].data = device;
         uv_signal_start(&device->signals[i], on_signal, SIGNALS[i]);
     }
+    uv_timer_init(&device->loop, &device->watch.timer);
+    device->watch.timer.data = device;
+    if (has_hardware(device))
+        uv_timer_start(&device->watch.timer, on_watch_due, WATCH_MS, WATCH_MS);
     device->server = (Server){on_request, .owner = device};
     device->supervisor =
         (Supervisor){&device->loop, device->updater.control_path, on_event, .owner = device};
@@ -302,7 +379,7 @@ static bool serve(Device *device, const Sources *sources, const EngineOptions *e
 }
 
 bool device_run(const char *state_path, const Sources *sources, const UplinkOptions *uplink,
-                const EngineOptions *engine) {
+                const EngineOptions *engine, const SwitchOptions *hardware) {
     signal(SIGPIPE, SIG_IGN);
     // A limit on the size of files is then no worse than a full disk.
     signal(SIGXFSZ, SIG_IGN);
@@ -310,13 +387,19 @@ bool device_run(const char *state_path, const Sources *sources, const UplinkOpti
     signal(SIGHUP, SIG_IGN);
     jobs_prepare();
 
-    Device device = {.wants_reread = !uplink->controllers.count, .refused = json_array()};
+    bool has_files = !uplink->controllers.count;
+    Device device = {.wants_reread = has_files, .owes_reread = has_files, .refused = json_array()};
     Error error = {0};
     bool ok = state_open(&device.arena, state_path, &device.state, &error);
+    const Target *target = &SOFT_TARGET;
+    if (ok && hardware->address) {
+        target = bmv2_open(hardware, device.state.path, &error);
+        ok = target != NULL;
+    }
     if (ok) {
         const char *store = formatted(&device.arena, "%s/" STORE_FILE, device.state.path);
         const char *control = socket_path(&device.arena, device.state.folder, ENGINE_SOCKET);
-        ok = updater_open(&device.updater, sources, &SOFT_TARGET, store, control, &error);
+        ok = updater_open(&device.updater, sources, target, store, control, &error);
         device.saved = tables_share(&device.updater.table.tables);
         if (ok && uplink->controllers.count) {
             device.uplink = arena_take(&device.arena, sizeof(Uplink));
@@ -329,6 +412,8 @@ bool device_run(const char *state_path, const Sources *sources, const UplinkOpti
             uplink_close(device.uplink);
         tables_free(&device.saved);
         updater_close(&device.updater);
+        if (target->close)
+            target->close(target);
     }
     if (*error.text)
         say("error: %s", error.text);

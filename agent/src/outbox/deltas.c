@@ -4,7 +4,7 @@ enum { MOST_ROWS = 10000 };
 
 typedef struct {
     Arena arena;
-    json_t *ledger, *seen;
+    json_t *ledger, *source, *seen; // `source` holds the last sample
     Uids *uids;
     const char *history;
     json_int_t epoch;
@@ -34,7 +34,7 @@ void deltas_owe(json_t *ledger, json_int_t tenant, const char *policy, const cha
 static json_t *flatten(Arena *arena, const json_t *account) {
     static const char *const plain[] = {"packets", "bytes", "alerts", "late_verdicts"};
     static const char *const nested[][2] = {
-        {"dropped", ""}, {"audited", "audited."}, {"not_inspected", ""}};
+        {"dropped", ""}, {"audited", "audited."}, {"not_inspected", ""}, {"target", "target."}};
     json_t *flat = json_object(), *count;
     const char *name;
     for (size_t i = 0; i < COUNT_OF(plain); i++)
@@ -49,15 +49,19 @@ static json_t *flatten(Arena *arena, const json_t *account) {
 
 static void take_account(Sample *sample, const char *tenant, const char *policy,
                          const json_t *account) {
-    if ((*tenant || *policy) && number_at(account, "packets") == 0)
+    // Hardware's accounts say when they were opened, and may have drops without packets.
+    json_int_t since = number_at(account, "since");
+    if ((*tenant || *policy) && !since && number_at(account, "packets") == 0)
         return;
     Tenancy tenancy =
         *tenant ? uids_find(sample->uids, sample->history, tenant, sample->epoch) : (Tenancy){0};
     const char *key = account_key(&sample->arena, tenant, tenancy.generation, policy), *name;
+    if (since)
+        key = formatted(&sample->arena, "%s\n%lld", key, since);
     json_t *now = flatten(&sample->arena, account), *count;
-    json_t *before = json_object_get(json_object_get(sample->ledger, "seen"), key);
+    json_t *before = json_object_get(json_object_get(sample->source, "seen"), key);
     // A policy that went and came back while no agent was looking.
-    if (*policy && number_at(now, "packets") < number_at(before, "packets"))
+    if (*policy && !since && number_at(now, "packets") < number_at(before, "packets"))
         before = NULL;
     json_object_foreach (now, name, count) {
         json_int_t growth = json_integer_value(count) - number_at(before, name);
@@ -71,14 +75,13 @@ static void take_account(Sample *sample, const char *tenant, const char *policy,
     json_object_set_new(sample->seen, key, now);
 }
 
-bool deltas_take_sample(json_t *ledger, const char *engine, json_t *stats, Uids *uids,
+// `run` names the start of `stats` from zero.
+static bool take_sample(json_t *ledger, json_t *source, const char *run, json_t *stats, Uids *uids,
                         const char *history) {
     Sample sample = {
-        .ledger = ledger, json_object(), uids, history, .epoch = number_at(stats, "epoch")};
-    if (!equal(text_at(ledger, "engine"), engine))
-        json_object_clear(json_object_get(ledger, "seen"));
-    uids_drop_ended(uids, sample.epoch, json_object_get(ledger, "seen"));
-
+        .ledger = ledger, source, json_object(), uids, history, .epoch = number_at(stats, "epoch")};
+    if (!equal(text_at(source, "engine"), run))
+        json_object_clear(json_object_get(source, "seen"));
     const char *name;
     json_t *account;
     size_t i;
@@ -88,10 +91,23 @@ bool deltas_take_sample(json_t *ledger, const char *engine, json_t *stats, Uids 
     json_array_foreach (json_object_get(stats, "policies"), i, account)
         if (*text_at(account, "policy"))
             take_account(&sample, text_at(account, "tenant"), text_at(account, "policy"), account);
-    json_object_set_new(ledger, "engine", json_string(engine));
-    json_object_set_new(ledger, "seen", sample.seen);
+    json_object_set_new(source, "engine", json_string(run));
+    json_object_set_new(source, "seen", sample.seen);
     arena_free(&sample.arena);
     return sample.has_grown;
+}
+
+bool deltas_take_sample(json_t *ledger, const char *engine, json_t *stats, Uids *uids,
+                        const char *history) {
+    uids_drop_ended(uids, number_at(stats, "epoch"), json_object_get(ledger, "seen"));
+    return take_sample(ledger, ledger, engine, stats, uids, history);
+}
+
+bool deltas_take_target_sample(json_t *ledger, json_t *counters, Uids *uids, const char *history) {
+    if (!json_object_get(ledger, "target"))
+        json_object_set_new(ledger, "target", json_object());
+    return take_sample(ledger, json_object_get(ledger, "target"), text_at(counters, "name"),
+                       counters, uids, history);
 }
 
 void deltas_seal(json_t *ledger, json_t *gauges, json_int_t now) {

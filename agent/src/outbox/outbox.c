@@ -7,7 +7,6 @@
 #include <time.h>
 
 #include "outbox/deltas.h"
-#include "target/control.h"
 
 enum {
     SAMPLE_MS = 1000,
@@ -208,12 +207,20 @@ static void sample(Outbox *outbox) {
         deltas_read_gauges(stats, outbox->gauges);
     }
     json_decref(stats);
+    json_t *counters =
+        outbox->target->counters ? outbox->target->counters(outbox->target, false) : NULL;
+    if (counters)
+        outbox->is_ledger_unsaved |= deltas_take_target_sample(
+            outbox->ledger, counters, outbox->uids, json_string_value(outbox->history));
+    json_decref(counters);
 }
 
 static bool seal(Outbox *outbox, const Post *post, json_t *ledger, bool *is_sealed, Error *error) {
     json_t *drops = json_array(), *drop;
     json_t *gauges = json_pack("{sI sI}", "entries", post->entries, "tenants", post->tenants);
     json_object_update(gauges, outbox->gauges);
+    if (outbox->target->watch)
+        json_object_set_new(gauges, "live", json_integer(post->is_live));
     bool ok = spool_take_drops(&outbox->spool, drops, error) &&
               spool_measure(&outbox->spool, gauges, error);
     size_t i;
@@ -224,7 +231,7 @@ static bool seal(Outbox *outbox, const Post *post, json_t *ledger, bool *is_seal
                        number_at(drop, "count"));
     }
     *is_sealed = json_object_size(json_object_get(ledger, "owed")) || !outbox->sealed_at ||
-                 now_ms() - outbox->sealed_at >= GAUGES_MS;
+                 post->is_live != outbox->was_live || now_ms() - outbox->sealed_at >= GAUGES_MS;
     if (*is_sealed)
         deltas_seal(ledger, gauges, time(NULL));
     json_decref(drops);
@@ -247,6 +254,7 @@ static bool save_ledger(Outbox *outbox, const Post *post, Error *error) {
     if (ok) {
         outbox->ledger = ledger;
         outbox->is_ledger_unsaved = false;
+        outbox->was_live = is_sealed ? post->is_live : outbox->was_live;
         outbox->sealed_at = is_sealed ? now_ms() : outbox->sealed_at;
     }
     return ok;

@@ -7,6 +7,7 @@
 #include "desired/uids.h"
 #include "outbox/follower.h"
 #include "outbox/spool.h"
+#include "target/target.h"
 
 // What the loop has heard since the last run.
 typedef struct {
@@ -14,12 +15,14 @@ typedef struct {
     bool is_connected;
     json_int_t stored, counted;
     json_int_t entries, tenants; // for the gauges
+    bool is_live;                // likewise, behind hardware
 } Post;
 
 typedef struct {
     const char *log_folder, *control_path;
     json_int_t most_bytes;
     Uids *uids;
+    const Target *target;
 
     Spool spool;
     json_t *name;    // the `spool` of the protocol; it never changes
@@ -36,10 +39,11 @@ typedef struct {
     json_t *ledger, *gauges;
     json_int_t deltas_sent;
     bool is_ledger_unsaved;
+    bool was_live; // in the last message
     uint64_t sample_at, sealed_at;
 } Outbox;
 
-// The first four members must be set. To be closed even after an error.
+// The first five members must be set. To be closed even after an error.
 bool outbox_open(Outbox *outbox, const char *path, Error *error);
 void outbox_close(Outbox *outbox);
 // Adds the frames to send. Returns whether there is more to do at once.

@@ -149,6 +149,10 @@ static bool restore(Update *update, Error *error) {
     }
     if (update->running.epoch != saved->epoch)
         return update_prepare(update, saved, false, error) && update_flip(update, saved, error);
+    if (updater->target->catch_up && !updater->target->catch_up(updater->target, error)) {
+        control_close(&updater->engine);
+        return false;
+    }
     updater->is_verified = update->outcome.is_live = true;
     return true;
 }
@@ -186,6 +190,7 @@ Outcome update_end(Update *update) {
     Outcome *outcome = &update->outcome;
     outcome->is_blank = update->running.entries && update->running.epoch == 0 &&
                         update->updater->engine.socket >= 0;
+    outcome->is_lost = update->updater->engine.socket < 0;
     if (outcome->is_live)
         outcome->trouble.text[0] = 0;
     tables_free(&update->running);

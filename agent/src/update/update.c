@@ -54,8 +54,8 @@ static bool enact(Update *update, Tables *plan, Error *error) {
     }
     update->outcome.is_changed = true;
     bool ok = update_flip(update, plan, error) ||
-              error_set(error, "%s; the change is saved, and takes effect when the engine is back",
-                        error->text);
+              error_set(error, "%s; the change is saved, and takes effect when the %s is back",
+                        error->text, updater->target->watch ? "target" : "engine");
     rule_table_commit(&updater->table, plan);
     return ok;
 }

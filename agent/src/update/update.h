@@ -33,6 +33,7 @@ typedef struct {
 
     bool is_live;  // the target enforces what is saved
     bool is_blank; // the target answers, and enforces nothing
+    bool is_lost;  // it could not be reached, or not to the end
     Error trouble; // why what is saved is not live, or ""
 } Outcome;
 

@@ -20,6 +20,11 @@ static bool split(Arena *arena, Address *address) {
            parse_number(address->port, 1, UINT16_MAX, &port);
 }
 
+bool is_address_with_port(Arena *arena, const char *text) {
+    Address address = {.text = text};
+    return split(arena, &address) && ends_with(text, formatted(arena, ":%s", address.port));
+}
+
 bool controllers_parse(Arena *arena, const char *list, Controllers *controllers, Error *error) {
     for (const char *at = list;; at++) {
         size_t length = strcspn(at, ",");

@@ -132,9 +132,10 @@ bool uplink_open(Uplink *uplink, Arena *arena, const UplinkOptions *options, con
     uplink->supplier =
         (Supplier){&uplink->session, updater->control_path, &uplink->progress, &uplink->news,
                    advance,          .owner = uplink};
-    uplink->courier = (Courier){&uplink->session,
-                                .outbox = {log_folder, updater->control_path, options->spool_bytes,
-                                           &uplink->reconciler.uids, .follower.file = -1}};
+    uplink->courier =
+        (Courier){&uplink->session,
+                  .outbox = {log_folder, updater->control_path, options->spool_bytes,
+                             &uplink->reconciler.uids, updater->target, .follower.file = -1}};
     return reconciler_open(&uplink->reconciler, updater, &uplink->progress, error) &&
            identity_open(&uplink->identity, formatted(arena, "%s/" IDENTITY_FILE, state->path),
                          &options->token, error) &&
@@ -253,6 +254,10 @@ void uplink_tick(Uplink *uplink) {
     send_states(uplink);
     if (supplier_is_neglected(&uplink->supplier))
         session_drop(&uplink->session, "it does not send the rule sets that it has named");
+}
+
+void uplink_note_live(Uplink *uplink, bool is_live) {
+    uplink->courier.next.is_live = is_live;
 }
 
 void uplink_describe(const Uplink *uplink, json_t *status) {

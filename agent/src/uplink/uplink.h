@@ -55,5 +55,7 @@ void uplink_end_update(Uplink *uplink, const Tables *saved);
 
 // After each answer of the engine to the supervisor.
 void uplink_tick(Uplink *uplink);
+// After each look at hardware.
+void uplink_note_live(Uplink *uplink, bool is_live);
 // Adds `controller` and `refused`.
 void uplink_describe(const Uplink *uplink, json_t *status);

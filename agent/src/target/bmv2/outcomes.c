@@ -2,10 +2,10 @@
 
 static const struct {
     const char *name;
-    bool is_settled; // it is a frame that the host never got, and so has not counted
+    bool is_alone; // it is a frame that the host never got, and so has not counted
     const char *group, *counter;
 } MEANINGS[OUTCOMES] = {
-    [PASS_OUTCOME_TO_HOST] = {"to_host", false, "switch", "to_host"},
+    [PASS_OUTCOME_TO_HOST] = {"to_host", false, "target", "to_host"},
     [PASS_OUTCOME_PASSED] = {"passed", true, NULL, NULL},
     [PASS_OUTCOME_DROP_POLICY] = {"drop_policy", true, "dropped", "drop.policy"},
     [PASS_OUTCOME_DROP_STATE] = {"drop_state", true, "dropped", "drop.state"},
@@ -26,30 +26,21 @@ static const struct {
     [PASS_OUTCOME_THEN_DROP_FLOW] = {"then_drop_flow", false, "dropped", "drop.flow"},
     [PASS_OUTCOME_THEN_DROP_OVERLOAD] = {"then_drop_overload", false, "dropped", "drop.overload"},
     [PASS_OUTCOME_LATE_VERDICT] = {"late_verdict", false, NULL, "late_verdicts"},
-    [PASS_OUTCOME_BAD_MESSAGE] = {"bad_message", false, "switch", "bad_messages"},
+    [PASS_OUTCOME_BAD_MESSAGE] = {"bad_message", false, "target", "bad_messages"},
 };
 
 const char *outcome_name(enum pass_outcome outcome) {
     return MEANINGS[outcome].name;
 }
 
-void account_add(json_t *account, const char *group, const char *counter, json_int_t growth) {
-    if (!account || growth == 0)
-        return;
-    if (group && !json_is_object(json_object_get(account, group)))
-        json_object_set_new(account, group, json_object());
-    json_t *holder = group ? json_object_get(account, group) : account;
-    json_object_set_new(holder, counter, json_integer(number_at(holder, counter) + growth));
-}
-
 void outcome_credit(enum pass_outcome outcome, json_int_t packets, json_int_t bytes,
                     json_t *account, bool is_device) {
     const char *group = MEANINGS[outcome].group, *counter = MEANINGS[outcome].counter;
-    if (MEANINGS[outcome].is_settled) {
+    if (MEANINGS[outcome].is_alone) {
         account_add(account, NULL, "packets", packets);
         account_add(account, NULL, "bytes", bytes);
-        account_add(account, "switch", "settled", is_device ? packets : 0);
+        account_add(account, "target", "alone", is_device ? packets : 0);
     }
-    if (counter && (is_device || (group && !equal(group, "switch"))))
+    if (counter && (is_device || (group && !equal(group, "target"))))
         account_add(account, group, counter, packets);
 }

@@ -3,15 +3,13 @@
 
 #include <pass_contract.h>
 
-#include "base/text.h"
+#include "target/accounts.h"
 
 enum { OUTCOMES = PASS_OUTCOME_BAD_MESSAGE + 1, NO_FID = PASS_BMV2_FIDS };
 
 // In lower case.
 const char *outcome_name(enum pass_outcome outcome);
-// An account is an object like one of the engine's in `stats`. Only the device's has `switch` and
+// An account is an object like one of the engine's in `stats`. Only the device's has `target` and
 // `late_verdicts`.
 void outcome_credit(enum pass_outcome outcome, json_int_t packets, json_int_t bytes,
                     json_t *account, bool is_device);
-// Adds to a counter of an account. `group` is the object that holds it, or NULL.
-void account_add(json_t *account, const char *group, const char *counter, json_int_t growth);
