@@ -5,9 +5,12 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import org.springframework.stereotype.Component;
 import pass.controller.desired.Delta;
 import pass.controller.desired.DesiredState;
+import pass.controller.store.Database;
 import pass.controller.threads.Chore;
 import pass.controller.threads.Threads;
 
@@ -23,13 +26,15 @@ final class Follower implements AutoCloseable {
   private final Chore following =
       new Chore("read the desired state", thread, Duration.ZERO, this::follow);
   private final Set<Runnable> sessions = ConcurrentHashMap.newKeySet();
+  private final Lock turn = new ReentrantLock();
   private final DesiredState desired;
   private volatile Mirror mirror;
 
-  Follower(DesiredState desired) {
+  Follower(DesiredState desired, Database database) {
     this.desired = desired;
     mirror = load();
-    desired.listen(following::request);
+    // A server may hang, and must not hold up the thread that has committed.
+    desired.listen(database.isPostgres() ? following::request : this::followAtOnce);
     following.repeat(Duration.ofSeconds(5)); // In case a read has failed.
   }
 
@@ -57,7 +62,29 @@ final class Follower implements AutoCloseable {
     sessions.remove(session);
   }
 
+  /** Spares a change the wait for another thread, unless one is reading already. */
+  private void followAtOnce() {
+    if (!turn.tryLock()) {
+      following.request();
+      return;
+    }
+    try {
+      catchUp();
+    } finally {
+      turn.unlock();
+    }
+  }
+
   private void follow() {
+    turn.lock();
+    try {
+      catchUp();
+    } finally {
+      turn.unlock();
+    }
+  }
+
+  private void catchUp() {
     long before = mirror.revision();
     Delta delta = desired.since(before);
     if (delta.revision() == before) {

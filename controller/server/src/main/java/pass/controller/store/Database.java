@@ -78,6 +78,8 @@ public final class Database implements AutoCloseable {
     config.addDataSourceProperty("foreign_keys", "true");
     config.addDataSourceProperty("busy_timeout", "10000");
     config.addDataSourceProperty("jdbc.get_generated_keys", "false");
+    config.setDataSource(
+        ReusingConnection.source(config.getJdbcUrl(), config.getDataSourceProperties()));
     return config;
   }
 
