@@ -3,18 +3,19 @@
 import io
 import math
 import re
+import select
 import signal
 import statistics
 import tarfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from demo.engine import RunError
+from demo.engine import Json, RunError
 from tests.bench import fleet, inline, tenants
 from tests.bench.table import Row
-from tests.control.api import WAIT
+from tests.control.api import WAIT, Api
 from tests.control.pieces import inspect
 from tests.control.site import Site
 from tests.live import traffic
@@ -24,10 +25,13 @@ from tests.live.lab import SERVER, Lab
 _SIZES = 100, 1_000, 10_000, 30_000
 # Each change turns one of these rules on and the other off, which a datagram then shows.
 _PROBES = "left", "right"
+# Seconds between probes. They take from the same cores, and a change is seen up to this late.
+_PAUSE = 0.0002
 
 
 class Change(NamedTuple):
-    seconds: float
+    enforced: float
+    replied: float
     bytes_down: int
     bytes_up: int
 
@@ -46,29 +50,50 @@ class _Bench:
         counts = dict(re.findall(r"bytes_(\w+):(\d+)", text))
         return int(counts["received"]), int(counts["acked"])
 
-    def _time(self, call: Callable[[], object]) -> Change:
-        """From before the call until a datagram has shown that the next probe alone is on."""
-        dropped, passed = _PROBES[self._turn], _PROBES[1 - self._turn]
+    def _time(self, api: Api, route: str, body: Json | bytes) -> Change:
+        """Of a PUT that turns the next probe alone on. Both clocks start before it is sent."""
+        dropped, freed = (f"probe-{_PROBES[i]}".encode() for i in (self._turn, 1 - self._turn))
         down, up = self._bytes()
         began = time.perf_counter()
-        call()
-        self._flow.client.send(f"probe-{dropped}".encode())
-        self._flow.deliver(f"probe-{passed}".encode())
-        seconds = time.perf_counter() - began
+        api.send("PUT", route, body)
+        enforced = self._first_arrival(freed, api, began)
+        api.receive()
+        replied = time.perf_counter()
+        self._expect_only(freed, dropped)
+        enforced = enforced or time.perf_counter()
         self._turn = 1 - self._turn
         now = self._bytes()
-        return Change(seconds, now[0] - down, now[1] - up)
+        return Change(enforced - began, replied - began, now[0] - down, now[1] - up)
+
+    def _first_arrival(self, probe: bytes, api: Api, began: float) -> float | None:
+        """Sends what was dropped until one gets through. None if the reply comes before that."""
+        while (elapsed := time.perf_counter() - began) < COMPILING:
+            self._flow.client.send(probe)
+            # A long wait has long pauses, so that probing does not slow the compiling of rules.
+            pause = max(_PAUSE, elapsed / 100)
+            if ready := select.select([self._flow.server, api], [], [], pause)[0]:
+                return time.perf_counter() if self._flow.server in ready else None
+        return None
+
+    def _expect_only(self, passed: bytes, dropped: bytes) -> None:
+        """This also shows that the next change's probe cannot arrive before that change."""
+        last = passed + b", the last"
+        self._flow.client.send(dropped)
+        self._flow.client.send(last)
+        while (arrived := self._flow.server.recv(100)) != last:
+            if arrived != passed:
+                raise RunError(f"{arrived!r} got through after the change was live")
 
     def change_policy(self, choices: list[list[str]]) -> Change:
         policy = inspect(categories=[*choices[self._turn], _PROBES[self._turn]])
-        return self._time(lambda: self._tenant.put("/policies/inspect" + WAIT, policy))
+        return self._time(self._tenant, "/policies/inspect" + WAIT, policy)
 
     def send_rules(self, rules: list[bytes]) -> Change:
         operator, route = self._site.operator, "/rule-sets/sent/content" + WAIT
         operator.put(route, _probe(1 - self._turn))
         self._tenant.put("/policies/inspect" + WAIT, inspect(ruleSet="sent"))
         text = b"".join([_probe(self._turn), *rules])
-        return self._time(lambda: operator.put(route, text))
+        return self._time(operator, route, text)
 
 
 def _probe(side: int) -> bytes:
@@ -119,12 +144,17 @@ def _suricata_reload(rules: Path) -> float:
         return time.perf_counter() - began
 
 
+def _percentiles(seconds: list[float]) -> str:
+    p99 = sorted(seconds)[math.ceil(len(seconds) * 0.99) - 1]
+    return f"p50 {statistics.median(seconds) * 1000:.1f}, p99 {p99 * 1000:.1f}"
+
+
 def _rows(
     goal: int, changes: list[Change], sent: Change, note: str, reload: float | None
 ) -> Iterator[Row]:
-    times = sorted(change.seconds for change in changes)
-    p50, p99 = statistics.median(times), times[math.ceil(len(times) * 0.99) - 1]
-    ours = f"p50 {p50 * 1000:.1f}, p99 {p99 * 1000:.1f}"
+    enforced = [change.enforced for change in changes]
+    replied = [change.replied for change in changes]
+    p50, ours = statistics.median(enforced), _percentiles(enforced)
     measure = f"change of {goal:,} rules"
     if reload:
         yield Row(
@@ -135,7 +165,20 @@ def _rows(
             "one reload, of the whole set",
         )
     yield Row(
-        f"{measure}, ms", f"sending them {sent.seconds * 1000:,.0f}", ours, sent.seconds / p50, note
+        f"{measure}, ms",
+        f"sending them {sent.enforced * 1000:,.0f}",
+        ours,
+        sent.enforced / p50,
+        note,
+    )
+    yield Row(
+        f"{measure}, ms to the reply",
+        f"Suricata's reload {reload * 1000:,.0f}"
+        if reload
+        else f"sending them {sent.replied * 1000:,.0f}",
+        _percentiles(replied),
+        (reload or sent.replied) / statistics.median(replied),
+        "of the same calls, with ?wait; the rows above end at the first changed verdict",
     )
     down = statistics.median_high(change.bytes_down for change in changes)
     up = statistics.median_high(change.bytes_up for change in changes)

@@ -3,6 +3,8 @@
 import http.client
 import json
 import select
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import quote
 
@@ -52,21 +54,38 @@ class Api:
         return items
 
     def call(self, method: str, path: str, body: Json | str | bytes | None = None) -> Any:
+        self.send(method, path, body)
+        return self.receive()
+
+    def send(self, method: str, path: str, body: Json | str | bytes | None = None) -> None:
+        """The first half of a call. `select` then tells when the reply begins."""
+        self._request = f"{method} {self._base}{path}"
         kind = "application/json" if isinstance(body, dict) else "application/octet-stream"
         text = json.dumps(body) if isinstance(body, dict) else body
         headers = {"Authorization": f"Bearer {self._token}", "Content-Type": kind}
-        try:
+        with self._closing_on_failure():
             self._connect()
             content = text.encode() if isinstance(text, str) else text
             self._connection.request(method, f"/api/v1{self._base}{path}", content, headers)
+
+    def receive(self) -> Any:
+        with self._closing_on_failure():
             reply = self._connection.getresponse()
             answer = json.loads(reply.read() or "{}")
+        if reply.status >= 300:
+            raise Refused(self._request, reply.status, answer)
+        return answer
+
+    def fileno(self) -> int:
+        return int(self._connection.sock.fileno())
+
+    @contextmanager
+    def _closing_on_failure(self) -> Iterator[None]:
+        try:
+            yield
         except (OSError, http.client.HTTPException) as error:
             self._connection.close()
-            raise ConnectionError(f"{method} {path}: {error!r}") from error
-        if reply.status >= 300:
-            raise Refused(f"{method} {self._base}{path}", reply.status, answer)
-        return answer
+            raise ConnectionError(f"{self._request}: {error!r}") from error
 
     def _connect(self) -> None:
         # Between requests there is something to read only if the server has closed it.
