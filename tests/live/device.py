@@ -17,6 +17,16 @@ INLINE = "--inside", "inside", "--outside", "outside"
 COMPILING = 600
 
 
+def request(path: Path, op: str, **members: object) -> Json:
+    """To an engine's control socket."""
+    with socket.socket(socket.AF_UNIX) as control:
+        control.settimeout(PATIENCE)
+        control.connect(str(path))
+        control.sendall(json.dumps({"op": op, **members}).encode() + b"\n")
+        with control.makefile("rb") as replies:
+            return dict(json.loads(replies.readline()))
+
+
 class Device:
     """What the two have in common. It forwards by the time it is made."""
 
@@ -64,12 +74,7 @@ class Engine(Device):
         super().__init__(lab, PROGRAM, *ports, *files, *options)
 
     def request(self, op: str, **members: object) -> Json:
-        with socket.socket(socket.AF_UNIX) as control:
-            control.settimeout(PATIENCE)
-            control.connect(str(self._control))
-            control.sendall(json.dumps({"op": op, **members}).encode() + b"\n")
-            with control.makefile("rb") as replies:
-                return dict(json.loads(replies.readline()))
+        return request(self._control, op, **members)
 
     def stats(self) -> Json:
         return self.request("stats")

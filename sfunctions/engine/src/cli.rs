@@ -33,7 +33,7 @@ pub struct Cli {
     pub outside: Option<String>,
 
     /// What parses, classifies and forwards. All but soft are hardware, and need --link
-    #[arg(long, value_name = "NAME", default_value = "soft", requires_if("bmv2", "link"))]
+    #[arg(long, value_name = "NAME", default_value = "soft")]
     pub target: Target,
 
     /// Run inline behind the --target, whose function port this interface leads to

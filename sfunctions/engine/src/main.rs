@@ -28,7 +28,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use clap::Parser;
-use cli::Cli;
+use cli::{Cli, Target};
 use pass_rules::Printable;
 use settings::Settings;
 
@@ -57,6 +57,11 @@ fn main() -> ExitCode {
 fn run(cli: Cli, started: Instant) -> Result<ExitCode> {
     if cli.list_settings {
         return show(&settings::manual()).map(|()| ExitCode::SUCCESS);
+    }
+    match (cli.target, &cli.link) {
+        (Target::Soft, Some(_)) => bail!("--link leads to a hardware target: add --target bmv2"),
+        (Target::Bmv2, None) => bail!("--target bmv2 has its own ports: name only its --link"),
+        _ => {}
     }
     let settings = Settings::gather(&cli)?;
     match &cli.captures[..] {

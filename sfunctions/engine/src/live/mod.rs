@@ -29,7 +29,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR2};
 use signal_hook::flag;
 use signal_hook::iterator::Signals;
 
-use crate::cli::{Cli, Target};
+use crate::cli::Cli;
 use crate::compiler::Compiler;
 use crate::load::{Loaded, RuleCount, load};
 use crate::settings::Settings;
@@ -60,7 +60,6 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
         pass_wire::check_ports(inside, outside)?;
     }
     if let Some(link) = &cli.link {
-        ensure!(cli.target != Target::Soft, "--link leads to a hardware target: add --target bmv2");
         Link::check(link)?;
     }
     let (document, loaded) = (tables::of(&cli)?, load(&cli, &settings)?);
