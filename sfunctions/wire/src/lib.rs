@@ -18,6 +18,7 @@ mod socket;
 mod steer;
 mod tunnel;
 mod user;
+mod words;
 
 pub use error::Error;
 pub use interface::check_ports;

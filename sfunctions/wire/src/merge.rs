@@ -8,6 +8,7 @@ use pass_decode::protocol::TCP;
 use pass_decode::tcp_flags::{ACK, PSH};
 
 use crate::Offload;
+use crate::words::{be16, put16};
 
 const LINK: usize = 14;
 const LONGEST_PACKET: usize = u16::MAX as usize - LINK;
@@ -17,14 +18,6 @@ const SHORTEST_RUN: usize = 3;
 const SEQUENCE: usize = 4;
 const FLAGS: usize = 13;
 const CHECKSUM: usize = 16;
-
-fn be16(bytes: &[u8], at: usize) -> u16 {
-    u16::from_be_bytes([bytes[at], bytes[at + 1]])
-}
-
-fn put16(bytes: &mut [u8], at: usize, value: u16) {
-    bytes[at..at + 2].copy_from_slice(&value.to_be_bytes());
-}
 
 /// Of an untagged, unfragmented TCP frame without IP options or extension headers.
 #[derive(Clone, Copy)]

@@ -10,6 +10,7 @@ use pass_decode::protocol::{GRE, TCP, UDP};
 use pass_decode::tcp_flags::{CWR, FIN, PSH};
 
 use crate::offload::Segmentation;
+use crate::words::{be16, put16};
 
 const IPV4_IN_IP: u8 = 4;
 const IPV6_IN_IP: u8 = 41;
@@ -81,11 +82,12 @@ fn outer_header(frame: &[u8]) -> Option<Range<usize>> {
 fn inner_header(frame: &[u8], between: Range<usize>) -> Option<Range<usize>> {
     let fits = |header: &Range<usize>| match frame[header.start] {
         0x60..=0x6f => {
-            header.len() == 40 && word(frame, header.start + 4) == frame.len() - header.end
+            header.len() == 40
+                && usize::from(be16(frame, header.start + 4)) == frame.len() - header.end
         }
         first => {
             usize::from(first) == 0x40 + header.len() / 4
-                && word(frame, header.start + 2) == frame.len() - header.start
+                && usize::from(be16(frame, header.start + 2)) == frame.len() - header.start
         }
     };
     let lens = (20..=between.len().min(60)).step_by(4);
@@ -104,20 +106,20 @@ fn protocol(header: &[u8]) -> u8 {
 fn finish(packet: &mut [u8], header_len: usize, number: usize, is_outer: bool) {
     let (header, body) = packet.split_at_mut(header_len);
     if is_ipv4(header) {
-        put(header, 2, header_len + body.len());
-        put(header, 4, word(header, 4) + number);
+        put16(header, 2, (header_len + body.len()) as u16);
+        put16(header, 4, be16(header, 4).wrapping_add(number as u16));
         seal(header, 10, 0);
     } else {
-        put(header, 4, body.len());
+        put16(header, 4, body.len() as u16);
     }
     let addresses = &header[if is_ipv4(header) { 12..20 } else { 8..40 }];
     let pseudo = usize::from(sum(addresses)) + usize::from(protocol(header)) + body.len();
     match protocol(header) {
         TCP => seal(body, 16, pseudo),
         UDP => {
-            put(body, 4, body.len());
+            put16(body, 4, body.len() as u16);
             // A tunnel may go without.
-            if !is_outer || word(body, 6) != 0 {
+            if !is_outer || be16(body, 6) != 0 {
                 seal(body, 6, pseudo);
             }
         }
@@ -128,16 +130,8 @@ fn finish(packet: &mut [u8], header_len: usize, number: usize, is_outer: bool) {
 
 /// Writes the Internet checksum at `at`. It is never zero, which to UDP would mean none.
 fn seal(bytes: &mut [u8], at: usize, pseudo: usize) {
-    put(bytes, at, 0);
-    put(bytes, at, 0xffff - (pseudo + usize::from(sum(bytes))) % 0xffff);
-}
-
-fn word(bytes: &[u8], at: usize) -> usize {
-    u16::from_be_bytes([bytes[at], bytes[at + 1]]).into()
-}
-
-fn put(bytes: &mut [u8], at: usize, word: usize) {
-    bytes[at..at + 2].copy_from_slice(&(word as u16).to_be_bytes());
+    put16(bytes, at, 0);
+    put16(bytes, at, 0xffff - ((pseudo + usize::from(sum(bytes))) % 0xffff) as u16);
 }
 
 #[cfg(test)]
