@@ -56,7 +56,7 @@ impl Bank {
         library: &Library,
         previous: Option<&Self>,
     ) -> Result<Arc<Self>, String> {
-        document.check()?;
+        // First, since it checks the document.
         let soft = pass_soft::Tables::build(&document)?;
         let ids = pass_ids::Tables::build(&document, library, previous.map(|bank| &bank.ids))?;
         let label = |fid| ids.label(fid).clone();
@@ -110,10 +110,7 @@ impl Plan {
             policy: NAMES.hash_one((owner, &entry.policy)),
             on_failure: entry.on_failure,
             verdicts_due: u8::from(inline().next().is_some()) + outside as u8,
-            is_inspected: entry
-                .chain
-                .iter()
-                .any(|step| step.function == "ids" || step.is_outside()),
+            is_inspected: entry.chain.iter().any(Step::has_payload_half),
             is_audited: entry.audit,
             tenant: Some(entry.tenant),
         }
