@@ -11,8 +11,6 @@ use anyhow::{Context, Result, ensure};
 use pass_capture::Reader;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
 
 /// A signal wakes only one thread, which need not be the one that reads.
 const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
@@ -28,10 +26,7 @@ pub fn open(capture: &Path, stop: &Arc<AtomicBool>) -> Result<Reader> {
         // A FIFO waits here for its writer, while one signal is still enough.
         (capture, Some(File::open(capture).with_context(|| capture.display().to_string())?))
     };
-    for signal in [SIGINT, SIGTERM] {
-        flag::register_conditional_default(signal, stop.clone())?;
-        flag::register(signal, stop.clone())?;
-    }
+    crate::stop::catch(stop)?;
     Ok(match pipe {
         Some(file) => Reader::of_stream(name, Pipe { file, stop: stop.clone() })?,
         None => Reader::open(capture)?,

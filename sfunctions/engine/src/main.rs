@@ -3,7 +3,7 @@
 //! `cli` (with `habits`) and `settings` (with `yaml`) say what to do. `load` has the `compiler` turn
 //! the `rule_files` into rule sets, and `tables` says which traffic meets them and which
 //! `functions`. Then `check` reports on the rules, or `inspect` runs them on the `input`, or `live`
-//! on interfaces. Either ends in a `summary`.
+//! on interfaces. Either ends, by itself or at a `stop`, in a `summary`.
 
 mod check;
 mod cli;
@@ -17,6 +17,7 @@ mod load;
 mod progress;
 mod rule_files;
 mod settings;
+mod stop;
 mod summary;
 mod tables;
 mod yaml;

@@ -13,7 +13,6 @@ use std::fs::File;
 use std::io;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -25,8 +24,7 @@ use pass_protocol::tables::Tables;
 use pass_runtime::{Input, Report, Runtime};
 use pass_wire::{Link, User};
 use rustix::process::{Uid, geteuid};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR2};
-use signal_hook::flag;
+use signal_hook::consts::{SIGHUP, SIGUSR2};
 use signal_hook::iterator::Signals;
 
 use crate::cli::Cli;
@@ -34,7 +32,7 @@ use crate::compiler::Compiler;
 use crate::load::{Loaded, RuleCount, load};
 use crate::settings::Settings;
 use crate::summary::{Summary, cpu_time};
-use crate::{complain, functions, show, tables, warn};
+use crate::{complain, functions, show, stop, tables, warn};
 
 /// What the threads of a live engine share.
 pub struct Engine {
@@ -98,13 +96,8 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
         opened,
     });
 
-    // The first of these signals drains, and a second ends the process.
-    let is_stopping = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        flag::register_conditional_default(signal, is_stopping.clone())?;
-        flag::register(signal, is_stopping.clone())?;
-        signals.add_signal(signal)?;
-    }
+    stop::catch(&Arc::default())?;
+    stop::SIGNALS.into_iter().try_for_each(|signal| signals.add_signal(signal))?;
     if !engine.cli.await_tables {
         engine.install(document, loaded)?;
     }
