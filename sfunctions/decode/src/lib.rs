@@ -6,6 +6,7 @@
 #[cfg(any(test, feature = "build"))]
 pub mod build;
 pub mod checksum;
+pub mod clock;
 mod datagram;
 mod decoder;
 mod defrag;

@@ -7,7 +7,7 @@
 use foldhash::HashMap;
 use pass_app::{Field, FieldSet};
 use pass_arena::{Arena, View};
-use pass_decode::{Direction, protocol};
+use pass_decode::{Direction, clock, protocol};
 use pass_ring::message::{self, Span, kind};
 use pass_track::{Fields, MessageJob, Payload, Side, Source, Text, Work};
 
@@ -194,7 +194,7 @@ impl Writer<'_> {
             fresh: (run.new.0 - start) as u32,
             offset: start,
             origin: run.text.map_or(0, |text| text.origin),
-            time: packet.time,
+            time: clock::shown(packet.time),
             tenant: owner.tenant.into(),
             generation: owner.generation,
             flow: first.flow_id(),

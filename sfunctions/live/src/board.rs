@@ -7,13 +7,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use pass_decode::clock;
 use pass_reorder::Class;
 use pass_runtime::{Bank, Errand, Runtime, WorkerReport};
 use pass_wire::Readiness;
 
 use crate::cargo::Cargo;
 use crate::exit::Outgoing;
-use crate::receive::{Haul, Visit, wall_clock};
+use crate::receive::{Haul, Visit};
 use crate::shares::{Boxed, Shares};
 use crate::traffic::Traffic;
 
@@ -332,7 +333,7 @@ impl Board {
         self.traffic.tidy();
         // A flow must not time out ahead of a packet of its own that is still in the inbox.
         if self.traffic.inbox.is_empty() && self.shares.has_room(Class::Mouse) {
-            self.shares.send_on_errand(Errand::Expire, bank, wall_clock(), worker);
+            self.shares.send_on_errand(Errand::Expire, bank, clock::now(), worker);
         }
     }
 }

@@ -1,12 +1,13 @@
 //! The front of a device that has its own ports: every frame meets the soft target.
 
+use pass_decode::clock;
 use pass_protocol::Port;
 use pass_runtime::{AuditLog, Report};
 use pass_soft::{Arrival, Target};
 use pass_wire::Receiver;
 
 use crate::exit::Exit;
-use crate::receive::{Front, MOST_BYTES, MOST_FRAMES, Notice, Ruled, Visit, wall_clock};
+use crate::receive::{Front, MOST_BYTES, MOST_FRAMES, Notice, Ruled, Visit};
 
 pub(crate) struct OwnPorts {
     target: Target,
@@ -23,7 +24,7 @@ impl OwnPorts {
 
 impl Front for OwnPorts {
     fn receive(&mut self, visit: &mut Visit) {
-        let (time, bank, is_inline) = (wall_clock(), &visit.bank, self.receivers.len() == 2);
+        let (time, bank, is_inline) = (clock::now(), &visit.bank, self.receivers.len() == 2);
         for notice in visit.notices.drain(..) {
             match notice {
                 Notice::DropFlow(packet) => self.target.drop_flow(&packet),

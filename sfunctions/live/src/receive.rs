@@ -1,7 +1,6 @@
 //! Receive: out of the rings, with a target's ruling. Which target that is, only the [`Front`] knows.
 
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use pass_decode::{Packet, Time};
 use pass_reorder::{Claim, Load};
@@ -68,10 +67,6 @@ pub(crate) struct Ruled {
     pub bounds: Vec<Bound>,
     pub time: Time,
     pub exit: Exit,
-}
-
-pub(crate) fn wall_clock() -> Time {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_nanos() as Time)
 }
 
 impl Haul {

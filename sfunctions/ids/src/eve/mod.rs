@@ -10,7 +10,7 @@ pub(crate) use alert::RuleAlert;
 pub use app::described_fields;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use pass_decode::{Packet, Time};
+use pass_decode::{Packet, Time, clock};
 use pass_track::FlowView;
 
 use crate::Label;
@@ -43,7 +43,7 @@ impl Eve {
     }
 
     fn timestamp(&self, time: Time) -> String {
-        let instant = Timestamp::from_nanosecond(time.into()).unwrap_or_default();
+        let instant = Timestamp::from_nanosecond(clock::shown(time).into()).unwrap_or_default();
         instant.to_zoned(self.zone.clone()).strftime("%Y-%m-%dT%H:%M:%S.%6f%z").to_string()
     }
 }

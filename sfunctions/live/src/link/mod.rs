@@ -11,7 +11,7 @@ use std::sync::Arc;
 use classified::Reader;
 use lanes::Lanes;
 use pass_counters::Tally;
-use pass_decode::Time;
+use pass_decode::{Time, clock};
 use pass_keeper::{Judged, Keeper};
 use pass_protocol::Port;
 use pass_protocol::wire::{Claim, Metadata, Verdicts};
@@ -21,7 +21,7 @@ use pass_wire::{Offload, Receiver, Sender};
 
 use crate::Config;
 use crate::exit::Exit;
-use crate::receive::{Front, MOST_BYTES, MOST_FRAMES, Notice, Ruled, Visit, wall_clock};
+use crate::receive::{Front, MOST_BYTES, MOST_FRAMES, Notice, Ruled, Visit};
 
 const LINKTYPE_ETHERNET: u32 = 1;
 /// Of a claim's answer.
@@ -164,7 +164,7 @@ impl Link {
 
 impl Front for Link {
     fn receive(&mut self, visit: &mut Visit) {
-        let time = wall_clock();
+        let time = clock::now();
         if let Some((soft, Config { deadline, .. })) = self.unstarted.take() {
             self.grace_ends = time.saturating_add(soft.grace);
             self.keeper = Keeper::new(soft, time).with_patience(deadline.as_nanos() as Time / 2);
