@@ -84,6 +84,29 @@ def a_late_verdict_does_not_reach_the_next_connection_on_its_ports(it: Case) -> 
         it.passes(client.tcp("A", 1, 1, b"data"), 1, OPEN, TO_IDS)
 
 
+@case
+def a_verdict_on_a_rival_syn_or_its_reset_leaves_the_live_connection_alone(it: Case) -> None:
+    it.tables(entry(1, SFW, IDS))
+    client, server = outbound()
+    it.connects(client, server, 1, TO_IDS)
+    it.passes(client.tcp("A", 1, 1, b"data"), 1, OPEN, TO_IDS)
+    it.wait(1)
+    syn = it.passes(client.tcp("S", 3), 1, "SYN_SENT", TO_IDS)
+    reset = it.passes(server.tcp("RA", 0, 4), 1, "RESET", TO_IDS)
+    for step in (syn, reset):
+        it.verdict("DROP_FLOW", step)
+        it.passes(client.tcp("A", 5, 1), 1, OPEN, TO_IDS)
+
+
+@case
+def two_ends_with_the_same_address_and_port_have_one_flow(it: Case) -> None:
+    it.tables(entry(1, IDS))
+    client, server = outbound("10.1.0.5:53", "10.1.0.5:53")
+    it.passes(client.udp(), 1, path=TO_IDS)
+    it.verdict("DROP_FLOW", it.passes(server.udp(), 1, path=TO_IDS))
+    it.drops(client.udp(), "flow", 1)
+
+
 def expect(it: Case, port: int, server_listens: bool = True) -> None:
     control = it.connects(*outbound(server="198.51.100.7:21"), 1, TO_IDS)
     it.verdict("EXPECT", control, protocol=TCP, server_port=port, server_listens=server_listens)

@@ -24,7 +24,11 @@ impl FlowKey {
             Transport::Icmp { kind, .. } => [icmp_exchange(tuple.protocol, kind)?.into(); 2],
             _ => tuple.ports,
         };
-        let side = Side::from((tuple.addresses[0], ports[0]) > (tuple.addresses[1], ports[1]));
+        let (source, destination) =
+            ((tuple.addresses[0], ports[0]), (tuple.addresses[1], ports[1]));
+        // Two ends may have the same address and port, and then differ only in where they are.
+        let side =
+            Side::from((source, packet.ingress == Some(Port::Outside)) > (destination, false));
         let (low, high) = (tuple.addresses[side], tuple.addresses[1 - side]);
         let inside_end = packet.ingress.map_or(0, |port| 1 + (port as u64 ^ side as u64));
         let transport = u64::from(ports[side]) << 48

@@ -193,10 +193,10 @@ impl Tcp {
 
     pub fn relate(&self, side: Side, segment: &Segment, is_answered: bool) -> Relation {
         if let Some((from, syn)) = self.rival
-            && Side::from(from) != side
             && segment.has(SYN | RST)
+            && segment.has(ACK)
             && segment.is_sound()
-            && segment.acknowledges(syn.seq, syn.end)
+            && self.answers_rival(side, segment.ack)
         {
             return Relation::Answers(from.into(), syn);
         }
@@ -205,12 +205,22 @@ impl Tcp {
             _ if !segment.is_bare_syn() => Relation::Belongs,
             _ if !segment.is_sound() => Relation::Rivals,
             TcpState::None | TcpState::TimeWait | TcpState::Reset => Relation::Replaces,
-            _ if own.has_opened && own.isn == segment.seq => Relation::Belongs,
+            _ if self.has_opened(side, segment.seq) => Relation::Belongs,
             // A simultaneous open.
             TcpState::SynSent if !own.has_sent_syn => Relation::Belongs,
             _ if self.is_picked_up && !is_answered => Relation::Replaces,
             _ => Relation::Rivals,
         }
+    }
+
+    pub fn has_opened(&self, side: Side, isn: u32) -> bool {
+        self.ends[side].has_opened && self.ends[side].isn == isn
+    }
+
+    pub fn answers_rival(&self, side: Side, ack: u32) -> bool {
+        self.rival.is_some_and(|(from, syn)| {
+            Side::from(from) != side && is_within(ack, syn.seq.wrapping_add(1), syn.end)
+        })
     }
 
     pub fn note_rival(&mut self, side: Side, syn: Segment) {

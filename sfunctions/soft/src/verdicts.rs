@@ -1,10 +1,10 @@
 //! The host's verdicts on whole flows. Each names its flow by a packet that was bound for the host.
 
-use pass_decode::tcp_flags::{ACK, SYN};
+use pass_decode::tcp_flags::{ACK, RST, SYN};
 use pass_decode::{Packet, Transport, Tuple};
 use pass_flow::{FlowKey, Side};
-use pass_protocol::Owner;
 use pass_protocol::pattern::has_ports;
+use pass_protocol::{Owner, TcpState};
 
 use crate::Target;
 use crate::flow::{Fate, Flow, Parent, reversed};
@@ -75,16 +75,21 @@ impl Target {
 }
 
 /// The packet's own incarnation of its flow, and its side: a verdict may come after the ports are reused.
+/// A rival SYN, and the reset that refuses it, are of an incarnation that has not begun.
 fn flow_of<'a>(flows: &'a mut Flows, packet: &Packet) -> Option<(&'a mut Flow, Side)> {
     let (key, side) = key_of(packet);
     let flow = flows.find(&key, packet.time).filter(|_| !packet.fragment)?;
     let tcp = &flow.connection.tcp;
     let is_own = match packet.transport {
-        Transport::Tcp { seq, flags, .. }
-            if packet.time == flow.started || flags & (SYN | ACK) == SYN =>
-        {
-            tcp.has_sent(side, seq)
+        Transport::Tcp { seq, flags, .. } if flags & (SYN | ACK) == SYN => {
+            tcp.has_opened(side, seq) || tcp.state == TcpState::None && packet.time == flow.started
         }
+        Transport::Tcp { ack, flags, .. }
+            if flags & (RST | ACK) == RST | ACK && tcp.answers_rival(side, ack) =>
+        {
+            false
+        }
+        Transport::Tcp { seq, .. } if packet.time == flow.started => tcp.has_sent(side, seq),
         _ => true,
     };
     (is_own && packet.time >= flow.started).then_some((flow, side))
