@@ -56,6 +56,7 @@ Wanted random_wanted(void) {
 
 int main(void) {
     int failures = test_ranges() + test_policy() + test_rule_table() + test_store() +
-                   test_options() + test_uplink() + test_follower() + test_spool();
+                   test_options() + test_uplink() + test_follower() + test_spool() + test_rows() +
+                   test_ledger();
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }

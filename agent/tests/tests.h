@@ -20,6 +20,8 @@ int test_options(void);
 int test_uplink(void);
 int test_follower(void);
 int test_spool(void);
+int test_rows(void);
+int test_ledger(void);
 
 // How many seeds a property is tried with: $PASS_SEEDS, if it is set.
 unsigned seeds(void);
