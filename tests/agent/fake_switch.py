@@ -141,6 +141,9 @@ class FakeSwitch(p4r_grpc.P4RuntimeServicer):
                 self._clients.pop(election)
                 self._notify(list(self._clients))
 
+    def Capabilities(self, request: Any, context: Any) -> Any:
+        return p4r.CapabilitiesResponse(p4runtime_api_version="1.5.0")
+
     def StreamChannel(self, requests: Any, context: Any) -> Iterator[Any]:
         asked = next(requests).arbitration
         election = asked.election_id.high, asked.election_id.low
@@ -162,7 +165,9 @@ class FakeSwitch(p4r_grpc.P4RuntimeServicer):
 
     def GetForwardingPipelineConfig(self, request: Any, context: Any) -> Any:
         self._admit(request, context)
-        return p4r.GetForwardingPipelineConfigResponse(config={"cookie": {"cookie": self.cookie}})
+        reply = p4r.GetForwardingPipelineConfigResponse()
+        reply.config.cookie.cookie = self.cookie or 0
+        return reply
 
     def SetForwardingPipelineConfig(self, request: Any, context: Any) -> Any:
         self._admit(request, context, needs_program=False)
@@ -259,4 +264,4 @@ class FakeSwitch(p4r_grpc.P4RuntimeServicer):
         self._admit(request, context)
         with self._lock:
             found = [entity for pattern in request.entities for entity in self._find(pattern)]
-        yield p4r.ReadResponse(entities=found)
+        yield p4r.ReadResponse(entities=[p4r.Entity(**entity) for entity in found])
