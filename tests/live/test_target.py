@@ -13,7 +13,7 @@ from tests.live.device import Engine, request
 from tests.live.lab import CLIENT, SERVER, Lab
 from tests.live.policies import DENY, DROP_MARKER, IDS, MARKER, NO_GRACE, PATIENT, SFW
 from tests.live.process import eventually
-from tests.live.target import BEHIND_IT, REASON, Target, Verdict
+from tests.live.target import BEHIND_IT, PATH, REASON, Target, Verdict
 from tests.live.traffic import Segment
 
 OUTSIDE, INSIDE = Endpoint.parse(f"{CLIENT}:4000"), Endpoint.parse(f"{SERVER}:9000")
@@ -299,3 +299,11 @@ def test_an_unfit_link_or_flag_is_refused_with_its_cure(lab, target, fault, word
     done = lab.device.attempt(PROGRAM, *words, "-S", lab.write("local.rules", DROP_MARKER))
 
     assert done.returncode != 0 and advice in done.stderr
+
+
+def test_an_outside_function_that_is_down_leaves_a_frame_to_its_entry(lab, target):
+    dlp = {"function": "dlp"}
+    start(lab, entry(0, dlp, onFailure="open"), entry(1, dlp))
+
+    assert target.judge(HARMLESS, path=PATH["outside"]) == Verdict("pass", frame=HARMLESS)
+    assert target.judge(HARMLESS, path=PATH["outside"], fid=1) == Verdict("drop", "function_down")
