@@ -1,4 +1,4 @@
-"""Prints a switch's tables as JSON, as finsy reads them: a client that shares no code with the agent.
+"""Prints a switch's tables as JSON, as read by finsy, which shares no code with the agent.
 
 python3 -m tests.p4.read_back HOST:PORT
 """
@@ -24,7 +24,8 @@ async def _read(address: str) -> dict[str, list[dict[str, Any]]]:
     async with finsy.Switch("switch", address, options) as switch:
         wanted = [finsy.P4TableEntry(name) for name in ("scopes", "entries", "second_entries")]
         wanted.append(finsy.P4TableEntry("device", is_default_action=True))
-        return {it.table_id: [_row(row) async for row in switch.read(it)] for it in wanted}
+        read: Any = switch.read  # its overloads are typed as coroutines
+        return {it.table_id: [_row(row) async for row in read(it)] for it in wanted}
 
 
 if __name__ == "__main__":

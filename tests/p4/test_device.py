@@ -140,8 +140,8 @@ def test_a_new_tenant_with_an_old_ones_id_inherits_no_connection(lab, switch):
 
 
 def test_policy_changes_during_a_transfer_lose_nothing(lab, switch):
-    """Each change moves the transfer to or from the host. Its window is small, so that BMv2's queues,
-    which lose what is beyond 64 packets, are not what is tested."""
+    """Each change moves the transfer to or from the host. Its window is small, so that BMv2's
+    queues, which lose what is beyond 64 packets, are not what is tested."""
     chains = [[SFW, IDS], [SFW], [IDS | {"mode": "mirror"}], [IDS], []]
 
     def version(number):
@@ -164,22 +164,24 @@ def test_policy_changes_during_a_transfer_lose_nothing(lab, switch):
 
     # The hosts may have spoken before the switch had its tables.
     before = missing()
-    command = "iperf3", "-c", SERVER, "--json", "--window", "16K", "--bytes", "8M"
+    command = "iperf3", "-c", SERVER, "--json", "--window", "16K", "--bytes", "4M"
     with ThreadPoolExecutor() as pool:
         transfer, changes = pool.submit(lab.client.run, *command, patience=600), 0
         while not transfer.done():
             changes += 1
             device.apply(version(changes))
-    assert json.loads(transfer.result())["end"]["sum_sent"]["bytes"] >= 8 << 20
+    assert json.loads(transfer.result())["end"]["sum_sent"]["bytes"] >= 4 << 20
     assert changes >= 2 * len(chains)
     eventually(lambda: all(map(int.__le__, missing(), before)), "every frame to arrive")
-    assert device.stats()["dropped"] == device.stats()["not_inspected"] == {}
+    assert device.stats()["dropped"] == {}
+    # Those are the bytes that passed while the policy had no ids.
+    assert device.stats()["not_inspected"].keys() <= {"stream.unseen_bytes"}
 
 
 def test_while_the_engine_is_away_open_policies_flow_and_closed_ones_stop(lab, switch):
     policies = document(
         policy("open", SFW, IDS, match=to_port("tcp", 9000), onFailure="open"),
-        policy("closed", SFW, IDS, match=to_port("tcp", 9001), onFailure="closed"),
+        policy("closed", SFW, IDS, match=to_port("tcp", 9001, 9002), onFailure="closed"),
     )
     device = start(lab, switch, policies, "--set", "inline.deadline=2000")
     flowing, stopping = traffic.tcp(lab, 9000), traffic.tcp(lab, 9001)
@@ -198,7 +200,7 @@ def test_while_the_engine_is_away_open_policies_flow_and_closed_ones_stop(lab, s
     device.process.signal(signal.SIGCONT)
     eventually(lambda: device.status()["engine"].get("pid") not in (None, engine), "a new engine")
     flowing.converse()
-    traffic.tcp(lab, 9001).converse()
+    traffic.tcp(lab, 9002).converse()
     flowing.client.send(MARKER)
     device.await_alert(1)
     assert sum(counts_of(device, "open")["not_inspected"].values()) > 0

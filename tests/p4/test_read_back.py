@@ -8,12 +8,10 @@ from tests.live.device import Agent
 from tests.live.policies import DENY, IDS, SFW, document, policy, tenant
 from tests.p4.switch import ROOT
 
-ALL = (1 << 128) - 1
-
 
 def ternary(prefix):
     network = ip_network(prefix)
-    return [int(network.network_address), ALL ^ int(network.hostmask)]
+    return [int(network.network_address), int(network.netmask)]
 
 
 def read_back(switch):
