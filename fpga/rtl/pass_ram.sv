@@ -1,7 +1,7 @@
 // A memory with one write port and one read port, in the form that synthesis tools infer.
 //
-// `read_data` follows `read_address` by LATENCY cycles. A read sees the writes of earlier cycles, and
-// not that of its own. Reset clears nothing: whoever needs that sweeps the memory.
+// `read_data` follows `read_address` by LATENCY cycles. A read sees the writes of earlier cycles,
+// and not that of its own. Reset clears nothing: whoever needs that sweeps the memory.
 module pass_ram #(
     parameter int WIDTH = 32,
     parameter int DEPTH = 1024,

@@ -1,0 +1,29 @@
+TOPS += pass_reorder
+TESTS += run-reorder
+LONG_TESTS += run-reorder-full
+
+# The bench is told the sizes that its model has.
+reorder_cflags = $(addprefix -D,$1) $(shell pkg-config --cflags jansson)
+REORDER_SMALL := LANES=16 CELLS=2048 WINDOW=128 MOUSE=64 TIME_BITS=10 FIRST_SEQUENCE=4294967200
+REORDER_FULL := LANES=1024 CELLS=65536 WINDOW=1024 MOUSE=384 TIME_BITS=20 FIRST_SEQUENCE=0
+
+reorder.top := pass_reorder
+reorder.flags := $(addprefix -G,$(subst =4294967200,=32\'d4294967200,$(REORDER_SMALL))) -GHOST_BEATS=512
+reorder.sources := $(wildcard tb/reorder/*.cpp tb/reorder/*.h)
+reorder.cflags := $(call reorder_cflags,$(REORDER_SMALL))
+reorder.libs := $(shell pkg-config --libs jansson)
+reorder.args := ../protocol/vectors
+
+reorder-full.like := reorder
+reorder-full.flags := -GFIRST_SEQUENCE=0
+reorder-full.cflags := $(call reorder_cflags,$(REORDER_FULL))
+
+REORDER_BUGS := shortcut window condemn screen answer early
+LONG_TESTS += $(REORDER_BUGS:%=catch-reorder-%)
+$(foreach bug,$(REORDER_BUGS),$(eval reorder-$(bug).like := reorder))
+reorder-shortcut.bug := s/same_reg\[i\] <= /&i < UNSEEN - 1 \&\& /
+reorder-window.bug := s/is_verdict && is_awaited/is_verdict/
+reorder-condemn.bug := s/names\[i\] == {1.b1, flow}/i == 0 \&\& &/
+reorder-screen.bug := s/ || !first_reg && has_bad_verdict_reg//
+reorder-answer.bug := s/.LATENCY(ASKING + 2)/.LATENCY(ASKING + 1)/
+reorder-early.bug := s/due <= now + deadline/due <= now + deadline - 1/
