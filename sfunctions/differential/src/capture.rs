@@ -17,8 +17,11 @@ use crate::{Script, Step, arrival};
 const LENGTHS: std::ops::RangeInclusive<usize> = 24..=1522;
 const FRAMES_PER_TABLES: usize = 400;
 
-/// Each frame with its second, and how many frames could not be put on a wire.
-fn read(path: &Path, most: usize) -> Result<(Vec<(u64, Vec<u8>)>, usize), pass_capture::Error> {
+/// Each with its second.
+type Frames = Vec<(u64, Vec<u8>)>;
+
+/// Also says how many could not be put on a wire.
+fn read(path: &Path, most: usize) -> Result<(Frames, usize), pass_capture::Error> {
     let (mut reader, mut buffer) = (Reader::open(path)?, vec![0; MIN_BUFFER]);
     let (mut frames, mut left_out, mut records) = (Vec::new(), 0, Vec::new());
     while frames.len() < most {

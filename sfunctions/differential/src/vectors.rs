@@ -1,13 +1,14 @@
-//! `protocol/vectors/target.json` as scripts.
+//! `protocol/vectors/target.json` as scripts, and a frame's result in the form that they expect.
 
 use std::collections::BTreeMap;
 
+use pass_counters::Counter;
 use pass_decode::{SECOND, Time};
-use pass_protocol::Port;
-use pass_protocol::wire::VerdictKind;
+use pass_protocol::wire::{Metadata, VerdictKind};
+use pass_protocol::{DropReason, Port};
 use pass_soft::{Config, Expectation, Timeouts};
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::{FlowVerdict, Milliseconds, Script, Step};
 
@@ -84,4 +85,74 @@ pub fn scripts() -> Vec<Script> {
         steps: steps_of(case.steps),
     };
     cases.into_iter().map(script).collect()
+}
+
+pub(crate) fn reason_of(metadata: &Metadata) -> Option<&'static str> {
+    DropReason::from_number(metadata.drop_reason).map(|it| it.description().name)
+}
+
+/// The rest names the frame on a link, and is each target's own.
+pub(crate) fn compared(it: &Metadata) -> Value {
+    json!({
+        "action": it.action, "fid": it.fid, "tenant": it.tenant, "path": it.path,
+        "to_client": it.to_client, "tcp_state": it.tcp_state, "http_method": it.http_method,
+        "drop_reason": reason_of(it), "audited": it.audited, "resumed": it.resumed,
+        "wants_verdict": it.wants_verdict, "network_at": it.network_at,
+        "transport_at": it.transport_at, "payload_at": it.payload_at,
+    })
+}
+
+/// `fid` is the frame's entry. Its metadata has zero if there is none.
+pub(crate) fn meets(metadata: &Metadata, fid: Option<u32>, expect: &Map<String, Value>) -> bool {
+    let mut found = compared(metadata);
+    found["fid"] = json!(fid);
+    expect.iter().all(|(name, wanted)| found.get(name) == Some(wanted))
+}
+
+#[cfg(test)]
+mod tests {
+    use pass_soft::{Tables, Target};
+
+    use super::*;
+    use crate::arrival;
+
+    fn play(script: &Script) {
+        let (mut target, mut tables) = (Target::new(script.config.clone()), None);
+        let (mut now, mut bound) = (0, BTreeMap::new());
+        for (number, step) in script.steps.iter().enumerate() {
+            match step {
+                Step::Tables(document) => {
+                    let document = serde_json::from_value(document.clone()).unwrap();
+                    tables = Some(Tables::build(&document).unwrap());
+                }
+                Step::Wait(pause) => now += pause,
+                Step::Frame { port, bytes, expect } => {
+                    let (tables, mut bounds) = (tables.as_ref().unwrap(), Vec::new());
+                    let arrival = arrival(*port, bytes, now);
+                    let ruling =
+                        target.judge(tables, bytes, &arrival, &mut Vec::new(), &mut bounds);
+                    let found = target.metadata(&ruling, 0);
+                    assert!(
+                        meets(&found, ruling.fid, expect),
+                        "{}: {expect:?}, {found:?}",
+                        script.name
+                    );
+                    assert_eq!(bounds.is_empty(), found.path == 0);
+                    bound.extend(bounds.last().map(|it| (number, it.packet)));
+                }
+                Step::Verdict { of, verdict } => match *verdict {
+                    FlowVerdict::Drop => target.drop_flow(&bound[of]),
+                    FlowVerdict::Bypass => target.bypass_flow(&bound[of]),
+                    FlowVerdict::Expect(expected) => target.expect(&bound[of], expected),
+                },
+            }
+        }
+    }
+
+    #[test]
+    fn the_soft_target_meets_every_vector() {
+        let scripts = scripts();
+        assert!(!scripts.is_empty());
+        scripts.iter().for_each(play);
+    }
 }

@@ -21,9 +21,10 @@ use pass_protocol::wire::{Action, Metadata, VerdictKind};
 use pass_soft::{Tables, Target};
 use serde_json::{Map, Value, json};
 pub use tally::Tally;
-use tally::{compared, outcome_of};
+use tally::outcome_of;
 
 use crate::script::MILLISECOND;
+use crate::vectors::{compared, meets};
 use crate::{Milliseconds, Script, Step, arrival};
 
 pub type Result<T> = std::result::Result<T, String>;
@@ -191,14 +192,10 @@ impl Run<'_> {
             self.now,
             hex(bytes)
         ));
-        // The metadata has a fid of zero where the vectors have none.
-        let is_unmet = |(name, value): (&String, &Value)| {
-            fields[name] != *value && !(name == "fid" && value.is_null() && ruling.fid.is_none())
-        };
         let fault = if fields != compared(&wanted) || trace.from_outside != (port == Port::Outside)
         {
             Some(format!("the soft target has {}", compared(&wanted)))
-        } else if expect.iter().any(is_unmet) {
+        } else if !meets(&found, ruling.fid, expect) {
             Some(format!("the vector has {}", json!(expect)))
         } else {
             (trace.unclassified && !self.may_hand_over).then(|| "it is unclassified".into())

@@ -1,27 +1,11 @@
-//! What is compared of a frame, and what a run has covered.
+//! What a run has covered.
 
 use std::collections::BTreeMap;
 
-use pass_counters::Counter;
-use pass_protocol::DropReason;
 use pass_protocol::wire::{Action, Metadata};
 use serde::Serialize;
-use serde_json::{Value, json};
 
-fn reason_of(metadata: &Metadata) -> Option<&'static str> {
-    DropReason::from_number(metadata.drop_reason).map(|it| it.description().name)
-}
-
-/// In the form of the vectors. The rest names the frame on a link, and is each target's own.
-pub(super) fn compared(it: &Metadata) -> Value {
-    json!({
-        "action": it.action, "fid": it.fid, "tenant": it.tenant, "path": it.path,
-        "to_client": it.to_client, "tcp_state": it.tcp_state, "http_method": it.http_method,
-        "drop_reason": reason_of(it), "audited": it.audited, "resumed": it.resumed,
-        "wants_verdict": it.wants_verdict, "network_at": it.network_at,
-        "transport_at": it.transport_at, "payload_at": it.payload_at,
-    })
-}
+use crate::vectors::{compared, reason_of};
 
 /// The counter of `protocol/bmv2.md` that a frame with this trace has.
 pub(super) fn outcome_of(trace: &Metadata) -> String {

@@ -6,4 +6,3 @@ mod device;
 mod flood;
 mod hostile;
 mod transfer;
-mod vectors;
