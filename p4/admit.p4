@@ -57,16 +57,16 @@ control Admit(in layer_t layer, in bit<1> from_outside, in time_t time, in devic
         // The host has to see an audited drop in order to log it.
         bool needs_host = ruling.unclassified || ruling.path != 0 || ruling.audited;
         bool waits = ruling.unclassified || ruling.path != 0 && ruling.entry.is_inline == 1;
-        bool fails_open = ruling.entry.fails_open == 1 || ruling.entry.audit == 1;
+        bool is_open = passes_unseen(ruling.entry);
         if (ruling.unclassified) {
-            fails_open = device.passes_unjudged == 1;
+            is_open = device.passes_unjudged == 1;
             ruling.entry.exists = false;
             ruling.incarnation = 0;
             ruling.drop_reason = 0;
             ruling.audited = false;
         }
         bit<15> account = account_of(ruling.entry.exists, ruling.entry.fid);
-        bit<8> outcome = OUTCOME_PASSED;
+        bit<8> outcome = ruling.outer_unseen == 1 ? OUTCOME_OPEN_DOWN : OUTCOME_PASSED;
         bit<8> refusal = 0;
 
         if (!is_dropped(ruling.drop_reason, ruling.audited)) {
@@ -83,7 +83,7 @@ control Admit(in layer_t layer, in bit<1> from_outside, in time_t time, in devic
                 outcome = OUTCOME_TO_HOST;
             } else if (!turn.has_place && turn.lane.length != 0) {
                 refusal = DROP_REASON_OVERLOAD;
-            } else if (waits && !fails_open) {
+            } else if (waits && !is_open) {
                 refusal = device.has_host ? DROP_REASON_OVERLOAD : DROP_REASON_FUNCTION_DOWN;
             } else if (ruling.unclassified || ruling.path != 0) {
                 outcome = device.has_host ? OUTCOME_OPEN_OVERLOAD : OUTCOME_OPEN_DOWN;
@@ -107,7 +107,7 @@ control Admit(in layer_t layer, in bit<1> from_outside, in time_t time, in devic
         } else if (turn.has_place) {
             turn.has_frame = true;
             turn.place = { turn.place.serial, waits ? WAITING : PASSED, time + device.deadline,
-                           (bit<1>)fails_open, 0, ~from_outside, account, ruling.lane,
+                           (bit<1>)is_open, 0, ~from_outside, account, ruling.lane,
                            turn.lane.sequence, ruling.slot, ruling.incarnation };
             turn.lane.sequence = turn.lane.sequence + (bit<32>)(bit<1>)route.to_host;
             Append.apply(turn.place.serial, turn.lane);
@@ -117,8 +117,7 @@ control Admit(in layer_t layer, in bit<1> from_outside, in time_t time, in devic
         }
         Count.apply(account, outcome);
         if (ruling.audited && !route.to_host) {
-            Count.apply(account, ruling.drop_reason == DROP_REASON_POLICY ? OUTCOME_AUDITED_POLICY
-                                                                          : OUTCOME_AUDITED_STATE);
+            CountAudited.apply(account, ruling.drop_reason);
         }
         route.to_trace = device.trace == 1;
         if (route.to_host || route.to_trace) {

@@ -20,3 +20,11 @@ control Count(in bit<15> account, in bit<8> outcome) {
         activity.count((index_t)account);
     }
 }
+
+// A would-be drop that the host does not get.
+control CountAudited(in bit<15> account, in bit<8> drop_reason) {
+    apply {
+        Count.apply(account, drop_reason == DROP_REASON_POLICY ? OUTCOME_AUDITED_POLICY
+                                                               : OUTCOME_AUDITED_STATE);
+    }
+}

@@ -9,6 +9,22 @@ control HandOver(in layer_t layer, inout ruling_t ruling) {
     }
 }
 
+// The outer layer of a tunnel has something for the host, and the metadata has room for one entry.
+// With no host, the layer meets its `onFailure`, and `ruling.path` stays to say that it went unseen.
+control SettleOuter(in device_t device, inout ruling_t ruling) {
+    apply {
+        if (device.has_host) {
+            ruling.unclassified = true;
+        } else if (ruling.path != 0 && ruling.entry.is_inline == 1 &&
+                   !passes_unseen(ruling.entry)) {
+            ruling.drop_reason = DROP_REASON_FUNCTION_DOWN;
+            ruling.path = 0;
+        } else if (ruling.audited) {
+            CountAudited.apply(account_of(true, ruling.entry.fid), ruling.drop_reason);
+        }
+    }
+}
+
 // `layer` is the one that decided. With `goes_round`, there is no ruling yet.
 control Judge(in headers_t headers, inout meta_t meta, in standard_metadata_t standard,
               in device_t device, out layer_t layer, inout ruling_t ruling, out bool goes_round) {
@@ -25,6 +41,7 @@ control Judge(in headers_t headers, inout meta_t meta, in standard_metadata_t st
             layer = meta.inner;
             ruling.tenant = meta.outer_tenant;
             ruling.generation = meta.outer_generation;
+            ruling.outer_unseen = meta.outer_unseen;
         } else {
             layer = meta.outer;
             meta.write.is_due = false;
@@ -44,11 +61,10 @@ control Judge(in headers_t headers, inout meta_t meta, in standard_metadata_t st
                              (standard.checksum_error & device.verifies_checksums) == 1,
                              (bit<1>)(meta.port == BMV2_OUTSIDE_PORT), in_grace,
                              meta.write.is_due ? meta.write.slot : NO_SLOT, device, ruling, write);
-            bool is_refused = is_dropped(ruling.drop_reason, ruling.audited);
-            if (is_outer && !is_refused && (ruling.path != 0 || ruling.audited)) {
-                // The metadata has room for one entry, and this layer has something for the host.
-                ruling.unclassified = true;
+            if (is_outer && (ruling.path != 0 || ruling.audited)) {
+                SettleOuter.apply(device, ruling);
             }
+            bool is_refused = is_dropped(ruling.drop_reason, ruling.audited);
             if (ruling.unclassified) {
                 return;
             }
@@ -56,6 +72,7 @@ control Judge(in headers_t headers, inout meta_t meta, in standard_metadata_t st
                 meta.outer_epoch = device.epoch;
                 meta.outer_tenant = ruling.tenant;
                 meta.outer_generation = ruling.generation;
+                meta.outer_unseen = (bit<1>)(ruling.path != 0);
                 meta.write = write;
                 goes_round = true;
                 return;

@@ -128,6 +128,9 @@ control JudgeLayer(in headers_t headers, in meta_t meta, in layer_t layer, in bo
             return;
         }
         Chain.apply(role, segment, meta.peek, from_outside, in_grace, it, ruling);
+        if (carries_tunnel && !device.has_host) {
+            it.flow.resumed = 1;
+        }
 
         // A dropped packet changes nothing, but keeps a flow that the host has dropped in mind. A reset
         // starts no flow.

@@ -3,11 +3,12 @@
 // Recirculating all the time would not work: the ingress prefers such packets to new ones, so the
 // verdict that they wait for would never get in.
 
-// BMv2 queues 64 for a port. The rest is room for those that the ingress sends round again.
+// BMv2 queues 64 for a port. A packet that it lost there would block its lane for ever.
 const bit<32> LOOP_ROOM_FOR_MICE = 56;
 const bit<32> LOOP_ROOM = 48;
 
-// By loop. The ingress thread writes the first, and the loops' one egress thread the second.
+// By loop. The ingress thread writes the first, and the loops' one egress thread the second. A packet
+// that is recirculated keeps its room until the ingress has it, since it may be sent round again.
 register<bit<32>>(BMV2_LOOPS + 1) loop_entries;
 register<bit<32>>(BMV2_LOOPS + 1) loop_exits;
 register<bit<4>>(1) last_loop;
@@ -44,6 +45,14 @@ control EnterLoop(in place_t place, inout meta_t meta) {
     }
 }
 
+control LeaveLoop(in bit<4> loop) {
+    apply {
+        bit<32> entries;
+        loop_entries.read(entries, (index_t)loop);
+        loop_entries.write((index_t)loop, entries - 1);
+    }
+}
+
 // One lap. It only reads the reorder stage's memory, and the ingress decides again.
 control Circle(inout meta_t meta, inout standard_metadata_t standard) {
     apply {
@@ -67,10 +76,10 @@ control Circle(inout meta_t meta, inout standard_metadata_t standard) {
             mark_to_drop(standard);
             return;
         }
-        bit<32> exits;
-        loop_exits.read(exits, (index_t)meta.loop);
-        loop_exits.write((index_t)meta.loop, exits + 1);
         if (!is_needed) {
+            bit<32> exits;
+            loop_exits.read(exits, (index_t)meta.loop);
+            loop_exits.write((index_t)meta.loop, exits + 1);
             mark_to_drop(standard);
             return;
         }

@@ -41,6 +41,7 @@ control SkipHole(in meta_t meta, in bool is_held, out bool has_skipped) {
 // A held packet is back from its loop.
 control Resume(in meta_t meta, in time_t now, inout turn_t turn) {
     apply {
+        LeaveLoop.apply(meta.loop);
         ReadPlace.apply(meta.serial, turn.place);
         ReadLane.apply(turn.place.lane, turn.lane);
         turn.has_place = turn.place.serial == meta.serial && turn.place.status != GONE;

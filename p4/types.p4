@@ -97,6 +97,11 @@ struct entry_t {
     bit<1> audit;
 }
 
+// Whether its packets go on when the host fails them.
+bool passes_unseen(in entry_t entry) {
+    return entry.fails_open == 1 || entry.audit == 1;
+}
+
 // A change to the flow table. It waits until the whole frame is known to pass.
 struct write_t {
     bool is_due;
@@ -123,6 +128,7 @@ struct ruling_t {
     bit<4> tcp_state;
     bit<4> http_method;
     bit<1> resumed;
+    bit<1> outer_unseen;  // its tunnel has a payload half, and there is no host
     bit<32> flow_hash;
     bit<16> lane;
     index_t slot;
@@ -159,6 +165,7 @@ struct meta_t {
     @field_list(KEPT) bit<64> outer_epoch;
     @field_list(KEPT) bit<16> outer_tenant;
     @field_list(KEPT) bit<32> outer_generation;
+    @field_list(KEPT) bit<1> outer_unseen;
     // That layer's, or a pinhole on its way to the host.
     @field_list(KEPT) write_t write;
 }

@@ -1,12 +1,13 @@
 """The switch of one test. Under `make test REQUIRE=p4`, no test in this folder may be skipped."""
 
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 
 import pytest
 
 from tests.live.conftest import lab as lab
 from tests.live.lab import Lab
+from tests.p4.stand import Stand
 from tests.p4.switch import Switch, lack
 
 
@@ -33,3 +34,9 @@ def switch(toolchain: None, lab: Lab) -> Switch:
 @pytest.fixture
 def bench_switch(toolchain: None, lab: Lab) -> Switch:
     return Switch.on_bench(lab)
+
+
+@pytest.fixture
+def stand(bench_switch: Switch) -> Iterator[Stand]:
+    with Stand(bench_switch) as made:
+        yield made

@@ -19,6 +19,7 @@ _LAYOUTS = {layout.name: layout for layout in _CONTRACT.layouts}
 _KINDS = {kind.name.upper(): kind.number for kind in _CONTRACT.enums["verdict_kind"]}
 _ALL_PROTOCOLS, _SOL_PACKET, _IGNORE_OUTGOING, _SO_RCVBUFFORCE = 3, 263, 23, 33
 _BEAT = 64
+VXLAN_PORT = 4789
 
 OPEN: Json = {"chain": [{"function": "ids"}], "onFailure": "open"}
 CLOSED: Json = OPEN | {"onFailure": "closed"}
@@ -79,7 +80,7 @@ class Stand(contextlib.AbstractContextManager["Stand"]):
         pipe = subprocess.PIPE
         self._writer = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True)
         self._epoch = 0
-        self._entry: Json | None = None
+        self._entries: tuple[Json, ...] = ()
 
     def __exit__(self, *_: object) -> None:
         self._writer.kill()
@@ -105,16 +106,17 @@ class Stand(contextlib.AbstractContextManager["Stand"]):
         long = {"new": 3_600_000, "established": 3_600_000}
         target = {"name": "bmv2", "deadline": deadline_ms, "grace": 0, "flows": 65536}
         target |= {"tcpTimeouts": long | {"closed": 0}, "otherTimeouts": long}
-        target |= {"verifyChecksums": True, "vxlanPorts": [], "genevePorts": [], "teredoPorts": []}
+        target |= {"verifyChecksums": True, "vxlanPorts": [VXLAN_PORT]}
+        target |= {"genevePorts": [], "teredoPorts": []}
         self._ask(op="reset", target=target, trace=False)
-        self._entry = None
+        self._entries = ()
 
-    def enforce(self, entry: Json) -> None:
-        """Makes this the one entry, which matches everything."""
-        if entry != self._entry:
-            self._epoch, self._entry = self._epoch + 1, entry
-            tables = {"format": 1, "entries": [{"fid": 0, "priority": 1} | entry]}
-            self._ask(op="tables", epoch=self._epoch, tables=tables)
+    def enforce(self, *entries: Json) -> None:
+        """Makes these the entries, best first. One without a `match` matches everything."""
+        if entries != self._entries:
+            self._epoch, self._entries = self._epoch + 1, entries
+            ranked = [{"fid": fid, "priority": fid + 1} | it for fid, it in enumerate(entries)]
+            self._ask(op="tables", epoch=self._epoch, tables={"format": 1, "entries": ranked})
 
     def outcomes(self) -> dict[str, int]:
         """Those that are not zero."""

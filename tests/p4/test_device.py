@@ -6,6 +6,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 from demo.packets import Endpoint, Flag
+from protocol.generate.frames import inbound
 from tests.control.site import kill
 from tests.live import traffic
 from tests.live.device import Agent
@@ -87,6 +88,19 @@ def test_attacks_are_dropped_and_rejected_with_the_alerts_of_the_soft_target(lab
     switch.kill()
     assert attack(Agent(lab, INSPECT_ALL, *PATIENT, rules=RULES)) == on_switch
     assert "secret" not in (lab.folder / "access.log").read_text().replace("%65", "e")
+
+
+def test_a_link_of_the_manuals_least_mtu_carries_a_full_frame_with_a_tag(lab, switch):
+    lab.device.ip(*(f"link set dev {end} mtu {1500 + 72}" for end in ("function", "link")))
+    device = start(lab, switch, document(policy("all", IDS, onFailure="open")))
+    client, server = inbound(vlans=(5,))
+    attack, answer = client.udp(MARKER.ljust(1472)), server.udp(bytes(1472))
+    near, far = Tap(lab.client), Tap(lab.server)
+    near.send([attack.raw().data])
+    device.await_count("dropped", "drop.rule")
+    far.send([answer.raw().data])
+    near.await_frame(answer.raw().data)
+    assert device.stats()["not_inspected"] == {}
 
 
 def test_a_mirror_alerts_and_drops_nothing(lab, switch):

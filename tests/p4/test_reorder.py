@@ -2,11 +2,13 @@
 
 import json
 import random
+from dataclasses import replace
 
 import pytest
 
+from protocol.generate.frames import error_about, outbound
 from tests.live.process import eventually
-from tests.p4.stand import CLOSED, NO_HOST, OPEN, Stand, batch, decode, encode, numbered
+from tests.p4.stand import CLOSED, NO_HOST, OPEN, Parcel, batch, decode, encode, numbered
 from tests.p4.switch import ROOT
 
 CASES = json.loads((ROOT / "protocol/vectors/reorder.json").read_text())["cases"]
@@ -18,12 +20,6 @@ OUTCOMES = {
     "drop.deadline": "then_drop_deadline",
     "open.deadline": "then_open_deadline",
 }
-
-
-@pytest.fixture
-def stand(bench_switch):
-    with Stand(bench_switch) as made:
-        yield made
 
 
 def start(stand, entry, deadline=NEVER):
@@ -137,7 +133,14 @@ def test_a_batch_settles_all_its_verdicts_and_may_be_padded(stand):
 
 
 def test_what_cannot_be_held_is_dropped_and_counted_and_a_mouse_still_has_room(stand):
-    start(stand, CLOSED)
+    # Neither a copy that is not needed, nor one that is sent round again, keeps any room.
+    start(stand, OPEN)
+    parcels = [stand.to_host(3, number) for number in range(24)]
+    fates = ["PASS", "DROP", "DROP"] * 8
+    stand.answer(*reversed(list(map(Parcel.reply, parcels, fates))))
+    assert stand.take(8) == [(3, number) for number in range(0, 24, 3)]
+
+    stand.enforce(CLOSED)
     hole, *early = (stand.to_host(1, number) for number in range(401))
     stand.answer(*(parcel.reply("PASS") for parcel in early))
     first, second = stand.to_host(2, 0), stand.to_host(2, 1)
@@ -186,6 +189,24 @@ def test_a_host_that_falls_silent_loses_no_packet_that_fails_open(stand):
         "open_down": 1,
         "drop_down": 1,
     }
+
+
+def test_a_copy_that_has_circled_leaves_as_it_came(stand):
+    start(stand, OPEN)
+    client, server = outbound()
+    inner, _ = outbound("[fd00::5]:4000", "[2001:db8::1]:80", vlans=(5, 6))
+    packets = [
+        client.tcp("S", 0, scale=3, data=b"early"),
+        replace(client.tcp("A", 6, 1, bytes(1400), scale=2), options=b"\1\1\1\0"),
+        client.vxlan(7, inner.tcp("S", 0, scale=1)),
+        client.udp(b"\xff" * 9),
+        error_about(server.udp(), "10.1.0.1"),
+    ]
+    for frame in (packet.raw().data for packet in packets):
+        stand.inside.send(frame)
+        parcel = Parcel(decode("metadata", stand.link.recv(2048)), frame)
+        stand.answer(batch([parcel.verdict("PASS")]))
+        assert stand.outside.recv(2048) == frame
 
 
 def test_a_bad_message_is_counted_and_settles_nothing(stand):
