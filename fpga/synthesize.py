@@ -97,8 +97,11 @@ def synthesize(yosys: str, top: str, sources: list[str], sizes: list[str], into:
     netlist, log = into / f"{top}.json", into / f"{top}.log"
     script = (
         f"read_slang --threads 1 --top {top} {' '.join(f'-G {size}' for size in sizes)} "
-        f"{' '.join(sources)}; synth_xilinx -family xcup -uram -flatten -nodsp -nowidelut "
-        f"-noiopad -noclkbuf -top {top}; write_json {netlist}"
+        f"{' '.join(sources)}; "
+        # Slow wires make few levels the goal. Else every path is padded up to the slowest carry.
+        "scratchpad -set synth_xilinx.abc9.W 5000; "
+        "synth_xilinx -family xcup -uram -flatten -nodsp -nowidelut -noiopad -noclkbuf "
+        f"-top {top}; write_json {netlist}"
     )
     if subprocess.run([yosys, "-q", "-l", log, "-p", script], capture_output=True).returncode:
         sys.exit(f"synthesize: Yosys failed on {top}; see {log}")
