@@ -1,7 +1,8 @@
 // Says, three cycles after a frame asks, whether its lane is busy and what room there is for it.
 //
 // A lane is a mouse while it holds fewer than MOUSE beats. Any other must leave as much free as it
-// holds, beyond a quarter of the buffer that is for mice alone, as is half of the host's queue.
+// holds, beyond a quarter of the buffer that is for mice alone. Half of the host's queue is for
+// mice that wait for a verdict: a mirrored lane holds nothing, however fast it is.
 // The counts lag by a few beats, which SLACK allows for. `is_busy` never misses a held beat.
 module pass_credits #(
     parameter int LANES = 1024,
@@ -16,6 +17,7 @@ module pass_credits #(
 
     input  logic [LANE_BITS-1:0] lane,
     input  logic [         13:0] length,
+    input  logic                 waits,     // In the cycle of the answer
     output logic                 is_busy,
     output logic                 can_hold,
     output logic                 can_copy,
@@ -100,5 +102,5 @@ module pass_credits #(
 
   assign is_busy = was_busy_reg || |(same_reg & {held_reg, held});
   assign can_hold = is_mouse_reg ? fits_reg : fits_share_reg;
-  assign can_copy = fits_window_reg && (is_mouse_reg ? fits_host_reg : fits_half_reg);
+  assign can_copy = fits_window_reg && (is_mouse_reg && waits ? fits_host_reg : fits_half_reg);
 endmodule

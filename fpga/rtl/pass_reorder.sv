@@ -106,7 +106,10 @@ module pass_reorder
   );
   pass_credits #(
       .LANES(LANES), .CELLS(CELLS), .WINDOW(WINDOW), .MOUSE(MOUSE), .HOST_BEATS(HOST_BEATS - 24)
-  ) credits (.lane(LANE_BITS'(s_metadata.lane)), .length(s_length), .*);
+  ) credits (
+      .lane(LANE_BITS'(s_metadata.lane)), .length(s_length),
+      .waits(asked_metadata.wants_verdict), .*
+  );
   pass_admit admit (
       .s_valid(asked_reg[ASKING-1]), .s_first(asked_first), .s_beat(asked_beat),
       .s_metadata(asked_metadata), .s_terms(asked_terms),
@@ -150,12 +153,10 @@ module pass_reorder
       .s_valid(held), .s_lane(LANE_BITS'(metadata.lane)), .s_last(beat.last), .s_numbered(copied),
       .s_waits(copied && metadata.wants_verdict),
       .s_verdict_valid(settle_valid), .s_verdict_ready(settle_ready),
-      .s_verdict_lane(LANE_BITS'(verdict.lane)),
-      .s_verdict_sequence(verdict.sequence_number), .s_verdict_settlement(settlement),
-      .late(late_verdict),
+      .s_verdict_lane(LANE_BITS'(verdict.lane)), .s_verdict_sequence(verdict.sequence_number),
+      .s_verdict_settlement(settlement), .late(late_verdict),
       .m_spare(buffer_spare && expired_spare), .m_valid(released), .m_lane(released_lane),
-      .m_cell(released_cell),
-      .m_empties(released_empties), .m_numbered(released_numbered),
+      .m_cell(released_cell), .m_empties(released_empties), .m_numbered(released_numbered),
       .m_settlement(released_settlement), .*
   );
   pass_buffer #(.LANES(LANES), .CELLS(CELLS)) buffer (
@@ -187,8 +188,8 @@ module pass_reorder
       .m_host({m_host_data, m_host_last, m_host_length}),
       .s_host({s_host_data, s_host_last, s_host_length}),
       .m_settle_valid(settle_valid), .m_settle_ready(settle_ready), .m_settle(verdict),
-      .m_injected_valid(injected_valid), .m_injected_ready(injected_ready), .m_injected(injected),
-      .*
+      .m_injected_valid(injected_valid), .m_injected_ready(injected_ready),
+      .m_injected(injected), .*
   );
 
   assign m_port_keep = keep_of(m_port_last, m_port_length[5:0]);

@@ -122,12 +122,12 @@ void a_host_that_reads_nothing_stalls_nothing() {
     rig.pace.host = 0;
     CHECK(flood(rig, {Way::INLINE, 0, 1, 1500}, 100) < 100,
           "the elephant fills its part of the queue");
-    CHECK(flood(rig, {Way::INLINE, 1}, 16) == 16, "a mouse finds room");
     for (unsigned i = 0; i < 3000; i++) {
         rig.offer({i % 2 == 0 ? Way::CARD : Way::MIRROR, 2});
     }
     rig.run_until_quiet();
     CHECK(rig.stalls == 0 && rig.model.stories.back().left != 0, "%lu stalls", rig.stalls);
+    CHECK(flood(rig, {Way::INLINE, 1}, 16) == 16, "a mouse finds room");
     finish(rig);
 }
 

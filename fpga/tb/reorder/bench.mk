@@ -1,4 +1,4 @@
-TOPS += pass_reorder
+TOPS += pass_reorder pass_order pass_buffer pass_link
 TESTS += run-reorder
 LONG_TESTS += run-reorder-full
 
@@ -15,7 +15,7 @@ reorder.libs := $(shell pkg-config --libs jansson)
 reorder.args := ../protocol/vectors
 
 reorder-full.like := reorder
-reorder-full.flags := -GFIRST_SEQUENCE=0
+reorder-full.flags := -GLANES=1024
 reorder-full.cflags := $(call reorder_cflags,$(REORDER_FULL))
 
 REORDER_BUGS := shortcut window condemn screen answer early
