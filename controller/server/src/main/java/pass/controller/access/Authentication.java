@@ -64,10 +64,10 @@ public final class Authentication extends OncePerRequestFilter {
       throws ServletException, IOException {
     try {
       Caller caller = authenticate(request.getHeader("Authorization"));
-      rateLimit.admit(caller.tenant());
       if (!request.getServletPath().startsWith("/api/")) {
         caller.requireRead(Space.OPERATOR);
       }
+      rateLimit.admit(caller.tenant()); // Last, since nothing here gives its place back.
       request.setAttribute(Caller.class.getName(), caller);
     } catch (RuntimeException e) {
       problems.reply(e, response);

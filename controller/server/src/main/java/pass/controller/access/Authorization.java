@@ -53,7 +53,8 @@ final class Authorization implements HandlerInterceptor, WebMvcConfigurer {
     if (request.getAttribute(HandlerMapping.URI_TEMPLATE_VARIABLES_ATTRIBUTE)
             instanceof Map<?, ?> variables
         && variables.get("tenant") instanceof String name) {
-      return Space.of(tenants.named(name).orElseThrow(() -> Problem.notFound("tenant", name)));
+      return new Space(
+          tenants.uidOf(name).orElseThrow(() -> Problem.notFound("tenant", name)), name);
     }
     return Space.OPERATOR;
   }

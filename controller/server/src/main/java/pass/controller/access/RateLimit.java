@@ -11,6 +11,12 @@ final class RateLimit {
   static final int BURST_SECONDS = 5;
   static final int MOST_AT_ONCE = 64;
 
+  // Of the web server's 700 threads. Once they are crowded, the rest are for tenants that have few,
+  // and the last for the operator.
+  static final int CROWDED = 512;
+  static final int MOST_OF_ALL = 640;
+  static final int FEW = 4;
+
   private static final class Bucket {
     double left;
     long filled;
@@ -20,6 +26,7 @@ final class RateLimit {
   private final Map<Long, Bucket> buckets = new HashMap<>();
   private final int perSecond;
   private final LongSupplier nanoseconds;
+  private int running;
 
   RateLimit(int perSecond, LongSupplier nanoseconds) {
     this.perSecond = perSecond;
@@ -27,7 +34,7 @@ final class RateLimit {
   }
 
   synchronized void admit(long tenant) {
-    if (tenant == 0 || perSecond <= 0) {
+    if (tenant == 0) {
       return;
     }
     long now = nanoseconds.getAsLong();
@@ -41,20 +48,27 @@ final class RateLimit {
       bucket.left = Math.min(full, bucket.left + (now - bucket.filled) / 1e9 * perSecond);
     }
     bucket.filled = now;
-    if (bucket.left < 1 || bucket.running == MOST_AT_ONCE) {
-      throw new Problem(
-          HttpStatus.TOO_MANY_REQUESTS,
-          "a tenant may make %d requests a second, and %d at once"
-              .formatted(perSecond, MOST_AT_ONCE));
+    if (perSecond > 0 && bucket.left < 1) {
+      throw tooMany("a tenant may make %d requests a second".formatted(perSecond));
+    } else if (bucket.running == MOST_AT_ONCE) {
+      throw tooMany("a tenant may make %d requests at once".formatted(MOST_AT_ONCE));
+    } else if (running >= (bucket.running < FEW ? MOST_OF_ALL : CROWDED)) {
+      throw tooMany("this controller has too many requests at once; try again");
     }
     bucket.left--;
     bucket.running++;
+    running++;
   }
 
   synchronized void leave(long tenant) {
     Bucket bucket = buckets.get(tenant);
     if (bucket != null) {
       bucket.running--;
+      running--;
     }
+  }
+
+  private static Problem tooMany(String why) {
+    return new Problem(HttpStatus.TOO_MANY_REQUESTS, why);
   }
 }

@@ -28,6 +28,14 @@ public final class Tenants {
         .optional();
   }
 
+  /** For every request, which has no need of the terms. */
+  public Optional<Long> uidOf(String name) {
+    return jdbc.sql("SELECT uid FROM tenants WHERE name = ?")
+        .param(name)
+        .query((row, number) -> row.getLong(1))
+        .optional();
+  }
+
   public Optional<Tenant> withUid(long uid) {
     return jdbc.sql("SELECT * FROM tenants WHERE uid = ?")
         .param(uid)

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
+import pass.controller.support.Api;
+import pass.controller.support.TestController;
+import pass.controller.support.Vendor;
 import pass.controller.web.Problem;
 
 class RateLimitTest {
@@ -26,8 +29,8 @@ class RateLimitTest {
   }
 
   @Test
-  void aTenantCannotHoldEveryThread() {
-    RateLimit limit = new RateLimit(1000, clock::get);
+  void aTenantCannotHoldEveryThreadEvenWithNoLimitOnRate() {
+    RateLimit limit = new RateLimit(0, clock::get);
     for (int i = 0; i < RateLimit.MOST_AT_ONCE; i++) {
       limit.admit(1);
     }
@@ -35,5 +38,32 @@ class RateLimitTest {
     assertThatThrownBy(() -> limit.admit(1)).hasMessageContaining("at once");
     limit.leave(1);
     limit.admit(1);
+  }
+
+  @Test
+  void busyTenantsLeaveThreadsToQuietOnesAndAllToTheOperator() {
+    RateLimit limit = new RateLimit(1000, clock::get);
+    for (int i = 0; i < RateLimit.CROWDED; i++) {
+      limit.admit(1 + i % 16);
+    }
+    assertThatThrownBy(() -> limit.admit(1)).hasMessageContaining("too many requests");
+
+    for (int i = RateLimit.CROWDED; i < RateLimit.MOST_OF_ALL; i++) {
+      limit.admit(i / RateLimit.FEW);
+    }
+    assertThatThrownBy(() -> limit.admit(9999)).hasMessageContaining("too many requests");
+    limit.admit(0);
+    limit.leave(1);
+    limit.admit(9999);
+  }
+
+  @Test
+  void aRefusedRequestKeepsNoPlace() {
+    Api admin = TestController.shared(Vendor.SQLITE).newTenant().admin();
+    for (int i = 0; i <= RateLimit.MOST_AT_ONCE; i++) {
+      admin.get("//actuator/prometheus").expect(403);
+    }
+
+    admin.get("/me").expect(200);
   }
 }
