@@ -1,6 +1,7 @@
 package pass.controller.alerts;
 
 import org.springframework.stereotype.Component;
+import pass.controller.access.Caller;
 import pass.controller.access.Space;
 import pass.controller.tenants.Tenants;
 import pass.controller.web.Problem;
@@ -17,9 +18,9 @@ final class Choices {
     this.tenants = tenants;
   }
 
-  Choice of(Space space, Filter filter) {
+  Choice of(Caller caller, Space space, Filter filter) {
     long tenant = space.isOperator() ? named(filter.tenant()) : space.uid();
-    return new Choice(tenant, filter.narrow(Where.tenant(tenant)));
+    return new Choice(tenant, filter.narrow(Where.tenant(tenant).askedBy(caller.tenant())));
   }
 
   private long named(String name) {

@@ -62,7 +62,7 @@ final class ExportRoutes {
     }
     // Without an end, the export of a flood would have none. The sum keeps the index on time in
     // use.
-    Where where = choices.of(space, filter).where().and("id + 0 <= ?", queries.lastId());
+    Where where = choices.of(caller, space, filter).where().and("id + 0 <= ?", queries.lastId());
     try (var unused = places.take(caller.tenant())) {
       Slice first = queries.oldestFirst(where);
       response.setContentType(isCsv ? "text/csv;charset=utf-8" : "application/x-ndjson");

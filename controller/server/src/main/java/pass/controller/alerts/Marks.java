@@ -1,5 +1,6 @@
 package pass.controller.alerts;
 
+import java.time.Instant;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,8 +17,9 @@ final class Marks {
 
   private static final String SAVE =
       """
-      INSERT INTO alert_spool VALUES (?, ?, ?)
-      ON CONFLICT (device, spool) DO UPDATE SET last_number = excluded.last_number""";
+      INSERT INTO alert_spool VALUES (?, ?, ?, ?)
+      ON CONFLICT (device, spool)
+      DO UPDATE SET last_number = excluded.last_number, moved = excluded.moved""";
 
   private final Map<Spool, Long> numbers = new HashMap<>();
   private final Set<Spool> moved = new HashSet<>();
@@ -46,7 +48,9 @@ final class Marks {
   }
 
   void save(JdbcTemplate sql) {
+    long now = Times.micros(Instant.now());
     sql.batchUpdate(
-        SAVE, moved.stream().map(each -> new Object[] {each.device, each.name, of(each)}).toList());
+        SAVE,
+        moved.stream().map(each -> new Object[] {each.device, each.name, of(each), now}).toList());
   }
 }

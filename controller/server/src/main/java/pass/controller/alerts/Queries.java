@@ -31,8 +31,8 @@ class Queries {
   Queries(AlertDatabase database) {
     this.database = database;
     // Slow searches leave connections for streams and Kafka, and both leave one for devices.
-    searches = new Scans(database, AlertDatabase.READERS - 4, PATIENCE);
-    tails = new Scans(database, 3, PATIENCE);
+    searches = new Scans(database, AlertDatabase.READERS - 4, 2, PATIENCE);
+    tails = new Scans(database, 3, 1, PATIENCE);
   }
 
   Slice newestFirst(Where where, int limit) {
@@ -53,6 +53,7 @@ class Queries {
         "SELECT sid, signature, min(severity), count(*), max(happened) FROM alert WHERE %s"
             + " AND sid IS NOT NULL GROUP BY sid, signature ORDER BY 4 DESC, 1, 2 LIMIT %d";
     return searches.run(
+        where.asker(),
         sql.formatted(where.sql(), limit),
         where.values(),
         (row, n) ->
@@ -83,6 +84,7 @@ class Queries {
     int room = Math.max(LEAST_ROOM, ROOM_FOR_EACH * limit);
     List<Found> alerts =
         scans.run(
+            where.asker(),
             SLICE.formatted(Found.COLUMNS, order, where.sql(), order, limit, room),
             where.values(),
             (row, n) -> Found.read(row));

@@ -21,6 +21,8 @@ class Retention {
   /** More than a commit of new alerts adds, so that taking turns with a flood gains on it. */
   private static final int ROWS_PER_COMMIT = 10_000;
 
+  private static final int USUAL_SHARES = 32;
+
   private record Held(long id, long received, long size) {}
 
   private final AlertDatabase database;
@@ -28,16 +30,21 @@ class Retention {
   private final MeterRegistry meters;
   private final Duration age;
   private final long share;
+  private final long space;
 
   Retention(AlertDatabase database, Tenants tenants, Flags flags, MeterRegistry meters) {
     if (flags.alertDays < 1 || flags.alertDays > 36_500 || flags.alertShare < 1) {
       throw new IllegalArgumentException("--alert-days is 1 to 36500, and --alert-share 1 or more");
+    }
+    if (flags.alertSpace != null && flags.alertSpace < 1) {
+      throw new IllegalArgumentException("--alert-space is 1 or more");
     }
     this.database = database;
     this.tenants = tenants;
     this.meters = meters;
     age = Duration.ofDays(flags.alertDays);
     share = (long) flags.alertShare << 20;
+    space = flags.alertSpace == null ? USUAL_SHARES * share : (long) flags.alertSpace << 20;
     Gauge.builder(
             "pass.alerts.bytes",
             () -> numbers("SELECT coalesce(sum(bytes), 0) FROM alert_share").get(0))
@@ -46,14 +53,27 @@ class Retention {
 
   @Scheduled(fixedDelay = 1, timeUnit = TimeUnit.SECONDS)
   void keepShares() {
-    String sql = "SELECT tenant FROM alert_share WHERE bytes > " + share;
     // In rounds, so that one lasting flood does not keep the others from their turn.
     for (boolean isBehind = true; isBehind; ) {
       isBehind = false;
-      for (long tenant : numbers(sql)) {
-        isBehind |= trim(tenant, share, 0, "share");
+      long most = Math.min(share, level(numbers("SELECT bytes FROM alert_share ORDER BY 1")));
+      for (long tenant : numbers("SELECT tenant FROM alert_share WHERE bytes > " + most)) {
+        isBehind |= trim(tenant, most, 0, most < share ? "space" : "share");
       }
     }
+  }
+
+  /** The most that each may hold for all to fit. What small holders leave, the others share. */
+  private long level(List<Long> rising) {
+    long left = space;
+    for (int i = 0; i < rising.size(); i++) {
+      long even = left / (rising.size() - i);
+      if (rising.get(i) > even) {
+        return even;
+      }
+      left -= rising.get(i);
+    }
+    return Long.MAX_VALUE;
   }
 
   @Scheduled(initialDelay = 1, fixedDelay = 5, timeUnit = TimeUnit.MINUTES)

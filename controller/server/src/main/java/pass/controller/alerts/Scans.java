@@ -6,6 +6,8 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import org.springframework.dao.DataAccessResourceFailureException;
 import org.springframework.http.HttpStatus;
@@ -15,19 +17,39 @@ import org.sqlite.ProgressHandler;
 import org.sqlite.SQLiteConnection;
 import pass.controller.web.Problem;
 
-/** Runs queries that may read much: each for a limited time, and only so many at once. */
+/**
+ * Runs queries that may read much: each for a limited time, and only so many at once. A tenant has
+ * a share of those places, and its further queries wait for its own.
+ */
 final class Scans {
+  private final Map<Long, Semaphore> shares = new ConcurrentHashMap<>();
   private final Semaphore places;
+  private final int share;
   private final AlertDatabase database;
   private final Duration patience;
 
-  Scans(AlertDatabase database, int atOnce, Duration patience) {
+  Scans(AlertDatabase database, int atOnce, int share, Duration patience) {
+    this.share = share;
     this.places = new Semaphore(atOnce, true);
     this.database = database;
     this.patience = patience;
   }
 
-  <T> List<T> run(String sql, List<Object> values, RowMapper<T> mapper) {
+  /** {@code asker} is the caller's tenant, or zero. */
+  <T> List<T> run(long asker, String sql, List<Object> values, RowMapper<T> mapper) {
+    if (asker == 0) {
+      return run(sql, values, mapper);
+    }
+    Semaphore own = shares.computeIfAbsent(asker, unused -> new Semaphore(share, true));
+    own.acquireUninterruptibly();
+    try {
+      return run(sql, values, mapper);
+    } finally {
+      own.release();
+    }
+  }
+
+  private <T> List<T> run(String sql, List<Object> values, RowMapper<T> mapper) {
     places.acquireUninterruptibly();
     long deadline = System.nanoTime() + patience.toNanos();
     try (Connection connection = database.readers().getConnection();

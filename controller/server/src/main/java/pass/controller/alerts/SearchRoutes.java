@@ -41,7 +41,7 @@ final class SearchRoutes {
       Paging paging,
       HttpServletRequest request) {
     Filter.refuseUnknown(request.getParameterMap().keySet(), "limit", "after");
-    Where where = after(choices.of(space, filter).where(), paging.after());
+    Where where = after(choices.of(caller, space, filter).where(), paging.after());
     try (var unused = places.take(caller.tenant())) {
       Slice found = queries.newestFirst(where, paging.fetch());
       Page<Found> page = paging.page(found.alerts(), SearchRoutes::cursor);
@@ -60,7 +60,7 @@ final class SearchRoutes {
       Paging paging,
       HttpServletRequest request) {
     Filter.refuseUnknown(request.getParameterMap().keySet(), "limit");
-    Where where = choices.of(space, filter).where();
+    Where where = choices.of(caller, space, filter).where();
     try (var unused = places.take(caller.tenant())) {
       return new Page<>(queries.top(where, paging.limit()), null);
     }

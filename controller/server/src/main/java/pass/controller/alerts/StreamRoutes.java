@@ -61,7 +61,7 @@ final class StreamRoutes {
       HttpServletResponse response)
       throws IOException, InterruptedException {
     Filter.refuseUnknown(request.getParameterMap().keySet(), "after");
-    Choices.Choice choice = choices.of(space, filter);
+    Choices.Choice choice = choices.of(caller, space, filter);
     Long resumed =
         lastEvent == null
             ? Filter.number("after", after)

@@ -64,6 +64,12 @@ public final class Flags {
       description = "The space for each tenant's alerts (1024).")
   public int alertShare = 1024;
 
+  @Option(
+      names = "--alert-space",
+      paramLabel = "MIB",
+      description = "The space for all alerts together (32 shares).")
+  public @Nullable Integer alertSpace;
+
   @Option(names = "--tls-cert", paramLabel = "PEM", description = "Serve the API over TLS.")
   public @Nullable Path tlsCertificate;
 

@@ -2,6 +2,7 @@ package pass.controller.alerts;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 import static pass.controller.alerts.Events.batch;
 import static pass.controller.alerts.Events.event;
 
@@ -9,10 +10,15 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.jdbc.core.RowMapper;
 import pass.controller.support.TestController;
 import pass.controller.support.Vendor;
 import pass.controller.web.Hashes;
@@ -130,12 +136,43 @@ class AlertStoreTest {
   void aQueryThatRunsOnIsStopped(Vendor vendor) {
     var scans =
         new Scans(
-            TestController.shared(vendor).bean(AlertDatabase.class), 1, Duration.ofSeconds(1));
+            TestController.shared(vendor).bean(AlertDatabase.class), 1, 1, Duration.ofSeconds(1));
     String endless =
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n";
 
-    assertThatThrownBy(() -> scans.run(endless, List.of(), (row, n) -> n))
+    assertThatThrownBy(() -> scans.run(0, endless, List.of(), (row, n) -> n))
         .hasMessageContaining("took over 1 s");
-    assertThat(scans.run("SELECT 7", List.of(), (row, n) -> row.getInt(1))).containsExactly(7);
+    assertThat(scans.run(0, "SELECT 7", List.of(), (row, n) -> row.getInt(1))).containsExactly(7);
+  }
+
+  @Test
+  void aTenantsQueriesWaitForItsOwnAndLeaveConnectionsToOthers() throws Exception {
+    AlertDatabase database = TestController.shared(Vendor.SQLITE).bean(AlertDatabase.class);
+    var scans = new Scans(database, 2, 1, Duration.ofMinutes(1));
+    var running = new AtomicInteger();
+    var end = new CompletableFuture<Integer>();
+    RowMapper<Integer> stuck = (row, n) -> running.incrementAndGet() + end.join();
+    List<Thread> greedy =
+        Stream.generate(() -> new Thread(() -> scans.run(1, "SELECT 1", List.of(), stuck)))
+            .limit(3)
+            .toList();
+    greedy.forEach(Thread::start);
+    try {
+      await()
+          .atMost(Duration.ofMinutes(1))
+          .until(
+              () ->
+                  running.get() > 0
+                      && greedy.stream().allMatch(each -> each.getState() == Thread.State.WAITING));
+
+      assertThat(running).hasValue(1);
+      assertThat(scans.run(2, "SELECT 7", List.of(), (row, n) -> row.getInt(1))).containsExactly(7);
+    } finally {
+      end.complete(0);
+    }
+    for (Thread each : greedy) {
+      each.join();
+    }
+    assertThat(running).hasValue(3);
   }
 }

@@ -2,6 +2,7 @@ package pass.controller.alerts;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -54,6 +55,50 @@ class RetentionTest {
       assertThat(controller.operator().get("//actuator/prometheus").text())
           .contains("pass_alerts_bytes 0.0");
       assertThat(controller.bean(AlertStore.class).stored("edge", edge.spool)).isEqualTo(12_010);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void whenAllSpaceIsTakenTheLargestHoldersGiveWayEvenly(Vendor vendor) {
+    try (var controller = TestController.start(vendor, "--alert-space=1")) {
+      TestTenant quiet = controller.newTenant();
+      TestTenant loud = controller.newTenant();
+      TestTenant louder = controller.newTenant();
+      var edge = new Events(controller, "edge");
+      edge.sendMany(quiet.uid(), 100);
+      edge.sendMany(loud.uid(), 800);
+      edge.sendMany(louder.uid(), 3000);
+
+      controller.bean(Retention.class).keepShares();
+
+      assertThat(kept(controller, quiet)).hasSize(100);
+      int each = kept(controller, loud).size();
+      assertThat(kept(controller, louder)).hasSizeBetween(each - 2, each + 2);
+      assertThat(controller.bean(MeterRegistry.class).get("pass.alerts.bytes").gauge().value())
+          .isBetween(0.99 * (1 << 20), 1.0 * (1 << 20));
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aSpoolIsForgottenLongAfterItsDeviceHasLeftItOrGone(Vendor vendor) {
+    try (var controller = TestController.start(vendor, "--alert-days=2")) {
+      AlertStore store = controller.bean(AlertStore.class);
+      Spools spools = controller.bean(Spools.class);
+      var earlier = new Events(controller, "edge");
+      var current = new Events(controller, "edge");
+      var gone = new Events(controller, "gone");
+      List.of(earlier, gone, current).forEach(each -> each.sendMany(0, 3));
+
+      spools.prune(Instant.now().plus(Duration.ofDays(1)), "edge"::equals);
+      assertThat(store.stored("edge", earlier.spool)).isEqualTo(3);
+      assertThat(store.stored("gone", gone.spool)).isEqualTo(3);
+
+      spools.prune(Instant.now().plus(Duration.ofDays(3)), "edge"::equals);
+      assertThat(store.stored("edge", earlier.spool)).isZero();
+      assertThat(store.stored("gone", gone.spool)).isZero();
+      assertThat(store.stored("edge", current.spool)).isEqualTo(3);
     }
   }
 }

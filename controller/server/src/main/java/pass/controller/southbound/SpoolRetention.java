@@ -1,0 +1,25 @@
+package pass.controller.southbound;
+
+import java.time.Instant;
+import java.util.concurrent.TimeUnit;
+import org.springframework.scheduling.annotation.Scheduled;
+import org.springframework.stereotype.Component;
+import pass.controller.alerts.Spools;
+import pass.controller.devices.Devices;
+
+/** Tells the store of alerts which devices still exist. */
+@Component
+final class SpoolRetention {
+  private final Spools spools;
+  private final Devices devices;
+
+  SpoolRetention(Spools spools, Devices devices) {
+    this.spools = spools;
+    this.devices = devices;
+  }
+
+  @Scheduled(initialDelay = 10, fixedDelay = 60, timeUnit = TimeUnit.MINUTES)
+  void prune() {
+    spools.prune(Instant.now(), name -> devices.idOf(name).isPresent());
+  }
+}
