@@ -33,6 +33,6 @@ final class CounterMeters {
     if (names.size() < MOST_NAMES) {
       names.add(name);
     }
-    return names.contains(name) ? name : "other";
+    return names.contains(name) ? name : CounterNames.OTHER;
   }
 }

@@ -17,6 +17,7 @@ final class CounterRetention {
   /** Policies come and go, blocks above all. */
   private static final Duration IDLE_POLICY_KEPT = Duration.ofDays(30);
 
+  private static final Duration LEFT_SPOOL_KEPT = Duration.ofDays(30);
   private static final int ROWS_IN_WRITE = 1000;
 
   private final JdbcClient jdbc;
@@ -47,7 +48,16 @@ final class CounterRetention {
         "counter_totals",
         List.of("tenant", "policy", "device", "name"),
         "policy <> '' AND time < " + (now - IDLE_POLICY_KEPT.toSeconds()));
-    delete("counter_spools", List.of("device", "spool"), "device NOT IN (SELECT id FROM devices)");
+    String isGone = "device NOT IN (SELECT id FROM devices)";
+    delete("counter_names", List.of("device", "name"), isGone);
+    delete("counter_spools", List.of("device", "spool"), isGone);
+    delete(
+        "counter_spools",
+        List.of("device", "spool"),
+        """
+        time < %d AND time < (
+          SELECT max(time) FROM counter_spools latest WHERE latest.device = counter_spools.device)"""
+            .formatted(now - LEFT_SPOOL_KEPT.toSeconds()));
   }
 
   /** Looks for the rows before it takes the lock for writing. */

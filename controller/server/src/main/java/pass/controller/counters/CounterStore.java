@@ -9,6 +9,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.UnaryOperator;
 import org.springframework.stereotype.Component;
 import pass.controller.store.Transactions;
 import pass.controller.threads.Chore;
@@ -31,9 +32,12 @@ public final class CounterStore implements AutoCloseable {
   private final Chore storing = new Chore("store counters", thread, GATHERING, this::storeAll);
   private final Transactions transactions;
   private final CounterTables tables;
+  private final CounterNames names;
   private final CounterMeters meters;
 
-  CounterStore(Transactions transactions, CounterTables tables, CounterMeters meters) {
+  CounterStore(
+      Transactions transactions, CounterTables tables, CounterNames names, CounterMeters meters) {
+    this.names = names;
     this.transactions = transactions;
     this.tables = tables;
     this.meters = meters;
@@ -63,7 +67,8 @@ public final class CounterStore implements AutoCloseable {
       }
       batch.sort(Comparator.comparingLong(pending -> pending.report().device()));
       try {
-        meters.add(transactions.write(() -> store(batch)));
+        var namings = batch.stream().map(pending -> names.admit(pending.report())).toList();
+        meters.add(transactions.write(() -> store(batch, namings)));
         batch.forEach(pending -> pending.done().complete(null));
       } catch (RuntimeException e) {
         batch.forEach(pending -> pending.done().completeExceptionally(e));
@@ -71,12 +76,13 @@ public final class CounterStore implements AutoCloseable {
     }
   }
 
-  private Sums store(List<Pending> batch) {
+  private Sums store(List<Pending> batch, List<UnaryOperator<String>> namings) {
     long now = Instant.now().getEpochSecond();
     var sums = new Sums();
-    for (Pending pending : batch) {
-      if (tables.advance(pending.report(), now)) {
-        sums.add(pending.report(), now);
+    for (int i = 0; i < batch.size(); i++) {
+      Report report = batch.get(i).report();
+      if (tables.advance(report, now)) {
+        sums.add(report, namings.get(i), now);
       }
     }
     tables.add(sums, now);

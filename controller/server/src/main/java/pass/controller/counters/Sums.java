@@ -1,8 +1,11 @@
 package pass.controller.counters;
 
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import pass.controller.protocol.Bodies;
 
 /** What several reports add to each row. Sorted, so that replicas lock rows in the same order. */
@@ -32,32 +35,38 @@ final class Sums {
               .thenComparingLong(Point::time)
               .thenComparing(Point::name));
 
-  void add(Report report, long now) {
+  void add(Report report, UnaryOperator<String> naming, long now) {
     long claimed = report.deltas().time();
     long time = claimed <= 0 ? now : Math.min(claimed, now);
     for (Bodies.Growth row : report.deltas().counters()) {
       long tenant = row.tenant() == null ? OPERATOR : row.tenant();
       String policy = row.policy() == null ? NO_POLICY : storable(row.policy());
+      Map<String, Long> growths = new HashMap<>();
+      row.add().forEach((name, growth) -> growths.merge(naming.apply(name), growth, Sums::plus));
       if (report.isPlaced().test(tenant)) {
-        add(tenant, policy, report.device(), time, row);
+        add(tenant, policy, report.device(), time, growths);
       } else {
-        add(OPERATOR, ("(tenant " + tenant + ") " + policy).strip(), report.device(), time, row);
+        add(
+            OPERATOR,
+            ("(tenant " + tenant + ") " + policy).strip(),
+            report.device(),
+            time,
+            growths);
       }
     }
   }
 
-  private void add(long tenant, String policy, long device, long time, Bodies.Growth row) {
-    row.add()
-        .forEach(
-            (name, growth) -> {
-              totals.merge(new Total(tenant, policy, device, name), growth, Sums::plus);
-              if (policy.equals(NO_POLICY)) {
-                addPoints(tenant, ALL_DEVICES, time, name, growth);
-              }
-              if (policy.equals(NO_POLICY) && tenant == OPERATOR) {
-                addPoints(tenant, device, time, name, growth);
-              }
-            });
+  private void add(long tenant, String policy, long device, long time, Map<String, Long> growths) {
+    growths.forEach(
+        (name, growth) -> {
+          totals.merge(new Total(tenant, policy, device, name), growth, Sums::plus);
+          if (policy.equals(NO_POLICY)) {
+            addPoints(tenant, ALL_DEVICES, time, name, growth);
+          }
+          if (policy.equals(NO_POLICY) && tenant == OPERATOR) {
+            addPoints(tenant, device, time, name, growth);
+          }
+        });
   }
 
   private void addPoints(long tenant, long device, long time, String name, long growth) {
