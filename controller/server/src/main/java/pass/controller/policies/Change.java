@@ -2,16 +2,25 @@ package pass.controller.policies;
 
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import pass.controller.web.Json;
 import pass.controller.web.Notice;
+import tools.jackson.databind.JsonNode;
 
 /** One request's change to a space. It may be tried more than once, each time on fresh holdings. */
 public final class Change {
+  /** A tenant as of a revision, whose own rules load under these variables of the operator. */
+  record Vetted(long tenant, long revision, JsonNode variables) {}
+
+  /** What earlier tries have found out. */
+  final Set<Vetted> vetted = new HashSet<>();
+
   final String action;
   final String object;
   final UnaryOperator<Holdings> edit;

@@ -26,7 +26,8 @@ import pass.controller.web.WriteOptions;
  *
  * <p>A tenant's change is validated outside the lock on the desired state, so that it holds up no
  * other tenant, and is committed only if nothing that it was validated with has changed since. What
- * must be validated against all tenants is validated under the lock.
+ * must be validated against all tenants is validated under the lock, but for the own rules of
+ * tenants that have not changed since a try outside it.
  */
 @Component
 public final class Changes {
@@ -102,7 +103,23 @@ public final class Changes {
         return result.get();
       }
     }
+    if (isWide && !change.changesTerms) {
+      vetTenants(change, load);
+    }
     return locked(() -> commit(caller, change, draft(change, load)));
+  }
+
+  /** The engine runs once for each tenant. A further round takes those that changed meanwhile. */
+  private void vetTenants(Change change, Supplier<Holdings> load) {
+    Holdings before = load.get();
+    if (before.config().variables().equals(change.edit.apply(before).config().variables())) {
+      return;
+    }
+    int known = -1;
+    for (int i = 0; i < TRIES_OUTSIDE_THE_LOCK && change.vetted.size() > known; i++) {
+      known = change.vetted.size();
+      draft(change, load);
+    }
   }
 
   private Draft draft(Change change, Supplier<Holdings> load) {

@@ -65,7 +65,10 @@ final class RevisionRoutes {
                         .map(Revision::revision)
                         .findAny());
     Config before = base.map(number -> revisions.get(space, number).config()).orElse(Config.EMPTY);
-    return Diff.of(base.orElse(0L), before, revision, after);
+    return Diff.of(base.orElse(0L), before, revision, after)
+        .withOwnRules(
+            catalogue.ownRulesAt(space.uid(), base.orElse(0L)),
+            catalogue.ownRulesAt(space.uid(), revision));
   }
 
   @PostMapping("/rollback")

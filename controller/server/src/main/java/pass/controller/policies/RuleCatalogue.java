@@ -14,6 +14,9 @@ public interface RuleCatalogue {
   /** Why a tenant's stored own rules would not load with these variables; empty if they would. */
   List<String> checkOwnRules(long tenant, Bindings bindings);
 
+  /** The lines of a tenant's own rules as a revision left them; empty if it had none. */
+  Optional<List<String>> ownRulesAt(long tenant, long revision);
+
   /** What puts a tenant's own rules back as a revision left them; empty if they are so now. */
   Optional<Restoration> restoreOwnRules(long tenant, long revision);
 

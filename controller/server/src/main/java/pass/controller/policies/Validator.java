@@ -55,7 +55,7 @@ final class Validator {
       rules.checkOwnRules(after, compiled);
     }
     if (after.space().isOperator() && isRebound) {
-      checkTenantsUnder(before.config(), after.config());
+      checkTenantsUnder(before.config(), after.config(), change.vetted);
     }
     return compiled;
   }
@@ -125,7 +125,7 @@ final class Validator {
   }
 
   // Tenants' variables and rules may use the operator's variables. A new one breaks no rule.
-  private void checkTenantsUnder(Config before, Config operator) {
+  private void checkTenantsUnder(Config before, Config operator, Set<Change.Vetted> vetted) {
     boolean onlyAdds =
         before.variables().properties().stream()
             .allMatch(old -> old.getValue().equals(operator.variables().get(old.getKey())));
@@ -140,9 +140,12 @@ final class Validator {
       throw new Refusal("/variables", error.detail());
     }
     checkWithEngine(translation.tables());
+    JsonNode variables = operator.variables();
     for (Holdings tenant : all) {
-      if (tenant.hasOwnRules() && !onlyAdds) {
+      var state = new Change.Vetted(tenant.space().uid(), tenant.revision(), variables);
+      if (tenant.hasOwnRules() && !onlyAdds && !vetted.contains(state)) {
         rules.checkOwnRules(tenant, new Trial(operator, tenant, List.of()).run(translator));
+        vetted.add(state);
       }
     }
   }

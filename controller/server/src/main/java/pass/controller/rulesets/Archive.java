@@ -2,13 +2,16 @@ package pass.controller.rulesets;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
+import java.util.zip.GZIPOutputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
+import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 
 /** The .rules files of a tar archive, by their base names. Nothing is unpacked to disk. */
 final class Archive {
@@ -58,6 +61,20 @@ final class Archive {
       throw new Unusable("the archive has no .rules file");
     }
     return files;
+  }
+
+  /** As a .tar.gz, which gives these files again. */
+  static void write(List<RuleFile> files, OutputStream out) throws IOException {
+    try (var tar = new TarArchiveOutputStream(new GZIPOutputStream(out))) {
+      tar.setLongFileMode(TarArchiveOutputStream.LONGFILE_POSIX);
+      for (RuleFile file : files) {
+        var member = new TarArchiveEntry(file.name());
+        member.setSize(file.data().length);
+        tar.putArchiveEntry(member);
+        tar.write(file.data());
+        tar.closeArchiveEntry();
+      }
+    }
   }
 
   private static void vet(TarArchiveEntry member, String name) {

@@ -63,6 +63,14 @@ final class Catalogue implements RuleCatalogue {
   }
 
   @Override
+  public Optional<List<String>> ownRulesAt(long tenant, long revision) {
+    return history
+        .digestAt(tenant, revision)
+        .flatMap(texts::files)
+        .map(files -> files.get(0).lines());
+  }
+
+  @Override
   public Optional<Restoration> restoreOwnRules(long tenant, long revision) {
     Optional<String> digest = history.digestAt(tenant, revision);
     if (digest.equals(own.find(tenant).map(RuleSet::digest))) {

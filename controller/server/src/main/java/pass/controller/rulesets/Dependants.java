@@ -6,6 +6,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 import pass.controller.access.Space;
@@ -23,6 +24,9 @@ import tools.jackson.databind.JsonNode;
 @Component
 final class Dependants {
   private static final int SHOWN = 10;
+
+  /** As the agent reads it. */
+  private static final Pattern NO = Pattern.compile("false|no|off", Pattern.CASE_INSENSITIVE);
 
   private final Configs configs;
   private final Translator translator;
@@ -70,7 +74,7 @@ final class Dependants {
 
   private static Stream<String> categories(JsonNode policy, String ruleSet) {
     return oneOrMany(policy.path("chain"))
-        .filter(step -> policy.path("enabled").asBoolean(true))
+        .filter(step -> !NO.matcher(policy.path("enabled").asString("")).matches())
         .filter(step -> step.path("ruleSet").asString("default").equals(ruleSet))
         .flatMap(step -> oneOrMany(step.path("categories")))
         .map(category -> category.asString("").toLowerCase(Locale.ROOT));

@@ -5,8 +5,10 @@ import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.media.Schema;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import org.springdoc.core.annotations.ParameterObject;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.DeleteMapping;
@@ -42,14 +44,21 @@ final class SharedSetRoutes {
   private final SharedSets shared;
   private final Feeds feeds;
   private final RuleResults results;
+  private final RuleTexts texts;
   private final Waiting waiting;
 
   SharedSetRoutes(
-      RuleSetTable sets, SharedSets shared, Feeds feeds, RuleResults results, Waiting waiting) {
+      RuleSetTable sets,
+      SharedSets shared,
+      Feeds feeds,
+      RuleResults results,
+      RuleTexts texts,
+      Waiting waiting) {
     this.sets = sets;
     this.shared = shared;
     this.feeds = feeds;
     this.results = results;
+    this.texts = texts;
     this.waiting = waiting;
   }
 
@@ -86,6 +95,19 @@ final class SharedSetRoutes {
             .map(entry -> new Category(entry.getKey(), entry.getValue()))
             .toList(),
         Category::name);
+  }
+
+  @GetMapping("/{name}/content")
+  @Operation(summary = "Download the rules, byte for byte, as a .tar.gz")
+  void getRuleSetContent(@PathVariable String name, HttpServletResponse response)
+      throws IOException {
+    List<RuleFile> files =
+        Optional.ofNullable(shared.existing(name).digest())
+            .flatMap(texts::files)
+            .orElseThrow(() -> Problem.notFound("content of rule set", name));
+    response.setContentType("application/gzip");
+    response.setHeader("Content-Disposition", "attachment; filename=" + name + ".tar.gz");
+    Archive.write(files, response.getOutputStream());
   }
 
   @PutMapping("/{name}")

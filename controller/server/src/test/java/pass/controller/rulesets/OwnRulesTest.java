@@ -1,5 +1,6 @@
 package pass.controller.rulesets;
 
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -22,6 +23,9 @@ import pass.controller.support.Api;
 import pass.controller.support.Reply;
 import pass.controller.support.Scratch;
 import pass.controller.support.Vendor;
+import pass.controller.web.Json;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
 @ParameterizedClass
 @EnumSource
@@ -208,5 +212,34 @@ class OwnRulesTest extends RuleFixture {
           .hasMessageContaining("vars.address-groups." + setting)
           .hasMessageNotContaining("PRIVATE");
     }
+  }
+
+  @Test
+  void aDiffShowsTheLinesThatCameAndWent() {
+    long first = admin.put(rules, rule(1) + rule(2)).revision();
+    long second = admin.send("PUT", rules, (rule(2) + rule(3)).getBytes(UTF_16)).revision();
+    long unrelated = admin.put(tenant.path("/variables"), "{MAIL_PORTS: [25]}").revision();
+    long removed = admin.delete(rules).revision();
+
+    assertThat(changes(first)).containsExactly(difference(null, List.of(1, 2)));
+    assertThat(changes(second)).containsExactly(difference(List.of(1), List.of(3)));
+    assertThat(changes(unrelated).findValuesAsString("path"))
+        .containsExactly("variables/MAIL_PORTS");
+    assertThat(changes(removed)).containsExactly(difference(List.of(2, 3), null));
+  }
+
+  private JsonNode changes(long revision) {
+    return admin.get(tenant.path("/revisions/" + revision + "/diff")).json().get("changes");
+  }
+
+  private static JsonNode difference(List<Integer> before, List<Integer> after) {
+    ObjectNode difference = Json.object().put("path", "rules");
+    if (before != null) {
+      difference.set("before", Json.tree(before.stream().map(n -> rule(n).strip()).toList()));
+    }
+    if (after != null) {
+      difference.set("after", Json.tree(after.stream().map(n -> rule(n).strip()).toList()));
+    }
+    return difference;
   }
 }

@@ -7,11 +7,14 @@ import static pass.controller.rulesets.Archives.gzip;
 import static pass.controller.rulesets.Archives.rule;
 import static pass.controller.rulesets.Archives.tarGz;
 
+import java.net.http.HttpResponse;
 import java.time.Instant;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
 import pass.controller.desired.ObjectType;
+import pass.controller.support.Api;
 import pass.controller.support.Reply;
 import pass.controller.support.Vendor;
 
@@ -102,6 +105,17 @@ class SharedSetsTest extends RuleFixture {
   }
 
   @Test
+  void aDisabledPolicyHoldsNothingBackHoweverItIsSpelled() {
+    upload("", FEED).expect(201);
+    for (String no : List.of("false", "False", "no", "OFF")) {
+      String policy = "{enabled: %s, chain: [{function: ids, ruleSet: %s, categories: web}]}";
+      tenant.admin().put(tenant.path("/policies/" + no), policy.formatted(no, name)).expect(201);
+    }
+
+    upload("", tarGz("dns.rules", rule(3))).expect(200);
+  }
+
+  @Test
   void contentIsCollectedOnlyWhenNothingHasHeldItForTheGracePeriod() {
     RuleTexts texts = controller.bean(RuleTexts.class);
     Collector collector = controller.bean(Collector.class);
@@ -116,5 +130,18 @@ class SharedSetsTest extends RuleFixture {
     collector.collect(Instant.now().plus(RuleTexts.GRACE.multipliedBy(2)));
     assertThat(texts.files(old)).isEmpty();
     assertThat(texts.files(twin)).isPresent();
+  }
+
+  @Test
+  void theOperatorDownloadsWhatUploadsToTheSameDigest() throws Exception {
+    operator.put(path, "{mode: lenient}").expect(201);
+    operator.get(path + "/content").expect(404);
+    upload("", FEED).expect(201);
+
+    var request = operator.request(path + "/content").build();
+    byte[] archive = Api.HTTP.send(request, HttpResponse.BodyHandlers.ofByteArray()).body();
+
+    assertThat(Unpacker.SHARED.unpack(archive).digest()).isEqualTo(publishedDigest(name));
+    tenant.admin().get(path + "/content").expect(403);
   }
 }
