@@ -26,6 +26,7 @@ import pass.controller.support.TestController;
 class ProcessTest {
   private final Path directory = Scratch.directory();
   private final Path data = directory.resolve("data");
+  private final Path temporary = Scratch.directory();
   private final List<Process> started = new ArrayList<>();
 
   @AfterEach
@@ -34,7 +35,7 @@ class ProcessTest {
   }
 
   @Test
-  void whatWasAcceptedOutlivesAKillAndIsServedOverTls() throws Exception {
+  void aKillLeavesWhatWasAcceptedAndNoLitterAndTlsIsServed() throws Exception {
     Process first = start();
     String url = ready(first);
     String token = Files.readString(data.resolve("operator.token")).strip();
@@ -62,6 +63,9 @@ class ProcessTest {
                 secure.request("/operator/policies/kept").build(),
                 HttpResponse.BodyHandlers.ofString());
     assertThat(reply.statusCode()).isEqualTo(200);
+    assertThat(temporary).isEmptyDirectory();
+    assertThat(data.resolve("tmp").toFile().list())
+        .containsExactlyInAnyOrder("tomcat", "documents", String.valueOf(started.get(1).pid()));
   }
 
   @Test
@@ -83,6 +87,7 @@ class ProcessTest {
     command.addAll(
         List.of(
             "-XX:TieredStopAtLevel=1",
+            "-Djava.io.tmpdir=" + temporary,
             "-cp",
             System.getProperty("java.class.path"),
             PassController.class.getName()));

@@ -71,6 +71,7 @@ public final class Database implements AutoCloseable {
   }
 
   private static HikariConfig sqlite(Path data) {
+    TemporaryFiles.placeSqliteLibrary(data);
     HikariConfig config = new HikariConfig();
     config.setJdbcUrl("jdbc:sqlite:" + privateFile(data.resolve(SQLITE_FILE)).toUri());
     config.addDataSourceProperty("journal_mode", "WAL");
@@ -104,7 +105,7 @@ public final class Database implements AutoCloseable {
     return config;
   }
 
-  private static void createPrivately(Path data) {
+  static void createPrivately(Path data) {
     try {
       Files.createDirectories(
           data, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));

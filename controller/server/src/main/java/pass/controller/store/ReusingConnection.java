@@ -33,6 +33,12 @@ final class ReusingConnection extends JDBC4Connection {
       protected Connection getConnectionFromDriver(Properties unused) throws SQLException {
         return new ReusingConnection(url, pragmas);
       }
+
+      // The pool waits this long for a connection that is being opened when it closes.
+      @Override
+      public int getLoginTimeout() {
+        return 5;
+      }
     };
   }
 
