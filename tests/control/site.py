@@ -26,13 +26,15 @@ def kill(pid: int) -> None:
 class Controller:
     """Replicas differ in `number`, and share a `database`."""
 
-    def __init__(self, lab: Lab, number: int = 0, database: str | None = None) -> None:
+    def __init__(
+        self, lab: Lab, number: int = 0, database: str | None = None, *options: object
+    ) -> None:
         if not CONTROLLER.exists():
             raise RunError(f"{CONTROLLER} is missing: run `make build`")
         self.port, self.southbound = 8080 + number, f"127.0.0.1:{7443 + number}"
         self.data = lab.folder / f"controller-{number}"
         self._lab = lab
-        self._options = ["--database", database] if database else []
+        self._options = ("--database", database, *options) if database else options
         lab.device.ip("link set lo up")
         self.start()
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.control.pieces import rule
-from tests.control.site import DEVICE, PASSCTL
+from tests.control.site import DEVICE, PASSCTL, Controller
 from tests.live import traffic
 from tests.live.lab import CLIENT
 from tests.live.process import eventually
@@ -81,3 +81,33 @@ def test_every_kind_can_be_listed(site, acme, passctl, port):
     for what in "variable HTTP_PORTS", "override 1", "policy all", "rules":
         passctl(f"-t acme delete {what}")
         passctl(f"-t acme get {what}", status=4)
+
+
+def test_over_https_only_the_named_authority_and_host_are_trusted(lab, monkeypatch):
+    for name in "server", "stranger":
+        lab.device.run(
+            *("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", f"/CN={name}"),
+            *("-addext", "subjectAltName=IP:127.0.0.1"),
+            *("-keyout", lab.folder / f"{name}.key", "-out", lab.folder / f"{name}.pem"),
+        )
+    tls = "--tls-cert", lab.folder / "server.pem", "--tls-key", lab.folder / "server.key"
+    token = (Controller(lab, 0, None, *tls).data / "operator.token").read_text()
+    monkeypatch.setenv("PASSCTL_LOGIN", str(lab.folder / "login.json"))
+
+    def run(words, stdin=""):
+        return lab.device.attempt(PASSCTL, *words.split(), stdin=stdin)
+
+    for wrong in (
+        "127.0.0.1:8080",
+        "127.0.0.1:8080 --ca stranger.pem",
+        "localhost:8080 --ca server.pem",
+    ):
+        refused = run(f"login --server https://{wrong}", token)
+        assert refused.returncode == 8
+        assert "is not trusted" in refused.stderr, refused.stderr
+    assert run("login --server https://127.0.0.1:8080 --ca server.pem", token).returncode == 0
+
+    (lab.folder / "server.pem").unlink()  # The login has a copy.
+    assert run("apply -f -", DOCUMENT).returncode == 0
+    assert run("-t acme set variable MAIL_PORTS 25").returncode == 0
+    assert "MAIL_PORTS" in run("-t acme get variables").stdout

@@ -7,11 +7,12 @@ import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.UnknownHostException;
+import java.security.cert.CertPathBuilderException;
+import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import javax.net.ssl.HttpsURLConnection;
-import javax.net.ssl.SSLHandshakeException;
 import javax.net.ssl.SSLSocketFactory;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
@@ -116,10 +117,18 @@ final class Api {
   }
 
   Failure unreachable(IOException cause) {
+    if (cause.getCause() instanceof CertificateException distrust) {
+      // Its own text for an unknown authority is a list of Java's classes.
+      String fault =
+          distrust.getCause() instanceof CertPathBuilderException
+              ? "its authority is unknown; name it with --ca"
+              : distrust.getMessage();
+      return new Failure(
+          Exit.UNAVAILABLE,
+          "the certificate of %s is not trusted: %s".formatted(profile.server(), fault));
+    }
     String why = cause instanceof UnknownHostException ? "unknown host" : cause.getMessage();
-    String advice = cause instanceof SSLHandshakeException ? "; --ca names its authority" : "";
-    return new Failure(
-        Exit.UNAVAILABLE, "no answer from %s: %s%s".formatted(profile.server(), why, advice));
+    return new Failure(Exit.UNAVAILABLE, "no answer from %s: %s".formatted(profile.server(), why));
   }
 
   static void pause(Duration time) {

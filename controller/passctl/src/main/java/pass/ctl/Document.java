@@ -1,6 +1,7 @@
 package pass.ctl;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayInputStream;
 import java.util.HashMap;
@@ -70,10 +71,19 @@ final class Document {
     try {
       return new Yaml(options).compose(new UnicodeReader(new ByteArrayInputStream(source)));
     } catch (MarkedYAMLException e) {
-      throw Failure.usage(place(e.getProblemMark()) + ": " + e.getProblem());
+      throw Failure.usage(place(e.getProblemMark()) + ": " + e.getProblem() + hint(bytes));
     } catch (YAMLException e) {
       throw Failure.usage(name + ": " + e.getMessage());
     }
+  }
+
+  /** For slips that the parser reports far from their place, or that cannot be seen. */
+  private static String hint(byte[] bytes) {
+    String text = new String(bytes, UTF_8);
+    if (text.lines().anyMatch(line -> line.strip().startsWith("//"))) {
+      return "; a comment starts with #, not //";
+    }
+    return text.contains("\u00a0") ? "; the file has a no-break space, which is no blank" : "";
   }
 
   private static byte[] untabbed(byte[] bytes) {
