@@ -67,12 +67,13 @@ class _Bench:
 
     def _first_arrival(self, probe: bytes, api: Api, began: float) -> float | None:
         """Sends what was dropped until one gets through. None if the reply comes before that."""
+        server, reply = self._flow.server.fileno(), api.fileno()
         while (elapsed := time.perf_counter() - began) < COMPILING:
             self._flow.client.send(probe)
             # A long wait has long pauses, so that probing does not slow the compiling of rules.
             pause = max(_PAUSE, elapsed / 100)
-            if ready := select.select([self._flow.server, api], [], [], pause)[0]:
-                return time.perf_counter() if self._flow.server in ready else None
+            if ready := select.select([server, reply], [], [], pause)[0]:
+                return time.perf_counter() if server in ready else None
         return None
 
     def _expect_only(self, passed: bytes, dropped: bytes) -> None:
