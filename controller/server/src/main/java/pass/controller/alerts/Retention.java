@@ -21,8 +21,6 @@ class Retention {
   /** More than a commit of new alerts adds, so that taking turns with a flood gains on it. */
   private static final int ROWS_PER_COMMIT = 10_000;
 
-  private static final int USUAL_SHARES = 32;
-
   private record Held(long id, long received, long size) {}
 
   private final AlertDatabase database;
@@ -44,7 +42,7 @@ class Retention {
     this.meters = meters;
     age = Duration.ofDays(flags.alertDays);
     share = (long) flags.alertShare << 20;
-    space = flags.alertSpace == null ? USUAL_SHARES * share : (long) flags.alertSpace << 20;
+    space = flags.alertSpace == null ? Long.MAX_VALUE : (long) flags.alertSpace << 20;
     Gauge.builder(
             "pass.alerts.bytes",
             () -> numbers("SELECT coalesce(sum(bytes), 0) FROM alert_share").get(0))

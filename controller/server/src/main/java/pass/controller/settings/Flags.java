@@ -67,7 +67,7 @@ public final class Flags {
   @Option(
       names = "--alert-space",
       paramLabel = "MIB",
-      description = "The space for all alerts together (32 shares).")
+      description = "The space for all alerts together (no limit).")
   public @Nullable Integer alertSpace;
 
   @Option(names = "--tls-cert", paramLabel = "PEM", description = "Serve the API over TLS.")
