@@ -80,7 +80,7 @@ class Programs:
             name,
             *(AGENT, "--controller", SOUTHBOUND, "--state", self._folder / name, *target),
             # No connection is older than the device, so it has none to pick up.
-            *("--engine", ENGINE, "--set", "inline.grace=0", "--set", "inline.deadline=2000"),
+            *("--engine", ENGINE, "--set", "inline.grace=0"),
             PASS_ENROL_TOKEN=enrolment,
             PASS_CACHE_DIR=str(self._folder / "cache"),
         )

@@ -49,7 +49,7 @@ class Verdict(NamedTuple):
 class Target:
     """The engine's end of the link is `link`. Each frame that is sent is named by its `flow`."""
 
-    def __init__(self, lab: Lab, mtu: int = 1564) -> None:
+    def __init__(self, lab: Lab, mtu: int = 1572) -> None:
         lab.device.ip(
             f"link add function mtu {mtu} type veth peer name link mtu {mtu}",
             "link set dev function up",

@@ -262,6 +262,11 @@ def test_a_reload_changes_the_rules_and_keeps_the_targets_tables(lab, target):
     device.process.await_output("only pass-agent can change")
 
 
+def test_the_deadline_is_longer_behind_bmv2(lab, target):
+    device = Engine(lab, "-S", lab.write("local.rules", DROP_MARKER), ports=BEHIND_IT)
+    assert device.request("status")["target"]["deadline"] == 2000
+
+
 def test_status_has_the_settings_that_the_target_needs(lab, target):
     settings = "inline.deadline=400", "target.flows=16", "decoder.vxlan.ports=4789,8472"
     device = start(lab, options=("-k", "none", *(f"--set={it}" for it in settings)))
@@ -284,7 +289,7 @@ def test_status_has_the_settings_that_the_target_needs(lab, target):
     ("fault", "words", "advice"),
     [
         ("link set dev link down", BEHIND_IT, "link is down"),
-        ("link set dev link mtu 1500", BEHIND_IT, "ip link set dev link mtu 1564"),
+        ("link set dev link mtu 1571", BEHIND_IT, "ip link set dev link mtu 1572"),
         ("address add 192.0.2.1/24 dev link", BEHIND_IT, "ip address flush dev link"),
         ("", ("--target", "bmv2", "--link", "absent"), "no interface"),
         ("", ("--link", "link"), "add --target bmv2"),

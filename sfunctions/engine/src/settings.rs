@@ -10,7 +10,7 @@ use pass_decode::{SECOND, Time};
 use pass_protocol::contract::{BMV2_FLOWS, BMV2_WAYS};
 use pass_rules::{Expr, Variables, unknown};
 
-use crate::cli::{Checksums, Cli};
+use crate::cli::{Checksums, Cli, Target};
 use crate::warn;
 use crate::yaml::{self, Entry};
 
@@ -111,7 +111,7 @@ const SETTINGS: &[Setting] = settings! {
         prefilter => yes_or_no;
     "flow.memcap" = "512mb", false, "Memory for the flow table of the firewall",
         runtime.flow_memory => |value| size(value, 64 << 10..=1 << 40);
-    "inline.deadline" = "250", false, "Milliseconds that a live packet waits for its verdicts",
+    "inline.deadline" = "250", false, "Milliseconds that a live packet waits for its verdicts. 2000 behind BMv2",
         live.deadline => milliseconds;
     "inline.function-timeout" = "1000", false, "Milliseconds after which a silent outside function is cut off",
         runtime.function_timeout => milliseconds;
@@ -133,10 +133,15 @@ const GROUPS: [&str; 2] = ["vars.address-groups.", "vars.port-groups."];
 const ACTION_ORDER: [&str; 4] = ["pass", "drop", "reject", "alert"];
 /// Suricata's keys for what PASS always does.
 const ALWAYS_SO: &[&str] = &["stream.inline"];
+/// Verdicts queue behind the frames that the simulator has yet to judge, so a flood would make them late.
+const BMV2_DEADLINE: Duration = Duration::from_secs(2);
 
 impl Settings {
     pub fn gather(cli: &Cli) -> Result<Self> {
         let mut settings = Self::standard(cli.workers(), !cli.is_inline());
+        if cli.target == Target::Bmv2 {
+            settings.live.deadline = BMV2_DEADLINE;
+        }
         let entries = cli.config.as_deref().map(yaml::read).transpose()?.unwrap_or_default();
         settings.read_yaml(&entries)?;
         let known = settings.variables.clone();

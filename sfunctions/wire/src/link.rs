@@ -5,8 +5,9 @@ use pass_protocol::wire::Metadata;
 use crate::interface::Interface;
 use crate::{Error, Options, RING_BYTES, Receiver, Sender};
 
-/// What a frame of Ethernet's usual size needs behind its metadata.
-pub(crate) const LEAST_MTU: u32 = 1500 + Metadata::SIZE as u32;
+/// What a frame of Ethernet's usual size needs, with two tags, behind its metadata. One that the link
+/// refused would fail open uninspected.
+pub(crate) const LEAST_MTU: u32 = 1500 + 2 * 4 + Metadata::SIZE as u32;
 
 pub struct Link {
     /// It has one ring, so messages come in the order that the target sent them.
