@@ -263,7 +263,7 @@ def test_a_reload_changes_the_rules_and_keeps_the_targets_tables(lab, target):
 
 
 def test_the_deadline_is_longer_behind_bmv2(lab, target):
-    device = Engine(lab, "-S", lab.write("local.rules", DROP_MARKER), ports=BEHIND_IT)
+    device = start(lab, options=())
     assert device.request("status")["target"]["deadline"] == 2000
 
 
