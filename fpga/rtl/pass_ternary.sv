@@ -13,14 +13,18 @@ module pass_ternary
     input  logic [ STRIDE-1:0]               value,
     output logic [STRIDES-1:0][PATTERNS-1:0] words
 );
-  logic [STRIDES*STRIDE-1:0] differences[PATTERNS];
-  for (genvar i = 0; i < PATTERNS; i++) begin : g_pattern
-    assign differences[i] = ({STRIDES{value}} ^ (STRIDES * STRIDE)'(patterns[i])) & (STRIDES * STRIDE)'(masks[i]);
-  end
+  // The last stride is padded with bits outside the mask.
+  typedef logic [STRIDES-1:0][STRIDE-1:0] strides_t;
+
+  function automatic logic accepts(strides_t pattern, strides_t mask, int stride);
+    return ((pattern[stride] ^ value) & mask[stride]) == 0;
+  endfunction
 
   always_ff @(posedge clk) begin
     for (int stride = 0; stride < STRIDES; stride++) begin
-      for (int i = 0; i < PATTERNS; i++) words[stride][i] <= differences[i][stride*STRIDE+:STRIDE] == 0;
+      for (int i = 0; i < PATTERNS; i++) begin
+        words[stride][i] <= accepts(strides_t'(patterns[i]), strides_t'(masks[i]), stride);
+      end
     end
   end
 endmodule

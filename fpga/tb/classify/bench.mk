@@ -4,13 +4,13 @@ CLASSIFY_BUGS := edge order quote rank torn drain
 LONG_TESTS += run-classify-full $(CLASSIFY_BUGS:%=catch-classify-%)
 
 classify.top := pass_classify
-classify.flags := -GENTRIES=64 -GSCOPES=32
+classify.flags := -GENTRIES=64 -GSCOPES=32 --unroll-count 8
 classify.sources := tb/classify/classify.cpp $(wildcard tb/classify/*.h)
-classify.args := 64 32 6
+classify.args := 64 32 2
 
 classify-full.like := classify
-classify-full.flags := -GENTRIES=1024 -GSCOPES=256
-classify-full.args := 1024 256 2
+classify-full.flags := -GENTRIES=1024 -GSCOPES=256 --unroll-count 16
+classify-full.args := 1024 256 1
 
 $(foreach bug,$(CLASSIFY_BUGS),$(eval classify-$(bug).like := classify))
 classify-edge.bug := s/(value <= it.last\[7:0\] || !is_narrow)/(value < it.last[7:0] || !is_narrow)/

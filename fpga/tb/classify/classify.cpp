@@ -30,15 +30,15 @@ class Bench {
         latency = rig.slowest;
     }
 
-    // The running bank has narrow rules, so each can win. Those that name a tenant may have no
-    // traffic.
+    // The running bank has narrow rules, so each wins where it matches. A tenant may have no scope.
     void every_slot_of_a_full_table_wins() {
-        rig.run(entries * 400);
         for (const Rule &rule : rig.running().rules) {
-            CHECK(rule.mask.tenant != 0 || is_void(rule.client_ports) ||
-                      is_void(rule.server_ports) ||
-                      rig.winners.count(rule.entry.field().value) == 1,
-                  "seed %u: fid %u never won", seed, rule.entry.fid);
+            if (rule.mask.tenant != 0 || is_void(rule.client_ports) || is_void(rule.server_ports)) {
+                continue;
+            }
+            rig.traffic = [&] { return Frame{maker.layer_for(rule, rig.running())}; };
+            rig.run_until([&] { return rig.winners.count(rule.entry.field().value) == 1; },
+                          "each slot wins");
         }
     }
 

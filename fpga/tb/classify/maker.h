@@ -6,7 +6,7 @@
 
 class Maker {
   public:
-    explicit Maker(unsigned seed) : dice(seed), has_plain_scopes(seed % 3 != 2) {
+    explicit Maker(unsigned seed) : dice(seed), has_plain_scopes(seed % 2 == 0) {
         for (size_t i = 0; i < 3; i++) {
             roots.push_back(bits(128));
             vnis.push_back(1 + dice.below(0xffffff));

@@ -84,7 +84,6 @@ class Rig {
         run_until([&] { return unsent.empty() && taken_at.empty(); }, "all layers leave");
     }
 
-  private:
     template <class Done> void run_until(Done is_done, const char *what) {
         for (unsigned cycle = 0; !is_done(); cycle++) {
             CHECK(cycle < 100000, "seed %u: %s", seed, what);
@@ -92,6 +91,7 @@ class Rig {
         }
     }
 
+  private:
     void step() {
         if (unsent.empty() && traffic) {
             const Frame frame = traffic();
