@@ -98,7 +98,6 @@ module pass_classify
   end
   always_comb begin
     started = layer_reg;
-    {started.tenant, started.generation, started.entries} = '0;
     started.epoch = its_epoch;
   end
   pass_delay #(.WIDTH($bits(layer_t) + 2), .CYCLES(TO_OWNER)) beside_scopes (
