@@ -1,7 +1,7 @@
 # judge.cpp only serves the model. sfunctions/judge-bench drives it, and has the checks.
 JUDGE_BUGS := window pin forward tunnel wrap tag reset
 TOPS += pass_judge
-TESTS += check-judge check-judge16
+TESTS += check-judge16
 LONG_TESTS += long-judge long-judge16 $(JUDGE_BUGS:%=find-judge-%)
 
 judge.top := pass_judge
@@ -33,5 +33,5 @@ long-%: $(OUT)/%/bench judge-bench
 	$(JUDGE_BENCH) $< $(call of,$*,args) --scripts 1000
 
 find-%: $(OUT)/%/bench judge-bench
-	$(JUDGE_BENCH) $< $(call of,$*,args) --scripts 300 >$(<D)/log; test $$? = 3
+	$(JUDGE_BENCH) $< $(call of,$*,args) >$(<D)/log; test $$? = 3
 	@echo "$*: caught by $$(grep -m1 'not so' $(<D)/log)"

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::Result;
 use crate::front::Front;
-use crate::layer::Layer;
+use crate::layer::{Layer, Role};
 use crate::model::{Events, Model, Ruled};
 
 const SERVER: ([u8; 4], u16) = ([198, 51, 100, 7], 80);
@@ -146,6 +146,26 @@ pub fn a_verdict_acts_between_two_packets_and_on_one_incarnation(model: &mut Mod
     rig.model.verdict(&verdict);
     rig.model.idle(1);
     ensure!(successor != flow && rig.send([(0, 1)])?.rulings[0].metadata.flow == successor);
+    Ok(())
+}
+
+pub fn a_tunnel_is_tracked_only_if_its_inner_layer_passes(model: &mut Model) -> Result {
+    let rig = Rig::new(model);
+    // The judge does not read the protocol, so the keys of two other flows serve for the tunnels.
+    for (tunnel, number) in [(1, 2), (2, 0), (2, 0)] {
+        let mut outer =
+            Layer { role: Role::Datagram, tcp: Default::default(), ..rig.segment(tunnel, 0)[0] };
+        outer.entries.iter_mut().for_each(|entry| entry.path = 0);
+        let inner = rig.segment(0, number)[0];
+        rig.model.frame(&[outer, inner], || 0);
+    }
+    let rulings = rig.model.run(0)?.rulings;
+    ensure!(is_dropped_as(&rulings[0], DropReason::State) && rulings[1].metadata.flow != 0);
+    ensure!(rulings[2].cycle - rulings[1].cycle == 3);
+    rig.model.claim(&claim(1, 7));
+    rig.model.claim(&claim(2, 8));
+    let answers = rig.model.run(0)?.answers;
+    ensure!(!answers[0].claim.has_flow && answers[1].claim.has_flow);
     Ok(())
 }
 

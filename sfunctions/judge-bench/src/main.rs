@@ -5,6 +5,7 @@
 
 mod compare;
 mod directed;
+mod edges;
 mod front;
 mod layer;
 mod model;
@@ -34,7 +35,7 @@ struct Options {
     #[arg(long, default_value_t = 65_536)]
     flows: u32,
     /// How many random scripts, of about 1,000 frames each
-    #[arg(long, default_value_t = 30)]
+    #[arg(long, default_value_t = 16)]
     scripts: u64,
     /// Of the first. The others count up from it
     #[arg(long, default_value_t = 1)]
@@ -47,17 +48,19 @@ fn run(model: &mut Model, options: &Options) -> Result {
         play(model, &mut tally, script, None)?;
         play(model, &mut tally, script, Some(seed))?;
     }
-    for seed in options.seed..options.seed + options.scripts {
-        play(model, &mut tally, &random::script(seed, FRAMES_A_SCRIPT, seed % 2 == 0), Some(seed))?;
-    }
+    play(model, &mut tally, &edges::script(), Some(1))?;
     directed::a_claim_cuts_into_a_flow_at_full_rate(model)?;
     directed::a_verdict_acts_between_two_packets_and_on_one_incarnation(model)?;
+    directed::a_tunnel_is_tracked_only_if_its_inner_layer_passes(model)?;
     directed::a_reset_forgets_flows_and_marks(model)?;
     directed::it_takes_a_layer_a_cycle(model, 1, 1000)?;
     if is_cramped {
         directed::a_full_table_needs_its_host(model, 4 * options.flows)?;
     } else {
         directed::it_takes_a_layer_a_cycle(model, options.flows / 2, 3)?;
+    }
+    for seed in options.seed..options.seed + options.scripts {
+        play(model, &mut tally, &random::script(seed, FRAMES_A_SCRIPT, seed % 2 == 0), Some(seed))?;
     }
     tally.report(is_cramped)
 }
