@@ -6,8 +6,6 @@
 mod compare;
 mod directed;
 mod edges;
-mod front;
-mod layer;
 mod model;
 mod play;
 mod tally;
@@ -18,6 +16,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use model::Model;
 use pass_differential::{random, vectors};
+use pass_judge_bench::{front, layer};
 use play::play;
 use tally::Tally;
 
