@@ -53,6 +53,7 @@ pub struct Play<'a> {
     reference: Target,
     keeper: Keeper<()>,
     burst: Vec<Frame<'a>>,
+    of_this_moment: Vec<Key>,
     /// By step: a packet that a payload half has seen, and the judge's name of its flow.
     bound: HashMap<usize, (Packet, u32)>,
     claimed: HashSet<Key>,
@@ -81,6 +82,7 @@ pub fn play(model: &mut Model, tally: &mut Tally, script: &Script, seed: Option<
         reference: Target::new(script.config.clone()),
         keeper: Keeper::new(script.config.clone(), first * MILLISECOND),
         burst: Vec::new(),
+        of_this_moment: Vec::new(),
         bound: HashMap::new(),
         claimed: HashSet::new(),
         hashes: HashMap::new(),
@@ -140,12 +142,15 @@ impl<'a> Play<'a> {
         for (frame, ruled) in &ruled {
             self.check(frame, ruled).map_err(|why| format!("step {}: {why}", frame.step))?;
         }
-        match ruled.last() {
-            Some((last, _)) if self.in_bursts && self.rng.u8(..8) == 0 => {
-                self.judge_flow(last.step, None)
-            }
-            _ => Ok(()),
+        // The soft target tells incarnations apart by their time, so a note needs a frame that is the
+        // only one of its flow in its millisecond.
+        self.of_this_moment.extend(burst.iter().map(Frame::key));
+        let last = ruled[ruled.len() - 1].0;
+        let is_alone = || self.of_this_moment.iter().filter(|&&it| it == last.key()).count() == 1;
+        if self.in_bursts && self.rng.u8(..8) == 0 && is_alone() {
+            self.judge_flow(last.step, None)?;
         }
+        Ok(())
     }
 
     fn check(&mut self, frame: &Frame, ruled: &Ruled) -> Result {
@@ -208,6 +213,7 @@ impl<'a> Play<'a> {
     }
 
     fn set_clock(&mut self, now: Milliseconds) {
+        self.of_this_moment.clear();
         self.model.settings.in_grace = now < self.grace_ends;
         self.model.wait(now - std::mem::replace(&mut self.now, now));
     }
