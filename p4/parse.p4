@@ -5,6 +5,8 @@ parser Options(packet_in packet, inout option_h[MOST_OPTIONS] options, in bit<32
                inout bit<1> has_scale, inout bit<4> scale) {
     const bit<8> END = 0;
     const bit<8> NO_OPERATION = 1;
+    const bit<8> LOOSE_ROUTE = 131;
+    const bit<8> STRICT_ROUTE = 137;
     const bit<16> WINDOW_SCALE = 0x0303;
     const bit<8> MOST_SCALE = 14;
     bit<32> left;
@@ -33,6 +35,8 @@ parser Options(packet_in packet, inout option_h[MOST_OPTIONS] options, in bit<32
         bit<16> head = packet.lookahead<bit<16>>();
         length = (bit<32>)head[7:0];
         verify(length >= 2 && length <= left, error.HeaderTooShort);
+        // A segment on a source route is summed with the route's end, and not with its next hop.
+        verify(head[15:8] != LOOSE_ROUTE && head[15:8] != STRICT_ROUTE, error.ParserInvalidArgument);
         transition select(head, has_scale) { (WINDOW_SCALE, 0): window_scale; default: take; }
     }
     state window_scale {

@@ -279,3 +279,11 @@ def a_stray_packet_does_not_make_a_flow_resumed(it: Case) -> None:
     it.passes(client.tcp("A", FAR, 1, b"data"), 1, OPEN, TO_IDS, resumed=False)
     it.tables(entry(1, IDS))
     it.passes(outbound("10.1.0.5:40001")[0].tcp("A", 1, 1), 1, OPEN, TO_IDS, resumed=False)
+
+
+@case
+def a_source_routed_syn_is_summed_with_the_end_of_its_route(it: Case) -> None:
+    it.tables(entry(1, SFW))
+    client, _ = outbound()
+    route = bytes([1, 131, 7, 4, 198, 51, 100, 7])
+    it.passes(replace(client.tcp("S", 0), destination="192.0.2.1", options=route), 1, "SYN_SENT")
