@@ -250,13 +250,21 @@ void shuffled(Vtop &model, Script &script, uint64_t seed, uint64_t most_cycles =
     run.play(most_cycles);
 }
 
-// A frame is then a tunnel or a datagram, and never a mixture.
-void tunnel_ports_may_change_at_any_time(Vtop &model, Script &script) {
-    Run run(model, script, {90, 100, 100, 50}, 0);
+void at_pace(Vtop &model, Script &script, Pace pace) {
+    Run run(model, script, pace, 0);
     for (Frame &frame : script.frames) {
         run.add(frame);
     }
     run.play();
+}
+
+// A frame is then a tunnel or a datagram, and never a mixture.
+void tunnel_ports_may_change_at_any_time(Vtop &model, Script &script) {
+    at_pace(model, script, {90, 100, 100, 50});
+}
+
+void a_long_stall_loses_no_frame_of_a_full_pipeline(Vtop &model, Script &script) {
+    at_pace(model, script, {100, 100, 3});
 }
 
 void takes_a_beat_a_cycle(Vtop &model, Script &script) {
@@ -295,6 +303,9 @@ int main(int count, char **arguments) {
         if (script.name == "64 bytes" || script.name == "lengths") {
             takes_a_beat_a_cycle(model, script);
             directed++;
+        }
+        if (script.name == "64 bytes") {
+            a_long_stall_loses_no_frame_of_a_full_pipeline(model, script);
         }
         if (script.name == "shapes of seed 1, plain") {
             tunnel_ports_may_change_at_any_time(model, script);
