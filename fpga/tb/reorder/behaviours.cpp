@@ -40,7 +40,7 @@ void every_length_passes_on_the_card_and_by_the_host() {
     rig.pace = {90, 90, 80, 80, 80, 80};
     for (size_t length = 60; length <= 9600; length++) {
         // At small sizes, one of the two ways is enough for the lengths in mid-beat.
-        const bool takes_both = LANES > 64 || length < 200 || (length + 1) % 64 < 3;
+        const bool takes_both = IS_FULL_SIZE || length < 200 || (length + 1) % 64 < 3;
         const Story *last = nullptr;
         if (takes_both || length % 8 != 0) {
             last = &rig.offer({Way::CARD, 1, 1, length, length % 2 == 0});

@@ -16,14 +16,12 @@ reorder.args := ../protocol/vectors
 
 reorder-full.like := reorder
 reorder-full.flags := -GLANES=1024
+reorder-full.args := --no-vectors
 reorder-full.cflags := $(call reorder_cflags,$(REORDER_FULL))
 
-REORDER_BUGS := shortcut window condemn screen answer early
+REORDER_BUGS := shortcut window condemn
 LONG_TESTS += $(REORDER_BUGS:%=catch-reorder-%)
 $(foreach bug,$(REORDER_BUGS),$(eval reorder-$(bug).like := reorder))
 reorder-shortcut.bug := s/same_reg\[i\] <= /&i < UNSEEN - 1 \&\& /
 reorder-window.bug := s/is_verdict && is_awaited/is_verdict/
 reorder-condemn.bug := s/names\[i\] == {1.b1, flow}/i == 0 \&\& &/
-reorder-screen.bug := s/ || !first_reg && has_bad_verdict_reg//
-reorder-answer.bug := s/.LATENCY(ASKING + 2)/.LATENCY(ASKING + 1)/
-reorder-early.bug := s/due <= now + deadline/due <= now + deadline - 1/

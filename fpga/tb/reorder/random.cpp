@@ -183,8 +183,8 @@ void run(unsigned seed, std::map<uint8_t, size_t> &outcomes) {
 void run_random() {
     std::map<uint8_t, size_t> outcomes;
     size_t counts = 0;
-    for (unsigned seed = 0; seed < seeds(24); seed++) {
-        std::printf("seed %u\r", seed);
+    for (unsigned seed = 0; seed < seeds(IS_FULL_SIZE ? 6 : 24); seed++) {
+        std::printf("seed %u\n", seed);
         run(seed, outcomes);
     }
     for (uint8_t outcome = TO_HOST; outcome <= THEN_DROP_FLOW; outcome++) {

@@ -14,14 +14,13 @@ struct Speed {
     uint64_t stalls;
 };
 
-Speed measure(Way way, unsigned lanes, size_t length, bool shuffles, unsigned period) {
-    Rig rig(0);
-    rig.wake_host();
-    for (unsigned cycle = 0;
-         rig.model.stories.size() < FRAMES || rig.model.stories.back().left == 0; cycle++) {
+Speed measure(Rig &rig, Way way, unsigned lanes, size_t length, bool shuffles, unsigned period) {
+    const auto &stories = rig.model.stories;
+    const size_t first = stories.size();
+    for (unsigned cycle = 0; stories.size() < first + FRAMES || stories.back().left == 0; cycle++) {
         CHECK(cycle < 100 * FRAMES, "the frames are stuck");
-        if (cycle % period == 0 && rig.model.stories.size() < FRAMES) {
-            rig.offer({way, static_cast<uint16_t>(rig.model.stories.size() % lanes), 1, length});
+        if (cycle % period == 0 && stories.size() < first + FRAMES) {
+            rig.offer({way, static_cast<uint16_t>(stories.size() % lanes), 1, length});
         }
         if (cycle % 32 == 0 && !rig.awaiting.empty()) {
             std::vector<Verdict> verdicts;
@@ -39,14 +38,14 @@ Speed measure(Way way, unsigned lanes, size_t length, bool shuffles, unsigned pe
     rig.run_until_quiet();
     rig.model.check_all_is_done();
 
-    const auto &stories = rig.model.stories;
     uint64_t latency = 0;
     uint64_t end = 0;
-    for (const Story &story : stories) {
+    for (size_t i = first; i < stories.size(); i++) {
+        const Story &story = stories[i];
         latency = std::max(latency, story.started_out - story.came);
         end = std::max(end, story.left);
     }
-    const Speed speed{static_cast<double>(end - stories.front().left) / (FRAMES - 1), latency,
+    const Speed speed{static_cast<double>(end - stories[first].left) / (FRAMES - 1), latency,
                       rig.stalls};
     std::printf("%-6s %4u lanes %4zu bytes %-8s %6.3f cycles a frame, %5.1f Mpps, at most %lu "
                 "cycles through\n",
@@ -59,9 +58,7 @@ Speed measure(Way way, unsigned lanes, size_t length, bool shuffles, unsigned pe
 }
 
 // Frames that stay on the card come in every cycle, behind one that waits for a while.
-void a_lane_catches_up_at_full_rate() {
-    Rig rig(0);
-    rig.wake_host();
+void a_lane_catches_up_at_full_rate(Rig &rig) {
     const Story &hole = rig.offer({Way::INLINE});
     for (size_t i = 0; i < FRAMES; i++) {
         rig.offer({Way::CARD});
@@ -78,17 +75,19 @@ void a_lane_catches_up_at_full_rate() {
 } // namespace
 
 void run_speeds() {
+    Rig rig(0);
+    rig.wake_host();
     for (const unsigned lanes : {1, LANES}) {
         for (const size_t length : {64, 65, 128, 129, 1514}) {
             const unsigned beats = (length + 63) / 64;
-            const Speed card = measure(Way::CARD, lanes, length, false, beats);
+            const Speed card = measure(rig, Way::CARD, lanes, length, false, beats);
             CHECK(card.cycles == beats && card.stalls == 0 && card.latency <= 10, "a beat a cycle");
             // The metadata is one more beat on the link, which is then full.
-            const Speed host = measure(Way::INLINE, lanes, length, true, beats + 1);
+            const Speed host = measure(rig, Way::INLINE, lanes, length, true, beats + 1);
             CHECK(host.cycles < (beats + 1) * 1.02 && host.stalls == 0, "as fast as the link");
         }
-        CHECK(measure(Way::INLINE, lanes, 64, false, 2).cycles < 2.04, "as fast as the link");
-        CHECK(measure(Way::MIRROR, lanes, 64, false, 2).cycles < 2.04, "as fast as the link");
+        CHECK(measure(rig, Way::INLINE, lanes, 64, false, 2).cycles < 2.04, "as fast as the link");
+        CHECK(measure(rig, Way::MIRROR, lanes, 64, false, 2).cycles < 2.04, "as fast as the link");
     }
-    a_lane_catches_up_at_full_rate();
+    a_lane_catches_up_at_full_rate(rig);
 }
