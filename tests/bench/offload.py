@@ -36,7 +36,9 @@ CHAINS: dict[str, Json] = {
 # Of the connections that run side by side. Each sends one frame in a round.
 _KINDS = ["ordinary"] * 24 + ["denied"] * 8 + ["stray"] * 8
 _WAVES, _BODY = 4, 20_000
-_ROUND_SECONDS = 0.04
+# Seconds between frames. BMv2 spaces a burst out, which would give only the other device batches.
+_GAP = 0.001
+_IDLE_SECONDS = 5
 _CLIENT = Endpoint.parse(PHANTOM_CLIENT).address.packed
 
 
@@ -77,6 +79,7 @@ class _Device:
         options = *PATIENT, *NO_GRACE, "-S", rules.absolute()
         self.agent = Agent(lab, document(), *options, ports=switch.flags() if switch else INLINE)
         self._taps = Tap(lab.client), Tap(lab.server)
+        self._engine = self.agent.engine_pid()
 
     def _nanoseconds(self) -> int:
         """The agent's too, which reads the switch's counters."""
@@ -94,14 +97,20 @@ class _Device:
     def _arrived(self) -> set[bytes]:
         return {frame for tap in self._taps for frame in tap.take()}
 
+    def idle(self) -> float:
+        """Microseconds of CPU in the time between two frames, when none comes."""
+        nanoseconds = self._nanoseconds()
+        time.sleep(_IDLE_SECONDS)
+        return (self._nanoseconds() - nanoseconds) / 1000 / _IDLE_SECONDS * _GAP
+
     def replay(self, rounds: list[list[_Frame]]) -> _Result:
         offered, passed = sum(map(len, rounds)), set()
-        self._engine = self.agent.engine_pid()
-        counts, nanoseconds, start = self._counts(), self._nanoseconds(), time.monotonic()
-        for number, frames in enumerate(rounds, 1):
-            for frame in frames:
+        counts, nanoseconds = self._counts(), self._nanoseconds()
+        for frames in rounds:
+            start = time.monotonic()
+            for number, frame in enumerate(frames, 1):
                 self._taps[frame.data[26:30] != _CLIENT].send([frame.data])
-            time.sleep(max(0, start + number * _ROUND_SECONDS - time.monotonic()))
+                time.sleep(max(0, start + number * _GAP - time.monotonic()))
             due = {frame.data for frame in frames if frame.always_passes}
 
             def have_arrived(due: set[bytes] = due) -> bool:
@@ -143,3 +152,8 @@ def measure(rules: Path, runs: int) -> Iterator[Row]:
                 soft / offloaded,
                 f"{share:.0%} reach the host, against {soft_share:.0%}",
             )
+        soft, offloaded = (device.idle() for device in devices)
+        note = "it is part of each row above"
+        yield Row(
+            "the same time idle, µs", f"no offload {soft:.1f}", f"{offloaded:.1f}", None, note
+        )
