@@ -126,11 +126,12 @@ test-tests: build p4-test-tools ## Run the end-to-end tests in tests/ (ARGS= goe
 	@scripts/setup venv lab mininet postgres suricata
 	$(VENV)/pytest $(AGENT_TESTS:%=--ignore %) $(ARGS)
 
-test-long: build p4-test-tools test-fpga-long ## Run the property and end-to-end tests at their full sizes
+test-long: build p4-test-tools ## Run the property and end-to-end tests at their full sizes
 	@scripts/setup venv lab mininet postgres suricata
 	export PASS_SEEDS=1000; $(CARGO) test --locked --package pass-runtime --test engine properties
 	PASS_SEEDS=3000 $(AGENT) test
 	$(VENV)/pytest -m long $(ARGS)
+	$(MAKE) --no-print-directory test-fpga-long
 
 lint: ## Check formatting, lints and types
 	@scripts/setup engine agent p4runtime controller fpga linters venv
