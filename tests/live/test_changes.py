@@ -35,7 +35,9 @@ def policy_version(number: int) -> Json:
     if number % 2:
         load = policy(name, SFW, IDS, match=to_port("udp", *PORTS))
         talk = policy("talk", SFW, IDS, priority=200, match=to_port("tcp", 7000))
-        return document(load, talk, default="deny")
+        # The hosts report their multicast groups for a second or two after their links come up.
+        reports = policy("reports", priority=300, match={"protocol": "icmpv6"})
+        return document(load, talk, reports, default="deny")
     forbid = policy("forbid", DENY, priority=1, match=to_port("udp", FORBIDDEN_PORT))
     return document(forbid, policy(name, SFW, IDS, priority=50))
 

@@ -188,8 +188,8 @@ def test_policy_changes_during_a_transfer_lose_nothing(lab, switch):
     assert changes >= 2 * len(chains)
     eventually(lambda: all(map(int.__le__, missing(), before)), "every frame to arrive")
     assert device.stats()["dropped"] == {}
-    # Those are the bytes that passed while the policy had no ids.
-    assert device.stats()["not_inspected"].keys() <= {"stream.unseen_bytes"}
+    # Those are what passed, or began, while the policy had no ids.
+    assert device.stats()["not_inspected"].keys() <= {"stream.unseen_bytes", "stream.resumed_flows"}
 
 
 def test_while_the_engine_is_away_open_policies_flow_and_closed_ones_stop(lab, switch):

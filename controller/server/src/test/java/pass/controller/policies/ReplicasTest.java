@@ -25,7 +25,6 @@ import pass.controller.support.Postgres;
 import pass.controller.support.Reply;
 import pass.controller.support.TestController;
 import pass.controller.support.TestController.TestTenant;
-import pass.controller.support.Vendor;
 
 class ReplicasTest {
   private static Postgres postgres;
@@ -34,11 +33,7 @@ class ReplicasTest {
   @BeforeAll
   static void startTwoAtOnce() {
     postgres = new Postgres();
-    List<String> flags = List.of("--database=" + postgres.newDatabase());
-    // Logback is set up once for a process, and not by two threads at a time.
-    TestController.shared(Vendor.SQLITE);
-    var second = CompletableFuture.supplyAsync(() -> TestController.start(flags));
-    replicas = List.of(TestController.start(flags), second.join());
+    replicas = TestController.startTwoAtOnce("--database=" + postgres.newDatabase());
   }
 
   @AfterAll

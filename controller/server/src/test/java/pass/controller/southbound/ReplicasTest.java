@@ -32,11 +32,11 @@ class ReplicasTest {
   private static TestController two;
 
   @BeforeAll
-  static void startBothAtOnce() throws Exception {
+  static void startBothAtOnce() {
     database = "--database=" + Postgres.shared().newDatabase();
-    var starting = CompletableFuture.supplyAsync(() -> TestController.start(List.of(database)));
-    two = TestController.start(List.of(database));
-    one = starting.get();
+    List<TestController> both = TestController.startTwoAtOnce(database);
+    one = both.get(0);
+    two = both.get(1);
   }
 
   @AfterAll

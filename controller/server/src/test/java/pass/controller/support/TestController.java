@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -66,6 +67,15 @@ public final class TestController implements AutoCloseable {
   /** For a restart, give the same --data; for a replica, the same --database. */
   public static TestController start(List<String> arguments, Class<?>... moreBeans) {
     return new TestController(arguments, moreBeans);
+  }
+
+  /** Replicas that race for an empty database. */
+  public static List<TestController> startTwoAtOnce(String database) {
+    // Two threads must not set Logback up at once, and each controller that closes undoes that.
+    try (var unused = start(Vendor.SQLITE)) {
+      var second = CompletableFuture.supplyAsync(() -> start(List.of(database)));
+      return List.of(start(List.of(database)), second.join());
+    }
   }
 
   public static List<String> usualArguments() {
