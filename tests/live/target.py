@@ -16,11 +16,11 @@ Fields = dict[str, int]
 BEHIND_IT = "--target", "bmv2", "--link", "link"
 
 _ETH_P_ALL = 3
-_CONTRACT = Contract.read(REPOSITORY / "protocol/contract.toml")
-_LAYOUTS = {layout.name: layout for layout in _CONTRACT.layouts}
-_TO_CPU = next(it.number for it in _CONTRACT.enums["action"] if it.name == "to_cpu")
-PATH = {it.name: it.number for it in _CONTRACT.path}
-REASON = {it.name: it.number for it in _CONTRACT.drop_reasons}
+CONTRACT = Contract.read(REPOSITORY / "protocol/contract.toml")
+_LAYOUTS = {layout.name: layout for layout in CONTRACT.layouts}
+_TO_CPU = next(it.number for it in CONTRACT.enums["action"] if it.name == "to_cpu")
+PATH = {it.name: it.number for it in CONTRACT.path}
+REASON = {it.name: it.number for it in CONTRACT.drop_reasons}
 
 
 def encode(name: str, **values: int) -> bytes:
@@ -97,7 +97,7 @@ class Target:
         for index in range(batch["count"]):
             it = decode("verdict", message[48 + 16 * index :])
             assert it and self._places[it["flow"]] == (it["lane"], it["sequence"])
-            kind = _CONTRACT.enums["verdict_kind"][it["verdict_kind"]].name
+            kind = CONTRACT.enums["verdict_kind"][it["verdict_kind"]].name
             reason = next((name for name in REASON if REASON[name] == it["drop_reason"]), None)
             own_frame = frame if index == batch["count"] - 1 else b""
             self.verdicts.append(

@@ -7,38 +7,22 @@ import subprocess
 from dataclasses import dataclass
 from typing import Any
 
-from demo.engine import Json, RunError
-from protocol.generate.contract import Contract
+from demo.engine import REPOSITORY, Json, RunError
 from protocol.generate.frames import outbound
 from tests.live.process import eventually
-from tests.p4.switch import PIPELINE, ROOT, Switch
+from tests.live.target import CONTRACT, decode, encode
+from tests.live.traffic import enlarge
+from tests.p4.switch import PIPELINE, Switch
 
-WRITER = ROOT / "build/agent/release/switch-tables"
-_CONTRACT = Contract.read(ROOT / "protocol/contract.toml")
-_LAYOUTS = {layout.name: layout for layout in _CONTRACT.layouts}
-_KINDS = {kind.name.upper(): kind.number for kind in _CONTRACT.enums["verdict_kind"]}
-_ALL_PROTOCOLS, _SOL_PACKET, _IGNORE_OUTGOING, _SO_RCVBUFFORCE = 3, 263, 23, 33
+WRITER = REPOSITORY / "build/agent/release/switch-tables"
+_KINDS = {kind.name.upper(): kind.number for kind in CONTRACT.enums["verdict_kind"]}
+_ALL_PROTOCOLS, _SOL_PACKET, _IGNORE_OUTGOING = 3, 263, 23
 _BEAT = 64
 VXLAN_PORT = 4789
 
 OPEN: Json = {"chain": [{"function": "ids"}], "onFailure": "open"}
 CLOSED: Json = OPEN | {"onFailure": "closed"}
 NO_HOST: Json = {"chain": []}
-
-
-def encode(name: str, **fields: int) -> bytes:
-    number = 0
-    for field in _LAYOUTS[name].fields:
-        number = number << field.bits | (field.value or fields.get(field.name, 0))
-    return number.to_bytes(_LAYOUTS[name].size)
-
-
-def decode(name: str, message: bytes) -> dict[str, int]:
-    layout = _LAYOUTS[name]
-    number, bits = int.from_bytes(message[: layout.size]), layout.size * 8
-    return {
-        it.name: number >> bits - it.at - it.bits & (1 << it.bits) - 1 for it in layout.variable
-    }
 
 
 def numbered(flow: int, number: int) -> bytes:
@@ -90,7 +74,7 @@ class Stand(contextlib.AbstractContextManager["Stand"]):
     def _open(switch: Switch, interface: str) -> socket.socket:
         port = switch.host.socket(socket.AF_PACKET, socket.SOCK_RAW)
         port.setsockopt(_SOL_PACKET, _IGNORE_OUTGOING, 1)
-        port.setsockopt(socket.SOL_SOCKET, _SO_RCVBUFFORCE, 16 << 20)
+        enlarge(port)
         port.bind((interface, _ALL_PROTOCOLS))
         return port
 
@@ -128,7 +112,8 @@ class Stand(contextlib.AbstractContextManager["Stand"]):
     def barrier(self) -> None:
         """Returns once the switch has handled all that was sent on the link."""
         self.link.send(encode("claim"))
-        if decode("claim", self.link.recv(2048))["answered"] != 1:
+        answer = decode("claim", self.link.recv(2048))
+        if not answer or answer["answered"] != 1:
             raise RunError("the host got a packet that it was not waiting for")
 
     def beat(self) -> None:
@@ -138,7 +123,10 @@ class Stand(contextlib.AbstractContextManager["Stand"]):
     def to_host(self, flow: int, number: int) -> Parcel:
         self.inside.send(numbered(flow, number))
         message = self.link.recv(2048)
-        return Parcel(decode("metadata", message), message[_BEAT:])
+        metadata = decode("metadata", message)
+        if not metadata:
+            raise RunError("the host got a message without metadata")
+        return Parcel(metadata, message[_BEAT:])
 
     def answer(self, *messages: bytes) -> None:
         """One by one, because BMv2 queues only 64 packets for a port."""

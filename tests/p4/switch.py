@@ -2,13 +2,12 @@
 
 import shutil
 import signal
-from pathlib import Path
 
+from demo.engine import REPOSITORY
 from tests.live import lab as labs
 from tests.live.lab import Host, Lab
 
-ROOT = Path(__file__).resolve().parents[2]
-PIPELINE = ROOT / "build/share/pass/p4"
+PIPELINE = REPOSITORY / "build/share/pass/p4"
 SERVER = "simple_switch_grpc"
 GRPC_PORT = 9559
 INSIDE, OUTSIDE, FUNCTION, TRACE = 1, 2, 3, 5

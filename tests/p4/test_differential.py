@@ -5,10 +5,11 @@ import lzma
 
 import pytest
 
+from demo.engine import REPOSITORY
 from tests.p4.stand import WRITER
-from tests.p4.switch import PIPELINE, ROOT
+from tests.p4.switch import PIPELINE
 
-PROGRAM = ROOT / "build/test/pass-differential"
+PROGRAM = REPOSITORY / "build/test/pass-differential"
 ROOMY, CRAMPED = 65536, 16
 tables = pytest.mark.parametrize("flows", [ROOMY, CRAMPED])
 

@@ -4,9 +4,9 @@ import json
 import sys
 from ipaddress import ip_network
 
+from demo.engine import REPOSITORY
 from tests.live.device import Agent
 from tests.live.policies import DENY, IDS, SFW, document, policy, tenant
-from tests.p4.switch import ROOT
 
 
 def ternary(prefix):
@@ -15,7 +15,7 @@ def ternary(prefix):
 
 
 def read_back(switch):
-    command = "env", f"PYTHONPATH={ROOT}", sys.executable, "-m", "tests.p4.read_back"
+    command = "env", f"PYTHONPATH={REPOSITORY}", sys.executable, "-m", "tests.p4.read_back"
     tables = json.loads(switch.host.run(*command, switch.address))
     [device] = tables.pop("device")
     running = {

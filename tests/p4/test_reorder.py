@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import pytest
 
+from demo.engine import REPOSITORY
 from protocol.generate.frames import error_about, outbound
 from tests.live.process import eventually
-from tests.p4.stand import CLOSED, NO_HOST, OPEN, Parcel, batch, decode, encode, numbered
-from tests.p4.switch import ROOT
+from tests.live.target import decode, encode
+from tests.p4.stand import CLOSED, NO_HOST, OPEN, Parcel, batch, numbered
 
-CASES = json.loads((ROOT / "protocol/vectors/reorder.json").read_text())["cases"]
+CASES = json.loads((REPOSITORY / "protocol/vectors/reorder.json").read_text())["cases"]
 # Milliseconds. A test reaches the first only on purpose, and the second never.
 SHORT, NEVER = 3000, 3_600_000
 # The engine counts those of its own verdicts.
