@@ -20,7 +20,7 @@ mod turn;
 mod xbits;
 
 pub use commit::{Committer, Inspected};
-pub use eve::{Eve, Event, FunctionAlert, described_fields};
+pub use eve::{Eve, Event, FunctionAlert, Logs, described_fields};
 pub use library::Library;
 pub use pass_protocol::DropReason;
 pub use signatures::Signature;

@@ -12,7 +12,7 @@ use pass_track::Route;
 
 use crate::amendments::Amendments;
 use crate::binder::{Binder, Kept};
-use crate::{Library, Overrides, described_fields};
+use crate::{Library, Logs, Overrides};
 
 /// The half of a stamp that says whose entry it is. The other half follows the bindings.
 const LABEL_BITS: u64 = u64::MAX << 32;
@@ -71,6 +71,7 @@ pub struct Tables {
     entries: Vec<Entry>,
     by_fid: Vec<u32>,
     pub(crate) overrides: Arc<Overrides>,
+    pub logs: Arc<Logs>,
     /// Whether some entry has a payload half that gives verdicts.
     pub(crate) has_inline: bool,
     wanted: Wanted,
@@ -130,16 +131,16 @@ impl Tables {
                 profile,
             });
         }
-        let described = Wanted { fields: described_fields(), ..Wanted::default() };
         let (mut warnings, mut seen) = (binder.warnings, HashSet::default());
         warnings.retain(|warning| seen.insert(warning.clone()));
         Ok(Self {
             wanted: entries
                 .iter()
                 .map(|entry| entry.profile.wanted())
-                .fold(described, Wanted::union),
+                .fold(library.logs.wanted(), Wanted::union),
             has_inline: document.entries.iter().flat_map(|entry| &entry.chain).any(Step::is_inline),
             overrides: library.overrides.clone(),
+            logs: library.logs.clone(),
             kept: binder.kept,
             entries,
             by_fid,

@@ -8,7 +8,7 @@ use pass_track::{App, Payload, Work};
 use serde::Serialize;
 
 use super::record::{Host, Record, app_name};
-use super::{Eve, Event, app};
+use super::{Eve, Event, Exchange, Object, protocols};
 use crate::flow_state::FlowState;
 
 /// Keeps the sids of outside functions apart from those of rules, whose gid is 1.
@@ -45,7 +45,7 @@ struct Body<'a> {
     tx_id: Option<u64>,
     alert: Signature<'a>,
     #[serde(flatten)]
-    app: Option<app::Description>,
+    app: Object,
 }
 
 #[derive(Serialize)]
@@ -120,8 +120,9 @@ impl Eve {
             }),
             tx_id: transaction.and_then(|transaction| transaction.id),
             alert: Signature::new(alert, event),
-            app: (app.protocol().zip(transaction))
-                .and_then(|(app, transaction)| app::describe(app, transaction)),
+            app: (app.protocol().zip(transaction.and_then(Exchange::of)))
+                .map(|(app, exchange)| protocols::describe(app, &exchange))
+                .unwrap_or_default(),
         };
         let mut record = Record::new(self, event, finding.side, "alert", body);
         (record.app_proto, record.pass.would_block) = (app_name(app), alert.would_block);

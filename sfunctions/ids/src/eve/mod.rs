@@ -1,17 +1,23 @@
 //! Alerts and drops as lines of EVE JSON, with Suricata's names and spellings.
 
 mod alert;
-mod app;
 mod drop;
+mod exchange;
+mod logs;
+mod object;
+mod protocols;
 mod record;
 
 pub use alert::FunctionAlert;
 pub(crate) use alert::RuleAlert;
-pub use app::described_fields;
+pub(crate) use exchange::Exchange;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+pub use logs::Logs;
+pub(crate) use object::{Object, text};
 use pass_decode::{Packet, Time, clock};
 use pass_track::FlowView;
+pub use protocols::described_fields;
 
 use crate::Label;
 

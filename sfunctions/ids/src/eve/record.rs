@@ -8,7 +8,7 @@ use pass_decode::{Direction, Transport, Tuple, protocol_name};
 use pass_track::{App, FlowView, Side};
 use serde::Serialize;
 
-use super::{Eve, Event};
+use super::{Eve, Event, Object};
 
 /// `body` holds the members that go with the `event_type`.
 #[derive(Serialize)]
@@ -199,5 +199,19 @@ impl<'a, B: Serialize> Record<'a, B> {
     pub fn write(&self, log: &mut Vec<u8>) {
         serde_json::to_writer(&mut *log, self).expect("a record has only string keys");
         log.push(b'\n');
+    }
+}
+
+impl Eve {
+    /// A record that is no alert, from `side` to its peer: the common head, and `members`.
+    pub(crate) fn write_record(
+        &self,
+        (event, side): (&Event, Side),
+        kind: &'static str,
+        members: Object,
+        log: &mut Vec<u8>,
+    ) {
+        let record = Record::new(self, event, side, kind, members);
+        Record { app_proto: None, direction: None, flow: None, ..record }.write(log);
     }
 }

@@ -1,0 +1,56 @@
+//! How each application protocol is logged: as records of its own, and within alerts.
+
+mod dns;
+mod http;
+mod ssh;
+mod tls;
+
+use pass_app::{Field, FieldSet, Protocol};
+
+use super::{Exchange, Object};
+
+/// One line for each protocol.
+pub(super) const FORMATS: &[&Format] = &[
+    &dns::FORMAT, //
+    &http::FORMAT,
+    &ssh::FORMAT,
+    &tls::FORMAT,
+];
+
+pub(super) struct Format {
+    pub protocol: Protocol,
+    /// The `event_type` of its records, by which the operator asks for them.
+    pub name: &'static str,
+    pub cadence: Cadence,
+    /// Parsers compute these whether or not a rule reads them, so keep them cheap.
+    pub alert_fields: &'static [Field],
+    /// What records show besides. They are computed only if the records are asked for.
+    pub record_fields: &'static [Field],
+    /// The members that an alert gains, such as `{"http": {…}}`. The exchange may be unfinished.
+    pub alert: fn(&Exchange) -> Object,
+    /// The members of each record that an exchange makes. Mostly there is one.
+    pub records: fn(&Exchange) -> Vec<Object>,
+}
+
+/// When a protocol's records are due.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cadence {
+    /// As each message ends.
+    Message,
+    /// Once both messages of a transaction have ended, in either order, or else with the flow.
+    Transaction,
+}
+
+pub(super) fn format_of(protocol: Protocol) -> Option<&'static Format> {
+    FORMATS.iter().copied().find(|format| format.protocol == protocol)
+}
+
+/// The members with which an alert, or a record of another kind, shows its transaction.
+pub(super) fn describe(protocol: Protocol, exchange: &Exchange) -> Object {
+    format_of(protocol).map(|format| (format.alert)(exchange)).unwrap_or_default()
+}
+
+/// The fields that alerts show, whether or not a rule reads them.
+pub fn described_fields() -> FieldSet {
+    FORMATS.iter().flat_map(|format| format.alert_fields).copied().collect()
+}
