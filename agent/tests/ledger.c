@@ -1,22 +1,23 @@
-#include "target/bmv2/ledger.h"
+#include "target/hardware/ledger.h"
 
 #include "table/rule_table.h"
-#include "target/bmv2/outcomes.h"
+#include "target/hardware/outcomes.h"
 #include "tests.h"
 
 enum { FIDS = 128 };
 
 // A switch that only drops by policy, and loses frames on its inside port.
 typedef struct {
+    Hardware hardware;
     int64_t dropped[FIDS], queued, sent;
     unsigned fails_after; // so many reads, unless it is zero
 } Counters;
 
-static bool read_counts(void *source, P4Count *counts, size_t count, Error *error) {
-    Counters *it = source;
+static bool read_counts(Hardware *hardware, Counts counts, Error *error) {
+    Counters *it = (Counters *)hardware;
     if (it->fails_after && --it->fails_after == 0)
         return error_set(error, "it does not answer");
-    for (P4Count *each = counts; each < counts + count; each++) {
+    EACH (each, counts) {
         uint32_t index = each->index, fid = index / PASS_BMV2_OUTCOMES;
         if (each->counter == COUNTER_ACTIVITY && index < FIDS)
             each->packets = it->dropped[index];
@@ -28,6 +29,9 @@ static bool read_counts(void *source, P4Count *counts, size_t count, Error *erro
     }
     return true;
 }
+
+static const HardwareKind COUNTING = {.count = read_counts};
+static const Hardware BLANK = {&COUNTING, .fids = FIDS};
 
 static const char *name_of(Arena *arena, const Tables *tables, const json_t *entry) {
     const json_t *tenant = tables_find(tables->tenants, "id", number_at(entry, "tenant"));
@@ -111,7 +115,8 @@ TEST(each_count_goes_once_to_its_owner_whatever_restarts_and_whoever_gets_the_fi
     for (unsigned seed = 0; seed < seeds(); seed++) {
         seed_with(seed);
         World world = {.table = rule_table_new(smallest_free_allocator(0, FIDS - 1))};
-        world.ledger = (Ledger){read_counts, .source = &world.counters};
+        world.counters.hardware = BLANK;
+        world.ledger.hardware = &world.counters.hardware;
         // What an earlier agent has left on the switch is nobody's.
         world.counters.dropped[0] = world.counters.dropped[5] = 1000;
         assert_false(ledger_open(&world.ledger, NULL));
@@ -127,7 +132,7 @@ TEST(each_count_goes_once_to_its_owner_whatever_restarts_and_whoever_gets_the_fi
                 assert_true(ledger_open(&world.ledger, json_deep_copy(world.saved)));
             } else if (event == 3) {
                 check(&world);
-                world.counters = (Counters){0};
+                world.counters = (Counters){.hardware = BLANK};
                 ledger_meet(&world.ledger, formatted(&world.arena, "%u", step));
                 assign(&world);
             }
@@ -155,12 +160,12 @@ TEST(a_frame_that_may_still_be_in_a_queue_is_not_counted_as_lost) {
         {4000, 1067, 155, 1005 - 3 * 66},
         {5000, 1067, 155, 905},
     };
-    Counters counters = {0};
-    Ledger ledger = {read_counts, .source = &counters};
+    Counters counters;
+    Ledger ledger = {.hardware = &counters.hardware};
     ledger_open(&ledger, NULL);
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
         Error error;
-        counters = (Counters){.queued = samples[i].queued, .sent = samples[i].sent};
+        counters = (Counters){BLANK, .queued = samples[i].queued, .sent = samples[i].sent};
         assert_true(ledger_sample(&ledger, samples[i].now, &error));
         json_t *report = ledger_report(&ledger);
         assert_int_equal(number_at(json_object_get(report, "dropped"), "drop.send"),

@@ -9,10 +9,8 @@
 #include <sodium.h>
 #include <stdlib.h>
 
-#include "target/bmv2/outcomes.h"
 #include "target/bmv2/switch.h"
-
-typedef LIST(P4Count) Counts;
+#include "target/hardware/outcomes.h"
 
 static bool write_tables(Switch *self, const json_t *request, Error *error) {
     Tables tables = tables_of_document(json_object_get(request, "tables"));
@@ -25,20 +23,20 @@ static bool write_tables(Switch *self, const json_t *request, Error *error) {
 
 static bool read_outcomes(Switch *self, Arena *arena, json_t *sums, Error *error) {
     Counts activity = {0}, outcomes = {0}, ports = {0};
-    for (uint32_t fid = 0; fid <= NO_FID; fid++)
-        PUSH(arena, activity, ((P4Count){COUNTER_ACTIVITY, .index = fid}));
-    if (!switch_session_count(&self->session, activity.items, activity.count, error))
+    for (uint32_t fid = 0; fid <= PASS_BMV2_FIDS; fid++)
+        PUSH(arena, activity, ((Count){COUNTER_ACTIVITY, .index = fid}));
+    if (!switch_session_count(&self->session, activity, error))
         return false;
     EACH (fid, activity)
         for (uint32_t i = 0; fid->packets && i < OUTCOMES; i++)
             PUSH(arena, outcomes,
-                 ((P4Count){COUNTER_OUTCOMES, .index = fid->index * PASS_BMV2_OUTCOMES + i}));
+                 ((Count){COUNTER_OUTCOMES, .index = fid->index * PASS_BMV2_OUTCOMES + i}));
     for (uint32_t port = 0; port <= PASS_BMV2_TRACE_PORT; port++) {
-        PUSH(arena, ports, ((P4Count){COUNTER_QUEUED, .index = port}));
-        PUSH(arena, ports, ((P4Count){COUNTER_SENT, .index = port}));
+        PUSH(arena, ports, ((Count){COUNTER_QUEUED, .index = port}));
+        PUSH(arena, ports, ((Count){COUNTER_SENT, .index = port}));
     }
-    if (!switch_session_count(&self->session, outcomes.items, outcomes.count, error) ||
-        !switch_session_count(&self->session, ports.items, ports.count, error))
+    if (!switch_session_count(&self->session, outcomes, error) ||
+        !switch_session_count(&self->session, ports, error))
         return false;
     for (uint32_t i = 0; i <= OUTCOMES; i++)
         json_object_set_new(sums, i < OUTCOMES ? outcome_name(i) : "lost", json_integer(0));

@@ -7,6 +7,7 @@
 #include "device/supervisor.h"
 #include "target/accounts.h"
 #include "target/bmv2/driver.h"
+#include "target/hardware/tandem.h"
 #include "uplink/uplink.h"
 
 enum { RETRY_MS = 5000, WATCH_MS = 250, RECONNECT_MS = 500 };
@@ -393,7 +394,8 @@ bool device_run(const char *state_path, const Sources *sources, const UplinkOpti
     bool ok = state_open(&device.arena, state_path, &device.state, &error);
     const Target *target = &SOFT_TARGET;
     if (ok && hardware->address) {
-        target = bmv2_open(hardware, device.state.path, &error);
+        Hardware *opened = bmv2_open(hardware, &error);
+        target = opened ? tandem_open(opened, device.state.path) : NULL;
         ok = target != NULL;
     }
     if (ok) {

@@ -1,262 +1,96 @@
 #include "target/bmv2/driver.h"
 
 #include <pass_contract.h>
-#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
-#include <unistd.h>
-#include <uv.h>
 
 #include "policy/document.h"
-#include "target/bmv2/ledger.h"
-#include "target/bmv2/switch.h"
-
-enum {
-    SAMPLE_MS = 1000,
-    SAMPLE_SHARE = 50, // sampling takes at most one part in so many of the time
-    LONGEST_SAMPLE_MS = 10000,
-    SWEEP_MS = 1000,
-    LOCK_PATIENCE_S = 1,
-    MOST_LEDGER_MIB = 256,
-};
 
 typedef struct {
-    Target target;
-    Arena arena;
-    const char *ledger_path;
-    Tables running, prepared; // the engine's. Only the updates touch them
-
-    pthread_mutex_t lock; // of the rest, but for the report
-    Switch hardware;
-    bool is_in_step; // it has been given the engine's tables in this session
-    Ledger ledger;
-    bool has_complained;          // of the disk
-    uint64_t sample_at, sweep_at; // with zero, no sweep is due
-
-    pthread_mutex_t report_lock;
-    json_t *report; // never changed, only replaced
+    Hardware hardware;
+    Switch device;
 } Driver;
 
-static uint64_t now_ms(void) {
-    return uv_hrtime() / 1000000;
+Switch *switch_of(const Hardware *hardware) {
+    return &((Driver *)hardware)->device;
 }
 
-static Driver *driver_of(const Target *target) {
-    return (Driver *)target;
+static bool connect_to(Hardware *self, Error *error) {
+    return switch_connect(switch_of(self), false, error);
 }
 
-static Driver *lock(const Target *target) {
-    pthread_mutex_lock(&driver_of(target)->lock);
-    return driver_of(target);
+static bool holds(Hardware *self, Error *error) {
+    return switch_session_holds(&switch_of(self)->session, error);
 }
 
-// Passes `ok` on. A switch that is lost takes the connection to the engine with it: see Target.
-static bool unlock(Driver *self, Control *engine, bool ok) {
-    if (!ok && engine && !self->hardware.session.open)
-        control_close(engine);
-    pthread_mutex_unlock(&self->lock);
-    return ok;
+static bool check(Hardware *self, Error *error) {
+    return switch_check(switch_of(self), error);
 }
 
-// Nothing is reported before it is on the disk, so no counter steps back after a crash.
-static void publish(Driver *self) {
-    if (!self->ledger.has_changed)
-        return;
-    Error error;
-    Bytes text = {.data = allocated(json_dumps(self->ledger.books, JSON_COMPACT))};
-    text.size = strlen(text.data);
-    bool is_saved = replace_file(self->ledger_path, text, &error);
-    free(text.data);
-    if (!is_saved && !self->has_complained)
-        say("warning: the switch's counters are not saved: %s: %s", self->ledger_path, error.text);
-    self->ledger.has_changed = self->has_complained = !is_saved;
-
-    json_t *report = ledger_report(&self->ledger), *old = self->report;
-    pthread_mutex_lock(&self->report_lock);
-    self->report = report;
-    pthread_mutex_unlock(&self->report_lock);
-    json_decref(old);
+static bool configure(Hardware *self, const json_t *target, Error *error) {
+    return switch_configure(switch_of(self), target, false, error);
 }
 
-static bool sample(Driver *self, Error *error) {
-    uint64_t start = now_ms();
-    bool ok = ledger_sample(&self->ledger, start, error);
-    publish(self);
-    self->sample_at =
-        start + MIN(LONGEST_SAMPLE_MS, MAX(SAMPLE_MS, SAMPLE_SHARE * (now_ms() - start)));
-    return ok;
+static json_int_t epoch(const Hardware *self) {
+    return switch_epoch(switch_of(self));
 }
 
-static bool reach(Driver *self, Error *error) {
-    Switch *hardware = &self->hardware;
-    if (switch_session_holds(&hardware->session, error) && switch_check(hardware, error))
-        return true;
-    self->is_in_step = false;
-    if (!switch_connect(hardware, false, error))
-        return false;
-    ledger_meet(&self->ledger, digest_of(hardware->hash_key.bytes, hardware->hash_key.size).hex);
-    return true;
+static bool runs(const Hardware *self, const Tables *tables) {
+    return switch_runs(switch_of(self), tables);
 }
 
-static Allocator *new_fid_allocator(const Target *target) {
-    (void)target;
-    return smallest_free_allocator(0, PASS_BMV2_FIDS - 1);
+static bool prepare(Hardware *self, const Tables *tables, Error *error) {
+    return switch_prepare(switch_of(self), tables, error);
 }
 
-static bool running_epoch(const Target *target, Control *engine, json_int_t *epoch, Error *error) {
-    json_t *status = SOFT_TARGET.epoch(&SOFT_TARGET, engine, epoch, error)
-                         ? control_ask(engine, "status", error)
-                         : NULL;
-    if (!status)
-        return false;
-    const json_t *settings = json_object_get(status, "target");
-    Driver *self = lock(target);
-    bool ok = (equal(text_at(settings, "name"), target->name) ||
-               error_set(error, "the engine does not run with --target %s", target->name)) &&
-              reach(self, error) && switch_configure(&self->hardware, settings, false, error);
-    if (!self->is_in_step || switch_epoch(&self->hardware) != *epoch)
-        *epoch = 0;
-    json_decref(status);
-    return unlock(self, engine, ok);
+static bool flip(Hardware *self, Error *error) {
+    return switch_flip(switch_of(self), error);
 }
 
-static bool read_back(const Target *target, Control *engine, Tables *tables, Error *error) {
-    Driver *self = driver_of(target);
-    bool ok = SOFT_TARGET.read_back(&SOFT_TARGET, engine, tables, error);
-    tables_free(&self->running);
-    self->running = tables_share(tables);
-    return ok;
+static bool sweep(Hardware *self, Error *error) {
+    return switch_sweep(switch_of(self), error);
 }
 
-// The engine serves a bank once it is prepared, and knows a frame's bank by 16 bits of its epoch.
-// So the switch must not be running other tables under that number, as after a loss of the state
-// folder.
-static bool free_epoch(Driver *self, const Tables *tables, Error *error) {
-    Switch *hardware = &self->hardware;
-    return switch_session_holds(&hardware->session, error) &&
-           ((uint16_t)switch_epoch(hardware) != (uint16_t)tables->epoch ||
-            switch_runs(hardware, tables) || switch_halt(hardware, error));
+static bool halt(Hardware *self, Error *error) {
+    return switch_halt(switch_of(self), error);
 }
 
-static bool prepare_switch(Driver *self, const Tables *tables, Error *error) {
-    bool ok = switch_prepare(&self->hardware, tables, error);
-    self->sweep_at = ok ? 0 : now_ms() + SWEEP_MS;
-    return ok;
+static Digest run(const Hardware *self) {
+    const P4Number *key = &switch_of(self)->hash_key;
+    return digest_of(key->bytes, key->size);
 }
 
-static bool flip_switch(Driver *self, const Tables *tables, Error *error) {
-    bool ok = ledger_assign(&self->ledger, tables, now_ms(), error);
-    publish(self);
-    self->is_in_step = ok && switch_flip(&self->hardware, error);
-    self->sweep_at = now_ms() + SWEEP_MS;
-    return self->is_in_step;
+static bool count(Hardware *self, Counts counts, Error *error) {
+    return switch_session_count(&switch_of(self)->session, counts, error);
 }
 
-static bool prepare(const Target *target, Control *engine, json_int_t epoch, json_t *change,
-                    json_t *warnings, Error *error) {
-    Driver *self = driver_of(target);
-    tables_free(&self->prepared);
-    self->prepared = tables_changed(&self->running, change, epoch);
-    return unlock(self, engine, free_epoch(lock(target), &self->prepared, error)) &&
-           SOFT_TARGET.prepare(&SOFT_TARGET, engine, epoch, change, warnings, error) &&
-           unlock(self, engine, prepare_switch(lock(target), &self->prepared, error));
-}
-
-static bool flip(const Target *target, Control *engine, json_int_t epoch, Error *error) {
-    Driver *self = driver_of(target);
-    if (!unlock(self, engine, flip_switch(lock(target), &self->prepared, error)) ||
-        !SOFT_TARGET.flip(&SOFT_TARGET, engine, epoch, error))
-        return false;
-    tables_free(&self->running);
-    self->running = tables_share(&self->prepared);
-    return true;
-}
-
-static bool catch_up(const Target *target, Error *error) {
-    Driver *self = lock(target);
-    return unlock(self, NULL,
-                  prepare_switch(self, &self->running, error) &&
-                      flip_switch(self, &self->running, error));
-}
-
-static bool watch(const Target *target, Error *error) {
-    Driver *self = lock(target);
-    bool ok = switch_check(&self->hardware, error) &&
-              (self->is_in_step || error_set(error, "the switch lacks the engine's tables")) &&
-              (now_ms() < self->sample_at || sample(self, error));
-    if (ok && self->sweep_at && now_ms() >= self->sweep_at) {
-        self->sweep_at = 0;
-        ok = switch_sweep(&self->hardware, error);
-    }
-    return unlock(self, NULL, ok);
-}
-
-static json_t *counters(const Target *target, bool must_ask) {
-    Driver *self = driver_of(target);
-    struct timespec limit;
-    clock_gettime(CLOCK_REALTIME, &limit);
-    limit.tv_sec += LOCK_PATIENCE_S;
-    if (must_ask && pthread_mutex_timedlock(&self->lock, &limit) == 0) {
-        Error unused;
-        unlock(self, NULL, self->is_in_step && sample(self, &unused));
-    }
-    pthread_mutex_lock(&self->report_lock);
-    json_t *report = json_incref(self->report);
-    pthread_mutex_unlock(&self->report_lock);
-    return report;
-}
-
-static void close_driver(const Target *target) {
-    Driver *self = driver_of(target);
-    switch_free(&self->hardware);
-    ledger_close(&self->ledger);
-    tables_free(&self->running);
-    tables_free(&self->prepared);
-    json_decref(self->report);
-    arena_free(&self->arena);
+static void free_driver(Hardware *self) {
+    switch_free(switch_of(self));
     free(self);
 }
 
-static bool read_counts(void *session, P4Count *counts, size_t count, Error *error) {
-    return switch_session_count(session, counts, count, error);
-}
+static const HardwareKind BMV2 = {
+    .name = "bmv2",
+    .noun = "switch",
+    .connect = connect_to,
+    .holds = holds,
+    .check = check,
+    .configure = configure,
+    .epoch = epoch,
+    .runs = runs,
+    .prepare = prepare,
+    .flip = flip,
+    .sweep = sweep,
+    .halt = halt,
+    .run = run,
+    .count = count,
+    .free = free_driver,
+};
 
-// Enforcing matters more than the counts of a damaged file.
-static void load_ledger(Driver *self) {
-    Bytes text;
-    Error unused;
-    json_t *saved = read_file(self->ledger_path, MOST_LEDGER_MIB, true, &text, &unused)
-                        ? json_loadb(text.data, text.size, 0, NULL)
-                        : NULL;
-    free(text.data);
-    self->ledger = (Ledger){read_counts, .source = &self->hardware.session};
-    if (!ledger_open(&self->ledger, saved) && access(self->ledger_path, F_OK) == 0)
-        say("warning: %s cannot be read, so the switch's counters start from zero",
-            self->ledger_path);
-    self->report = ledger_report(&self->ledger);
-}
-
-Target *bmv2_open(const SwitchOptions *options, const char *state_path, Error *error) {
+Hardware *bmv2_open(const SwitchOptions *options, Error *error) {
     Driver *self = allocate(1, sizeof *self);
-    *self = (Driver){.target = {.name = "bmv2",
-                                .capacity = {PASS_BMV2_FIDS, MOST_TENANTS},
-                                .new_fid_allocator = new_fid_allocator,
-                                .epoch = running_epoch,
-                                .read_back = read_back,
-                                .prepare = prepare,
-                                .flip = flip,
-                                .catch_up = catch_up,
-                                .watch = watch,
-                                .counters = counters,
-                                .close = close_driver},
-                     .lock = PTHREAD_MUTEX_INITIALIZER,
-                     .report_lock = PTHREAD_MUTEX_INITIALIZER};
-    if (!switch_load(&self->hardware, options, error)) {
-        close_driver(&self->target);
-        return NULL;
-    }
-    self->ledger_path = formatted(&self->arena, "%s/" LEDGER_FILE, state_path);
-    load_ledger(self);
-    return &self->target;
+    self->hardware = (Hardware){&BMV2, {PASS_BMV2_FIDS, MOST_TENANTS}, PASS_BMV2_FIDS};
+    if (switch_load(&self->device, options, error))
+        return &self->hardware;
+    free_driver(&self->hardware);
+    return NULL;
 }

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "target/bmv2/p4runtime.h"
 #include "target/bmv2/rows.h"
+#include "target/hardware/hardware.h"
 
 typedef enum {
     // These have banks.
@@ -20,15 +21,6 @@ typedef enum {
     BANKED_TABLES = TABLE_TUNNEL_PORTS,
     KEYED_TABLES = TABLE_DEVICE,
 } Table;
-
-typedef enum {
-    COUNTER_OUTCOMES,
-    COUNTER_ACTIVITY,
-    COUNTER_UNMATCHED,
-    COUNTER_QUEUED,
-    COUNTER_SENT,
-    COUNTERS
-} Counter;
 
 enum { MOST_ACTIONS = 2 };
 

@@ -152,15 +152,23 @@ bool switch_session_read(SwitchSession *session, P4Kind kind, uint32_t id,
             switch_session_lose(session, failure.text, error));
 }
 
-bool switch_session_count(SwitchSession *session, P4Count *counts, size_t count, Error *error) {
+bool switch_session_count(SwitchSession *session, Counts counts, Error *error) {
     P4Failure failure;
-    if (!switch_session_holds(session, error))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        counts[i].counter = session->pipeline.counters[counts[i].counter];
-    for (size_t at = 0; at < count; at += MOST_COUNTS)
-        if (!session->p4->read_counts(session->open, counts + at, MIN(MOST_COUNTS, count - at),
-                                      &failure))
-            return switch_session_lose(session, failure.text, error);
-    return true;
+    bool ok = switch_session_holds(session, error);
+    P4Count *batch = allocate(MOST_COUNTS, sizeof *batch);
+    for (size_t at = 0; ok && at < counts.count; at += MOST_COUNTS) {
+        Count *first = counts.items + at;
+        size_t size = MIN(MOST_COUNTS, counts.count - at);
+        for (size_t i = 0; i < size; i++)
+            batch[i] =
+                (P4Count){session->pipeline.counters[first[i].counter], .index = first[i].index};
+        ok = session->p4->read_counts(session->open, batch, size, &failure) ||
+             switch_session_lose(session, failure.text, error);
+        for (size_t i = 0; i < size; i++) {
+            first[i].packets = batch[i].packets;
+            first[i].bytes = batch[i].bytes;
+        }
+    }
+    free(batch);
+    return ok;
 }

@@ -34,5 +34,4 @@ bool switch_session_write(SwitchSession *session, const P4Entity *entities, size
 bool switch_session_read(SwitchSession *session, P4Kind kind, uint32_t id,
                          void (*take)(void *taker, const P4Entity *entity), void *taker,
                          Error *error);
-// The `counter` of each is a Counter.
-bool switch_session_count(SwitchSession *session, P4Count *counts, size_t count, Error *error);
+bool switch_session_count(SwitchSession *session, Counts counts, Error *error);

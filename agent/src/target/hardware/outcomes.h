@@ -5,7 +5,7 @@
 
 #include "target/accounts.h"
 
-enum { OUTCOMES = PASS_OUTCOME_BAD_MESSAGE + 1, NO_FID = PASS_BMV2_FIDS };
+enum { OUTCOMES = PASS_OUTCOME_BAD_MESSAGE + 1 };
 
 // In lower case.
 const char *outcome_name(enum pass_outcome outcome);

@@ -1,10 +1,10 @@
-#include "target/bmv2/ledger.h"
+#include "target/hardware/ledger.h"
 
 #include <sodium.h>
 #include <sys/param.h>
 
 #include "policy/fields.h"
-#include "target/bmv2/outcomes.h"
+#include "target/hardware/outcomes.h"
 
 #define DEVICE_ACCOUNT ""
 
@@ -15,8 +15,6 @@ enum {
     MOST_UNDER_WAY = PORTS * (64 + 2),
     LONGEST_WAY_MS = 900,
 };
-
-typedef LIST(P4Count) Counts;
 
 static json_t *part(const Ledger *ledger, const char *name) {
     return json_object_get(ledger->books, name);
@@ -74,12 +72,12 @@ static Counts counts_of(Arena *arena, json_t *records, Counter counter, uint32_t
     json_object_foreach (records, key, record) {
         uint32_t index;
         if (parse_number(key, 0, most, &index))
-            PUSH(arena, counts, ((P4Count){counter, .index = index}));
+            PUSH(arena, counts, ((Count){counter, .index = index}));
     }
     return counts;
 }
 
-static void credit(Ledger *ledger, json_t *record, enum pass_outcome outcome, P4Count count) {
+static void credit(Ledger *ledger, json_t *record, enum pass_outcome outcome, Count count) {
     json_t *seen = json_object_get(record, "seen"), *key;
     const json_t *before = json_object_get(seen, outcome_name(outcome));
     json_int_t packets = count.packets - json_integer_value(json_array_get(before, 0)),
@@ -102,11 +100,12 @@ static void credit(Ledger *ledger, json_t *record, enum pass_outcome outcome, P4
 }
 
 static bool read_counts(const Ledger *ledger, Counts counts, Error *error) {
-    return ledger->read(ledger->source, counts.items, counts.count, error);
+    return ledger->hardware->kind->count(ledger->hardware, counts, error);
 }
 
 static bool sample_fids(Ledger *ledger, Arena *arena, Error *error) {
-    Counts activity = counts_of(arena, part(ledger, "fids"), COUNTER_ACTIVITY, NO_FID);
+    Counts activity =
+        counts_of(arena, part(ledger, "fids"), COUNTER_ACTIVITY, ledger->hardware->fids);
     Counts active = {0}, outcomes = {0};
     if (!read_counts(ledger, activity, error))
         return false;
@@ -116,7 +115,7 @@ static bool sample_fids(Ledger *ledger, Arena *arena, Error *error) {
     EACH (fid, active)
         for (uint32_t i = 0; i < OUTCOMES; i++)
             PUSH(arena, outcomes,
-                 ((P4Count){COUNTER_OUTCOMES, .index = fid->index * PASS_BMV2_OUTCOMES + i}));
+                 ((Count){COUNTER_OUTCOMES, .index = fid->index * PASS_BMV2_OUTCOMES + i}));
     if (!read_counts(ledger, outcomes, error))
         return false;
     EACH (count, outcomes)
@@ -139,10 +138,10 @@ static bool sample_tenants(Ledger *ledger, Arena *arena, Error *error) {
 }
 
 static bool sum_ports(const Ledger *ledger, Counter counter, json_int_t *sum, Error *error) {
-    P4Count counts[PORTS];
+    Count counts[PORTS];
     for (uint32_t i = 0; i < PORTS; i++)
-        counts[i] = (P4Count){counter, .index = PASS_BMV2_INSIDE_PORT + i};
-    bool ok = ledger->read(ledger->source, counts, PORTS, error);
+        counts[i] = (Count){counter, .index = PASS_BMV2_INSIDE_PORT + i};
+    bool ok = read_counts(ledger, (Counts){counts, .count = PORTS}, error);
     for (size_t i = 0; i < PORTS; i++)
         *sum += counts[i].packets;
     return ok;
@@ -210,7 +209,7 @@ static json_t *keep_account(const Ledger *ledger, json_t *accounts, const Tables
 bool ledger_assign(Ledger *ledger, const Tables *tables, uint64_t now, Error *error) {
     size_t i;
     json_t *entry, *tenant;
-    add_record(ledger, "fids", NO_FID);
+    add_record(ledger, "fids", ledger->hardware->fids);
     json_array_foreach (tables->entries, i, entry)
         add_record(ledger, "fids", number_at(entry, "fid"));
     json_array_foreach (tables->tenants, i, tenant)
@@ -219,7 +218,7 @@ bool ledger_assign(Ledger *ledger, const Tables *tables, uint64_t now, Error *er
         return false;
 
     json_t *accounts = json_pack("{sO}", DEVICE_ACCOUNT, device_account(ledger));
-    feed(ledger, "fids", NO_FID, json_pack("[s]", DEVICE_ACCOUNT));
+    feed(ledger, "fids", ledger->hardware->fids, json_pack("[s]", DEVICE_ACCOUNT));
     json_array_foreach (tables->tenants, i, tenant)
         feed(ledger, "tenants", number_at(tenant, "id"),
              json_pack("[o]", keep_account(ledger, accounts, tables, tenant, "")));

@@ -1,22 +1,20 @@
-// The switch's counters, by whose they are. It is one JSON object, which is saved whole:
+// A device's counters, by whose they are. It is one JSON object, which is saved whole:
 //
 //   name      is new when the totals start from zero
 //   epoch     of the tables that the accounts are of
 //   accounts  the totals of the device, and of each tenant and policy for as long as it lives
-//   run       which run of the switch's counters the rest is of
+//   run       which run of its counters the rest is of
 //   fids      for each fid that has been used, the accounts that it feeds, and what was last `seen`
 //   tenants   the same for each tenant's part of `unmatched`
-//   lost      how many frames the switch is known to have lost in its queues
+//   lost      how many frames it is known to have lost in its queues
 //
 // Totals and what was seen are saved together, so a crash neither loses a count nor doubles one.
 #pragma once
 
-#include "target/bmv2/pipeline.h"
+#include "target/hardware/hardware.h"
 
 typedef struct {
-    // The `counter` of each is a Counter.
-    bool (*read)(void *source, P4Count *counts, size_t count, Error *error);
-    void *source;
+    Hardware *hardware;
 
     json_t *books;
     bool has_changed;   // since the caller last cleared this
@@ -28,7 +26,7 @@ typedef struct {
 bool ledger_open(Ledger *ledger, json_t *saved);
 void ledger_close(Ledger *ledger);
 
-// Names the run of the switch's counters. The totals outlive it.
+// Names the run of its counters. The totals outlive it.
 void ledger_meet(Ledger *ledger, const char *run);
 // Credits what has grown. `now` is in milliseconds.
 bool ledger_sample(Ledger *ledger, uint64_t now, Error *error);

@@ -1,4 +1,4 @@
-#include "target/bmv2/outcomes.h"
+#include "target/hardware/outcomes.h"
 
 static const struct {
     const char *name;
