@@ -6,20 +6,30 @@ from pathlib import Path
 
 from . import c, cases, markdown, p4, rust, verilog
 from .contract import Contract
+from .registers import c as register_c
+from .registers import markdown as register_markdown
+from .registers import verilog as register_verilog
+from .registers.map import Map
 
 ROOT = Path(__file__).resolve().parents[2]
 MANUAL = ["protocol/wire.md", "protocol/target.md", "protocol/bmv2.md", "docs/chain.md"]
+REGISTERS = "protocol/opennic.md"
 
 
 def outputs() -> dict[str, str]:
     contract = Contract.read(ROOT / "protocol/contract.toml")
+    registers = Map.read(ROOT / "protocol/registers.toml")
     return {
         "sfunctions/protocol/src/contract.rs": rust.source(contract),
         "protocol/c/pass_contract.h": c.header(contract),
         "p4/contract.p4": p4.source(contract),
         "fpga/rtl/pass_contract.sv": verilog.source(contract),
         "protocol/vectors/target.json": cases.document(),
-        **{page: markdown.fill((ROOT / page).read_text(), contract) for page in MANUAL},
+        **{page: markdown.fill(ROOT / page, markdown.tables(contract)) for page in MANUAL},
+        "protocol/c/pass_registers.h": register_c.header(registers),
+        "fpga/rtl/pass_registers.sv": register_verilog.package(registers),
+        "fpga/rtl/pass_register_file.sv": register_verilog.module(registers),
+        REGISTERS: markdown.fill(ROOT / REGISTERS, register_markdown.tables(registers)),
     }
 
 

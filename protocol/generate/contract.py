@@ -80,7 +80,7 @@ def numbered(table: dict[str, Any], first: int) -> list[Item]:
     """The codecs rely on numbers without gaps."""
     for number, item in enumerate(items(table), first):
         if item.number != number:
-            raise ValueError(f"contract.toml: {item.name} must have number {number}")
+            raise ValueError(f"{item.name} must have number {number}")
     return items(table)
 
 

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 from .contract import Contract, Field, Item
 
-MARKED_TABLE = re.compile(r"(<!-- contract\.toml: (\w+) -->\n)(?:\|.*\n)*")
+MARKED_TABLE = re.compile(r"(<!-- \w+\.toml: (\w+) -->\n)(?:\|.*\n)*")
 
 
 def table(head: list[str], rows: Iterable[list[str]]) -> str:
@@ -41,6 +42,5 @@ def tables(contract: Contract) -> dict[str, str]:
     return made
 
 
-def fill(page: str, contract: Contract) -> str:
-    made = tables(contract)
-    return MARKED_TABLE.sub(lambda found: found[1] + made[found[2]], page)
+def fill(page: Path, made: dict[str, str]) -> str:
+    return MARKED_TABLE.sub(lambda found: found[1] + made[found[2]], page.read_text())

@@ -1,0 +1,1 @@
+"""The FPGA plugin's register map, and what is made from it."""
