@@ -2,6 +2,8 @@
 
 use pass_decode::Direction;
 
+use crate::FileFacts;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Protocol {
     Http,
@@ -189,16 +191,24 @@ pub struct Wanted {
     pub request_bodies: bool,
     /// [`Body::File`], by direction.
     pub files: [bool; 2],
+    /// What is asked of those files, besides their bytes.
+    pub facts: FileFacts,
 }
 
 impl Wanted {
-    pub const ALL: Self = Self { fields: FieldSet::ALL, request_bodies: true, files: [true; 2] };
+    pub const ALL: Self = Self {
+        fields: FieldSet::ALL,
+        request_bodies: true,
+        files: [true; 2],
+        facts: FileFacts::ALL,
+    };
 
     pub fn union(self, other: Self) -> Self {
         Self {
             fields: self.fields.union(other.fields),
             request_bodies: self.request_bodies || other.request_bodies,
             files: [self.files[0] || other.files[0], self.files[1] || other.files[1]],
+            facts: self.facts.union(other.facts),
         }
     }
 }

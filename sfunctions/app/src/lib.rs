@@ -6,6 +6,7 @@
 mod bytes;
 mod config;
 mod detect;
+mod facts;
 mod field;
 mod parser;
 mod scratch;
@@ -16,12 +17,14 @@ mod dcerpc;
 mod dialogue;
 mod dns;
 mod http;
+mod mime;
 mod smb;
 mod ssh;
 mod tls;
 
 pub use config::Config;
 pub use detect::{Detection, detect_datagram, detect_stream, lacks_parser};
+pub use facts::{FileFact, FileFacts};
 pub use field::{Body, Field, FieldSet, Protocol, Wanted, big_endian};
 pub use parser::{Parser, Status};
 pub use sink::Sink;

@@ -10,6 +10,11 @@ use crate::{Body, Field, Skip, Wanted};
 pub trait Sink {
     fn wanted(&self) -> Wanted;
 
+    /// The calls that follow are about the message of `strand`, so that a direction can have many
+    /// open. Each call to a parser starts on strand 0. The parser bounds how many are open, to
+    /// at most 1,024, tells each of a gap by [`Self::lose`], and ends them all when it is closed.
+    fn select(&mut self, strand: u32);
+
     /// A message of transaction `tx` starts at `at`. Transactions count from zero in each flow.
     fn begin(&mut self, tx: u64, at: usize);
 
@@ -19,6 +24,21 @@ pub trait Sink {
 
     /// The fields given so far are final, decided by the bytes before `at`.
     fn publish(&mut self, at: usize);
+
+    /// A file starts, if [`Wanted::files`] has this direction. Its bytes come as [`Body::File`],
+    /// and it ends with that body or with its message. Only a message to the server may have more
+    /// than one.
+    ///
+    /// A file that outlasts messages gets a strand to itself, on which no `begin` comes. It is
+    /// described by the latest message of strand 0, and ends with [`Self::end`].
+    fn begin_file(&mut self, name: &[u8], at: usize);
+
+    /// The open file will end short of its real end.
+    fn cut_file(&mut self);
+
+    /// The bodies of the selected message miss this many bytes. For a gap in the stream, strand 0
+    /// is told by the caller.
+    fn lose(&mut self, missing: u64);
 
     /// More of a body, decoded from the bytes before `at`. `bytes` is never empty.
     fn body(&mut self, body: Body, bytes: &[u8], at: usize);

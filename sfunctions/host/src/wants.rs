@@ -100,6 +100,7 @@ impl Wants {
             fields: self.field_set,
             request_bodies: self.has(kind::BODY, Direction::ToServer),
             files: [false, self.has(kind::BODY, Direction::ToClient)],
+            ..Wanted::default()
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use pass_matching::Parts;
 use pass_rules::{BitChange, FlowintChange, FlowintValue};
-use pass_track::{FlowView, Side};
+use pass_track::{FlowView, MessageJob, Side};
 
 /// A rule, by its [`digest`](pass_matching::Compiled::digest), which outlasts a reload.
 pub(crate) type Digest = u64;
@@ -37,8 +37,8 @@ pub(crate) struct FlowState {
     counted: HashSet<(Digest, Side)>,
     /// Where each rule's latest match in each side's stream ended.
     matched_to: HashMap<(Digest, Side), u64>,
-    /// By side.
-    messages: [MessageState; 2],
+    /// By side and slot.
+    messages: [Vec<MessageState>; 2],
 }
 
 impl FlowState {
@@ -103,10 +103,12 @@ impl FlowState {
         is_free
     }
 
-    /// What has matched in the message of `side` that has this serial.
-    pub fn message(&mut self, side: Side, serial: u64) -> &mut MessageState {
-        let message = &mut self.messages[side];
-        if std::mem::replace(&mut message.serial, serial) != serial {
+    /// What has matched in the message of `job`.
+    pub fn message(&mut self, job: &MessageJob) -> &mut MessageState {
+        let (slots, slot) = (&mut self.messages[job.side], usize::from(job.slot));
+        slots.resize_with(slots.len().max(slot + 1), MessageState::default);
+        let message = &mut slots[slot];
+        if std::mem::replace(&mut message.serial, job.serial) != job.serial {
             message.fired.clear();
             message.waiting.clear();
             message.partial.clear();

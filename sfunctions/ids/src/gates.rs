@@ -3,7 +3,7 @@
 use pass_counters::Tally;
 use pass_matching::{Finding, Found, RuleRef};
 use pass_rules::{BitChange, Effect, Gate};
-use pass_track::Work;
+use pass_track::{MessageJob, Work};
 
 use crate::Skip;
 use crate::commit::Occasion;
@@ -27,9 +27,9 @@ impl Gates<'_> {
         let digest = profile.rule(finding.rule).digest;
         let is_new = match finding.found {
             Found::InMessage { job, missing } => {
-                let serial = self.work.messages[job as usize].serial;
-                if self.state.message(side, serial).is_completed_by(digest, missing) {
-                    self.pass_in_message((finding, digest), serial, occasion, fired);
+                let job = &self.work.messages[job as usize];
+                if self.state.message(job).is_completed_by(digest, missing) {
+                    self.pass_in_message((finding, digest), job, occasion, fired);
                 }
                 return;
             }
@@ -52,11 +52,11 @@ impl Gates<'_> {
     fn pass_in_message(
         &mut self,
         (finding, digest): (&Finding, Digest),
-        serial: u64,
+        job: &MessageJob,
         occasion: &Occasion,
         fired: &mut Vec<Finding>,
     ) {
-        let mut waiting = std::mem::take(&mut self.state.message(finding.side, serial).waiting);
+        let mut waiting = std::mem::take(&mut self.state.message(job).waiting);
         waiting.push(digest);
         // The others are woken only by a rule that changes what they test, so that they do not
         // depend on which other rules are enabled.
@@ -64,7 +64,7 @@ impl Gates<'_> {
         let mut ready =
             self.are_open(finding.rule, occasion).then(|| (waiting.len() - 1, finding.rule));
         while let Some((index, rule)) = ready {
-            self.state.message(finding.side, serial).fired.push(waiting.remove(index));
+            self.state.message(job).fired.push(waiting.remove(index));
             self.apply(rule, false, occasion);
             fired.push(Finding { rule, ..*finding });
             changed.extend(profile.rule(rule).rule.effects.iter().map(Effect::name));
@@ -75,7 +75,7 @@ impl Gates<'_> {
                 (is_woken && self.are_open(rule, occasion)).then_some((index, rule))
             });
         }
-        self.state.message(finding.side, serial).waiting = waiting;
+        self.state.message(job).waiting = waiting;
     }
 
     fn are_open(&mut self, rule: RuleRef, occasion: &Occasion) -> bool {

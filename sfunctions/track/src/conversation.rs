@@ -1,10 +1,11 @@
 //! A flow's bytes in order: which protocol they speak, and what its parser makes of them.
 
-use pass_app::{Detection, Parser, Protocol, Status, detect_stream, lacks_parser};
+use pass_app::{Detection, Parser, Protocol, Sink, Status, detect_stream, lacks_parser};
 use pass_decode::Direction;
 use pass_flow::{Held, Side, Window};
 
 use crate::message::{Exchange, Message, Recorder};
+use crate::strands::Parked;
 use crate::stream::{Speaker, Stream};
 use crate::tracker::Context;
 use crate::{App, Skip};
@@ -50,6 +51,7 @@ pub(crate) struct Half {
     pub stream: Stream,
     pub held: Held,
     message: Message,
+    parked: Parked,
     /// Where the bytes start that detection looks at.
     undetected_from: u64,
     /// The stream has no gap from here on.
@@ -83,8 +85,9 @@ impl Conversation {
     }
 
     pub fn memory(&self) -> usize {
-        let halves =
-            self.halves.iter().map(|h| h.stream.memory() + h.held.memory() + h.message.memory());
+        let halves = self.halves.iter().map(|half| {
+            half.stream.memory() + half.held.memory() + half.message.memory() + half.parked.memory()
+        });
         let parser =
             self.parser.as_ref().map_or(0, |(_, parser)| parser.memory() + self.exchange.memory());
         size_of::<Self>() + halves.sum::<usize>() + parser
@@ -236,10 +239,11 @@ impl Conversation {
         call: impl FnOnce(&mut Parser, &mut Recorder) -> R,
     ) -> Option<R> {
         let (protocol, parser) = self.parser.as_mut()?;
-        let Half { stream, message, .. } = &mut self.halves[side];
+        let Half { stream, message, parked, .. } = &mut self.halves[side];
         let mut recorder = Recorder {
             context,
             message,
+            parked,
             exchange: &mut self.exchange,
             raw: &stream.window,
             anchors: &mut stream.anchors,
@@ -248,7 +252,9 @@ impl Conversation {
             direction: roles.direction_of(side),
             protocol: *protocol,
         };
-        Some(call(parser, &mut recorder))
+        let result = call(parser, &mut recorder);
+        recorder.select(0);
+        Some(result)
     }
 
     /// One datagram of a flow whose protocol is known.
@@ -270,6 +276,7 @@ impl Conversation {
         });
         let half = &mut self.halves[side];
         (half.stream, half.message) = Default::default();
+        half.parked.end_datagram();
     }
 
     /// The bytes up to `resume_at` will never come.

@@ -8,7 +8,7 @@ use pass_arena::View;
 use pass_decode::Direction;
 use pass_flow::{Side, Window};
 
-use crate::{Anchors, App, Fields};
+use crate::{Anchors, App, Fields, FileView};
 
 /// A job takes no more new bytes once it has this many.
 pub(crate) const FULL_JOB: u64 = 256 << 10;
@@ -96,6 +96,12 @@ pub struct MessageJob {
     pub protocol: Protocol,
     /// Tells the messages of one flow apart.
     pub serial: u64,
+    /// Tells apart those of one direction that are open at once. It is small, and used again.
+    pub slot: u16,
+    /// It is a file that outlasts messages, and no transaction of its own.
+    pub is_lone_file: bool,
+    /// Only if some fact about files is wanted.
+    pub file: Option<FileView>,
     pub transaction: Transaction,
     pub fields: FieldSet,
     /// The fields that earlier jobs have shown.
@@ -128,6 +134,8 @@ pub struct Piece {
     pub fields: FieldSet,
     /// The piece brought body bytes that do not stand in the stream as they are.
     pub decoded: bool,
+    /// The job's file had begun.
+    pub in_file: bool,
 }
 
 impl Piece {

@@ -8,8 +8,9 @@ use pass_flow::{Side, Window};
 
 use crate::anchors::AnchorLog;
 use crate::job::{FULL_JOB, OpenJob};
+use crate::strands::Parked;
 use crate::tracker::Context;
-use crate::{Anchor, Fields, MessageJob, Piece, Skip, Source, Text, Transaction};
+use crate::{Anchor, Fields, FileView, MessageJob, Piece, Skip, Source, Text, Transaction};
 
 /// How many unanswered requests are kept to describe the alerts on their responses.
 const REMEMBERED_REQUESTS: usize = 32;
@@ -22,7 +23,13 @@ const FIRST_FIELDS_BLOCK: usize = 2000;
 /// One direction's current message, or its last one.
 #[derive(Default)]
 pub(crate) struct Message {
-    is_open: bool,
+    pub strand: u32,
+    pub slot: u16,
+    pub is_open: bool,
+    is_lone_file: bool,
+    /// How many files it has begun, and the one that is open.
+    files: u32,
+    file: Option<FileView>,
     has_had_job: bool,
     serial: u64,
     transaction: Transaction,
@@ -43,6 +50,15 @@ pub(crate) struct Message {
 }
 
 impl Message {
+    pub fn of_strand(strand: u32, slot: u16) -> Self {
+        Self { strand, slot, ..Self::default() }
+    }
+
+    /// Raw offsets start again with each datagram.
+    pub fn forget_raw(&mut self) {
+        (self.origin, self.marked.ends[Source::Raw as usize]) = (0, 0);
+    }
+
     pub fn describe(&self, transaction: &mut Transaction) {
         (transaction.id, transaction.direction) = (self.transaction.id, self.transaction.direction);
         transaction.fields.0.clone_from(&self.transaction.fields.0);
@@ -71,6 +87,9 @@ impl Message {
         for (body, end) in self.bodies.iter_mut().zip(&mut self.marked.ends[1..]) {
             *end = body.end() + missing;
             *body = Window::starting_at(*end);
+        }
+        if let Some(file) = &mut self.file {
+            file.has_gaps = true;
         }
         self.job = OpenJob::default();
     }
@@ -106,6 +125,7 @@ impl Exchange {
 pub(crate) struct Recorder<'a, 'c> {
     pub context: &'a mut Context<'c>,
     pub message: &'a mut Message,
+    pub parked: &'a mut Parked,
     pub exchange: &'a mut Exchange,
     pub raw: &'a Window,
     pub anchors: &'a mut AnchorLog,
@@ -119,6 +139,7 @@ pub(crate) struct Recorder<'a, 'c> {
 impl Recorder<'_, '_> {
     /// Rules may read the raw bytes of a message, also where the parser had nothing to say of them.
     pub fn fed(&mut self, at: usize) {
+        self.select(0);
         if self.message.is_open && self.message.marked.stream_end() < self.base + at as u64 {
             self.mark(at);
         }
@@ -136,6 +157,9 @@ impl Recorder<'_, '_> {
                 direction: self.direction,
                 protocol: self.protocol,
                 serial: message.serial,
+                slot: message.slot,
+                is_lone_file: message.is_lone_file,
+                file: None,
                 transaction: Transaction::default(),
                 fields: message.marked.fields,
                 stale: message.marked.fields,
@@ -171,10 +195,28 @@ impl Recorder<'_, '_> {
         }
         message.describe(&mut job.transaction);
         job.fields = message.published;
-        message.marked =
-            Piece { job: index as u32, step, ends, fields: message.published, decoded };
+        if let Some(file) = &mut message.file {
+            let shown = job.file.get_or_insert_with(|| file.clone());
+            (shown.is_cut, shown.has_gaps, file.is_new) = (file.is_cut, file.has_gaps, false);
+        }
+        let (fields, in_file) = (message.published, message.file.is_some());
+        message.marked = Piece { job: index as u32, step, ends, fields, decoded, in_file };
         work.message_pieces.push(message.marked);
         job
+    }
+
+    fn open(&mut self, transaction: Transaction, at: usize) {
+        let origin = self.base + at as u64;
+        self.context.totals.messages += 1;
+        *self.message = Message {
+            is_open: true,
+            serial: self.context.totals.messages,
+            transaction,
+            origin,
+            stamp: self.context.stamp,
+            marked: Piece { ends: [origin, 0, 0], ..Piece::default() },
+            ..Message::of_strand(self.message.strand, self.message.slot)
+        };
     }
 }
 
@@ -183,28 +225,18 @@ impl Sink for Recorder<'_, '_> {
         self.context.work.wanted
     }
 
+    fn select(&mut self, strand: u32) {
+        self.parked.select(strand, self.message);
+    }
+
     fn begin(&mut self, tx: u64, at: usize) {
         self.frame(at);
         let request = match self.direction {
             Direction::ToServer => Fields::default(),
             Direction::ToClient => self.exchange.take_request(tx),
         };
-        let origin = self.base + at as u64;
-        self.context.totals.messages += 1;
-        *self.message = Message {
-            is_open: true,
-            serial: self.context.totals.messages,
-            transaction: Transaction {
-                id: Some(tx),
-                direction: self.direction,
-                fields: Fields::default(),
-                request,
-            },
-            origin,
-            stamp: self.context.stamp,
-            marked: Piece { ends: [origin, 0, 0], ..Piece::default() },
-            ..Message::default()
-        };
+        let (direction, fields) = (self.direction, Fields::default());
+        self.open(Transaction { id: Some(tx), direction, fields, request }, at);
     }
 
     fn field(&mut self, field: Field, value: &[u8]) {
@@ -228,6 +260,31 @@ impl Sink for Recorder<'_, '_> {
         self.mark(at);
     }
 
+    fn begin_file(&mut self, name: &[u8], at: usize) {
+        if !self.message.is_open {
+            let transaction = self.parked.plain().unwrap_or(self.message).transaction.clone();
+            self.open(Transaction { direction: self.direction, ..transaction }, at);
+            self.message.is_lone_file = true;
+        }
+        if !self.wanted().facts.is_empty() {
+            self.message.files = self.message.files.wrapping_add(1);
+            let (number, name) = (self.message.files, name.into());
+            self.message.file =
+                Some(FileView { number, name, is_new: true, ..FileView::default() });
+            self.mark(at);
+        }
+    }
+
+    fn cut_file(&mut self) {
+        if let Some(file) = &mut self.message.file {
+            file.is_cut = true;
+        }
+    }
+
+    fn lose(&mut self, missing: u64) {
+        self.message.skip(missing);
+    }
+
     fn body(&mut self, body: Body, bytes: &[u8], at: usize) {
         self.context.work.body_bytes += bytes.len() as u64;
         if self.context.work.body_bytes > MOST_BODY_BYTES {
@@ -240,10 +297,11 @@ impl Sink for Recorder<'_, '_> {
         let start = end.saturating_sub(bytes.len() as u64);
         // Parsers hand on plain bytes as the very memory that they were given.
         let is_plain = self.raw.since(start).as_ptr() == bytes.as_ptr();
+        let is_alone = self.message.strand == 0;
         let (window, run) =
             (&mut self.message.bodies[body as usize], &mut self.message.verbatim[body as usize]);
         // What the scan of the stream finds goes to the job that has those raw bytes.
-        *run = match is_plain && start >= texts[Source::Raw as usize].fresh {
+        *run = match is_plain && is_alone && start >= texts[Source::Raw as usize].fresh {
             true if run.0 == start => (end, run.1.min(window.end())),
             true => (end, window.end()),
             false => (0, window.end() + bytes.len() as u64),
@@ -259,9 +317,12 @@ impl Sink for Recorder<'_, '_> {
 
     fn end_body(&mut self, body: Body, at: usize) {
         let source = Source::from(body) as usize;
-        self.mark(at).texts[source].closed = true;
+        let job = self.mark(at);
+        job.texts[source].closed = true;
+        job.file.iter_mut().for_each(|file| file.has_ended |= body == Body::File);
         // A request has one body but may carry many files, and a job shows only one of them.
-        if body == Body::File && self.direction == Direction::ToServer {
+        if body == Body::File {
+            self.message.file = None;
             self.message.bodies[body as usize] = Window::default();
             self.message.marked.ends[source] = 0;
             self.message.job = OpenJob::default();
@@ -272,8 +333,9 @@ impl Sink for Recorder<'_, '_> {
         let job = self.mark(at);
         job.is_last = true;
         job.texts.iter_mut().for_each(|text| text.closed = true);
+        job.file.iter_mut().for_each(|file| file.has_ended = true);
         let message = &mut *self.message;
-        (message.is_open, message.job, message.bodies) = Default::default();
+        (message.is_open, message.job, message.bodies, message.file) = Default::default();
         self.exchange.introduced = true;
     }
 

@@ -5,9 +5,10 @@ use pass_decode::Direction;
 use super::headers::{Header, Headers, Known};
 use super::line::Line;
 use super::uri::{self, Uri};
+use crate::mime::shorten;
 use crate::parser::{offer, wants};
 use crate::scratch::Scratch;
-use crate::{Field, Sink};
+use crate::{Field, FileFact, Sink};
 
 const CRLF: &[u8] = b"\r\n";
 
@@ -46,6 +47,14 @@ pub(super) fn of_line(direction: Direction, line: Line, sink: &mut impl Sink) {
     if direction == Direction::ToServer && !line.second.is_empty() && wants(sink, HttpUri) {
         sink.field(HttpUri, Uri::of(line).normalise(&mut Scratch::new()));
     }
+}
+
+/// What a file is named by, unless a header names it.
+pub(super) fn path(request: Line, sink: &impl Sink) -> Box<[u8]> {
+    if !sink.wanted().facts.contains(FileFact::Name) {
+        return Box::default();
+    }
+    shorten(Uri::of(request).path().normalise(&mut Scratch::new()).to_vec()).into()
 }
 
 pub(super) fn of_headers(

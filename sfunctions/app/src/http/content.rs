@@ -6,8 +6,9 @@ use super::headers::{Headers, Known};
 use super::inflate::{Coding, ENGINE_BYTES, Inflater, Out};
 use super::multipart::{Multipart, Upload};
 use crate::bytes::share;
+use crate::mime::file_name;
 use crate::scratch::Scratch;
-use crate::{Body, Config, Sink, Skip};
+use crate::{Body, Config, FileFact, Sink, Skip};
 
 const MAX_LAYERS: usize = 2;
 /// The limit on inflation rises in steps of this many bytes on the wire. Being fixed in the stream,
@@ -28,7 +29,10 @@ pub(super) struct Content {
 struct Outlet {
     request: bool,
     file: bool,
+    /// The file begins with its first byte.
+    has_begun: bool,
     multipart: Option<Box<Multipart>>,
+    name: Box<[u8]>,
 }
 
 impl Content {
@@ -41,7 +45,7 @@ impl Content {
     pub fn open(
         &mut self,
         direction: Direction,
-        is_file: bool,
+        (is_file, path): (bool, Box<[u8]>),
         headers: &Headers,
         sink: &mut impl Sink,
     ) {
@@ -53,6 +57,10 @@ impl Content {
         if direction == Direction::ToServer && self.outlet.file {
             let content_type = headers.get(Known::ContentType, scratch);
             self.outlet.multipart = content_type.and_then(Multipart::new).map(Box::new);
+        }
+        if sink.wanted().facts.contains(FileFact::Name) {
+            let stated = headers.get(Known::ContentDisposition, scratch).and_then(file_name);
+            self.outlet.name = stated.map_or(path, Into::into);
         }
         for known in [Known::TransferEncoding, Known::ContentEncoding] {
             let codings = headers.get(known, scratch).unwrap_or_default();
@@ -128,6 +136,7 @@ impl Content {
 
     fn abandon(&mut self, why: Skip, at: usize, sink: &mut impl Sink) {
         sink.skipped(why, 1);
+        sink.cut_file();
         self.layers.clear();
         self.outlet.flush(at, sink);
         self.outlet = Outlet::default();
@@ -145,11 +154,15 @@ impl Content {
             });
             if let Err(why) = result {
                 sink.skipped(why, 1);
+                sink.cut_file();
                 break;
             }
             layers = inner;
         }
         self.outlet.flush(at, sink);
+        if self.outlet.multipart.is_some() {
+            sink.cut_file();
+        }
         self.layers.clear();
         (self.on_the_wire, self.outlet, self.unread) = Default::default();
     }
@@ -182,10 +195,14 @@ impl Outlet {
     fn push(&mut self, bytes: &[u8], at: impl Fn(usize) -> usize, sink: &mut impl Sink) {
         if let Some(multipart) = &mut self.multipart {
             multipart.push(bytes, |upload, read| match upload {
+                Upload::Begin { name } => sink.begin_file(name, at(bytes.len() - read)),
                 Upload::Bytes(file) => sink.body(Body::File, file, at(bytes.len() - read)),
                 Upload::End => sink.end_body(Body::File, at(bytes.len() - read)),
             });
         } else if self.file {
+            if !std::mem::replace(&mut self.has_begun, true) {
+                sink.begin_file(&self.name, at(bytes.len() - 1));
+            }
             sink.body(Body::File, bytes, at(0));
         }
         if self.request {

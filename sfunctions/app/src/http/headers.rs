@@ -34,6 +34,7 @@ known! {
     AcceptEncoding = "accept-encoding",
     AcceptLanguage = "accept-language",
     Connection = "connection",
+    ContentDisposition = "content-disposition",
     ContentEncoding = "content-encoding",
     ContentLength = "content-length",
     ContentType = "content-type",

@@ -54,7 +54,7 @@ impl Parse for Http {
     }
 
     fn held(&self) -> usize {
-        self.sides.iter().map(Side::held).sum()
+        self.sides.iter().map(Side::held).sum::<usize>() + self.pairing.held()
     }
 
     fn gap(&mut self, direction: Direction, missing: u64, sink: &mut impl Sink) {

@@ -2,8 +2,11 @@
 
 use super::head::is_blank;
 use super::search::{Marker, search};
-use crate::bytes::{append_up_to, find_caseless, split_before, starts_caseless, until_newline};
+use crate::bytes::{
+    append_up_to, chomp, find_caseless, split_before, starts_caseless, until_newline,
+};
 use crate::detect::{Miss, prefix_by};
+use crate::mime::file_name;
 
 /// RFC 2046 allows 70.
 const MAX_BOUNDARY: usize = 256;
@@ -31,6 +34,7 @@ enum State {
 }
 
 pub(super) enum Upload<'a> {
+    Begin { name: &'a [u8] },
     Bytes(&'a [u8]),
     End,
 }
@@ -39,6 +43,8 @@ pub(super) struct Multipart {
     delimiter: Delimiter,
     state: State,
     is_file: bool,
+    /// The part's `Content-Disposition`, unfolded, and whether the last line was of it.
+    disposition: (Vec<u8>, bool),
     /// A header line, or what may be the start of a delimiter.
     held: Vec<u8>,
 }
@@ -55,6 +61,7 @@ impl Multipart {
             delimiter: Delimiter([b"\r\n--", boundary].concat()),
             state: State::Data,
             is_file: false,
+            disposition: Default::default(),
             // The first delimiter needs no line end before it.
             held: vec![b'\n'],
         })
@@ -70,6 +77,10 @@ impl Multipart {
                 at += piece.len() + usize::from(whole);
                 if whole {
                     self.end_line();
+                    if self.is_in_file() {
+                        let name = file_name(&self.disposition.0).unwrap_or_default();
+                        out(Upload::Begin { name: &name }, at);
+                    }
                 }
                 continue;
             }
@@ -84,6 +95,7 @@ impl Multipart {
                 out(Upload::End, at);
             }
             self.held.clear();
+            self.disposition.0.clear();
             self.state = State::Delimiter;
         }
     }
@@ -92,17 +104,25 @@ impl Multipart {
         self.held.push(b'\n');
         let line = &self.held[..];
         let folded = matches!(line, [b' ' | b'\t', ..]);
-        if folded || starts_caseless(line, b"content-disposition") {
-            self.is_file |= names_a_file(line);
+        let is_disposition = starts_caseless(line, b"content-disposition");
+        self.is_file |= (folded || is_disposition) && names_a_file(line);
+        let (disposition, continues) = &mut self.disposition;
+        *continues = is_disposition || (folded && *continues);
+        if *continues {
+            append_up_to(disposition, chomp(line), MAX_LINE);
         }
         let ends_headers = self.state == State::Headers && is_blank(line);
         self.state = if ends_headers { State::Data } else { State::Headers };
         self.held.clear();
     }
 
+    pub fn is_in_file(&self) -> bool {
+        self.state == State::Data && self.is_file
+    }
+
     /// The end of a file, held back in case it began a delimiter that has not come.
     pub fn flush(&mut self, out: impl FnOnce(&[u8])) {
-        if self.state == State::Data && self.is_file && !self.held.is_empty() {
+        if self.is_in_file() && !self.held.is_empty() {
             out(&self.held);
         }
         self.held.clear();

@@ -6,6 +6,7 @@ use pass_decode::Direction;
 
 /// Bounds a flow whose responses are never seen.
 const MAX_WAITING: usize = 1024;
+const MAX_PATHS: usize = 64;
 
 /// The methods that change how a response is framed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,6 +19,8 @@ pub(super) enum Special {
 pub(super) struct Pairing {
     next: [u64; 2],
     waiting: VecDeque<(u64, Special)>,
+    /// Of the unanswered requests, if files are to have names.
+    paths: VecDeque<(u64, Box<[u8]>)>,
 }
 
 impl Pairing {
@@ -36,6 +39,29 @@ impl Pairing {
         if self.waiting.len() < MAX_WAITING {
             self.waiting.push_back((tx, special));
         }
+    }
+
+    /// Of the request that was counted last.
+    pub fn remember_path(&mut self, path: Box<[u8]>) -> Box<[u8]> {
+        if !path.is_empty() {
+            if self.paths.len() == MAX_PATHS {
+                self.paths.pop_front();
+            }
+            self.paths.push_back((self.next(Direction::ToServer).saturating_sub(1), path.clone()));
+        }
+        path
+    }
+
+    /// What the next response was asked for by.
+    pub fn path(&mut self) -> Box<[u8]> {
+        let tx = self.next(Direction::ToClient);
+        while self.paths.pop_front_if(|(asked, _)| *asked < tx).is_some() {}
+        let front = self.paths.front().filter(|(asked, _)| *asked == tx);
+        front.map(|(_, path)| path.clone()).unwrap_or_default()
+    }
+
+    pub fn held(&self) -> usize {
+        self.paths.iter().map(|(_, path)| path.len()).sum()
     }
 
     /// Counts a final response.

@@ -103,6 +103,7 @@ impl Side {
             _ => false,
         };
         if !within_body {
+            call.sink.cut_file();
             self.close(call);
             self.state = State::Lost;
             return;
@@ -126,6 +127,9 @@ impl Side {
             _ => {}
         }
         self.head.clear();
+        if matches!(self.state, State::Counted(_) | State::Chunked(_)) {
+            call.sink.cut_file();
+        }
         if !matches!(self.state, State::Between | State::Lost | State::Switched) {
             self.end(0, call);
         }
@@ -289,6 +293,10 @@ fn publish_head(
     call.sink.publish(at);
 
     let is_file = !is_request || matches!(line.first, b"POST" | b"PUT");
+    let path = match is_request {
+        true => call.pairing.remember_path(buffers::path(line, call.sink)),
+        false => call.pairing.path(),
+    };
     let body = if is_request {
         // An upload that declares no length should have no body, but malware sends one anyway.
         declared_body(&headers).unwrap_or(if is_file { State::Loose } else { State::Between })
@@ -296,7 +304,7 @@ fn publish_head(
         response_body(line.status(), &headers, call.pairing)
     };
     if !matches!(body, State::Between | State::Switched) {
-        content.open(call.direction, is_file, &headers, call.sink);
+        content.open(call.direction, (is_file, path), &headers, call.sink);
     }
     body
 }

@@ -29,6 +29,10 @@ impl<'a> Uri<'a> {
         }
     }
 
+    pub fn path(self) -> Self {
+        Self { local: split_before(self.local, |byte| byte == b'?' || byte == b'#').0, ..self }
+    }
+
     pub fn normalise<'s>(&'s self, out: &'s mut Vec<u8>) -> &'s [u8] {
         let (path, rest) = self
             .local

@@ -1,5 +1,7 @@
 //! Drives a parser, holds it to the sink's contract, and records what it says.
 
+use std::collections::BTreeMap;
+
 use pass_app::{Body, Config, Field, FieldSet, Parser, Protocol, Sink, Skip, Status, Wanted};
 use pass_counters::Tally;
 use pass_decode::Direction;
@@ -17,7 +19,19 @@ pub struct Message {
     pub published: Vec<(usize, usize)>,
     pub request_body: Vec<u8>,
     pub files: Vec<Vec<u8>>,
+    /// One for each of `files`.
+    pub file_facts: Vec<File>,
+    pub strand: u32,
+    /// It is only a file.
+    pub is_lone_file: bool,
     pub end: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct File {
+    pub name: String,
+    pub is_cut: bool,
+    pub lost: u64,
 }
 
 impl Message {
@@ -49,7 +63,9 @@ pub struct Record {
 
 struct Recorder<'a> {
     record: &'a mut Record,
-    file_is_open: &'a mut bool,
+    /// For each strand with an open message: its index, and whether a file is open.
+    strands: &'a mut BTreeMap<u32, (usize, bool)>,
+    strand: u32,
     direction: Direction,
     wanted: Wanted,
     last: usize,
@@ -64,7 +80,16 @@ impl Recorder<'_> {
     }
 
     fn open(&mut self) -> &mut Message {
-        self.record.messages.last_mut().filter(|last| last.end.is_none()).expect("an open message")
+        &mut self.record.messages[self.strands.get(&self.strand).expect("an open message").0]
+    }
+
+    fn file_is_open(&mut self) -> &mut bool {
+        &mut self.strands.get_mut(&self.strand).expect("an open message").1
+    }
+
+    fn file(&mut self) -> Option<&mut File> {
+        let &(index, is_open) = self.strands.get(&self.strand)?;
+        self.record.messages[index].file_facts.last_mut().filter(|_| is_open)
     }
 }
 
@@ -74,9 +99,36 @@ impl Sink for Recorder<'_> {
     }
 
     fn begin(&mut self, tx: u64, at: usize) {
-        assert!(self.record.messages.last().is_none_or(|last| last.end.is_some()));
-        let begin = self.place(at);
-        self.record.messages.push(Message { tx, begin, ..Message::default() });
+        let (begin, strand) = (self.place(at), self.strand);
+        assert!(self.strands.insert(strand, (self.record.messages.len(), false)).is_none());
+        assert!(self.strands.len() <= 1024);
+        self.record.messages.push(Message { tx, begin, strand, ..Message::default() });
+    }
+
+    fn select(&mut self, strand: u32) {
+        self.strand = strand;
+    }
+
+    fn begin_file(&mut self, name: &[u8], at: usize) {
+        assert!(self.wanted.files[self.direction as usize]);
+        self.place(at);
+        if !self.strands.contains_key(&self.strand) {
+            self.begin(0, at);
+            // Where a file is said to begin may depend on the cutting.
+            (self.open().is_lone_file, self.open().begin) = (true, 0);
+        }
+        assert!(!std::mem::replace(self.file_is_open(), true));
+        let name = String::from_utf8_lossy(name).into();
+        self.open().files.push(Vec::new());
+        self.open().file_facts.push(File { name, ..File::default() });
+    }
+
+    fn cut_file(&mut self) {
+        self.file().into_iter().for_each(|file| file.is_cut = true);
+    }
+
+    fn lose(&mut self, missing: u64) {
+        self.file().into_iter().for_each(|file| file.lost += missing);
     }
 
     fn field(&mut self, field: Field, value: &[u8]) {
@@ -100,25 +152,21 @@ impl Sink for Recorder<'_> {
             assert!(self.wanted.request_bodies && self.direction == CLIENT);
             return self.open().request_body.extend(bytes);
         }
-        assert!(self.wanted.files[self.direction as usize]);
-        if !std::mem::replace(self.file_is_open, true) {
-            self.open().files.push(Vec::new());
-        }
+        assert!(*self.file_is_open());
         self.open().files.last_mut().unwrap().extend(bytes);
     }
 
     fn end_body(&mut self, body: Body, at: usize) {
         self.place(at);
-        self.open();
-        *self.file_is_open &= body != Body::File;
+        *self.file_is_open() &= body != Body::File;
     }
 
     fn end(&mut self, at: usize) {
         let at = self.place(at);
-        *self.file_is_open = false;
         let message = self.open();
         assert_eq!(message.published.last().map_or(0, |last| last.1), message.fields.len());
         message.end = Some(at);
+        self.strands.remove(&self.strand);
     }
 
     fn frame(&mut self, at: usize) {
@@ -135,7 +183,7 @@ pub struct Flow {
     parser: Parser,
     pub wanted: Wanted,
     pub records: [Record; 2],
-    file_is_open: [bool; 2],
+    strands: [BTreeMap<u32, (usize, bool)>; 2],
 }
 
 impl Flow {
@@ -144,7 +192,12 @@ impl Flow {
     }
 
     pub fn of(parser: Parser) -> Self {
-        Self { parser, wanted: Wanted::ALL, records: Default::default(), file_is_open: [false; 2] }
+        Self {
+            parser,
+            wanted: Wanted::ALL,
+            records: Default::default(),
+            strands: Default::default(),
+        }
     }
 
     fn call(
@@ -155,11 +208,11 @@ impl Flow {
     ) {
         let record = &mut self.records[direction as usize];
         if record.stop.is_none() {
-            let file_is_open = &mut self.file_is_open[direction as usize];
+            let strands = &mut self.strands[direction as usize];
             let wanted = self.wanted;
             call(
                 &mut self.parser,
-                &mut Recorder { record, file_is_open, direction, wanted, last: 0, len },
+                &mut Recorder { record, strands, strand: 0, direction, wanted, last: 0, len },
             );
         }
         record.offset += len;

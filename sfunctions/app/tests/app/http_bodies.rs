@@ -144,3 +144,15 @@ fn tunnels_and_upgrades_switch_protocol_unless_refused() {
         assert_eq!(server.stop, switches.then_some(Status::Switch { from: head.len() }));
     }
 }
+
+#[test]
+fn a_file_is_named_by_its_header_or_else_by_its_path() {
+    let mut flow = Flow::new(Protocol::Http);
+    flow.feed(CLIENT, "GET /a/../b%3f.exe?c.txt HTTP/1.1\r\n\r\nGET /d HTTP/1.1\r\n\r\n");
+    flow.feed(SERVER, ok("", b"one"));
+    let named = ok("Content-Disposition: attachment; filename=\"e.pdf\"\r\n", b"two");
+    let [_, server] = flow.feed(SERVER, &named[..named.len() - 1]).close();
+    let files = server.messages.iter().flat_map(|message| &message.file_facts);
+    let files: Vec<_> = files.map(|file| (&*file.name, file.is_cut)).collect();
+    assert_eq!(files, [("/b?.exe", false), ("e.pdf", true)]);
+}

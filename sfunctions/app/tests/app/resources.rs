@@ -17,7 +17,7 @@ struct Addresses {
 
 impl Sink for Addresses {
     fn wanted(&self) -> Wanted {
-        Wanted::ALL
+        Wanted { facts: Default::default(), ..Wanted::ALL }
     }
     fn field(&mut self, field: Field, value: &[u8]) {
         if field == Field::HttpHeaderRaw {
@@ -28,6 +28,10 @@ impl Sink for Addresses {
         self.body = bytes.as_ptr().addr();
     }
     fn begin(&mut self, _: u64, _: usize) {}
+    fn select(&mut self, _: u32) {}
+    fn begin_file(&mut self, _: &[u8], _: usize) {}
+    fn cut_file(&mut self) {}
+    fn lose(&mut self, _: u64) {}
     fn publish(&mut self, _: usize) {}
     fn end_body(&mut self, _: Body, _: usize) {}
     fn end(&mut self, _: usize) {}

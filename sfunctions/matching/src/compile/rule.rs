@@ -139,6 +139,7 @@ impl Compiled {
             fields: self.fields,
             request_bodies: reads(pass_app::Body::Request),
             files: Direction::BOTH.map(|direction| reads(pass_app::Body::File) && goes(direction)),
+            ..Wanted::default()
         }
     }
 }

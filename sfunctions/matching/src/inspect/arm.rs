@@ -1,5 +1,7 @@
 //! The rules that stay candidates after their trigger's job, because the match may end later.
 
+use std::cmp::Reverse;
+
 use foldhash::HashMap;
 use pass_track::{FlowId, Side, Work};
 
@@ -12,7 +14,7 @@ const SPARE_LISTS: usize = 1024;
 /// A rule that no longer runs is forgotten at its flow's next job.
 #[derive(Default)]
 pub struct Armed {
-    /// For streams and for messages, each by ascending rule. Most flows have no entry.
+    /// For streams and for messages, each by slot and rule. Most flows have no entry.
     flows: [HashMap<(FlowId, Side), Vec<Hit>>; 2],
     spare: Vec<Vec<Hit>>,
 }
@@ -37,7 +39,8 @@ impl Armed {
         for (index, job) in work.new_streams() {
             let profile = duties.of(work.route_of(&work.steps[job.step as usize])).profile;
             let (fresh, end) = (job.text.fresh, job.text.end());
-            self.update(0, (work.flow_of(job.step), job.side), index, &mut hits, streams, |hit| {
+            let flow = (work.flow_of(job.step), job.side);
+            self.update(0, flow, (index, 0), &mut hits, streams, |hit| {
                 let runs = profile.runs(hit.rule);
                 Fate { is_candidate: runs && hit.until > fresh, stays: runs && hit.until > end }
             });
@@ -46,7 +49,8 @@ impl Armed {
         let mut hits = &message_hits[..];
         for (index, job) in work.new_messages() {
             let profile = duties.of(work.route_of(&work.steps[job.step as usize])).profile;
-            self.update(1, (work.flow_of(job.step), job.side), index, &mut hits, messages, |hit| {
+            let flow = (work.flow_of(job.step), job.side);
+            self.update(1, flow, (index, job.slot), &mut hits, messages, |hit| {
                 if !profile.runs(hit.rule) {
                     return Fate { is_candidate: false, stays: false };
                 }
@@ -75,7 +79,7 @@ impl Armed {
         &mut self,
         kind: usize,
         flow: (FlowId, Side),
-        job: u32,
+        (job, slot): (u32, u16),
         hits: &mut &[Hit],
         candidates: &mut Vec<Hit>,
         fate: impl Fn(&Hit) -> Fate,
@@ -88,11 +92,14 @@ impl Armed {
             None => self.spare.pop().unwrap_or_default(),
         };
         if !new.is_empty() {
-            armed.extend_from_slice(new);
-            armed.sort_unstable_by_key(|hit| (hit.rule, std::cmp::Reverse((hit.until, hit.seen))));
-            armed.dedup_by_key(|hit| hit.rule);
+            armed.extend(new.iter().map(|hit| Hit { slot, ..*hit }));
+            armed.sort_unstable_by_key(|hit| (hit.slot, hit.rule, Reverse((hit.until, hit.seen))));
+            armed.dedup_by_key(|hit| (hit.slot, hit.rule));
         }
         armed.retain(|hit| {
+            if hit.slot != slot {
+                return true;
+            }
             let Fate { is_candidate, stays } = fate(hit);
             candidates.extend(is_candidate.then_some(Hit { job, ..*hit }));
             stays

@@ -81,6 +81,8 @@ pub enum Found {
 struct Hit {
     job: u32,
     rule: RuleRef,
+    /// Of the message that armed it.
+    slot: u16,
     /// The trigger was last seen ending by this offset of the rule's text.
     seen: u64,
     /// A match that uses the trigger ends by this offset of the rule's text.

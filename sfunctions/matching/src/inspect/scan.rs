@@ -48,7 +48,8 @@ impl Collector<'_> {
             Arming::Throughout => u64::MAX,
         };
         let hits = &mut self.inspection.hits[usize::from(rule.kind == Kind::Message)];
-        hits.push(Hit { job, rule: RuleRef { set: self.binding.set.id, index }, seen: end, until });
+        let rule = RuleRef { set: self.binding.set.id, index };
+        hits.push(Hit { job, rule, slot: 0, seen: end, until });
     }
 
     fn add_all(&mut self, kind: Kind) {
