@@ -14,11 +14,13 @@ from tests.live.traffic import enlarge
 Fields = dict[str, int]
 
 BEHIND_IT = "--target", "bmv2", "--link", "link"
+BEHIND_A_CARD = "--target", "opennic", "--link", "link"
 
 _ETH_P_ALL = 3
 CONTRACT = Contract.read(REPOSITORY / "protocol/contract.toml")
 _LAYOUTS = {layout.name: layout for layout in CONTRACT.layouts}
 _TO_CPU = next(it.number for it in CONTRACT.enums["action"] if it.name == "to_cpu")
+_BESIDE = "inject", "expect"
 PATH = {it.name: it.number for it in CONTRACT.path}
 REASON = {it.name: it.number for it in CONTRACT.drop_reasons}
 
@@ -63,22 +65,31 @@ class Target:
         self._places: list[tuple[int, int]] = []
         self._claims: dict[int, Fields] = {}
         self.heartbeats = 0
+        self.batch_sizes: list[int] = []
         # In the order that they came.
         self.verdicts: list[tuple[int, Verdict]] = []
 
     def send_raw(self, message: bytes) -> None:
         self._socket.send(message)
 
-    def send(self, frame: bytes, lane: int = 1, **metadata: int) -> int:
-        """By default an IPv4 frame from outside, which waits for the IDS of fid 0 in epoch 1."""
-        flow, sequence = len(self._places), self._sequences[lane]
+    def number(self, frame: bytes, lane: int = 1, **metadata: int) -> tuple[int, bytes]:
+        """Its name and its message, which is yet to be sent."""
+        flow, sequence = len(self._places), self._sequences[lane] % 2**32
         fields = {"epoch": 1, "action": _TO_CPU, "from_outside": 1, "wants_verdict": 1}
         fields |= {"path": PATH["ids"], "network_at": 14, "transport_at": 34}
         fields |= {"lane": lane, "sequence": sequence, "flow": flow}
         self._places.append((lane, sequence))
         self._sequences[lane] += 1
-        self.send_raw(encode("metadata", **fields | metadata) + frame)
+        return flow, encode("metadata", **fields | metadata) + frame
+
+    def send(self, frame: bytes, lane: int = 1, **metadata: int) -> int:
+        """By default an IPv4 frame from outside, which waits for the IDS of fid 0 in epoch 1."""
+        flow, message = self.number(frame, lane, **metadata)
+        self.send_raw(message)
         return flow
+
+    def reset(self) -> None:
+        self._sequences.clear()
 
     def lose(self, count: int, lane: int = 1) -> None:
         self._sequences[lane] += count
@@ -93,6 +104,7 @@ class Target:
 
     def _take(self, batch: Fields, message: bytes) -> None:
         self.heartbeats += batch["count"] == 0
+        self.batch_sizes.append(batch["count"])
         frame = message[len(message) - batch["frame_length"] :]
         for index in range(batch["count"]):
             it = decode("verdict", message[48 + 16 * index :])
@@ -112,7 +124,7 @@ class Target:
         """The one that settles it."""
 
         def find() -> Verdict | None:
-            return next((it for it in self.verdicts_on(flow) if it.kind != "inject"), None)
+            return next((it for it in self.verdicts_on(flow) if it.kind not in _BESIDE), None)
 
         return eventually(find, f"a verdict on frame {flow}")
 

@@ -30,11 +30,17 @@ def entry(fid: int, *chain: Json, **members: object) -> Json:
     return {"fid": fid, "priority": fid + 1, "chain": list(chain), **members}
 
 
-def start(lab: Lab, *entries: Json, rules: str = DROP_MARKER, options: tuple = PATIENT) -> Engine:
+def start(
+    lab: Lab,
+    *entries: Json,
+    rules: str = DROP_MARKER,
+    options: tuple = PATIENT,
+    ports: tuple = BEHIND_IT,
+) -> Engine:
     tables = {"format": 1, "tenants": [ACME], "entries": list(entries or [entry(0, IDS)])}
     files = "--tables", lab.write("tables.json", json.dumps(tables))
     files += "-S", lab.write("local.rules", rules + "\n")
-    return Engine(lab, *files, "--workers", 2, *options, ports=BEHIND_IT)
+    return Engine(lab, *files, "--workers", 2, *options, ports=ports)
 
 
 def fragments(frame: bytes, cut: int) -> list[bytes]:

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{ArgAction, ArgGroup, Parser, ValueEnum, value_parser};
+use pass_wire::Hardware;
 use serde::Serialize;
 
 const MOST_WORKERS: i64 = 256;
@@ -150,6 +151,17 @@ pub struct Cli {
 pub enum Target {
     Soft,
     Bmv2,
+    Opennic,
+}
+
+impl Target {
+    pub fn hardware(self) -> Option<Hardware> {
+        match self {
+            Self::Soft => None,
+            Self::Bmv2 => Some(Hardware::Switch),
+            Self::Opennic => Some(Hardware::Card),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -60,8 +60,13 @@ fn run(cli: Cli, started: Instant) -> Result<ExitCode> {
         return show(&settings::manual()).map(|()| ExitCode::SUCCESS);
     }
     match (cli.target, &cli.link) {
-        (Target::Soft, Some(_)) => bail!("--link leads to a hardware target: add --target bmv2"),
+        (Target::Soft, Some(_)) => {
+            bail!("--link leads to a hardware target: add --target bmv2 or opennic")
+        }
         (Target::Bmv2, None) => bail!("--target bmv2 has its own ports: name only its --link"),
+        (Target::Opennic, None) => {
+            bail!("--target opennic has its own ports: name only its --link")
+        }
         _ => {}
     }
     let settings = Settings::gather(&cli)?;

@@ -92,6 +92,8 @@ pub(crate) struct Board {
     /// From one heartbeat to the next, if a target needs them.
     beat: Option<u64>,
     next_beat: u64,
+    /// When frames that wait in the front are due.
+    next_visit: u64,
     phase: Phase,
 }
 
@@ -123,6 +125,7 @@ impl Board {
             next_tick: 0,
             beat,
             next_beat: beat.map_or(u64::MAX, |_| 0),
+            next_visit: u64::MAX,
             phase: Phase::Running,
         }
     }
@@ -163,7 +166,7 @@ impl Board {
     }
 
     pub fn until_tick(&self, now: u64) -> u64 {
-        self.next_tick.min(self.next_beat).saturating_sub(now)
+        self.next_tick.min(self.next_beat).min(self.next_visit).saturating_sub(now)
     }
 
     fn has_frames_to_receive(&self) -> bool {
@@ -226,7 +229,8 @@ impl Board {
     fn receive(&mut self, now: u64) -> Option<Task> {
         let (is_tick, closes) = (now >= self.next_tick, self.phase == Phase::Closing);
         let is_beat = now >= self.next_beat;
-        if self.is_receiving || !(is_tick || is_beat || closes || self.has_frames_to_receive()) {
+        let is_due = is_tick || is_beat || closes || now >= self.next_visit;
+        if self.is_receiving || !(is_due || self.has_frames_to_receive()) {
             return None;
         }
         let bank = self.any_bank()?.clone();
@@ -307,6 +311,7 @@ impl Board {
                     self.phase = Phase::Draining;
                 }
                 self.is_front_busy = visit.haul.is_incomplete;
+                self.next_visit = visit.haul.due_in.map_or(u64::MAX, |wait| now + wait);
                 self.barrier.take_if(|tag| Some(*tag) == visit.haul.barrier);
                 visit.haul.frames.into_iter().for_each(|frame| traffic.admit(frame, now));
                 if visit.is_tick {

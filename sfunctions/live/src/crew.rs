@@ -8,6 +8,7 @@ use pass_runtime::{Stage, Worker};
 
 use crate::board::{Board, Task};
 use crate::exit::Outgoing;
+use crate::link::batches;
 use crate::{Device, cargo, lock};
 
 impl Device {
@@ -45,9 +46,14 @@ impl Device {
                 Stage::Read
             }
             Task::Send(port, frames, refused) => {
-                let frames: Vec<_> = frames.iter().map(Outgoing::on_the_wire).collect();
-                let frames = frames.iter().map(|(bytes, offload)| (&**bytes, *offload));
-                lock(&self.senders[*port]).send(frames, |index, _| refused.push(index));
+                let sender = &mut *lock(&self.senders[*port]);
+                match self.hardware {
+                    Some(hardware) => batches::send(sender, frames, hardware, refused),
+                    None => {
+                        let frames = frames.iter().map(Outgoing::on_the_wire);
+                        sender.send(frames, |index, _| refused.push(index));
+                    }
+                }
                 Stage::Send
             }
             Task::Inspect(task) => {

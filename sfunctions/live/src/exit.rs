@@ -1,10 +1,9 @@
 //! How a frame leaves the engine, and what goes on the wire for it.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use pass_decode::Packet;
-use pass_protocol::wire::{Metadata, Verdict, VerdictKind, Verdicts};
+use pass_protocol::wire::{Metadata, Verdict, VerdictKind};
 use pass_protocol::{DropReason, Judgement, Port};
 use pass_wire::Offload;
 
@@ -21,14 +20,10 @@ pub(crate) enum Exit {
 
 pub(crate) enum Outgoing {
     Forwarded(Arc<Frame>),
-    /// A reset, an ICMP error or a verdict. If that drops a flow, a packet of the flow.
-    Made(Vec<u8>, Option<Box<Packet>>),
-}
-
-/// A batch of one: a link's MTU has no room for more in front of a full frame.
-fn message(verdict: Verdict, frame: &[u8]) -> Vec<u8> {
-    let batch = Verdicts { verdicts: vec![verdict], frame };
-    batch.encode().expect("the link takes no frame that is too long for a batch")
+    /// A reset or an ICMP error, and its way out.
+    Made(Vec<u8>, Exit),
+    /// One that forwards no frame. If it drops a flow, a packet of the flow.
+    Verdict(Verdict, Option<Box<Packet>>),
 }
 
 impl Exit {
@@ -63,38 +58,42 @@ impl Exit {
         }
     }
 
-    /// What is sent so that a frame of the device's own making leaves this way.
-    pub fn injection(&self, frame: Vec<u8>) -> Vec<u8> {
-        let &Self::Link(verdict) = self else { return frame };
-        message(Verdict { verdict_kind: VerdictKind::Inject, ..verdict }, &frame)
-    }
-
     /// What is sent for a frame that is dropped.
-    pub fn refusal(&self, judgement: Judgement) -> Option<Vec<u8>> {
+    pub fn refusal(&self, judgement: Judgement) -> Option<Verdict> {
         let &Self::Link(verdict) = self else { return None };
         let verdict_kind =
             if judgement.condemns_flow { VerdictKind::DropFlow } else { VerdictKind::Drop };
-        Some(message(
-            Verdict { verdict_kind, drop_reason: judgement.drop?.number(), ..verdict },
-            &[],
-        ))
+        Some(Verdict { verdict_kind, drop_reason: judgement.drop?.number(), ..verdict })
+    }
+
+    fn verdict(&self, verdict_kind: VerdictKind) -> Verdict {
+        let &Self::Link(verdict) = self else { unreachable!("it is in the link's outbox") };
+        Verdict { verdict_kind, ..verdict }
     }
 }
 
 impl Outgoing {
-    pub fn on_the_wire(&self) -> (Cow<'_, [u8]>, Offload) {
+    pub fn on_the_wire(&self) -> (&[u8], Offload) {
         match self {
-            Self::Made(bytes, _) => (bytes.into(), Offload::default()),
+            Self::Made(bytes, _) => (bytes, Offload::default()),
             Self::Forwarded(frame) => match frame.exit {
-                Exit::Port(_, offload) => ((&frame.bytes).into(), offload),
-                Exit::Link(verdict) => {
-                    let reason = frame.is_unseen().then_some(DropReason::Overload);
-                    let drop_reason = reason.map_or(0, DropReason::number);
-                    let pass = Verdict { verdict_kind: VerdictKind::Pass, drop_reason, ..verdict };
-                    (message(pass, &frame.bytes).into(), Offload::default())
-                }
-                Exit::Nowhere => unreachable!("it has no outbox"),
+                Exit::Port(_, offload) => (&frame.bytes, offload),
+                Exit::Link(_) | Exit::Nowhere => unreachable!("it is in a port's outbox"),
             },
+            Self::Verdict(..) => unreachable!("it is in a port's outbox"),
+        }
+    }
+
+    /// With the frame that it is to send, if any.
+    pub fn on_the_link(&self) -> (Verdict, &[u8]) {
+        match self {
+            Self::Made(bytes, exit) => (exit.verdict(VerdictKind::Inject), bytes),
+            Self::Verdict(verdict, _) => (*verdict, &[]),
+            Self::Forwarded(frame) => {
+                let reason = frame.is_unseen().then_some(DropReason::Overload);
+                let drop_reason = reason.map_or(0, DropReason::number);
+                (Verdict { drop_reason, ..frame.exit.verdict(VerdictKind::Pass) }, &frame.bytes)
+            }
         }
     }
 }

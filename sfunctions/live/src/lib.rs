@@ -34,7 +34,7 @@ use pass_arena::Pool;
 use pass_ids::Committer;
 use pass_protocol::DropReason;
 use pass_runtime::{Bank, Payer, Report, Runtime};
-use pass_wire::{Readiness, Receiver, Sender, Sleeper};
+use pass_wire::{Hardware, Readiness, Receiver, Sender, Sleeper};
 use ports::OwnPorts;
 use receive::Front;
 use traffic::Traffic;
@@ -74,8 +74,8 @@ pub enum Ports {
 }
 
 impl Ports {
-    fn is_link(&self) -> bool {
-        matches!(self, Self::Link(_))
+    fn hardware(&self) -> Option<Hardware> {
+        if let Self::Link(link) = self { Some(link.hardware) } else { None }
     }
 
     fn readiness(&self) -> Vec<Readiness> {
@@ -93,6 +93,7 @@ pub struct Device {
     pub runtime: Runtime,
     pub log: Log,
     config: Config,
+    hardware: Option<Hardware>,
     /// From one heartbeat to the next, behind a hardware target.
     beat: Option<Duration>,
     board: Mutex<Board>,
@@ -114,7 +115,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Device {
     /// It reads no frame until the first [`Self::prepare`] or [`Self::flip`].
     pub fn new(runtime: Runtime, config: Config, ports: Ports, log: Log) -> io::Result<Arc<Self>> {
-        let (rings, beat) = (ports.readiness(), ports.is_link().then(|| config.beat()));
+        let (rings, hardware) = (ports.readiness(), ports.hardware());
+        let beat = hardware.map(|_| config.beat());
         let (front, senders, patience): (Box<dyn Front>, _, _) = match ports {
             Ports::Inline(ports) => {
                 let (receivers, senders) = ports.into_iter().unzip();
@@ -124,8 +126,9 @@ impl Device {
                 let front = OwnPorts::new(vec![receiver], runtime.target());
                 (Box::new(front), Vec::new(), config.deadline)
             }
-            Ports::Link(pass_wire::Link { receiver, verdicts, claims }) => {
-                let front = Link::new(receiver, claims, runtime.target_config(), config);
+            Ports::Link(pass_wire::Link { hardware, receiver, verdicts, claims }) => {
+                let front =
+                    Link::new(hardware, (receiver, claims), runtime.target_config(), config);
                 // The engine settles a late frame before the target does, so only one of them counts it.
                 (Box::new(front), vec![verdicts], config.deadline / 8 * 7)
             }
@@ -136,6 +139,7 @@ impl Device {
             sleeper: Sleeper::new(&rings)?,
             board: Mutex::new(Board::new(&runtime, traffic, rings, beat.map(nanoseconds))),
             front: Mutex::new(front),
+            hardware,
             beat,
             committer: Mutex::new(Committer::new()),
             senders: senders.into_iter().map(Mutex::new).collect(),

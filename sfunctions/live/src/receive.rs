@@ -55,6 +55,8 @@ pub(crate) struct Haul {
     pub log: Vec<u8>,
     /// More frames have been read, and wait for their ruling.
     pub is_incomplete: bool,
+    /// Nanoseconds until some of those have waited long enough.
+    pub due_in: Option<u64>,
     /// The tag of the barrier that has come back.
     pub barrier: Option<u16>,
 }

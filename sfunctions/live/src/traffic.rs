@@ -14,6 +14,9 @@ use crate::exit::{Exit, Outgoing};
 use crate::frame::{FRAME_COST, Frame};
 use crate::receive::Notice;
 
+/// In an outbox: as much as a batch of one has bytes.
+const VERDICT_COST: u32 = 64;
+
 /// One packet of a frame, on its way to the workers.
 pub(crate) struct Parcel {
     pub frame: Arc<Frame>,
@@ -206,13 +209,13 @@ impl Traffic {
             if let Some((answer, outbox)) = answer.zip(outbox.filter(|it| it.cost() < self.memory))
             {
                 let load = Load { cost: (answer.len() + FRAME_COST) as u32, ..frame.load };
-                outbox.push(&load, Class::Mouse, Outgoing::Made(exit.injection(answer), None));
+                outbox.push(&load, Class::Mouse, Outgoing::Made(answer, exit));
             }
         }
         // It needs no credit: the target bounds what waits, and these leave faster than frames come.
         if let Some((verdict, index)) = frame.exit.refusal(judgement).zip(frame.exit.outbox()) {
-            let load = Load { cost: verdict.len() as u32, ..frame.load };
-            let verdict = Outgoing::Made(verdict, condemned.map(Box::new));
+            let load = Load { cost: VERDICT_COST, ..frame.load };
+            let verdict = Outgoing::Verdict(verdict, condemned.map(Box::new));
             self.outboxes[index].push(&load, Class::Mouse, verdict);
         }
     }
@@ -231,7 +234,8 @@ impl Traffic {
     pub fn note_sent(&mut self, outgoing: Outgoing, was_refused: bool) {
         let frame = match outgoing {
             Outgoing::Forwarded(frame) => frame,
-            Outgoing::Made(_, condemned) => {
+            Outgoing::Made(..) => return,
+            Outgoing::Verdict(_, condemned) => {
                 return self.notices.extend(condemned.map(|packet| Notice::DropFlow(*packet)));
             }
         };

@@ -1,18 +1,20 @@
 //! What stands between a live device's ports and its workers, free of threads, clocks and packets.
 //!
 //! `credits` says whether a frame may come in, `fair` whose turn it is, `pace` how long a turn
-//! takes, and `reorder` when a frame may leave.
+//! takes, and `reorder` when a frame may leave. Behind a card, `resequence` says when one has arrived.
 
 mod credits;
 mod fair;
 mod pace;
 mod reorder;
+mod resequence;
 
 pub use credits::{Claim, Credits};
 pub use fair::FairQueue;
 pub use pace::Paces;
 use pass_protocol::Owner;
 pub use reorder::{Reorder, Ticket, Wait};
+pub use resequence::Resequencer;
 
 /// The frames that keep their order: those of one flow, or the fragments of one datagram.
 pub type LaneId = u64;

@@ -22,7 +22,7 @@ mod words;
 
 pub use error::Error;
 pub use interface::check_ports;
-pub use link::Link;
+pub use link::{Hardware, Link};
 pub use offload::Offload;
 pub use receiver::{Readiness, Receiver};
 pub use refusal::refusals;

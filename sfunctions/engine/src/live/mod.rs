@@ -111,8 +111,8 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
 }
 
 fn open_ports(cli: &Cli, settings: &Settings) -> Result<Ports> {
-    if let Some(name) = &cli.link {
-        let link = Link::open(name, &settings.rings)?;
+    if let Some((name, hardware)) = cli.link.as_ref().zip(cli.target.hardware()) {
+        let link = Link::open(name, hardware, &settings.rings)?;
         link.receiver.warnings().iter().for_each(warn);
         return Ok(Ports::Link(link));
     }

@@ -1,10 +1,13 @@
 //! The front of a device whose ports are a hardware target's: one link, as in `protocol/wire.md`.
 //!
 //! A frame that the target has `classified` goes straight on. The others wait in the [`Keeper`] until
-//! their flows are the host's. Verdicts take the outbox, and claims and heartbeats leave from here.
+//! their flows are the host's. A card's frames first come out of its `queues`. Verdicts take the
+//! outbox and leave in `batches`, and claims and heartbeats leave from here.
 
+pub(crate) mod batches;
 mod classified;
 mod lanes;
+mod queues;
 
 use std::sync::Arc;
 
@@ -17,7 +20,8 @@ use pass_protocol::Port;
 use pass_protocol::wire::{Claim, Metadata, Verdicts};
 use pass_runtime::{AuditLog, Bank, Report};
 use pass_soft::Arrival;
-use pass_wire::{Offload, Receiver, Sender};
+use pass_wire::{Hardware, Offload, Receiver, Sender};
+use queues::{Arrived, Queues};
 
 use crate::Config;
 use crate::exit::Exit;
@@ -32,6 +36,8 @@ pass_counters::counters! {
     enum Skip {
         Lost => "link.lost_frames", "frames from the target never arrived",
             "the link or its ring may be too small for them";
+        OutOfTurn => "link.out_of_turn",
+            "times a frame came after its turn: it was late or repeated, or the card was reset", "";
         BadMessage => "link.bad_messages", "messages on the link were not understood",
             "nothing but the target may send there";
         OtherEpoch => "link.other_epoch",
@@ -47,7 +53,10 @@ pub(crate) struct Link {
     reader: Reader,
     /// Each frame with its exit, and the time that it came.
     keeper: Keeper<(Exit, Time)>,
+    /// A switch's frames come in order, so their gaps only have to be counted.
     lanes: Lanes,
+    /// Only behind a card.
+    queues: Option<Queues>,
     /// Of the latest metadata. The keeper judges by the tables that the target has got to.
     epoch: u16,
     /// Until the first visit. A compile must not use up the grace period.
@@ -69,8 +78,8 @@ fn bank_of(visit: &Visit, epoch: u16) -> Option<Arc<Bank>> {
 
 impl Link {
     pub fn new(
-        receiver: Receiver,
-        sender: Sender,
+        hardware: Hardware,
+        (receiver, sender): (Receiver, Sender),
         soft: pass_soft::Config,
         config: Config,
     ) -> Self {
@@ -79,6 +88,7 @@ impl Link {
             sender,
             reader: Reader::new(&soft.decode),
             lanes: Lanes::default(),
+            queues: (hardware == Hardware::Card).then(|| Queues::new(config.deadline)),
             epoch: 0,
             keeper: Keeper::new(soft.clone(), 0),
             unstarted: Some((soft, config)),
@@ -95,32 +105,55 @@ impl Link {
             && (1..=u16::MAX.into()).contains(&frame_len)
         {
             message.drain(..Metadata::SIZE);
-            self.take_frame(&metadata, message, time, visit);
-        } else if let Ok(Claim { answered: true, lease: 0, has_flow: false, tag, .. }) =
-            Claim::decode(&message)
-        {
-            visit.haul.barrier =
-                visit.haul.barrier.or(visit.barrier.filter(|&wanted| wanted == tag));
-        } else if self.keeper.answer(&message, time).is_err() {
+            let arrived = (metadata, message, bank_of(visit, metadata.epoch));
+            if let Some(queues) = &mut self.queues {
+                return queues.push(arrived);
+            }
+            self.skipped.add(Skip::Lost, self.lanes.gap_before(&metadata));
+            return self.take_frame(arrived, time, visit);
+        }
+        match (Claim::decode(&message), &mut self.queues) {
+            (Ok(Claim { answered: true, lease: 0, has_flow: false, tag, .. }), queues) => {
+                match queues {
+                    _ if visit.barrier != Some(tag) => {}
+                    Some(queues) => queues.note_barrier(tag),
+                    None => visit.haul.barrier = Some(tag),
+                }
+                return;
+            }
+            (Ok(Claim { has_flow: true, .. }), Some(queues)) => queues.note_handover(),
+            _ => {}
+        }
+        if self.keeper.answer(&message, time).is_err() {
             self.skipped.add(Skip::BadMessage, 1);
         }
     }
 
-    fn take_frame(&mut self, metadata: &Metadata, bytes: Vec<u8>, time: Time, visit: &mut Visit) {
-        self.skipped.add(Skip::Lost, self.lanes.gap_before(metadata));
+    fn take_resequenced(&mut self, time: Time, visit: &mut Visit) {
+        let Some(queues) = &mut self.queues else { return };
+        queues.settle(self.receiver.readiness().has_frames());
+        self.skipped.add(Skip::Lost, std::mem::take(&mut queues.frames.lost));
+        self.skipped.add(Skip::OutOfTurn, std::mem::take(&mut queues.frames.restarts));
+        visit.haul.barrier = queues.passed_barrier();
+        while let Some(arrived) = self.queues.as_mut().and_then(|it| it.frames.release()) {
+            self.take_frame(arrived, time, visit);
+        }
+    }
+
+    fn take_frame(&mut self, (metadata, bytes, bank): Arrived, time: Time, visit: &mut Visit) {
         self.epoch = metadata.epoch;
-        let (len, link, exit) = (bytes.len() as u32, LINKTYPE_ETHERNET, Exit::of(metadata));
+        let (len, link, exit) = (bytes.len() as u32, LINKTYPE_ETHERNET, Exit::of(&metadata));
         let arrival = Arrival {
             frame: pass_decode::Frame { at: 0, len, wire_len: len, link, time, index: 0 },
             ingress: Some(if metadata.from_outside { Port::Outside } else { Port::Inside }),
             checksum_trusted: false,
         };
-        match bank_of(visit, metadata.epoch) {
+        match bank {
             None => self.skipped.add(Skip::OtherEpoch, 1),
             Some(_) if metadata.unclassified => {}
             Some(bank) => {
                 let target = self.keeper.target();
-                match self.reader.read(metadata, &bytes, &arrival, &bank, target) {
+                match self.reader.read(&metadata, &bytes, &arrival, &bank, target) {
                     Some((ruling, bounds)) => {
                         let ruled =
                             Ruled { bytes, rebuilt: Vec::new(), ruling, bounds, time, exit };
@@ -137,9 +170,17 @@ impl Link {
         let bank = bank_of(visit, self.epoch).unwrap_or_else(|| visit.bank.clone());
         while let Some(judged) = self.keeper.next_judged(&bank.soft) {
             let Judged { tag: (exit, time), bytes, rebuilt, ruling, bounds, .. } = judged;
-            self.pass_on(Ruled { bytes, rebuilt, ruling, bounds, time, exit }, &bank, visit);
+            let ruled = Ruled { bytes, rebuilt, ruling, bounds, time, exit };
+            match &mut self.queues {
+                Some(queues) => queues.hold_judged(ruled, bank.clone()),
+                None => self.pass_on(ruled, &bank, visit),
+            }
         }
-        visit.haul.is_incomplete = self.keeper.waiting() > 0;
+        while let Some((ruled, bank)) = self.queues.as_mut().and_then(Queues::next_judged) {
+            self.pass_on(ruled, &bank, visit);
+        }
+        visit.haul.due_in = self.queues.as_ref().and_then(Queues::until_due);
+        visit.haul.is_incomplete = self.keeper.waiting() > 0 || visit.haul.due_in.is_some();
     }
 
     fn pass_on(&mut self, mut ruled: Ruled, bank: &Arc<Bank>, visit: &mut Visit) {
@@ -183,9 +224,11 @@ impl Front for Link {
             // The kernel's counters have 32 bits.
             self.lost();
         }
+        self.queues.iter_mut().for_each(Queues::look_at_clock);
         let mut messages = Vec::new();
         self.receiver.receive(MOST_FRAMES, MOST_BYTES, |message, _| messages.push(message));
         messages.into_iter().for_each(|message| self.take_message(message, time, visit));
+        self.take_resequenced(time, visit);
         self.keeper.tick(time);
         self.take_judged(visit);
         self.send(visit);
