@@ -2,7 +2,8 @@
 
 use pass_decode::Direction;
 
-use crate::{Protocol, dcerpc, dialogue, dns, http, smb, ssh, tls};
+use crate::Protocol;
+use crate::registry::{probe_datagram, probe_stream};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detection {
@@ -68,32 +69,20 @@ pub(crate) fn or_else<T>(
     if matches!(first, Err(Miss::Never)) { second() } else { first }
 }
 
-fn probe(ports: [u16; 2], bytes: &[u8]) -> Result<(Protocol, Option<Direction>), Miss> {
-    macro_rules! first_of {
-        ($($protocol:ident: $probe:expr,)+) => {{
-            $(match $probe {
-                Ok(home) => return Ok((Protocol::$protocol, home)),
-                Err(Miss::NotYet) => return Err(Miss::NotYet),
-                Err(Miss::Never) => {}
-            })+
-        }};
-    }
-    first_of! {
-        Tls: tls::probe(bytes),
-        Smb: smb::probe(bytes),
-        Dcerpc: dcerpc::probe(bytes),
-    }
-    // Spares most binary streams the comparisons with words.
-    if bytes.iter().take(3).all(u8::is_ascii) {
-        first_of! {
-            Ssh: ssh::probe(bytes),
-            Smtp: dialogue::probe_smtp(bytes),
-            Ftp: dialogue::probe_ftp(bytes),
-            Imap: dialogue::probe_imap(bytes),
-            Http: http::probe(bytes),
-        }
-    }
-    dns::probe_stream(ports, bytes).map(|home| (Protocol::Dns, home))
+/// For a protocol of words: spares most binary streams the comparisons.
+#[inline]
+pub(crate) fn if_text(probe: impl Fn(&[u8]) -> Probe) -> impl Fn([u16; 2], &[u8]) -> Probe {
+    move |_, bytes| require(bytes.iter().take(3).all(u8::is_ascii)).and_then(|()| probe(bytes))
+}
+
+/// Gives the closures in the registry their types.
+#[inline]
+pub(crate) fn try_probe(
+    probe: impl FnOnce([u16; 2], &[u8]) -> Probe,
+    ports: [u16; 2],
+    bytes: &[u8],
+) -> Probe {
+    probe(ports, bytes)
 }
 
 /// `ports` are the client's and the server's; `first_bytes` all that each has sent so far.
@@ -102,7 +91,7 @@ fn probe(ports: [u16; 2], bytes: &[u8]) -> Result<(Protocol, Option<Direction>),
 pub fn detect_stream(ports: [u16; 2], first_bytes: [&[u8]; 2]) -> Detection {
     let mut detection = Detection::Unknown;
     for (direction, bytes) in Direction::BOTH.into_iter().zip(first_bytes) {
-        match probe(ports, bytes) {
+        match probe_stream(ports, bytes) {
             Ok((protocol, home)) => {
                 return Detection::Is { protocol, reversed: home == Some(direction.reverse()) };
             }
@@ -115,9 +104,9 @@ pub fn detect_stream(ports: [u16; 2], first_bytes: [&[u8]; 2]) -> Detection {
 
 /// `ports` are the datagram's source and destination.
 pub fn detect_datagram(ports: [u16; 2], payload: &[u8]) -> Detection {
-    match dns::probe(ports, payload, payload.len()) {
-        Ok(home) => {
-            Detection::Is { protocol: Protocol::Dns, reversed: home == Some(Direction::ToClient) }
+    match probe_datagram(ports, payload) {
+        Ok((protocol, home)) => {
+            Detection::Is { protocol, reversed: home == Some(Direction::ToClient) }
         }
         Err(_) => Detection::Unknown,
     }

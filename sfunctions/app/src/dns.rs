@@ -8,6 +8,25 @@ use crate::parser::{Parse, offer, wants};
 use crate::scratch::Scratch;
 use crate::{Field, Sink, Skip, Status};
 
+crate::field::fields! {
+    Dns {
+        /// Once for each question.
+        DnsQuery: Dns, REQUEST, repeats;
+        /// Two bytes, once for each question.
+        DnsQueryType: Dns, REQUEST;
+        /// Two bytes.
+        DnsId: Dns, EITHER;
+        /// One byte.
+        DnsOpcode: Dns, EITHER;
+    }
+    events of Dns {
+        DnsZFlagSet: "z_flag_set";
+    }
+    frames of Dns {
+        DnsPdu: "pdu";
+    }
+}
+
 const PORT: u16 = 53;
 /// NetBIOS names, mDNS and LLMNR borrow the format, but DNS rules are not written for them.
 const LOOKALIKE_PORTS: [u16; 3] = [137, 5353, 5355];

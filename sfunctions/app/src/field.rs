@@ -1,139 +1,183 @@
-//! The protocols, and the buffers that their parsers fill.
+//! The buffers that parsers fill, the events that they raise and the frames that they find.
+//!
+//! All three are a [`Field`], declared by [`fields!`] in the module of their protocol.
+
+use std::fmt;
 
 use pass_decode::Direction;
 
-use crate::FileFacts;
+use crate::registry::{FILE_CARRIERS, VOCABULARIES, Vocabulary};
+use crate::{FileFacts, Protocol, Protocols};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Protocol {
-    Http,
-    Dns,
-    Tls,
-    Ssh,
-    Smtp,
-    Ftp,
-    Smb,
-    Dcerpc,
-    Imap,
-}
-
-impl Protocol {
-    pub const ALL: [Self; 9] = [
-        Self::Http,
-        Self::Dns,
-        Self::Tls,
-        Self::Ssh,
-        Self::Smtp,
-        Self::Ftp,
-        Self::Smb,
-        Self::Dcerpc,
-        Self::Imap,
-    ];
-
-    /// As rules and EVE spell it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Http => "http",
-            Self::Dns => "dns",
-            Self::Tls => "tls",
-            Self::Ssh => "ssh",
-            Self::Smtp => "smtp",
-            Self::Ftp => "ftp",
-            Self::Smb => "smb",
-            Self::Dcerpc => "dcerpc",
-            Self::Imap => "imap",
-        }
-    }
-}
-
-const REQUEST: &[Direction] = &[Direction::ToServer];
-const RESPONSE: &[Direction] = &[Direction::ToClient];
-const EITHER: &[Direction] = &Direction::BOTH;
-
+/// Declares a module's `FIELDS`, and a constant of [`Field`] for each. The first name is the
+/// module's in the registry's `vocabularies!`. Events and frames may be left out.
+///
+/// ```text
+/// fields! {
+///     Dns {
+///         /// Two bytes.
+///         DnsId: Dns, EITHER;
+///         DnsQuery: Dns | Mdns, REQUEST, repeats;
+///     }
+///     events of Dns { DnsZFlagSet: "z_flag_set"; }
+///     frames of Dns { DnsPdu: "pdu"; }
+/// }
+/// ```
 macro_rules! fields {
-    ($($(#[$doc:meta])* $field:ident: $protocol:ident, $directions:ident;)+) => {
-        /// A buffer that arrives whole. Numbers are big-endian bytes.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[repr(u8)]
-        pub enum Field {
-            $($(#[$doc])* $field,)+
-        }
-
+    (@repeats) => { false };
+    (@repeats repeats) => { true };
+    (@name $($(#[$doc:meta])* $id:ident)*) => {
+        $($(#[$doc])* pub const $id: Field = Field::at(HOME, Place::$id as usize);)*
         impl Field {
-            /// Indexed by `field as usize`.
-            pub const ALL: &[Self] = &[$(Self::$field,)+];
+            $($(#[$doc])* pub const $id: Self = $id;)*
+        }
+    };
+    (
+        $vocabulary:ident {
+            $($(#[$doc:meta])* $buffer:ident: $($protocol:ident)|+, $ways:ident $(, $repeats:ident)?;)*
+        }
+        $(events of $raiser:ident { $($(#[$event_doc:meta])* $event:ident: $event_name:literal;)+ })*
+        $(frames of $framer:ident { $($(#[$frame_doc:meta])* $frame:ident: $frame_name:literal;)+ })*
+    ) => {
+        pub(crate) const FIELDS: &[$crate::field::Declaration] = {
+            use $crate::field::{Declaration, Role};
+            use $crate::{Protocol, Protocols};
+            &[
+                $(Declaration {
+                    id: stringify!($buffer),
+                    role: Role::Buffer { repeats: $crate::field::fields!(@repeats $($repeats)?) },
+                    protocols: Protocols::of(&[$(Protocol::$protocol),+]),
+                    directions: $crate::field::$ways,
+                },)*
+                $($(Declaration::named(stringify!($event), Role::Event($event_name), Protocol::$raiser),)+)*
+                $($(Declaration::named(stringify!($frame), Role::Frame($frame_name), Protocol::$framer),)+)*
+            ]
+        };
 
-            pub fn protocol(self) -> Protocol {
-                match self {
-                    $(Self::$field => Protocol::$protocol,)+
-                }
-            }
+        #[allow(non_upper_case_globals, clippy::enum_variant_names, reason = "they read as variants")]
+        pub(crate) mod names {
+            use $crate::Field;
 
-            pub fn directions(self) -> &'static [Direction] {
-                match self {
-                    $(Self::$field => $directions,)+
-                }
-            }
+            enum Place { $($buffer,)* $($($event,)+)* $($($frame,)+)* }
+            const HOME: $crate::registry::Vocabulary = $crate::registry::Vocabulary::$vocabulary;
+
+            $crate::field::fields!(@name $($(#[$doc])* $buffer)*);
+            $($crate::field::fields!(@name $($(#[$event_doc])* $event)+);)*
+            $($crate::field::fields!(@name $($(#[$frame_doc])* $frame)+);)*
         }
     };
 }
+pub(crate) use fields;
 
-fields! {
-    HttpRequestLine: Http, REQUEST;
-    HttpMethod: Http, REQUEST;
-    HttpUri: Http, REQUEST;
-    HttpUriRaw: Http, REQUEST;
-    HttpProtocol: Http, EITHER;
-    HttpResponseLine: Http, RESPONSE;
-    HttpStatCode: Http, RESPONSE;
-    HttpStatMsg: Http, RESPONSE;
-    HttpStart: Http, EITHER;
-    HttpHeader: Http, EITHER;
-    HttpHeaderRaw: Http, EITHER;
-    HttpHeaderNames: Http, EITHER;
-    /// Once for each header.
-    HttpRequestHeader: Http, REQUEST;
-    /// Once for each header.
-    HttpResponseHeader: Http, RESPONSE;
-    HttpHost: Http, REQUEST;
-    HttpHostRaw: Http, REQUEST;
-    HttpUserAgent: Http, REQUEST;
-    HttpCookie: Http, EITHER;
-    HttpAccept: Http, REQUEST;
-    HttpAcceptEnc: Http, REQUEST;
-    HttpAcceptLang: Http, REQUEST;
-    HttpReferer: Http, REQUEST;
-    HttpConnection: Http, EITHER;
-    HttpContentLen: Http, EITHER;
-    HttpContentType: Http, EITHER;
-    HttpLocation: Http, RESPONSE;
-    HttpServer: Http, RESPONSE;
-    /// Once for each question.
-    DnsQuery: Dns, REQUEST;
-    /// Two bytes, once for each question.
-    DnsQueryType: Dns, REQUEST;
-    /// Two bytes.
-    DnsId: Dns, EITHER;
-    /// One byte.
-    DnsOpcode: Dns, EITHER;
-    /// Two bytes, as on the wire.
-    TlsVersion: Tls, EITHER;
-    TlsSni: Tls, REQUEST;
-    TlsRandom: Tls, EITHER;
-    Ja3Hash: Tls, REQUEST;
-    Ja3String: Tls, REQUEST;
-    Ja3sHash: Tls, RESPONSE;
-    Ja3sString: Tls, RESPONSE;
-    /// Once for each certificate of the chain, in DER.
-    TlsCerts: Tls, EITHER;
-    /// Four bytes.
-    TlsCertChainLen: Tls, EITHER;
-    TlsCertSubject: Tls, EITHER;
-    TlsCertIssuer: Tls, EITHER;
-    TlsCertSerial: Tls, EITHER;
-    TlsCertFingerprint: Tls, EITHER;
-    SshProto: Ssh, EITHER;
-    SshSoftware: Ssh, EITHER;
+/// Numbers the fields of all modules, one module after the other.
+macro_rules! vocabularies {
+    ($($name:ident: $($module:ident)::+,)+) => {
+        #[derive(Clone, Copy)]
+        pub(crate) enum Vocabulary {
+            $($name,)+
+        }
+
+        pub(crate) const VOCABULARIES: &[&[$crate::field::Declaration]] = &[$($($module)::+::FIELDS,)+];
+
+        /// Every [`Field`](crate::Field) by its bare name.
+        pub mod fields {
+            $(pub use crate::$($module)::+::names::*;)+
+        }
+    };
+}
+pub(crate) use vocabularies;
+
+pub(crate) const REQUEST: &[Direction] = &[Direction::ToServer];
+pub(crate) const RESPONSE: &[Direction] = &[Direction::ToClient];
+pub(crate) const EITHER: &[Direction] = &Direction::BOTH;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Bytes that arrive whole. Numbers are big-endian. Of one that `repeats`, a message may have
+    /// several, and each mention in a rule may match another.
+    Buffer { repeats: bool },
+    /// With its name in `app-layer-event`, after the protocol's.
+    Event(&'static str),
+    /// With its name in `frame`, after the protocol's.
+    Frame(&'static str),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Declaration {
+    pub id: &'static str,
+    pub role: Role,
+    pub protocols: Protocols,
+    pub directions: &'static [Direction],
+}
+
+impl Declaration {
+    pub const fn named(id: &'static str, role: Role, protocol: Protocol) -> Self {
+        Self { id, role, protocols: Protocols::of(&[protocol]), directions: EITHER }
+    }
+}
+
+/// How many fields the first so many vocabularies have.
+const fn count(vocabularies: usize) -> usize {
+    match vocabularies.checked_sub(1) {
+        Some(last) => count(last) + VOCABULARIES[last].len(),
+        None => 0,
+    }
+}
+
+const COUNT: usize = count(VOCABULARIES.len());
+
+static DECLARATIONS: [Declaration; COUNT] = {
+    let (mut all, mut index, mut home) = ([VOCABULARIES[0][0]; COUNT], 0, 0);
+    while index < COUNT {
+        while index == count(home + 1) {
+            home += 1;
+        }
+        all[index] = VOCABULARIES[home][index - count(home)];
+        index += 1;
+    }
+    all
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Field(u16);
+
+impl Field {
+    /// By [`Self::index`].
+    pub const ALL: &[Self] = &{
+        let (mut all, mut index) = ([Self(0); COUNT], 0);
+        while index < COUNT {
+            all[index] = Self(index as u16);
+            index += 1;
+        }
+        all
+    };
+
+    pub(crate) const fn at(home: Vocabulary, place: usize) -> Self {
+        Self((count(home as usize) + place) as u16)
+    }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+
+    pub fn role(self) -> Role {
+        DECLARATIONS[self.index()].role
+    }
+
+    pub fn protocols(self) -> Protocols {
+        DECLARATIONS[self.index()].protocols
+    }
+
+    pub fn directions(self) -> &'static [Direction] {
+        DECLARATIONS[self.index()].directions
+    }
+}
+
+impl fmt::Debug for Field {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(DECLARATIONS[self.index()].id)
+    }
 }
 
 /// The number in a field, or in any other big-endian bytes.
@@ -141,37 +185,46 @@ pub fn big_endian<'a>(bytes: impl IntoIterator<Item = &'a u8>) -> u64 {
     bytes.into_iter().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 
+const WORDS: usize = COUNT.div_ceil(64);
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct FieldSet(u128);
+pub struct FieldSet([u64; WORDS]);
 
 impl FieldSet {
-    pub const EMPTY: Self = Self(0);
-    pub const ALL: Self = Self(u128::MAX);
+    pub const EMPTY: Self = Self([0; WORDS]);
+    pub const ALL: Self = Self([u64::MAX; WORDS]);
 
+    #[inline]
     pub fn insert(&mut self, field: Field) {
-        self.0 |= 1 << field as u8;
+        self.0[field.index() / 64] |= 1 << (field.index() % 64);
     }
 
-    pub fn contains(self, field: Field) -> bool {
-        self.0 >> field as u8 & 1 == 1
+    #[inline]
+    pub fn contains(&self, field: Field) -> bool {
+        self.0[field.index() / 64] >> (field.index() % 64) & 1 == 1
     }
 
+    #[inline]
     pub fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
     }
 
+    #[inline]
     pub fn includes(self, other: Self) -> bool {
-        other.0 & !self.0 == 0
+        self.union(other) == self
     }
 
+    #[inline]
     pub fn overlaps(self, other: Self) -> bool {
-        self.0 & other.0 != 0
+        self.0.iter().zip(other.0).any(|(mine, theirs)| mine & theirs != 0)
     }
 }
 
 impl FromIterator<Field> for FieldSet {
     fn from_iter<I: IntoIterator<Item = Field>>(fields: I) -> Self {
-        Self(fields.into_iter().fold(0, |bits, field| bits | 1 << field as u8))
+        let mut set = Self::EMPTY;
+        fields.into_iter().for_each(|field| set.insert(field));
+        set
     }
 }
 
@@ -182,6 +235,15 @@ pub enum Body {
     Request,
     /// An HTTP response body, de-chunked and decompressed, or one uploaded file.
     File,
+}
+
+impl Body {
+    pub fn protocols(self) -> Protocols {
+        match self {
+            Self::Request => Field::HttpUri.protocols(),
+            Self::File => FILE_CARRIERS,
+        }
+    }
 }
 
 /// What the loaded rules and outputs read. Parsers do not compute the rest.

@@ -1,8 +1,9 @@
-//! The table of parsers.
+//! What every parser does, and the one type that stands for them all.
 
 use pass_decode::Direction;
 
-use crate::{Config, Field, Protocol, Sink, dialogue, dns, http, smb, ssh, tls};
+use crate::registry::Any;
+use crate::{Config, Field, Protocol, Sink};
 
 /// What the caller should do with the rest of a direction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,83 +43,82 @@ pub(crate) fn wants(sink: &impl Sink, field: Field) -> bool {
 /// The state of one flow, in both directions.
 pub struct Parser(Any);
 
-macro_rules! parsers {
-    ($($name:ident($state:ty),)+) => {
-        enum Any {
-            $($name($state),)+
+impl Parser {
+    pub fn for_stream(protocol: Protocol, config: &Config) -> Self {
+        Self(Any::new(protocol, true, config))
+    }
+
+    /// It keeps its state from one datagram to the next. Only strands other than 0 stay open.
+    pub fn for_datagrams(protocol: Protocol, config: &Config) -> Self {
+        Self(Any::new(protocol, false, config))
+    }
+
+    /// Takes the next bytes of a stream, cut anywhere, or one whole datagram.
+    pub fn feed(&mut self, direction: Direction, bytes: &[u8], sink: &mut impl Sink) -> Status {
+        self.0.feed(direction, bytes, sink)
+    }
+
+    /// Bytes were lost. Parsing goes on if they lay within a body of known length or a
+    /// record, and otherwise starts again at the next message.
+    pub fn gap(&mut self, direction: Direction, missing: u64, sink: &mut impl Sink) {
+        if missing > 0 {
+            self.0.gap(direction, missing, sink);
         }
+    }
 
-        impl Parser {
-            /// Takes the next bytes of a stream, cut anywhere, or one whole datagram.
-            pub fn feed(&mut self, direction: Direction, bytes: &[u8], sink: &mut impl Sink) -> Status {
-                match &mut self.0 {
-                    $(Any::$name(state) => state.feed(direction, bytes, sink),)+
-                }
-            }
+    /// Roughly how much memory the parser has. It depends on the flow's bytes alone.
+    pub fn memory(&self) -> usize {
+        const OWN_STATE: usize = 2 << 10;
+        OWN_STATE + self.0.held()
+    }
 
-            /// Bytes were lost. Parsing goes on if they lay within a body of known length or a
-            /// record, and otherwise starts again at the next message.
-            pub fn gap(&mut self, direction: Direction, missing: u64, sink: &mut impl Sink) {
-                match &mut self.0 {
-                    _ if missing == 0 => {}
-                    $(Any::$name(state) => state.gap(direction, missing, sink),)+
-                }
-            }
+    /// The direction is over: publishes what there is of an open message, and ends it.
+    pub fn close(&mut self, direction: Direction, sink: &mut impl Sink) {
+        self.0.close(direction, sink);
+    }
+}
 
-            /// Roughly how much memory the parser has. It depends on the flow's bytes alone.
-            pub fn memory(&self) -> usize {
-                const OWN_STATE: usize = 2 << 10;
-                OWN_STATE + match &self.0 {
-                    $(Any::$name(state) => state.held(),)+
-                }
-            }
+/// A protocol's parser for the transport that the flow has.
+pub(crate) enum Over<T, U> {
+    Tcp(Box<T>),
+    Udp(Box<U>),
+    Neither,
+}
 
-            /// The direction is over: publishes what there is of an open message, and ends it.
-            pub fn close(&mut self, direction: Direction, sink: &mut impl Sink) {
-                match &mut self.0 {
-                    $(Any::$name(state) => state.close(direction, sink),)+
-                }
-            }
+pub(crate) fn boxed<P>(new: impl FnOnce(&Config) -> P, config: &Config) -> Box<P> {
+    Box::new(new(config))
+}
+
+macro_rules! either {
+    ($over:expr, $state:ident => $call:expr, $otherwise:expr) => {
+        match $over {
+            Over::Tcp($state) => $call,
+            Over::Udp($state) => $call,
+            Over::Neither => $otherwise,
         }
     };
 }
 
-parsers! {
-    Http(Box<http::Http>),
-    DnsStream(Box<dns::Stream>),
-    DnsDatagrams(dns::Datagrams),
-    Tls(Box<tls::Tls>),
-    Ssh(Box<ssh::Ssh>),
-    Dialogue(Box<dialogue::Dialogue>),
-    Smb(Box<smb::Smb>),
-    Opaque(Opaque),
-}
-
-impl Parser {
-    pub fn for_stream(protocol: Protocol, config: &Config) -> Self {
-        Self(match protocol {
-            Protocol::Http => Any::Http(Box::new(http::Http::new(config))),
-            Protocol::Dns => Any::DnsStream(Box::default()),
-            Protocol::Tls => Any::Tls(Box::new(tls::Tls::new(config))),
-            Protocol::Ssh => Any::Ssh(Box::new(ssh::Ssh::new(config))),
-            Protocol::Smtp => Any::Dialogue(Box::new(dialogue::Dialogue::smtp())),
-            Protocol::Ftp => Any::Dialogue(Box::new(dialogue::Dialogue::ftp())),
-            Protocol::Imap => Any::Dialogue(Box::new(dialogue::Dialogue::imap())),
-            Protocol::Smb => Any::Smb(Box::default()),
-            Protocol::Dcerpc => Any::Opaque(Opaque),
-        })
+impl<T: Parse, U: Parse> Parse for Over<T, U> {
+    fn feed(&mut self, direction: Direction, bytes: &[u8], sink: &mut impl Sink) -> Status {
+        either!(self, state => state.feed(direction, bytes, sink), Status::Parsing)
     }
 
-    pub fn for_datagrams(protocol: Protocol, _config: &Config) -> Self {
-        Self(match protocol {
-            Protocol::Dns => Any::DnsDatagrams(dns::Datagrams::default()),
-            _ => Any::Opaque(Opaque),
-        })
+    fn gap(&mut self, direction: Direction, missing: u64, sink: &mut impl Sink) {
+        either!(self, state => state.gap(direction, missing, sink), ());
+    }
+
+    fn close(&mut self, direction: Direction, sink: &mut impl Sink) {
+        either!(self, state => state.close(direction, sink), ());
+    }
+
+    fn held(&self) -> usize {
+        either!(self, state => state.held(), 0)
     }
 }
 
 /// For a protocol that only raw rules look at.
-struct Opaque;
+pub(crate) struct Opaque;
 
 impl Parse for Opaque {
     fn feed(&mut self, _: Direction, _: &[u8], _: &mut impl Sink) -> Status {

@@ -18,6 +18,9 @@ pub trait Sink {
     /// A message of transaction `tx` starts at `at`. Transactions count from zero in each flow.
     fn begin(&mut self, tx: u64, at: usize);
 
+    /// Corrects the open message's `tx`, where only its header tells. Before its first `publish`.
+    fn set_tx(&mut self, tx: u64);
+
     /// One whole buffer. All values of a repeated field come before the same `publish`, and no
     /// field comes again in a later one.
     fn field(&mut self, field: Field, value: &[u8]);
@@ -51,6 +54,18 @@ pub trait Sink {
 
     /// A framed unit that is no message (a TLS or SMB record, say) starts at `at`.
     fn frame(&mut self, at: usize);
+
+    /// The bytes before `at` show something amiss. It belongs to the open message, once at most,
+    /// and otherwise stands alone. The sink ignores an event that is not wanted.
+    fn event(&mut self, event: Field, at: usize);
+
+    /// The `len` bytes from `start` on are a frame that rules can name. It may start before the
+    /// bytes being fed, if only these tell of it, and reach past them. Frames may nest and overlap,
+    /// whatever the messages do. The sink ignores a frame that is not wanted.
+    fn begin_frame(&mut self, frame: Field, start: isize, len: u64);
+
+    /// Ends a frame whose length was not known, and was given as `u64::MAX`.
+    fn end_frame(&mut self, frame: Field, at: usize);
 
     fn skipped(&mut self, why: Skip, amount: u64);
 }

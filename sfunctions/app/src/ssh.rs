@@ -9,6 +9,13 @@ use crate::detect::{Probe, prefix};
 use crate::parser::{Parse, offer};
 use crate::{Config, Field, Sink, Skip, Status};
 
+crate::field::fields! {
+    Ssh {
+        SshProto: Ssh, EITHER;
+        SshSoftware: Ssh, EITHER;
+    }
+}
+
 const MAGIC: &[u8] = b"SSH-";
 const MAX_BANNER: usize = 255;
 /// OpenSSH's limit, well above the 35,000 bytes that every implementation must accept.

@@ -69,7 +69,7 @@ impl Binding {
     #[inline]
     pub(crate) fn accepts(&self, rule: u32, traffic: &Traffic) -> bool {
         let (header, tuple) = (&self.set.headers[rule as usize], &traffic.tuple);
-        header.app.is_none_or(|only| traffic.app == Some(only))
+        header.app.is_none_or(|only| traffic.app.is_some_and(|app| only.contains(app)))
             && header.direction.is_none_or(|only| traffic.direction == Some(only))
             && header.carries(tuple.protocol, tuple.ipv6)
             && self.selection.runs(rule)

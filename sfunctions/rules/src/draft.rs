@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pass_app::{Body, Protocol};
+use pass_app::{Body, Protocol, Protocols};
 use pass_decode::Direction;
 
 use crate::classes::Class;
@@ -64,20 +64,17 @@ impl<'a> Draft<'a> {
 
     /// Takes on the protocol and the direction in which `buffer` exists.
     pub fn imply(&mut self, buffer: Buffer) -> Outcome {
-        let (protocol, directions) = match buffer {
+        let (own, directions) = match buffer {
             Buffer::Payload | Buffer::Header(_) => return Ok(()),
-            Buffer::Field(field) => (field.protocol(), field.directions()),
-            Buffer::Body(Body::Request) => (Protocol::Http, &[Direction::ToServer][..]),
-            Buffer::Body(Body::File) => (Protocol::Http, &Direction::BOTH[..]),
+            Buffer::Field(field) => (field.protocols(), field.directions()),
+            Buffer::Body(Body::Request) => (Body::Request.protocols(), &[Direction::ToServer][..]),
+            Buffer::Body(Body::File) => (Body::File.protocols(), &Direction::BOTH[..]),
         };
-        let app = *self.rule.header.app.get_or_insert(protocol);
-        if app != protocol {
-            let (own, app) = (protocol.name(), app.name());
-            return Err(match buffer {
-                Buffer::Body(Body::File) => format!("files are supported in http only, not {app}"),
-                _ => format!("this belongs to {own}, but the rule is for {app}"),
-            });
-        }
+        let app = self.rule.header.app.unwrap_or(own);
+        self.rule.header.app = Some(app.shared_with(own).ok_or_else(|| match buffer {
+            Buffer::Body(Body::File) => format!("files are supported in {own} only, not {app}"),
+            _ => format!("this belongs to {own}, but the rule is for {app}"),
+        })?);
         match *directions {
             [direction] => self.direct(direction),
             _ => Ok(()),
@@ -121,12 +118,15 @@ impl<'a> Draft<'a> {
     }
 }
 
-fn carrier_of(app: Protocol, written: Carrier) -> Outcome<Carrier> {
-    let also_udp = matches!(app, Protocol::Dns | Protocol::Dcerpc);
+fn carrier_of(app: Protocols, written: Carrier) -> Outcome<Carrier> {
+    let tcp = app.iter().any(Protocol::runs_over_tcp);
+    let udp = app.iter().any(Protocol::runs_over_udp);
     match written {
-        Carrier::Any if !also_udp => Ok(Carrier::Tcp),
-        Carrier::Any | Carrier::Ipv4 | Carrier::Ipv6 | Carrier::Tcp => Ok(written),
-        Carrier::Udp if also_udp => Ok(written),
-        _ => Err(format!("{} does not run over the header's protocol", app.name())),
+        Carrier::Any if !udp => Ok(Carrier::Tcp),
+        Carrier::Any if !tcp => Ok(Carrier::Udp),
+        Carrier::Any | Carrier::Ipv4 | Carrier::Ipv6 => Ok(written),
+        Carrier::Tcp if tcp => Ok(written),
+        Carrier::Udp if udp => Ok(written),
+        _ => Err(format!("{app} does not run over the header's protocol")),
     }
 }

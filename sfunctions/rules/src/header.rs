@@ -1,6 +1,6 @@
 //! The part of a rule before its options: action, protocol, addresses and ports.
 
-use pass_app::Protocol;
+use pass_app::{Protocol, Protocols};
 
 use crate::keywords::unsupported;
 use crate::lines::Line;
@@ -99,7 +99,7 @@ impl<'a> Fields<'a> {
     }
 }
 
-type Layers = ((Carrier, Option<bool>), Option<Protocol>);
+type Layers = ((Carrier, Option<bool>), Option<Protocols>);
 
 fn protocol(name: &str) -> Outcome<Layers> {
     match find(name, CARRIERS) {
@@ -108,13 +108,10 @@ fn protocol(name: &str) -> Outcome<Layers> {
     }
 }
 
-pub(crate) fn application(name: &str) -> Outcome<Protocol> {
+pub(crate) fn application(name: &str) -> Outcome<Protocols> {
     let is = |known: &str| known.eq_ignore_ascii_case(name);
-    if let Some(protocol) = Protocol::ALL.into_iter().find(|protocol| is(protocol.name())) {
-        return Ok(protocol);
-    }
-    if is("http1") {
-        return Ok(Protocol::Http);
+    if let Some(protocols) = Protocols::named(name) {
+        return Ok(protocols);
     }
     if unsupported::PROTOCOLS.iter().copied().any(is) {
         return Err(format!("the protocol {} is not supported", Shown(name)));

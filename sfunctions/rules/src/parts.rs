@@ -1,6 +1,6 @@
 //! Decides which buffer each test reads, and whose cursor it shares.
 
-use pass_app::{Body, Field};
+use pass_app::{Body, Field, Role};
 
 use crate::problem::{Outcome, Shown};
 use crate::{Buffer, Content, MAX_REGISTERS, Operand, Part, Test, Transform};
@@ -38,14 +38,10 @@ pub(crate) struct Parts<'a> {
 
 /// A transaction may have several of these, and each mention may match a different one.
 fn repeats(buffer: Buffer) -> bool {
-    use Field::{DnsQuery, HttpRequestHeader, HttpResponseHeader, TlsCertSubject, TlsCerts};
-    matches!(
-        buffer,
-        Buffer::Body(Body::File)
-            | Buffer::Field(
-                DnsQuery | HttpRequestHeader | HttpResponseHeader | TlsCerts | TlsCertSubject
-            )
-    )
+    match buffer {
+        Buffer::Field(field) => field.role() == Role::Buffer { repeats: true },
+        buffer => buffer == Buffer::Body(Body::File),
+    }
 }
 
 /// Gives two old spellings the meaning that Suricata gives them.
@@ -134,7 +130,8 @@ impl<'a> Parts<'a> {
 
     /// Adds a test that no modifier or relative test can refer to.
     pub fn push_aside(&mut self, buffer: Buffer, test: Test) {
-        let place = self.plain(buffer);
+        let place =
+            if repeats(buffer) { self.start(buffer, Vec::new()) } else { self.plain(buffer) };
         self.tests(place).push(test);
     }
 

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use pass_app::Protocol;
+use pass_app::Protocols;
 use pass_decode::Direction;
 
 use crate::{Comparison, Part};
@@ -55,7 +55,7 @@ pub enum RejectTo {
 pub struct Header {
     pub carrier: Carrier,
     /// From the header's protocol, or implied by the buffers that the rule reads.
-    pub app: Option<Protocol>,
+    pub app: Option<Protocols>,
     /// Source, destination.
     pub addresses: [AddressExpr; 2],
     pub ports: [PortExpr; 2],
@@ -122,7 +122,7 @@ pub enum PacketCheck {
     StreamSize(StreamSide, Comparison),
     /// `app-layer-protocol`. `None` is "failed": detection has given up.
     App {
-        protocol: Option<Protocol>,
+        protocol: Option<Protocols>,
         negated: bool,
     },
 }

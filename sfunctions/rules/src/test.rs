@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use pass_app::{Body, Field};
 
-use crate::Position;
+use crate::{Position, Predicate};
 
 /// The tests on one buffer, which share a cursor.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +70,8 @@ pub enum Test {
     Size(Comparison),
     /// The whole buffer, read as a big-endian number.
     Number(Comparison),
+    /// A keyword's own logic, on the whole buffer.
+    Predicate(Predicate),
     ByteTest(ByteTest),
     ByteJump(ByteJump),
     ByteExtract(ByteExtract),

@@ -4,7 +4,7 @@ use pass_app::Field;
 use pass_arena::{Pool, View};
 use pass_flow::Window;
 
-const HEADER: usize = 5;
+const HEADER: usize = 6;
 
 #[derive(Clone, Debug, Default)]
 pub struct Fields(pub(crate) View);
@@ -12,17 +12,18 @@ pub struct Fields(pub(crate) View);
 impl Fields {
     pub(crate) fn write(store: &mut Window, field: Field, value: &[u8], pool: &Pool) {
         let [a, b, c, d] = (value.len() as u32).to_le_bytes();
-        store.append(&[field as u8, a, b, c, d], 0, pool);
+        let [low, high] = (field.index() as u16).to_le_bytes();
+        store.append(&[low, high, a, b, c, d], 0, pool);
         store.append(value, 0, pool);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Field, &[u8])> {
         let mut rest: &[u8] = &self.0;
         std::iter::from_fn(move || {
-            let ([id, length @ ..], tail) = rest.split_first_chunk::<HEADER>()?;
+            let ([low, high, length @ ..], tail) = rest.split_first_chunk::<HEADER>()?;
             let (value, tail) = tail.split_at(u32::from_le_bytes(*length) as usize);
             rest = tail;
-            Some((Field::ALL[usize::from(*id)], value))
+            Some((Field::ALL[usize::from(u16::from_le_bytes([*low, *high]))], value))
         })
     }
 

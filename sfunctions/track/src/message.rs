@@ -77,6 +77,11 @@ impl Message {
         })
     }
 
+    fn show_fields(&mut self) {
+        self.published = self.given;
+        self.store.show(&mut self.transaction.fields.0, 0, u64::MAX);
+    }
+
     /// The route changes here, so the open job takes no more.
     pub fn switch(&mut self) {
         self.job = OpenJob::default();
@@ -115,9 +120,18 @@ impl Exchange {
         self.requests.push_back((id, fields.clone()));
     }
 
+    fn request(&self, id: u64) -> Fields {
+        let known = self.requests.iter().find(|(known, _)| *known == id);
+        known.map(|(_, fields)| fields.clone()).unwrap_or_default()
+    }
+
     fn take_request(&mut self, id: u64) -> Fields {
+        // Some protocols answer in any order.
+        if let Some(place) = self.requests.iter().position(|(known, _)| *known == id) {
+            return self.requests.remove(place).unwrap_or_default().1;
+        }
         while self.requests.pop_front_if(|(first, _)| *first < id).is_some() {}
-        self.requests.pop_front_if(|(first, _)| *first == id).unwrap_or_default().1
+        Fields::default()
     }
 }
 
@@ -143,6 +157,17 @@ impl Recorder<'_, '_> {
         if self.message.is_open && self.message.marked.stream_end() < self.base + at as u64 {
             self.mark(at);
         }
+    }
+
+    /// An event between messages is a message of its own, in no transaction.
+    fn lone_event(&mut self, event: Field, at: usize) {
+        let lone = Message::of_strand(self.message.strand, self.message.slot);
+        let last = std::mem::replace(self.message, lone);
+        self.open(Transaction { direction: self.direction, ..Transaction::default() }, at);
+        self.field(event, &[]);
+        self.message.show_fields();
+        self.mark(at).is_last = true;
+        *self.message = last;
     }
 
     fn open_job(&mut self) -> usize {
@@ -233,10 +258,14 @@ impl Sink for Recorder<'_, '_> {
         self.frame(at);
         let request = match self.direction {
             Direction::ToServer => Fields::default(),
-            Direction::ToClient => self.exchange.take_request(tx),
+            Direction::ToClient => self.exchange.request(tx),
         };
         let (direction, fields) = (self.direction, Fields::default());
         self.open(Transaction { id: Some(tx), direction, fields, request }, at);
+    }
+
+    fn set_tx(&mut self, tx: u64) {
+        self.message.transaction.id = Some(tx);
     }
 
     fn field(&mut self, field: Field, value: &[u8]) {
@@ -249,9 +278,13 @@ impl Sink for Recorder<'_, '_> {
 
     fn publish(&mut self, at: usize) {
         let message = &mut *self.message;
-        message.published = message.given;
+        if let (Direction::ToClient, Some(id), 0) =
+            (self.direction, message.transaction.id, message.publications)
+        {
+            message.transaction.request = self.exchange.take_request(id);
+        }
+        message.show_fields();
         message.publications = message.publications.saturating_add(1);
-        message.store.show(&mut message.transaction.fields.0, 0, u64::MAX);
         if let (Direction::ToServer, Some(id)) = (self.direction, message.transaction.id) {
             self.exchange.remember(id, &message.transaction.fields);
         }
@@ -343,6 +376,29 @@ impl Sink for Recorder<'_, '_> {
         let anchor = Anchor { offset: self.base + at as u64, starts_message: true };
         self.anchors.push(anchor, self.context.pool);
     }
+
+    fn event(&mut self, event: Field, at: usize) {
+        let message = &mut *self.message;
+        if !self.context.work.wanted.fields.contains(event)
+            || (message.is_open && message.given.contains(event))
+        {
+            return;
+        }
+        if !message.is_open {
+            return self.lone_event(event, at);
+        }
+        // Fields that wait to be published take the event with them.
+        let waits = message.given != message.published;
+        self.field(event, &[]);
+        if !waits {
+            self.message.show_fields();
+            self.mark(at);
+        }
+    }
+
+    fn begin_frame(&mut self, _: Field, _: isize, _: u64) {}
+
+    fn end_frame(&mut self, _: Field, _: usize) {}
 
     fn skipped(&mut self, why: pass_app::Skip, amount: u64) {
         self.context.unparsed.add(why, amount);

@@ -34,7 +34,7 @@ const RESPONSE_VALUES: &[(Field, Known)] = &[
 ];
 
 pub(super) fn of_line(direction: Direction, line: Line, sink: &mut impl Sink) {
-    use Field::*;
+    use crate::fields::*;
     let fields = match direction {
         Direction::ToServer => [HttpRequestLine, HttpMethod, HttpUriRaw, HttpProtocol],
         Direction::ToClient => [HttpResponseLine, HttpProtocol, HttpStatCode, HttpStatMsg],

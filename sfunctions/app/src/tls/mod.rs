@@ -1,6 +1,7 @@
 //! TLS records, and the point where a direction becomes ciphertext.
 
 mod certificates;
+pub(crate) mod fields;
 mod handshake;
 mod hello;
 

@@ -1,4 +1,4 @@
-use pass_app::Field::*;
+use pass_app::fields::*;
 use pass_app::{Config, Parser, Protocol, Skip};
 
 use crate::build::*;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pass_app::{Body, Config, Field, FieldSet, Parser, Protocol, Sink, Skip, Status, Wanted};
+use pass_app::{Body, Config, Field, FieldSet, Parser, Protocol, Role, Sink, Skip, Status, Wanted};
 use pass_counters::Tally;
 use pass_decode::Direction;
 
@@ -55,6 +55,10 @@ impl Message {
 pub struct Record {
     pub messages: Vec<Message>,
     pub frames: Vec<usize>,
+    /// Each with its place.
+    pub events: Vec<(Field, usize)>,
+    /// Each with its start and its length.
+    pub named_frames: Vec<(Field, usize, u64)>,
     pub skipped: Tally<Skip>,
     /// The status that ended the feeding, with its offset in the stream.
     pub stop: Option<Status>,
@@ -131,6 +135,11 @@ impl Sink for Recorder<'_> {
         self.file().into_iter().for_each(|file| file.lost += missing);
     }
 
+    fn set_tx(&mut self, tx: u64) {
+        assert!(self.open().published.is_empty());
+        self.open().tx = tx;
+    }
+
     fn field(&mut self, field: Field, value: &[u8]) {
         assert!(self.wanted.fields.contains(field) && field.directions().contains(&self.direction));
         let message = self.open();
@@ -172,6 +181,24 @@ impl Sink for Recorder<'_> {
     fn frame(&mut self, at: usize) {
         let at = self.place(at);
         self.record.frames.push(at);
+    }
+
+    fn event(&mut self, event: Field, at: usize) {
+        assert!(matches!(event.role(), Role::Event(_)));
+        let at = self.place(at);
+        self.record.events.push((event, at));
+    }
+
+    fn begin_frame(&mut self, frame: Field, start: isize, len: u64) {
+        assert!(matches!(frame.role(), Role::Frame(_)));
+        let start = self.record.offset.checked_add_signed(start).expect("a start in the stream");
+        self.record.named_frames.push((frame, start, len));
+    }
+
+    fn end_frame(&mut self, frame: Field, at: usize) {
+        let (at, mut frames) = (self.place(at), self.record.named_frames.iter_mut());
+        let (_, start, len) = frames.rfind(|open| open.0 == frame).expect("an open frame");
+        *len = (at - *start) as u64;
     }
 
     fn skipped(&mut self, why: Skip, amount: u64) {

@@ -1,6 +1,6 @@
 //! The expected buffers are Suricata 7.0.10's for the same input.
 
-use pass_app::Field::*;
+use pass_app::fields::*;
 use pass_app::{Config, Parser, Protocol, Skip};
 
 use crate::flow::{CLIENT, Flow, Message, SERVER, one_side};

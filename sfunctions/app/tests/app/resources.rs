@@ -32,10 +32,14 @@ impl Sink for Addresses {
     fn begin_file(&mut self, _: &[u8], _: usize) {}
     fn cut_file(&mut self) {}
     fn lose(&mut self, _: u64) {}
+    fn set_tx(&mut self, _: u64) {}
     fn publish(&mut self, _: usize) {}
     fn end_body(&mut self, _: Body, _: usize) {}
     fn end(&mut self, _: usize) {}
     fn frame(&mut self, _: usize) {}
+    fn event(&mut self, _: Field, _: usize) {}
+    fn begin_frame(&mut self, _: Field, _: isize, _: u64) {}
+    fn end_frame(&mut self, _: Field, _: usize) {}
     fn skipped(&mut self, _: Skip, _: u64) {}
 }
 
@@ -48,7 +52,7 @@ fn a_parser_is_small_and_can_change_threads() {
     fn size<T: Send>() -> usize {
         size_of::<T>()
     }
-    assert!(size::<Parser>() <= 16);
+    assert!(size::<Parser>() <= 24);
     for protocol in Protocol::ALL {
         assert!(measure(|| drop(parser(protocol))).bytes_max <= 400, "{protocol:?}");
     }

@@ -1,6 +1,6 @@
 //! SSH, SMB and the protocols that can start TLS.
 
-use pass_app::Field::*;
+use pass_app::fields::*;
 use pass_app::{Protocol, Status};
 
 use crate::build::*;

@@ -57,7 +57,7 @@ impl Program {
                     registers |= matches!(**test, Test::ByteExtract(_) | Test::ByteMath(_));
                     match **test {
                         Test::IsDataAt { negated, .. } => end |= negated,
-                        Test::Size(_) | Test::Number(_) => end = true,
+                        Test::Size(_) | Test::Number(_) | Test::Predicate(_) => end = true,
                         Test::ByteJump(jump) => {
                             anchored |= jump.from == JumpFrom::Beginning;
                             end |= jump.from == JumpFrom::End;

@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use foldhash::HashMap;
-use pass_app::Protocol;
+use pass_app::Protocols;
 use pass_decode::{Direction, protocol};
 use pass_rules::{AddressSet, Carrier, Expr, PortSet, Variables};
 
@@ -81,7 +81,7 @@ pub(crate) struct Header {
     pub kind: Kind,
     pub bidirectional: bool,
     pub carrier: Carrier,
-    pub app: Option<Protocol>,
+    pub app: Option<Protocols>,
     pub direction: Option<Direction>,
     /// An address group is written with `!`.
     pub negates: bool,

@@ -130,13 +130,17 @@ impl<'a> Builder<'a> {
                 if header.direction.is_some_and(|only| only != direction) {
                     continue;
                 }
-                if let (Kind::Message, Some(app)) = (header.kind, header.app) {
-                    messages.entry((app, direction)).or_default().push(entry);
+                if let (Kind::Message, Some(apps)) = (header.kind, header.app) {
+                    for app in apps.iter() {
+                        messages.entry((app, direction)).or_default().push(entry);
+                    }
                 }
                 // A body that is sent as it is gets scanned once, as part of its stream.
                 let in_text = self.buffer_of(entry).and_then(source_of).is_some();
-                if header.kind != Kind::Message || (in_text && literal_of(entry).is_some()) {
-                    for transport in Transport::under(header.carrier) {
+                let is_streamed = in_text && literal_of(entry).is_some();
+                for transport in Transport::under(header.carrier) {
+                    if header.kind != Kind::Message || (is_streamed && transport == Transport::Tcp)
+                    {
                         payloads.entry((transport, direction)).or_default().push(entry);
                     }
                 }
@@ -213,14 +217,23 @@ impl<'a> Builder<'a> {
         let serving = |app: Option<Protocol>| -> Vec<&Entry> {
             general
                 .iter()
-                .filter(|(_, only)| only.is_none() || *only == app)
+                .filter(|(_, only)| {
+                    only.is_none_or(|only| app.is_some_and(|app| only.contains(app)))
+                })
                 .map(|&(entry, _)| entry)
                 .collect()
         };
         let streamed = transport == Transport::Tcp;
         index.common = self.scanner(&serving(None), streamed);
         for app in Protocol::ALL {
-            if general.iter().any(|(_, only)| *only == Some(app)) {
+            let is_carried = match transport {
+                Transport::Tcp => app.runs_over_tcp(),
+                Transport::Udp => app.runs_over_udp(),
+                Transport::Other => false,
+            };
+            if is_carried
+                && general.iter().filter_map(|(_, only)| *only).any(|only| only.contains(app))
+            {
                 index.by_protocol[app as usize] =
                     Some(Box::new(self.scanner(&serving(Some(app)), streamed)));
             }

@@ -156,7 +156,9 @@ impl<'a> Popularity<'a> {
             return Some((score, self.rarest_part(&needle)));
         }
         // The raw bytes of a message are scanned as part of their stream, which a datagram lacks.
-        let is_scanned = rule.kind != Kind::Message || rule.rule.header.carrier == Carrier::Tcp;
+        let is_scanned = rule.kind != Kind::Message
+            || program.buffer != Buffer::Payload
+            || rule.rule.header.carrier == Carrier::Tcp;
         let rarity = rarity::of_literal(needle.bytes(), needle.nocase());
         let is_bulky = is_scanned && needle.len() >= BULK_BYTES && rarity >= BULK_BITS;
         let offsets = literal.bounds().filter(|_| !follows && program.transforms.is_empty());

@@ -74,7 +74,12 @@ impl<'a> Moment<'a> {
             }
             PacketCheck::App { protocol, negated } => {
                 let app = self.step.flow?.app;
-                app != App::Undecided && (app.protocol() == protocol) != negated
+                let is_named = match (app, protocol) {
+                    (App::Undecided, _) => return None,
+                    (App::Is(app), Some(named)) => named.contains(app),
+                    _ => app == App::Unknown && protocol.is_none(),
+                };
+                is_named != negated
             }
         })
     }

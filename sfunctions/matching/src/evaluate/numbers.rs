@@ -74,6 +74,7 @@ impl Machine {
             Test::Number(number) => {
                 number.holds(big_endian(subject.bytes.iter())).then_some((cursor, limit))
             }
+            Test::Predicate(own) => own.holds(subject.bytes).then_some((cursor, limit)),
             Test::ByteTest(test) => {
                 let (number, end) = self.read(&test.read, subject, cursor)?;
                 let (number, value) =

@@ -295,7 +295,7 @@ impl Inspector {
             for (field, value) in
                 job.transaction.fields.iter().filter(|(field, _)| !job.stale.contains(*field))
             {
-                let Some(literals) = &index.fields[field as usize] else { continue };
+                let Some(literals) = &index.fields[field.index()] else { continue };
                 self.find_distinct(set, literals, value);
                 let rules = self.found.iter().flat_map(|&(id, _)| literals.rules_of(id));
                 rules.for_each(|&rule| collector.add(rule, 0));

@@ -8,11 +8,16 @@ use crate::draft::Draft;
 use crate::problem::Outcome;
 use crate::{Buffer, HeaderBuffer, Regex, Transform};
 
+/// The table entry of a field's sticky buffer.
 macro_rules! field {
     ($field:ident, $names:expr, $help:literal) => {
-        flag(&$names, $help, |draft| select(draft, Buffer::Field(Field::$field)))
+        $crate::keywords::flag(&$names, $help, |draft| {
+            $crate::keywords::buffers::select(draft, $crate::Buffer::Field(pass_app::Field::$field))
+        })
     };
 }
+#[allow(unused_imports, reason = "for the families of single protocols")]
+pub(super) use field;
 
 macro_rules! header {
     ($header:ident, $name:literal, $help:literal) => {
@@ -88,7 +93,7 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     header!(DestinationAddress, "ip.dst", "The destination address, as 4 or 16 bytes."),
 ];
 
-fn select(draft: &mut Draft, buffer: Buffer) -> Outcome {
+pub(super) fn select(draft: &mut Draft, buffer: Buffer) -> Outcome {
     draft.imply(buffer)?;
     draft.parts.select(buffer, Vec::new())
 }

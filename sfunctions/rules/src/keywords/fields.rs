@@ -52,12 +52,13 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     }),
 ];
 
-fn add(draft: &mut Draft, field: Field, test: Test) -> Outcome {
+/// Tests a field, whichever buffer is sticky.
+pub(super) fn add(draft: &mut Draft, field: Field, test: Test) -> Outcome {
     draft.parts.push_aside(Buffer::Field(field), test);
     draft.imply(Buffer::Field(field))
 }
 
-fn text(value: &str) -> Outcome<Content> {
+pub(super) fn text(value: &str) -> Outcome<Content> {
     let (negated, value) = negation(value);
     let value = format!("\"{}\"", maybe_quoted(value));
     Ok(Content { negated, ..super::content::content(&value)? })

@@ -90,7 +90,8 @@ fn buffers_imply_protocol_carrier_and_direction() {
         ("IP", "ja3s.hash", (Protocol::Tls, Carrier::Tcp, client)),
     ] {
         let rule = only_rule(&written(protocol, &format!("{buffer}; content:\"a\";")));
-        assert_eq!((rule.header.app.unwrap(), rule.header.carrier, rule.flow.direction), implied);
+        assert!(rule.header.app.unwrap().contains(implied.0));
+        assert_eq!((rule.header.carrier, rule.flow.direction), (implied.1, implied.2));
         assert!(!rule.flow.written);
     }
 }

@@ -1,0 +1,22 @@
+//! What rules may read of TLS.
+
+crate::field::fields! {
+    Tls {
+        /// Two bytes, as on the wire.
+        TlsVersion: Tls, EITHER;
+        TlsSni: Tls, REQUEST;
+        TlsRandom: Tls, EITHER;
+        Ja3Hash: Tls, REQUEST;
+        Ja3String: Tls, REQUEST;
+        Ja3sHash: Tls, RESPONSE;
+        Ja3sString: Tls, RESPONSE;
+        /// Once for each certificate of the chain, in DER.
+        TlsCerts: Tls, EITHER, repeats;
+        /// Four bytes.
+        TlsCertChainLen: Tls, EITHER;
+        TlsCertSubject: Tls, EITHER, repeats;
+        TlsCertIssuer: Tls, EITHER;
+        TlsCertSerial: Tls, EITHER;
+        TlsCertFingerprint: Tls, EITHER;
+    }
+}
