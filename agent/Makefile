@@ -14,19 +14,21 @@ CHECKED := -Werror -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 ANALYSIS := -Xclang -analyzer-config -Xclang max-nodes=10000
 
 SOURCES := $(wildcard src/*/*.c src/*/*/*.c)
-CODEC := pass_southbound.c
-vpath $(CODEC) ../protocol/c
+CODEC := pass_southbound.c pass_wire.c
+vpath pass_%.c ../protocol/c
 TESTS := $(wildcard tests/*.c)
-ALL := src/main.c tools/switch_tables.c $(SOURCES) $(TESTS)
-HEADERS := $(wildcard src/*/*.h src/*/*/*.h tests/*.h)
+ALL := src/main.c $(wildcard tools/*.c) $(SOURCES) $(TESTS)
+HEADERS := $(wildcard src/*/*.h src/*/*/*.h tests/*.h tools/*.h)
 
-.PHONY: all switch-tables test lint format
+.PHONY: all switch-tables card-tables test lint format
 
 all: $(OUT)/release/pass-agent
 
 include p4runtime/module.mk
 
 switch-tables: $(OUT)/release/switch-tables $(MODULE)
+
+card-tables: $(OUT)/release/card-tables
 
 # The end-to-end tests run the checked program, so the sanitizers watch those too.
 test: $(OUT)/checked/unit-tests $(OUT)/checked/pass-agent $(MODULE)
@@ -41,7 +43,8 @@ format:
 $(OUT)/release/pass-agent: $(patsubst %.c,$(OUT)/release/%.o,src/main.c $(SOURCES) $(CODEC))
 	@$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-$(OUT)/release/switch-tables: $(patsubst %.c,$(OUT)/release/%.o,tools/switch_tables.c $(SOURCES) $(CODEC))
+$(OUT)/release/switch-tables $(OUT)/release/card-tables: $(OUT)/release/%-tables: \
+		$(OUT)/release/tools/%_tables.o $(patsubst %.c,$(OUT)/release/%.o,tools/writer.c $(SOURCES) $(CODEC))
 	@$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 $(OUT)/checked/pass-agent: $(patsubst %.c,$(OUT)/checked/%.o,src/main.c $(SOURCES) $(CODEC))

@@ -363,7 +363,7 @@ def test_missing_files_are_named_at_the_start(rig):
 @pytest.mark.parametrize(
     ("words", "error"),
     [
-        ("--target fpga", 'expected soft or bmv2, found "fpga"'),
+        ("--target fpga", 'expected soft, bmv2 or opennic, found "fpga"'),
         ("--target bmv2 --link l", "needs one --link IF, and --switch"),
         ("--target bmv2 --switch unix:s", "needs one --link IF, and --switch"),
         ("--target bmv2 --link l --switch unix:s -i a", "leave out --inside"),

@@ -16,6 +16,7 @@
 
 #include "command/commands.h"
 #include "device/device.h"
+#include "target/opennic/self_test.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -29,13 +30,17 @@ static int run(const Options *options) {
         return command_compile(options);
     case COMMAND_RUN:
         return device_run(options->state, &options->sources, &options->uplink, &options->engine,
-                          &options->hardware)
+                          &options->target)
                    ? EXIT_SUCCESS
                    : EXIT_FAILURE;
     case COMMAND_APPLY:
     case COMMAND_STATUS:
     case COMMAND_STATS:
         return command_ask(options);
+    case COMMAND_SELF_TEST:
+        return self_test((Card){options->target.card, .open = bar_open}, options->link, stdout)
+                   ? EXIT_SUCCESS
+                   : EXIT_FAILURE;
     case COMMAND_VERSION:
         puts("pass-agent " PASS_VERSION);
         return EXIT_SUCCESS;

@@ -67,6 +67,12 @@ enum pass_wire_error pass_metadata_encode(const struct pass_metadata *metadata, 
     return put_metadata(metadata, message);
 }
 
+enum pass_wire_error pass_claim_encode(const struct pass_claim *fields, uint8_t *bytes) {
+    memset(bytes, 0, PASS_CLAIM_SIZE);
+    PASS_CLAIM_LAYOUT(PUT_FIXED, PUT_FIELD)
+    return PASS_WIRE_OK;
+}
+
 static size_t verdict_at(size_t index) {
     return PASS_BATCH_SIZE + index * PASS_VERDICT_SIZE;
 }

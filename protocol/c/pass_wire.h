@@ -35,6 +35,9 @@ enum pass_wire_error pass_verdicts_encode(const struct pass_verdicts *batch, uin
                                           size_t room);
 size_t pass_verdicts_size(const struct pass_verdicts *batch);
 
+// Writes PASS_CLAIM_SIZE bytes.
+enum pass_wire_error pass_claim_encode(const struct pass_claim *fields, uint8_t *bytes);
+
 // The name of its counter, or NULL for a number that this version does not know.
 const char *pass_drop_reason_name(unsigned number);
 

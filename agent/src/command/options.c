@@ -17,14 +17,18 @@ const char USAGE[] =
     "  pass-agent --controller ADDRESS (--inside IF --outside IF | -i IF) [OPTION]...\n"
     "  pass-agent (--policy POLICY | --controller ADDRESS) --target bmv2 --link IF\n"
     "             --switch ADDRESS [OPTION]...\n"
+    "  pass-agent (--policy POLICY | --controller ADDRESS) --target opennic --link IF\n"
+    "             --card DEVICE [OPTION]...\n"
     "  pass-agent apply|status|stats [--state DIR] [--json]\n"
     "  pass-agent compile (POLICY [--json] | --stream)\n"
+    "  pass-agent self-test --card DEVICE [--link IF]\n"
     "\n"
     "Commands:\n"
-    "  apply    Have the running agent reread its policy and rules; wait until they are live\n"
-    "  status   Show the epoch, the rule sets, the engine and the functions\n"
-    "  stats    Show the counters\n"
-    "  compile  Check a policy, and print the entries that `pass-engine --tables` reads\n"
+    "  apply      Have the running agent reread its policy and rules; wait until they are live\n"
+    "  status     Show the epoch, the rule sets, the engine and the functions\n"
+    "  stats      Show the counters\n"
+    "  compile    Check a policy, and print the entries that `pass-engine --tables` reads\n"
+    "  self-test  Try an FPGA card and its link, without disturbing the traffic\n"
     "\n"
     "Options:\n"
     "  --policy POLICY          The policy document, in YAML or JSON\n"
@@ -34,13 +38,15 @@ const char USAGE[] =
     "  --inside IF              The interface towards the protected hosts\n"
     "  --outside IF             The interface towards everything else\n"
     "  -i IF                    Only watch this interface\n"
-    "  --target soft|bmv2       Where packets are classified [default: soft, in the engine]\n"
-    "  --link IF                The interface towards the switch's function port\n"
+    "  --target NAME            Where packets are classified: soft (the default), bmv2 or opennic\n"
+    "  --link IF                The interface towards the switch's function port, or the card's "
+    "own\n"
     "  --switch ADDRESS         Its P4Runtime server: HOST:PORT or unix:PATH\n"
     "  --switch-id N            Its device id [default: 1]\n"
     "  --switch-ca FILE         Use TLS, and trust this authority\n"
     "  --switch-cert FILE       With --switch-key FILE: the agent's own certificate\n"
     "  --pipeline DIR           The P4 program [default: ../share/pass/p4 from this program]\n"
+    "  --card DEVICE            The card's PCI address, or the path of its simulator's socket\n"
     "  -S RULES                 A rule file or a folder of them, for the rule set \"default\"\n"
     "  --rule-set NAME=PATH     The same for a named rule set\n"
     "  --strict                 Refuse a rule set if any of its rules is rejected\n"
@@ -72,6 +78,7 @@ enum {
     SWITCH_CERT,
     SWITCH_KEY,
     PIPELINE,
+    CARD,
     RULE_SET,
     STRICT,
     FUNCTION,
@@ -99,6 +106,7 @@ static const struct option LONG_OPTIONS[] = {
     {"switch-cert", required_argument, NULL, SWITCH_CERT},
     {"switch-key", required_argument, NULL, SWITCH_KEY},
     {"pipeline", required_argument, NULL, PIPELINE},
+    {"card", required_argument, NULL, CARD},
     {"rule-set", required_argument, NULL, RULE_SET},
     {"strict", no_argument, NULL, STRICT},
     {"function", required_argument, NULL, FUNCTION},
@@ -115,7 +123,9 @@ static const struct option LONG_OPTIONS[] = {
 };
 
 // In the order of Command.
-static Words COMMANDS = WORDS("run", "compile", "apply", "status", "stats", "help");
+static Words COMMANDS = WORDS("run", "compile", "apply", "status", "stats", "self-test", "help");
+// In the order of TargetName.
+static Words TARGETS = WORDS("soft", "bmv2", "opennic");
 
 bool split_command(Arena *arena, const char *command, Texts *words, Error *error) {
     char *out = arena_take(arena, strlen(command) + 1), *word = NULL, quote = 0;
@@ -233,14 +243,16 @@ static bool take_spool_size(Options *options, const char *text, Error *error) {
 }
 
 static bool take_target(Options *options, const char *name, Error *error) {
-    options->is_bmv2 = equal(name, "bmv2");
-    return options->is_bmv2 || equal(name, "soft") ||
-           error_set(error, "--target: expected soft or bmv2, found %s",
-                     quoted(&options->arena, name));
+    int target = find_word(name, TARGETS);
+    if (target < 0)
+        return error_set(error, "--target: expected soft, bmv2 or opennic, found %s",
+                         quoted(&options->arena, name));
+    options->target.name = target;
+    return true;
 }
 
 static bool take_switch(Options *options, const char *text, Error *error) {
-    options->hardware.address = text;
+    options->target.p4.address = text;
     bool is_local = strncmp(text, "unix:", 5) == 0;
     return (is_local ? text[5] != 0 : is_address_with_port(&options->arena, text)) ||
            error_set(error, "--switch: expected HOST:PORT, [IPV6]:PORT or unix:PATH, found %s",
@@ -250,8 +262,8 @@ static bool take_switch(Options *options, const char *text, Error *error) {
 static bool take_switch_id(Options *options, const char *text, Error *error) {
     char *end;
     errno = 0;
-    options->hardware.device = strtoull(text, &end, 10);
-    return (isdigit((unsigned char)*text) && !*end && !errno && options->hardware.device) ||
+    options->target.p4.device = strtoull(text, &end, 10);
+    return (isdigit((unsigned char)*text) && !*end && !errno && options->target.p4.device) ||
            error_set(error, "--switch-id: expected a number from 1, found %s",
                      quoted(&options->arena, text));
 }
@@ -300,6 +312,7 @@ static bool take_option(Options *options, int option, const char *value, Error *
     case TARGET:
         return take_target(options, value, error);
     case LINK:
+        options->link = value;
         hand_on(options, "--link", value);
         break;
     case SWITCH:
@@ -307,16 +320,19 @@ static bool take_option(Options *options, int option, const char *value, Error *
     case SWITCH_ID:
         return take_switch_id(options, value, error);
     case SWITCH_CA:
-        options->hardware.authority = value;
+        options->target.p4.authority = value;
         break;
     case SWITCH_CERT:
-        options->hardware.certificate = value;
+        options->target.p4.certificate = value;
         break;
     case SWITCH_KEY:
-        options->hardware.key = value;
+        options->target.p4.key = value;
         break;
     case PIPELINE:
-        options->hardware.pipeline = value;
+        options->target.p4.pipeline = value;
+        break;
+    case CARD:
+        options->target.card = value;
         break;
     case WORKERS:
         hand_on(options, "--workers", value);
@@ -383,35 +399,51 @@ static bool check_source(Options *options, Error *error) {
 }
 
 static bool check_soft(const Options *options, Error *error) {
-    const SwitchOptions *hardware = &options->hardware;
     size_t inside = times_given(options, "--inside"), outside = times_given(options, "--outside");
-    if (times_given(options, "--link") || hardware->address || hardware->device ||
-        hardware->authority || hardware->certificate || hardware->key || hardware->pipeline)
-        return error_set(error,
-                         "--link, --pipeline and the --switch options go with --target bmv2");
+    if (options->link)
+        return error_set(error, "--link goes with --target bmv2 or opennic");
     return (inside == outside && inside + times_given(options, "-i") == 1) ||
            error_set(error, "give --inside IF and --outside IF to run inline, or -i IF to watch");
 }
 
-static bool check_bmv2(Options *options, Error *error) {
-    SwitchOptions *hardware = &options->hardware;
-    if (times_given(options, "--inside") || times_given(options, "--outside") ||
-        times_given(options, "-i"))
-        return error_set(error, "with --target bmv2 the switch has the ports: leave out --inside, "
-                                "--outside and -i");
-    if (times_given(options, "--link") != 1 || !hardware->address)
-        return error_set(error, "--target bmv2 needs one --link IF, and --switch ADDRESS");
-    if (!hardware->certificate != !hardware->key || (hardware->key && !hardware->authority))
+static bool check_switch(SwitchOptions *p4, Error *error) {
+    if (!p4->certificate != !p4->key || (p4->key && !p4->authority))
         return error_set(error, "--switch-cert and --switch-key go together, and with --switch-ca");
-    if (!hardware->device)
-        hardware->device = 1;
-    hand_on(options, "--target", "bmv2");
+    if (!p4->device)
+        p4->device = 1;
     return true;
 }
 
+static bool check_hardware(Options *options, Error *error) {
+    TargetChoice *target = &options->target;
+    const char *name = TARGETS[target->name];
+    bool is_switch = target->name == TARGET_BMV2;
+    if (times_given(options, "--inside") || times_given(options, "--outside") ||
+        times_given(options, "-i"))
+        return error_set(
+            error, "with --target %s the %s has the ports: leave out --inside, --outside and -i",
+            name, is_switch ? "switch" : "card");
+    if (times_given(options, "--link") != 1 || !(target->p4.address || target->card))
+        return error_set(error, "--target %s needs one --link IF, and %s", name,
+                         is_switch ? "--switch ADDRESS" : "--card DEVICE");
+    hand_on(options, "--target", name);
+    return !is_switch || check_switch(&target->p4, error);
+}
+
+static bool check_target(Options *options, Error *error) {
+    const TargetChoice *target = &options->target;
+    const SwitchOptions *p4 = &target->p4;
+    if (target->name != TARGET_BMV2 &&
+        (p4->address || p4->device || p4->authority || p4->certificate || p4->key || p4->pipeline))
+        return error_set(error, "--pipeline and the --switch options go with --target bmv2");
+    if (target->name != TARGET_OPENNIC && target->card)
+        return error_set(error, "--card goes with --target opennic");
+    return target->name == TARGET_SOFT ? check_soft(options, error)
+                                       : check_hardware(options, error);
+}
+
 static bool check_run(Options *options, Error *error) {
-    if (!check_source(options, error) ||
-        !(options->is_bmv2 ? check_bmv2(options, error) : check_soft(options, error)))
+    if (!check_source(options, error) || !check_target(options, error))
         return false;
     return !options->json || error_set(error, "--json goes with compile, apply, status and stats");
 }
@@ -428,7 +460,7 @@ static const char *usual_state(Arena *arena) {
 bool options_parse(int count, char **words, Options *options, Error *error) {
     *options = (Options){0};
     options->state = usual_state(&options->arena);
-    bool has_run_options = false;
+    bool has_run_options = false, is_all_for_card = true;
     optind = 0;
     for (int option; (option = getopt_long(count, words, ":i:S:l:hV", LONG_OPTIONS, NULL)) != -1;) {
         if (option == 'h' || option == 'V') {
@@ -446,6 +478,7 @@ bool options_parse(int count, char **words, Options *options, Error *error) {
         if (!take_option(options, option, value, error))
             return false;
         has_run_options |= option != STATE && option != JSON && option != STREAM;
+        is_all_for_card &= option == CARD || option == LINK;
     }
     if (options->stream && (optind == count || !equal(words[optind], "compile")))
         return error_set(error, "--stream goes with compile");
@@ -454,7 +487,11 @@ bool options_parse(int count, char **words, Options *options, Error *error) {
     if (!take_command(options, words[optind++], error))
         return false;
     const char *command = COMMANDS[options->command];
-    if (has_run_options)
+    bool is_self_test = options->command == COMMAND_SELF_TEST;
+    if (is_self_test && !(is_all_for_card && options->target.card))
+        return error_set(error,
+                         "self-test needs --card DEVICE, and takes no other option but --link IF");
+    if (has_run_options && !is_self_test)
         return error_set(error, "%s takes no option but --state and --json", command);
     if (options->command == COMMAND_COMPILE && !options->stream) {
         if (optind == count)

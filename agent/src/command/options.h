@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/launches.h"
-#include "target/bmv2/options.h"
+#include "target/choice.h"
 #include "update/sources.h"
 #include "uplink/options.h"
 
@@ -12,6 +12,7 @@ typedef enum {
     COMMAND_APPLY,
     COMMAND_STATUS,
     COMMAND_STATS,
+    COMMAND_SELF_TEST,
     COMMAND_HELP,
     COMMAND_VERSION
 } Command;
@@ -24,8 +25,8 @@ typedef struct {
     Sources sources;
     UplinkOptions uplink;
     EngineOptions engine;
-    bool is_bmv2;
-    SwitchOptions hardware;
+    TargetChoice target;
+    const char *link;
 } Options;
 
 extern const char USAGE[];

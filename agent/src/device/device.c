@@ -6,8 +6,6 @@
 #include "device/server.h"
 #include "device/supervisor.h"
 #include "target/accounts.h"
-#include "target/bmv2/driver.h"
-#include "target/hardware/tandem.h"
 #include "uplink/uplink.h"
 
 enum { RETRY_MS = 5000, WATCH_MS = 250, RECONNECT_MS = 500 };
@@ -380,7 +378,7 @@ static bool serve(Device *device, const Sources *sources, const EngineOptions *e
 }
 
 bool device_run(const char *state_path, const Sources *sources, const UplinkOptions *uplink,
-                const EngineOptions *engine, const SwitchOptions *hardware) {
+                const EngineOptions *engine, const TargetChoice *choice) {
     signal(SIGPIPE, SIG_IGN);
     // A limit on the size of files is then no worse than a full disk.
     signal(SIGXFSZ, SIG_IGN);
@@ -392,12 +390,8 @@ bool device_run(const char *state_path, const Sources *sources, const UplinkOpti
     Device device = {.wants_reread = has_files, .owes_reread = has_files, .refused = json_array()};
     Error error = {0};
     bool ok = state_open(&device.arena, state_path, &device.state, &error);
-    const Target *target = &SOFT_TARGET;
-    if (ok && hardware->address) {
-        Hardware *opened = bmv2_open(hardware, &error);
-        target = opened ? tandem_open(opened, device.state.path) : NULL;
-        ok = target != NULL;
-    }
+    const Target *target = ok ? target_open(choice, device.state.path, &error) : NULL;
+    ok = target != NULL;
     if (ok) {
         const char *store = formatted(&device.arena, "%s/" STORE_FILE, device.state.path);
         const char *control = socket_path(&device.arena, device.state.folder, ENGINE_SOCKET);

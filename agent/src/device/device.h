@@ -3,10 +3,10 @@
 #pragma once
 
 #include "device/launches.h"
-#include "target/bmv2/options.h"
+#include "target/choice.h"
 #include "update/sources.h"
 #include "uplink/options.h"
 
 // Runs until a signal stops it, or the start fails. False after an error, which it has said.
 bool device_run(const char *state_path, const Sources *sources, const UplinkOptions *uplink,
-                const EngineOptions *engine, const SwitchOptions *hardware);
+                const EngineOptions *engine, const TargetChoice *choice);

@@ -166,7 +166,7 @@ static bool resolve(Pipeline *pipeline, const json_t *info, Error *error) {
     for (Table table = 0; table < TABLES; table++)
         if (!resolve_table(info, table, &pipeline->tables[table], error))
             return false;
-    for (Counter i = 0; i < COUNTERS; i++) {
+    for (size_t i = 0; i < COUNTERS; i++) {
         const json_t *counter = find(info, "counters", COUNTER_NAMES[i].name);
         if (strtoll(text_at(counter, "size"), NULL, 10) < COUNTER_NAMES[i].least_size)
             return error_set(error, "there is no counter \"%s\" of size %lld",

@@ -22,7 +22,7 @@ typedef enum {
     KEYED_TABLES = TABLE_DEVICE,
 } Table;
 
-enum { MOST_ACTIONS = 2 };
+enum { COUNTERS = COUNTER_SENT + 1, MOST_ACTIONS = 2 };
 
 // A match field or a parameter. The first with an id of zero ends a list.
 typedef struct {

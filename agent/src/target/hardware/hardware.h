@@ -9,14 +9,14 @@
 #include "base/files.h"
 #include "table/rule_table.h"
 
-// As in protocol/bmv2.md.
+// As in protocol/bmv2.md. A device leaves those that it lacks at zero.
 typedef enum {
     COUNTER_OUTCOMES,
     COUNTER_ACTIVITY,
     COUNTER_UNMATCHED,
     COUNTER_QUEUED,
     COUNTER_SENT,
-    COUNTERS
+    COUNTER_TALLY,
 } Counter;
 
 typedef struct {
@@ -27,13 +27,21 @@ typedef struct {
 
 typedef LIST(Count) Counts;
 
+// A counter of the whole device that has 32 bits and wraps.
+typedef struct {
+    const char *name;
+    uint32_t index;
+    const char *group, *counter; // what it adds to
+} Tally;
+
 typedef struct Hardware Hardware;
 
 // The calls block, and come one at a time. One that fails, other than by a refusal, lets go of the
 // device: nothing is known of it until the next `connect`.
 typedef struct {
-    const char *name; // of the target
-    const char *noun; // for messages, and the ledger's file
+    const char *name;     // of the target
+    const char *noun;     // for messages, and the ledger's file
+    const Tally *tallies; // ended by one without a name, or NULL
 
     // Takes hold of the device, and reads it back. Its tables and flows stay.
     bool (*connect)(Hardware *self, Error *error);

@@ -46,6 +46,7 @@ void ledger_meet(Ledger *ledger, const char *run) {
         return;
     json_object_update_new(ledger->books, json_pack("{ss s{} s{}}", "run", run, "fids", "tenants"));
     json_object_del(ledger->books, "lost");
+    json_object_del(ledger->books, "tallies");
     ledger->queued_at = 0;
     ledger->has_changed = true;
 }
@@ -137,6 +138,28 @@ static bool sample_tenants(Ledger *ledger, Arena *arena, Error *error) {
     return true;
 }
 
+static bool sample_tallies(Ledger *ledger, Arena *arena, Error *error) {
+    const Tally *tallies = ledger->hardware->kind->tallies;
+    if (!tallies)
+        return true;
+    Counts counts = {0};
+    while (tallies[counts.count].name)
+        PUSH(arena, counts, ((Count){COUNTER_TALLY, .index = tallies[counts.count].index}));
+    if (!read_counts(ledger, counts, error))
+        return false;
+    json_t *before = part(ledger, "tallies"), *seen = json_object();
+    for (size_t i = 0; i < counts.count; i++) {
+        const char *name = tallies[i].name;
+        json_object_set_new(seen, name, json_integer(counts.items[i].packets));
+        if (json_object_get(before, name))
+            tally_credit(&tallies[i], (uint32_t)(counts.items[i].packets - number_at(before, name)),
+                         device_account(ledger));
+    }
+    ledger->has_changed |= !json_equal(before, seen);
+    json_object_set_new(ledger->books, "tallies", seen);
+    return true;
+}
+
 static bool sum_ports(const Ledger *ledger, Counter counter, json_int_t *sum, Error *error) {
     Count counts[PORTS];
     for (uint32_t i = 0; i < PORTS; i++)
@@ -173,7 +196,7 @@ static bool sample_losses(Ledger *ledger, uint64_t now, Error *error) {
 bool ledger_sample(Ledger *ledger, uint64_t now, Error *error) {
     Arena arena = {0};
     bool ok = sample_fids(ledger, &arena, error) && sample_tenants(ledger, &arena, error) &&
-              sample_losses(ledger, now, error);
+              sample_tallies(ledger, &arena, error) && sample_losses(ledger, now, error);
     arena_free(&arena);
     return ok;
 }

@@ -6,6 +6,7 @@
 //   run       which run of its counters the rest is of
 //   fids      for each fid that has been used, the accounts that it feeds, and what was last `seen`
 //   tenants   the same for each tenant's part of `unmatched`
+//   tallies   where each of those stood
 //   lost      how many frames it is known to have lost in its queues
 //
 // Totals and what was seen are saved together, so a crash neither loses a count nor doubles one.

@@ -44,3 +44,15 @@ void outcome_credit(enum pass_outcome outcome, json_int_t packets, json_int_t by
     if (counter && (is_device || (group && !equal(group, "target"))))
         account_add(account, group, counter, packets);
 }
+
+bool tally_is_of_frames(const Tally *tally) {
+    return tally->group && equal(tally->group, "dropped");
+}
+
+void tally_credit(const Tally *tally, json_int_t growth, json_t *account) {
+    account_add(account, tally->group, tally->counter, growth);
+    if (tally_is_of_frames(tally)) {
+        account_add(account, NULL, "packets", growth);
+        account_add(account, "target", "alone", growth);
+    }
+}
