@@ -372,6 +372,11 @@ def test_missing_files_are_named_at_the_start(rig):
         ("--target bmv2 --link l --switch unix:s --switch-id -1", "expected a number from 1"),
         ("--target bmv2 --link l --switch unix:s --switch-ca a --switch-key k", "go together"),
         ("--target bmv2 --link l --switch unix:s --switch-cert c --switch-key k", "go together"),
+        ("--target opennic --link l", "needs one --link IF, and --card"),
+        ("--target opennic --link l --card c -i a", "the card has the ports"),
+        ("--target opennic --link l --card c --switch unix:s", "go with --target bmv2"),
+        ("-i a --card c", "goes with --target opennic"),
+        ("-i a --link l", "goes with --target bmv2 or opennic"),
         ("-i a --switch unix:s", "go with --target bmv2"),
     ],
 )

@@ -22,6 +22,7 @@ int test_follower(void);
 int test_spool(void);
 int test_rows(void);
 int test_ledger(void);
+int test_card(void);
 
 // How many seeds a property is tried with: $PASS_SEEDS, if it is set.
 unsigned seeds(void);
