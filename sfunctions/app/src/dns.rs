@@ -18,6 +18,8 @@ crate::field::fields! {
         DnsId: Dns, EITHER;
         /// One byte.
         DnsOpcode: Dns, EITHER;
+        /// The whole message.
+        DnsResponse: Dns, RESPONSE;
     }
     events of Dns {
         DnsZFlagSet: "z_flag_set";
@@ -89,7 +91,7 @@ fn opcode(flags: u8) -> u8 {
 }
 
 /// Spells the name at `at` with dots, and returns where it ends in the message.
-fn read_name(message: &[u8], mut at: usize, name: &mut Vec<u8>) -> Option<usize> {
+pub(crate) fn read_name(message: &[u8], mut at: usize, name: &mut Vec<u8>) -> Option<usize> {
     let mut end = None;
     let mut pointers = 0;
     while name.len() < MAX_NAME && pointers < MAX_POINTERS || end.is_none() {
@@ -120,6 +122,9 @@ fn read_message(direction: Direction, message: &[u8], sink: &mut impl Sink) -> O
     let header = message.first_chunk::<HEADER>()?;
     offer(sink, Field::DnsId, &header[..2]);
     offer(sink, Field::DnsOpcode, &[opcode(header[2])]);
+    if direction == Direction::ToClient && header[2] & RESPONSE != 0 {
+        offer(sink, Field::DnsResponse, message);
+    }
     let is_query = direction == Direction::ToServer && header[2] & RESPONSE == 0;
     if !is_query || !(wants(sink, Field::DnsQuery) || wants(sink, Field::DnsQueryType)) {
         return Some(());

@@ -18,6 +18,7 @@ mod skip;
 mod dcerpc;
 mod dialogue;
 mod dns;
+mod dns_response;
 mod http;
 mod mime;
 mod smb;
@@ -26,6 +27,7 @@ mod tls;
 
 pub use config::Config;
 pub use detect::{Detection, detect_datagram, detect_stream, lacks_parser};
+pub use dns_response::{DnsData, DnsRecord, DnsResponse};
 pub use facts::{FileFact, FileFacts};
 pub use field::{Body, Field, FieldSet, Role, Wanted, big_endian};
 pub use parser::{Parser, Status};

@@ -11,14 +11,14 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use pass_capture::Skip;
 use pass_counters::Counter;
-use pass_decode::link_name;
+use pass_decode::{SECOND, clock, link_name};
 use pass_runtime::{Bank, Input, Outputs, Progress, Report, Runtime};
 
 use crate::cli::Cli;
 use crate::load::load;
 use crate::settings::Settings;
 use crate::summary::{Summary, cpu_time};
-use crate::{complain, functions, input, progress, show, tables, warn};
+use crate::{complain, functions, input, progress, show, stats, tables, warn};
 
 /// What a shell reports for a program that SIGINT has ended.
 const INTERRUPTED: u8 = 130;
@@ -37,9 +37,13 @@ pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> 
     let bank = bank.map_err(|why| tables::refusal(cli, why))?;
     bank.ids.warnings().iter().filter(|_| cli.tables.is_some()).for_each(warn);
     let eve_path = cli.log_dir.join("eve.json");
-    let open_eve = fs::create_dir_all(&cli.log_dir)
-        .and_then(|()| File::options().create(true).append(true).open(&eve_path));
-    let mut eve = open_eve.with_context(|| format!("cannot open {}", eve_path.display()))?;
+    let append = |path: &Path| {
+        let open = |()| File::options().create(true).append(true).open(path);
+        let opened = fs::create_dir_all(&cli.log_dir).and_then(open);
+        opened.with_context(|| format!("cannot open {}", path.display()))
+    };
+    let mut eve = append(&eve_path)?;
+    let mut fast = settings.fast_log.then(|| append(&cli.log_dir.join("fast.log"))).transpose()?;
     let create = |path: &Path| {
         File::create(path).with_context(|| format!("cannot create {}", path.display()))
     };
@@ -53,11 +57,11 @@ pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> 
     let mut forwarded = cli.forwarded.as_deref().map(create).transpose()?.map(BufWriter::new);
     let outputs = Outputs {
         eve: &mut eve,
+        fast: fast.as_mut().map(|file| file as &mut (dyn Write + Send)),
         forwarded: forwarded.as_mut().map(|file| file as &mut (dyn Write + Send)),
     };
     let run = || runtime.replay(reader, &bank, outputs, &progress);
     let report = progress::while_running(&progress, cli.quiet, run)?;
-    drop(eve);
 
     let (wall, cpu) = (clock.elapsed(), cpu_time() - cpu);
     let rule_sets_alive = loaded.library.rule_sets.values().map(Vec::len).sum();
@@ -70,6 +74,12 @@ pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> 
         wall,
         cpu,
     };
+    if settings.runtime.logs.has("stats") {
+        let (first, last) = report.span.unwrap_or_else(|| (clock::now(), clock::now()));
+        let record = stats::record(&summary, (last, last.saturating_sub(first) / SECOND), false);
+        eve.write_all(&record).map_err(pass_runtime::Error::Eve)?;
+    }
+    drop(eve);
     let shown = if cli.quiet { Ok(()) } else { show(&summary.as_text()) };
     let status = conclude(&report, cli, progress.stop.load(Ordering::Relaxed));
     if let Some(path) = &cli.summary_json {

@@ -90,13 +90,7 @@ pub fn load(cli: &Cli, settings: &Settings) -> Result<Loaded> {
     let overrides = overrides(settings, &mut unused)?.into();
     let variables = settings.variables.clone();
     let may_grow = cli.check || cli.control.is_some();
-    let library = Library {
-        rule_sets: BTreeMap::new(),
-        variables,
-        overrides,
-        may_grow,
-        ..Library::default()
-    };
+    let library = Library { rule_sets: BTreeMap::new(), variables, overrides, may_grow };
     let (unbound, rejected, notices, cache) = Default::default();
     let mut loaded = Loaded { library, unbound, rejected, notices, cache };
 

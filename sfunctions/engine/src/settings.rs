@@ -11,8 +11,8 @@ use pass_protocol::contract::{BMV2_FLOWS, BMV2_WAYS};
 use pass_rules::{Expr, Variables, unknown};
 
 use crate::cli::{Checksums, Cli, Target};
-use crate::warn;
 use crate::yaml::{self, Entry};
+use crate::{outputs, warn};
 
 type Outcome<T = ()> = Result<T, String>;
 
@@ -33,6 +33,11 @@ pub struct Settings {
     idle_timeout: Time,
     pub rings: pass_wire::Options,
     pub target_flows: u32,
+    outputs_from_yaml: bool,
+    community_id: bool,
+    community_seed: u16,
+    pub fast_log: bool,
+    pub stats_interval: Duration,
 }
 
 struct Setting {
@@ -127,6 +132,30 @@ const SETTINGS: &[Setting] = settings! {
         rings.ring_bytes => |value| size(value, 128 << 10..=1 << 30);
     "target.flows" = "65536", false, "Flows that a hardware target keeps: a power of two from 4. The engine keeps those that find no room",
         target_flows => target_flows;
+    "outputs.from-config" = "no", false, "Take the settings below from the `outputs` of `-c`. See [logs.md](logs.md)",
+        outputs_from_yaml => yes_or_no;
+    "outputs.eve-log.types" = "", true, "The records to write besides alerts, such as `flow,dns`, or `all`",
+        runtime.logs.kinds => outputs::kinds;
+    "outputs.eve-log.community-id" = "no", true, "Give records a `community_id`",
+        community_id => yes_or_no;
+    "outputs.eve-log.community-id-seed" = "0", true, "Its seed",
+        community_seed => |value: &str| value.parse().map_err(|_| format!("\"{value}\" is not a whole number from 0 to 65535"));
+    "outputs.eve-log.types.alert.packet" = "no", true, "An alert has its packet, in base64",
+        runtime.logs.evidence.packet => yes_or_no;
+    "outputs.eve-log.types.alert.payload" = "no", true, "An alert has the payload or stream that matched, in base64",
+        runtime.logs.evidence.payload => yes_or_no;
+    "outputs.eve-log.types.alert.payload-printable" = "no", true, "The same as text",
+        runtime.logs.evidence.payload_printable => yes_or_no;
+    "outputs.eve-log.types.alert.payload-buffer-size" = "4kb", true, "The most of a stream that those two show",
+        runtime.logs.evidence.most_payload => |value| size(value, 0..=16 << 20);
+    "outputs.eve-log.types.alert.tagged-packets" = "no", true, "Write a `packet` record for each packet that a rule's `tag` names",
+        runtime.logs.tagged_packets => yes_or_no;
+    "outputs.eve-log.types.drop.flows" = "start", true, "`all` logs every dropped packet, not only a flow's first in each direction",
+        runtime.logs.every_drop => all_or_start;
+    "outputs.fast.enabled" = "no", true, "Write alerts to `fast.log` too",
+        fast_log => yes_or_no;
+    "stats.interval" = "8", true, "Seconds between `stats` records, live",
+        stats_interval => |value| count(value).map(|seconds| Duration::from_secs(seconds.into()));
 };
 
 const GROUPS: [&str; 2] = ["vars.address-groups.", "vars.port-groups."];
@@ -144,6 +173,15 @@ impl Settings {
         }
         let entries = cli.config.as_deref().map(yaml::read).transpose()?.unwrap_or_default();
         settings.read_yaml(&entries)?;
+        // It decides how `-c` is read, so it cannot wait for the others.
+        let pairs = cli.settings.iter().filter_map(|pair| pair.split_once('='));
+        for (key, value) in pairs.filter(|(key, _)| key.trim() == "outputs.from-config") {
+            let set = settings.set(key.trim(), unquoted(value.trim()));
+            set.map_err(|why| anyhow!("--set {key}: {why}"))?;
+        }
+        if settings.outputs_from_yaml {
+            settings.read_outputs(&entries)?;
+        }
         let known = settings.variables.clone();
         for pair in &cli.settings {
             let pair = pair
@@ -159,6 +197,8 @@ impl Settings {
                 settings.unused_variables.push(name.into());
             }
         }
+        settings.runtime.logs.community_seed =
+            settings.community_id.then_some(settings.community_seed);
         let track = &mut settings.runtime.track;
         if cli.is_inline() {
             track.tcp_timeouts.established = settings.idle_timeout;
@@ -186,6 +226,11 @@ impl Settings {
             idle_timeout: 0,
             rings: pass_wire::Options { passive, ..Default::default() },
             target_flows: 0,
+            outputs_from_yaml: false,
+            community_id: false,
+            community_seed: 0,
+            fast_log: false,
+            stats_interval: Duration::ZERO,
         };
         for setting in SETTINGS {
             (setting.apply)(&mut settings, setting.default).expect("the defaults are valid");
@@ -195,7 +240,8 @@ impl Settings {
 
     fn read_yaml(&mut self, entries: &[Entry]) -> Result<()> {
         let mut actions = Vec::new();
-        for Entry { key, value, place } in entries {
+        for Entry { key, value, place, .. } in entries.iter().filter(|entry| !is_output(&entry.key))
+        {
             let is_known = SETTINGS.iter().any(|known| known.from_yaml && known.key == key);
             let is_variable = GROUPS.iter().any(|group| key.starts_with(group));
             if is_variable || (is_known && !value.is_empty()) {
@@ -230,6 +276,17 @@ impl Settings {
         Ok(())
     }
 
+    fn read_outputs(&mut self, entries: &[Entry]) -> Result<()> {
+        let enabled = outputs::enabled(entries, |value| yes_or_no(value) == Ok(true));
+        let stats = entries.iter().filter(|entry| entry.key.starts_with("stats."));
+        for Entry { key, value, place, .. } in enabled.iter().chain(stats) {
+            if !value.is_empty() && SETTINGS.iter().any(|known| known.key == key) {
+                self.set(key, value).map_err(|why| anyhow!("{place}: {key}: {why}"))?;
+            }
+        }
+        Ok(())
+    }
+
     fn set(&mut self, key: &str, value: &str) -> Outcome {
         let is_variable =
             |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || b"_$".contains(&byte);
@@ -250,6 +307,10 @@ impl Settings {
             Ok(())
         }
     }
+}
+
+fn is_output(key: &str) -> bool {
+    key.starts_with("outputs.") || key.starts_with("stats.")
 }
 
 fn defines(variables: &Variables, name: &str) -> bool {
@@ -304,6 +365,14 @@ fn encryption_handling(value: &str) -> Outcome<bool> {
         "full" => Ok(true),
         "default" | "track-only" | "bypass" => Ok(false),
         _ => Err(format!("\"{value}\" is neither default nor full")),
+    }
+}
+
+fn all_or_start(value: &str) -> Outcome<bool> {
+    match value.to_ascii_lowercase().as_str() {
+        "all" => Ok(true),
+        "start" => Ok(false),
+        _ => Err(format!("\"{value}\" is neither start nor all")),
     }
 }
 

@@ -15,17 +15,20 @@ const MOST_FILES: usize = 64;
 const MOST_NODES: usize = 1 << 18;
 const BARE_NEGATION: &str = "YAML takes a bare ! for a tag; put the value in quotes";
 
+#[derive(Clone, Default)]
 pub struct Entry {
     pub key: String,
     pub value: String,
     /// File and line.
     pub place: String,
+    /// The same for the entries within one member of an outermost list, and zero outside lists.
+    pub member: usize,
 }
 
 /// In the order of the file, with each `include` in its place.
 pub fn read(path: &Path) -> Result<Vec<Entry>> {
     let mut document = Document::default();
-    document.include(path, "")?;
+    document.include(path, "", 0)?;
     Ok(document.entries)
 }
 
@@ -132,6 +135,8 @@ struct At<'a> {
     path: &'a Path,
     line: usize,
     depth: usize,
+    /// See [`Entry::member`].
+    member: usize,
 }
 
 impl At<'_> {
@@ -141,7 +146,7 @@ impl At<'_> {
 }
 
 impl Document {
-    fn include(&mut self, path: &Path, prefix: &str) -> Result<()> {
+    fn include(&mut self, path: &Path, prefix: &str, member: usize) -> Result<()> {
         self.files += 1;
         // Text copied from a web page is indented and spaced with no-break spaces.
         let text = pass_rules::read_text(path)?.replace('\u{a0}', " ");
@@ -153,7 +158,7 @@ impl Document {
                 Node::Text(_) | Node::List(_) if prefix.is_empty() => {
                     bail!(source.fault(line, 0, "expected keys and values, as in a suricata.yaml"))
                 }
-                root => self.add(prefix, root, At { path, line, depth: 0 })?,
+                root => self.add(prefix, root, At { path, line, depth: 0, member })?,
             }
         }
         Ok(())
@@ -174,7 +179,10 @@ impl Document {
             Node::Text(text) => text.clone(),
             Node::List(_) if key.starts_with("vars.") => self.group(node, at)?,
             Node::List(members) => {
-                return members.iter().try_for_each(|member| self.add(key, member, at));
+                return members.iter().try_for_each(|node| {
+                    let member = if at.member == 0 { self.nodes } else { at.member };
+                    self.add(key, node, At { member, ..at })
+                });
             }
             Node::Mapping(pairs) => {
                 return pairs.iter().try_for_each(|(name, line, value)| {
@@ -182,13 +190,13 @@ impl Document {
                 });
             }
         };
-        self.entries.push(Entry { key: key.into(), value, place: at.place() });
+        self.entries.push(Entry { key: key.into(), value, place: at.place(), member: at.member });
         Ok(())
     }
 
     fn include_beside(&mut self, file: &str, prefix: &str, at: At) -> Result<()> {
         ensure!(self.files < MOST_FILES, "{}: too many includes; is there a loop?", at.place());
-        self.include(&at.path.with_file_name("").join(file), prefix)
+        self.include(&at.path.with_file_name("").join(file), prefix, at.member)
     }
 
     /// A variable written as a YAML list is the group of its members.

@@ -9,5 +9,5 @@ mod window;
 pub use held::Held;
 pub use key::{FlowKey, Side};
 pub use table::{Slot, Table};
-pub use tcp::{Pickup, Session, TcpHeader};
+pub use tcp::{Pickup, Session, TcpHeader, TcpState};
 pub use window::Window;

@@ -142,6 +142,19 @@ impl Sender {
     }
 }
 
+/// How far a connection has come, in the words for its client's state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TcpState {
+    SynSent,
+    SynReceived,
+    Established,
+    FinWait1,
+    FinWait2,
+    CloseWait,
+    LastAck,
+    Closed,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Session {
     senders: [Sender; 2],
@@ -211,6 +224,21 @@ impl Session {
 
     pub fn is_over(&self) -> bool {
         self.reset || (self.is_finished(0) && self.is_finished(1))
+    }
+
+    /// `None` unless it [is open](Self::is_open).
+    pub fn state(&self, client: Side) -> Option<TcpState> {
+        let finishing = [client, 1 - client].map(|side| self.senders[side].finishing);
+        self.is_open().then_some(match finishing {
+            _ if self.reset || self.is_closed() => TcpState::Closed,
+            [true, true] => TcpState::LastAck,
+            [true, false] if self.is_heard_to_finish(client) => TcpState::FinWait2,
+            [true, false] => TcpState::FinWait1,
+            [false, true] => TcpState::CloseWait,
+            _ if self.established => TcpState::Established,
+            _ if self.greeted[1 - client] => TcpState::SynReceived,
+            _ => TcpState::SynSent,
+        })
     }
 
     /// The offset of the next byte in order from `side`.

@@ -62,7 +62,7 @@ struct State {
 
 impl Function {
     pub fn new(name: &str, arena: &Arc<Arena>, config: Config) -> Self {
-        let (eve, state, progress) = Default::default();
+        let (eve, (state, progress)) = (Eve::seeded(config.community_seed), Default::default());
         Self { name: name.into(), arena: arena.clone(), config, eve, state, progress }
     }
 

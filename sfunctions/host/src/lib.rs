@@ -37,6 +37,8 @@ pub struct Config {
     pub hang_after: Duration,
     /// For a capture: wait for a function that is behind, and let nothing depend on the clock.
     pub blocking: bool,
+    /// Alerts have a Community ID, made with this seed.
+    pub community_seed: Option<u16>,
 }
 
 /// What one function says of some packets of a round.

@@ -12,15 +12,16 @@ use pass_rules::{Action, RejectTo};
 use pass_track::{FlowId, Payload, Source, Step, Work};
 
 use crate::enforce::{Enforcer, Flows};
-use crate::eve::{Eve, Event, RuleAlert};
+use crate::eve::{Event, RuleAlert};
 use crate::flow_state::{Fate, FlowState};
 use crate::gates::Gates;
+use crate::journal::{Batch, Journal};
 use crate::signatures::{Signature, Signatures};
 use crate::tables::{Entry, Stance};
 use crate::thresholds::{Admission, Thresholds};
-use crate::turn::{Turn, precedence};
+use crate::turn::{Turn, key_of, precedence};
 use crate::xbits::Xbits;
-use crate::{DropReason, Skip, Tables};
+use crate::{Census, DropReason, Skip, Tables};
 
 /// One tracker's share of a batch, with what inspect found in it.
 #[derive(Clone, Copy)]
@@ -56,7 +57,7 @@ pub struct Committer {
     xbits: Xbits,
     thresholds: Thresholds,
     enforcer: Enforcer,
-    eve: Eve,
+    journal: Journal,
     signatures: Signatures,
     skipped: Tally<Skip>,
     turns: Vec<Turn>,
@@ -82,6 +83,10 @@ impl Committer {
         &self.skipped
     }
 
+    pub fn census(&self) -> &Census {
+        &self.journal.census
+    }
+
     /// The rules that have alerted, most often first.
     pub fn signatures(&self) -> Vec<Signature> {
         self.signatures.most_frequent_first()
@@ -104,8 +109,14 @@ impl Committer {
             turns.extend((0..).zip(share.findings).map(turn));
         }
         turns.sort_unstable();
+        let (batch, has_records) =
+            (Batch { tables, shares, frames_before }, tables.logs.has_records());
+        if has_records {
+            self.journal.open(batch);
+        }
         for turns in turns.chunk_by(|a, b| a.step == b.step) {
-            let (frame, _, share, step) = turns[0].step;
+            let key @ (frame, _, share, step) = turns[0].step;
+            self.journal.catch_up(batch, Some(key), &self.flows, log);
             let Inspected { work, findings } = shares[share as usize];
             let findings = turns.iter().map(|turn| &findings[turn.finding as usize]);
             let step = &work.steps[step as usize];
@@ -114,19 +125,25 @@ impl Committer {
             let judgement = self.commit_step(tables, (work, step, number), findings, log);
             if is_frame {
                 judgements[frame as usize].merge(judgement);
+                self.journal.note(tables, key, judgement);
             }
         }
+        self.journal.catch_up(batch, None, &self.flows, log);
         turns.clear();
         self.turns = turns;
         if tables.has_inline {
-            for share in shares {
+            for (index, share) in (0..).zip(shares) {
                 self.enforcer.enforce(
                     (tables, &mut self.flows),
                     (share.work, self.commits),
                     judgements,
+                    |step, own| self.journal.note(tables, key_of(share.work, index, step), own),
                 );
             }
             self.skipped.add(Skip::Condemned, std::mem::take(&mut self.enforcer.forgotten));
+        }
+        if has_records {
+            self.journal.close(batch, &mut self.flows, &mut self.skipped, log);
         }
         for Inspected { work, .. } in shares {
             let orphans = work.flushed().filter(|route| !tables.is_current(route));
@@ -184,12 +201,16 @@ impl Committer {
                 // Suricata calls a reject "blocked" even where it is not inline.
                 let blocked = !would_block && (blocks || matches!(action, Action::Reject(_)));
                 let alert = RuleAlert { rule, blocked, would_block, finding, work, state };
-                self.eve.write_alert(
+                tables.eve.write_alert(
                     &Event { packet, flow, label: &entry.label, number },
-                    &alert,
+                    (&alert, &tables.logs.evidence),
                     log,
                 );
                 self.signatures.count(entry.label.owner, &rule.about);
+                state.has_alerted = true;
+                for tag in rule.about.tags.iter().filter(|_| tables.logs.tagged_packets) {
+                    self.journal.tags.set(tag, &occasion);
+                }
             }
             let in_packet = finding.found == Found::InPacket;
             let covers = match () {

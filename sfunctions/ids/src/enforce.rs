@@ -55,8 +55,11 @@ impl Enforcer {
         (tables, flows): (&Tables, &mut Flows),
         (work, commit): (&Work, u64),
         judgements: &mut [Judgement],
+        mut note: impl FnMut(u32, Judgement),
     ) {
-        for step in work.steps.iter().filter(|step| step.payload != Payload::Flush) {
+        for (index, step) in
+            (0..).zip(&work.steps).filter(|(_, step)| step.payload != Payload::Flush)
+        {
             let (packet, route) = (work.packet_of(step), work.route_of(step));
             if !route.inline && tables.entry_of(route).stance != Stance::Audit {
                 continue;
@@ -85,7 +88,9 @@ impl Enforcer {
                 Some(Refusal::Untracked) => DropReason::Untracked,
                 None => continue,
             };
-            judgement.merge(Judgement::dropping(reason).under_audit(!route.inline));
+            let own = Judgement::dropping(reason).under_audit(!route.inline);
+            judgement.merge(own);
+            note(index, own);
         }
     }
 

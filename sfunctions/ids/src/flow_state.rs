@@ -8,6 +8,8 @@ use pass_matching::Parts;
 use pass_rules::{BitChange, FlowintChange, FlowintValue};
 use pass_track::{FlowView, MessageJob, Side};
 
+use crate::eve::Object;
+
 /// A rule, by its [`digest`](pass_matching::Compiled::digest), which outlasts a reload.
 pub(crate) type Digest = u64;
 /// A frame: the number of its commit, and its index there.
@@ -30,6 +32,9 @@ pub(crate) struct FlowState {
     pub fate: Option<Fate>,
     /// The first frame that would have gone, had the flow's entry not been audited.
     pub audited: Option<Place>,
+    pub has_alerted: bool,
+    /// By side.
+    pub drop_is_logged: [bool; 2],
     /// By name, so that rule sets that run side by side share them.
     pub bits: Vec<Arc<str>>,
     pub ints: Vec<(Arc<str>, u32)>,
@@ -51,6 +56,17 @@ impl FlowState {
             }
             _ => self.audited.filter(|_| !inline && !flow.reopens),
         }
+    }
+
+    /// As records show them.
+    pub fn variables(&self) -> Object {
+        let bits: Vec<_> = self.bits.iter().map(|name| &**name).collect();
+        let mut ints: Vec<_> = self.ints.iter().collect();
+        ints.sort_unstable();
+        let ints = ints.iter().fold(Object::new(), |ints, (name, value)| ints.with(name, *value));
+        Object::new()
+            .with("flowbits", Some(bits).filter(|bits| !bits.is_empty()))
+            .with("flowints", ints)
     }
 
     pub fn has_bit(&self, name: &str) -> bool {

@@ -2,7 +2,8 @@
 //!
 //! `tables` says which rules of the `library` each fid runs, as `binder` has bound them. `commit`
 //! takes a batch's findings in `turn`, passes them through `gates` on `flow_state` and `xbits`, then
-//! `thresholds`, and writes `eve`. `enforce` judges the packets that have no finding.
+//! `thresholds`, and writes `eve`. `enforce` judges the packets that have no finding. The
+//! `journal` writes the other records.
 
 mod amendments;
 mod binder;
@@ -12,6 +13,7 @@ mod eve;
 mod expiring;
 mod flow_state;
 mod gates;
+mod journal;
 mod library;
 mod signatures;
 mod tables;
@@ -20,7 +22,8 @@ mod turn;
 mod xbits;
 
 pub use commit::{Committer, Inspected};
-pub use eve::{Eve, Event, FunctionAlert, Logs, described_fields};
+pub use eve::{Dropped, Eve, Event, FunctionAlert, Kinds, Logs, described_fields, fast_lines};
+pub use journal::Census;
 pub use library::Library;
 pub use pass_protocol::DropReason;
 pub use signatures::Signature;
@@ -33,6 +36,8 @@ pass_counters::counters! {
         Thresholds => "commit.thresholds_full", "matches found the threshold table full, and counted as first ones", "";
         Xbits => "commit.xbits_full", "xbits were not set because their table was full", "";
         Orphaned => "commit.orphaned_flows", "flows ended after their policy had gone, so what still waited in them met no rules", "";
+        Transactions => "log.unfinished_transactions", "transactions were logged before they were whole, because too many were waiting", "";
+        Tags => "log.tags_full", "hosts were not tagged because their table was full", "";
         Condemned => "commit.condemned_full", "dropped connections will be forgotten with their flows, because their table was full", "";
     }
 }

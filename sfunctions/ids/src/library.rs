@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pass_matching::RuleSet;
 use pass_rules::Variables;
 
-use crate::{Logs, Overrides};
+use crate::Overrides;
 
 #[derive(Clone, Default)]
 pub struct Library {
@@ -14,7 +14,6 @@ pub struct Library {
     pub rule_sets: BTreeMap<String, Vec<Arc<RuleSet>>>,
     pub variables: Variables,
     pub overrides: Arc<Overrides>,
-    pub logs: Arc<Logs>,
     /// Rules may come later, so an `ids` step that has none to run is only worth a warning.
     pub may_grow: bool,
 }

@@ -12,7 +12,7 @@ use pass_track::Route;
 
 use crate::amendments::Amendments;
 use crate::binder::{Binder, Kept};
-use crate::{Library, Logs, Overrides};
+use crate::{Eve, Library, Logs, Overrides};
 
 /// The half of a stamp that says whose entry it is. The other half follows the bindings.
 const LABEL_BITS: u64 = u64::MAX << 32;
@@ -72,6 +72,9 @@ pub struct Tables {
     by_fid: Vec<u32>,
     pub(crate) overrides: Arc<Overrides>,
     pub logs: Arc<Logs>,
+    pub(crate) eve: Eve,
+    /// For the flows whose policy has gone.
+    tenants: HashMap<Owner, Label>,
     /// Whether some entry has a payload half that gives verdicts.
     pub(crate) has_inline: bool,
     wanted: Wanted,
@@ -137,15 +140,22 @@ impl Tables {
             wanted: entries
                 .iter()
                 .map(|entry| entry.profile.wanted())
-                .fold(library.logs.wanted(), Wanted::union),
+                .fold(Logs::default().wanted(), Wanted::union),
             has_inline: document.entries.iter().flat_map(|entry| &entry.chain).any(Step::is_inline),
             overrides: library.overrides.clone(),
-            logs: library.logs.clone(),
+            logs: Arc::default(),
+            eve: Eve::new(),
+            tenants: tenants.into_values().map(without_policy).collect(),
             kept: binder.kept,
             entries,
             by_fid,
             warnings,
         })
+    }
+
+    pub fn with_logs(self, logs: Arc<Logs>) -> Self {
+        let (wanted, eve) = (self.wanted.union(logs.wanted()), Eve::seeded(logs.community_seed));
+        Self { wanted, eve, logs, ..self }
     }
 
     /// The rules that are off because their variables have no usable value.
@@ -166,6 +176,12 @@ impl Tables {
 
     pub fn label(&self, fid: Fid) -> &Label {
         &self.entry(fid).label
+    }
+
+    /// A flow may outlive its policy, and is then still its tenant's.
+    pub(crate) fn label_of(&self, route: &Route) -> &Label {
+        let heir = self.tenants.get(&route.owner).filter(|_| !self.is_current(route));
+        heir.unwrap_or(&self.entry_of(route).label)
     }
 
     pub fn profile(&self, fid: Fid) -> &Profile {
@@ -198,6 +214,10 @@ impl Duties for Tables {
         let fails_closed = *stance != Stance::Mirror && *on_failure == OnFailure::Closed;
         Duty { profile, stamp: *stamp, fails_closed }
     }
+}
+
+fn without_policy((tenant, name): (&Tenant, Arc<str>)) -> (Owner, Label) {
+    (tenant.owner(), Label { owner: tenant.owner(), tenant: Some(name), ..Label::default() })
 }
 
 fn place(fid: Fid, label: &Label) -> String {

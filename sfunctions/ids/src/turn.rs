@@ -6,10 +6,19 @@ use pass_track::{Payload, Work};
 
 use crate::Tables;
 
+/// Frame, layer within the frame, share and step.
+pub(crate) type StepKey = (u32, u8, u32, u32);
+
+pub(crate) fn key_of(work: &Work, share: u32, index: u32) -> StepKey {
+    let step = &work.steps[index as usize];
+    let (packet, is_flush) = (work.packet_of(step), step.payload == Payload::Flush);
+    let layer = if is_flush { 0 } else { 1 + 2 * packet.depth + u8::from(packet.rebuilt) };
+    (packet.frame, layer, share, index)
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Turn {
-    /// Frame, layer within the frame, share and step.
-    pub step: (u32, u8, u32, u32),
+    pub step: StepKey,
     /// Packet rules without gates, the turn that this packet closes, its bytes, other packet rules.
     phase: u8,
     end: (u64, u64),
@@ -22,17 +31,14 @@ pub(crate) struct Turn {
 impl Turn {
     pub fn new(tables: &Tables, work: &Work, finding: &Finding, share: u32, index: u32) -> Self {
         let step = &work.steps[finding.step as usize];
-        let packet = work.packet_of(step);
         let rule = &tables.entry_of(work.route_of(step)).profile.rule(finding.rule).rule;
-        let is_flush = step.payload == Payload::Flush;
-        let layer = if is_flush { 0 } else { 1 + 2 * packet.depth + u8::from(packet.rebuilt) };
         let phase = match finding.found {
             Found::InPacket if rule.gates.is_empty() => 0,
             Found::InPacket => 3,
             _ => 1 + u8::from(step.flow.is_some_and(|flow| flow.side() == finding.side)),
         };
         Self {
-            step: (packet.frame, layer, share, finding.step),
+            step: key_of(work, share, finding.step),
             phase,
             end: finding.end,
             state_use: 2 * u8::from(!rule.gates.is_empty()) + u8::from(rule.effects.is_empty()),

@@ -29,7 +29,7 @@ use std::time::{Duration, Instant};
 
 use board::Board;
 use link::Link;
-pub use log::Log;
+pub use log::{Log, LogFiles};
 use pass_arena::Pool;
 use pass_ids::Committer;
 use pass_protocol::DropReason;

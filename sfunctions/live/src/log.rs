@@ -1,4 +1,4 @@
-//! `eve.json`, written by a thread of its own: a slow or full disk costs records, never packets.
+//! `eve.json` and `fast.log`, written by a thread of its own: a slow or full disk costs records, never packets.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -6,16 +6,22 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::thread::{self, JoinHandle};
 
 use pass_counters::Tally;
+use pass_ids::fast_lines;
 
 use crate::{Skip, lock};
 
 const MOST_WAITING: usize = 64 << 20;
 
+pub struct LogFiles {
+    pub eve: File,
+    pub fast: Option<File>,
+}
+
 #[derive(Default)]
 struct Queue {
     /// Whole lines.
     waiting: Vec<u8>,
-    replacement: Option<File>,
+    replacement: Option<LogFiles>,
     is_closed: bool,
     skipped: Tally<Skip>,
 }
@@ -30,12 +36,15 @@ fn lines(text: &[u8]) -> u64 {
 }
 
 impl Log {
-    /// `complain` hears of the first error in each run of them.
-    pub fn new(file: File, complain: impl Fn(io::Error) + Send + 'static) -> io::Result<Self> {
+    /// `complain` hears of the first error in each run of them, and of the name of its file.
+    pub fn new(
+        files: LogFiles,
+        complain: impl Fn(&str, io::Error) + Send + 'static,
+    ) -> io::Result<Self> {
         let shared = Arc::new((Mutex::default(), Condvar::new()));
         let theirs = shared.clone();
         let writer = thread::Builder::new().name("log".into());
-        let writer = writer.spawn(move || write_until_closed(&theirs, file, complain))?;
+        let writer = writer.spawn(move || write_until_closed(&theirs, files, complain))?;
         Ok(Self { shared, writer: Mutex::new(Some(writer)) })
     }
 
@@ -44,7 +53,7 @@ impl Log {
         self.shared.1.notify_one();
     }
 
-    pub(crate) fn write(&self, text: &[u8]) {
+    pub fn write(&self, text: &[u8]) {
         if !text.is_empty() {
             self.change(|queue| match queue.waiting.len() < MOST_WAITING {
                 true => queue.waiting.extend_from_slice(text),
@@ -53,8 +62,8 @@ impl Log {
         }
     }
 
-    pub fn continue_in(&self, file: File) {
-        self.change(|queue| queue.replacement = Some(file));
+    pub fn continue_in(&self, files: LogFiles) {
+        self.change(|queue| queue.replacement = Some(files));
     }
 
     /// Returns once all is written.
@@ -72,10 +81,10 @@ impl Log {
 
 fn write_until_closed(
     (queue, news): &(Mutex<Queue>, Condvar),
-    mut file: File,
-    complain: impl Fn(io::Error),
+    mut files: LogFiles,
+    complain: impl Fn(&str, io::Error),
 ) {
-    let mut is_failing = false;
+    let mut is_failing = [false; 2];
     loop {
         let is_idle = |queue: &mut Queue| {
             queue.waiting.is_empty() && queue.replacement.is_none() && !queue.is_closed
@@ -86,20 +95,27 @@ fn write_until_closed(
             return;
         }
         drop(held);
-        file = replacement.unwrap_or(file);
-        let length = file.metadata().map(|facts| facts.len());
-        match file.write_all(&text) {
-            Ok(()) => is_failing &= text.is_empty(),
-            Err(error) => {
-                // Half a line would spoil the next one too.
-                let _ = length.and_then(|length| file.set_len(length));
-                lock(queue).skipped.add(Skip::Records, lines(&text));
-                if !std::mem::replace(&mut is_failing, true) {
-                    complain(error);
+        files = replacement.unwrap_or(files);
+        let fast = files.fast.as_ref().map(|file| ("fast.log", file, fast_lines(&text)));
+        let all = [("eve.json", &files.eve, text)].into_iter().chain(fast);
+        for ((name, file, text), is_failing) in all.zip(&mut is_failing) {
+            match append(file, &text) {
+                Ok(()) => *is_failing &= text.is_empty(),
+                Err(error) => {
+                    lock(queue).skipped.add(Skip::Records, lines(&text));
+                    if !std::mem::replace(is_failing, true) {
+                        complain(name, error);
+                    }
                 }
             }
         }
     }
+}
+
+/// All or nothing: half a line would spoil the next one too.
+fn append(mut file: &File, text: &[u8]) -> io::Result<()> {
+    let length = file.metadata().map(|facts| facts.len());
+    file.write_all(text).inspect_err(|_| _ = length.and_then(|length| file.set_len(length)))
 }
 
 #[cfg(test)]
@@ -112,7 +128,8 @@ mod tests {
     fn a_full_disk_is_reported_once_and_its_records_are_counted() {
         let (sender, complaints) = mpsc::channel();
         let full = File::options().append(true).open("/dev/full").unwrap();
-        let log = Log::new(full, move |error| sender.send(error.kind()).unwrap()).unwrap();
+        let files = LogFiles { eve: full, fast: None };
+        let log = Log::new(files, move |_, error| sender.send(error.kind()).unwrap()).unwrap();
         log.write(b"one\ntwo\n");
         assert_eq!(complaints.recv(), Ok(io::ErrorKind::StorageFull));
         log.write(b"three\n");

@@ -78,7 +78,7 @@ impl Haul {
         ruling.audited |= exit.is_nowhere();
         let (owner, cost) = (ruling.owner, bytes.len() + rebuilt.len() + FRAME_COST);
         self.frames.push(Frame {
-            judgement: audit.judgement_of(&ruling, (bank, None), &mut self.log),
+            judgement: audit.judgement_of(&ruling, (bank, None), [&bytes, &rebuilt], &mut self.log),
             load: Load { owner, weight: bank.weight(owner), lane: ruling.lane, cost: cost as u32 },
             claim: Claim::Passage,
             payer: bank.payer(&ruling),

@@ -28,6 +28,7 @@ mod variables;
 
 pub use classes::Classifications;
 pub use group::MAX_NESTING;
+pub use keywords::tag::{Tag, TagScope};
 pub use options::MAX_RULE_BYTES;
 pub use predicate::Predicate;
 pub use problem::{Printable, Problem, unknown};

@@ -305,6 +305,7 @@ pub struct About {
     pub metadata: String,
     /// `target`: 0 if the source is the victim, 1 if the destination is.
     pub target: Option<usize>,
+    pub tags: Vec<crate::Tag>,
     /// The file's stem, else the prefix of `msg`.
     pub category: Arc<str>,
     pub file: Arc<str>,

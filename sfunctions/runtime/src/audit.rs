@@ -1,9 +1,10 @@
-//! Logs what the header halves would have dropped: a record for a flow, not for each packet.
+//! Logs what the header halves would have dropped, and on request what they did drop: a record
+//! for a flow, not for each packet.
 
 use foldhash::HashSet;
 use pass_decode::{SECOND, Time};
-use pass_ids::{Eve, Event, Label};
-use pass_protocol::Judgement;
+use pass_ids::{Dropped, Eve, Event, Label};
+use pass_protocol::{DropReason, Judgement};
 use pass_soft::Ruling;
 
 use crate::Bank;
@@ -30,16 +31,23 @@ impl AuditLog {
         &mut self,
         ruling: &Ruling,
         (bank, number): (&Bank, Option<u64>),
+        [frame, rebuilt]: [&[u8]; 2],
         log: &mut Vec<u8>,
     ) -> Judgement {
         let Some(reason) = ruling.drop else { return Judgement::default() };
-        if ruling.audited
+        let logs = &bank.ids.logs;
+        let is_asked = logs.has("drop");
+        let logs_all = is_asked && logs.every_drop;
+        // Commit has logged the drop of a flow that the target now holds back.
+        if (ruling.audited || logs_all || (is_asked && reason != DropReason::Flow))
             && let Some(packet) = &ruling.packet
-            && self.is_news(ruling.lane, packet.time)
+            && (logs_all || self.is_news(ruling.lane, packet.time))
         {
             let nobody = Label::default();
             let label = ruling.fid.map_or(&nobody, |fid| bank.ids.label(fid));
-            self.eve.write_drop(&Event { packet, flow: None, label, number }, reason, true, log);
+            let bytes = is_asked.then_some(if packet.rebuilt { rebuilt } else { frame });
+            let dropped = Dropped { reason, audited: ruling.audited, bytes };
+            self.eve.write_drop(&Event { packet, flow: None, label, number }, dropped, log);
         }
         Judgement::dropping(reason).under_audit(ruling.audited)
     }

@@ -59,6 +59,7 @@ impl Bank {
         // First, since it checks the document.
         let soft = pass_soft::Tables::build(&document)?;
         let ids = pass_ids::Tables::build(&document, library, previous.map(|bank| &bank.ids))?;
+        let ids = ids.with_logs(runtime.config.logs.clone().into());
         let label = |fid| ids.label(fid).clone();
         let functions =
             runtime.host.build(&document, &label, previous.map(|bank| &bank.functions))?;

@@ -35,6 +35,7 @@ pub use ledger::{Account, Heirs, Ledger, Payer};
 use pass_arena::{Arena, Pool};
 use pass_decode::Time;
 use pass_host::Host;
+use pass_ids::Logs;
 use pass_rules::AddressSet;
 use pass_soft::Target;
 use pass_track::{Timeouts, Tracker};
@@ -65,6 +66,7 @@ pub struct Config {
     pub function_timeout: Duration,
     /// The report says whether any packet had one of these addresses.
     pub home: Option<AddressSet>,
+    pub logs: Logs,
 }
 
 impl Default for Config {
@@ -79,6 +81,7 @@ impl Default for Config {
             limits,
             function_timeout: Duration::from_secs(1),
             home: None,
+            logs: Logs::default(),
         }
     }
 }
@@ -119,6 +122,7 @@ impl Runtime {
         let patience = pass_host::Config {
             hang_after: config.function_timeout,
             blocking: input == Input::Capture,
+            community_seed: config.logs.community_seed,
         };
         let host = Host::new(&arena, patience).map_err(Error::Arena)?;
         Ok(Self { config, host, input, arena })

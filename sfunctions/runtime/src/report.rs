@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use pass_counters::{Description, Tally};
+use pass_decode::Time;
 use pass_host::FunctionStatus;
-use pass_ids::{Committer, Signature};
+use pass_ids::{Census, Committer, Signature};
 use pass_soft::Target;
 
 use crate::{Account, Bank, Ledger, Pipeline};
@@ -59,6 +60,10 @@ pub struct Report {
     /// By the name of the tenant, if it is not the operator's, and its own.
     pub policies: BTreeMap<(Option<String>, String), Account>,
     pub flows: u64,
+    /// Empty unless `stats` records are asked for.
+    pub census: Census,
+    /// Of a capture: the times of its first and last frames.
+    pub span: Option<(Time, Time)>,
     pub workers: Vec<WorkerReport>,
     /// Most frequent first.
     pub signatures: Vec<Signature>,
@@ -99,6 +104,7 @@ impl Report {
 
     pub fn add_committer(&mut self, committer: &Committer) {
         self.signatures = committer.signatures();
+        self.census = committer.census().clone();
         self.not_inspected.extend(committer.skipped().raised());
     }
 

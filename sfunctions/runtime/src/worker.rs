@@ -22,7 +22,7 @@ impl Worker {
         match task {
             Task::Track(tracker, share) => {
                 let Share { work, errand, .. } = &mut **share;
-                work.wanted = bank.wanted();
+                (work.wanted, work.kept) = (bank.wanted(), bank.ids.logs.kept());
                 match errand {
                     Errand::Track => tracker.track(work),
                     Errand::Expire => tracker.expire(work),

@@ -17,6 +17,11 @@ impl Fields {
         store.append(value, 0, pool);
     }
 
+    /// In bytes.
+    pub fn size(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (Field, &[u8])> {
         let mut rest: &[u8] = &self.0;
         std::iter::from_fn(move || {

@@ -2,12 +2,12 @@
 
 use pass_app::detect_datagram;
 use pass_decode::{Packet, Time, protocol};
-use pass_flow::{Session, Side, Table};
+use pass_flow::{FlowKey, Session, Side, Table};
 
 use crate::conversation::{Conversation, Roles};
 use crate::room::{Claim, Standing};
 use crate::tracker::Context;
-use crate::{App, Config, FlowId, FlowView, Route};
+use crate::{App, Cause, Config, Ending, FlowId, FlowView, Marks, Route};
 
 /// Well above the windows of a bulk transfer in both directions.
 const HOARD_BYTES: usize = 4 << 20;
@@ -33,6 +33,7 @@ pub(crate) struct Flow {
     pub last_seen: Time,
     packets: [u64; 2],
     bytes: [u64; 2],
+    pub marks: Marks,
 }
 
 impl Flow {
@@ -65,6 +66,7 @@ impl Flow {
             last_seen: packet.time,
             packets: [0; 2],
             bytes: [0; 2],
+            marks: Marks::default(),
         }
     }
 
@@ -123,6 +125,20 @@ impl Flow {
             (false, true) => timeouts.established,
             (false, false) => timeouts.new,
         })
+    }
+
+    pub fn ending(&mut self, key: &FlowKey, cause: Cause, now: Time) -> Ending {
+        let packet = key.stand_in(now.max(self.last_seen), u32::MAX);
+        let transport = self.marks.transport(packet.tuple.protocol, 0);
+        Ending {
+            packet: Packet { transport, ..packet },
+            route: self.route,
+            flow: self.view(0, false),
+            last_seen: self.last_seen,
+            cause,
+            tcp_state: self.session.state(self.roles.client),
+            marks: self.marks,
+        }
     }
 
     /// Whether ending the flow can still make jobs.

@@ -122,6 +122,8 @@ pub struct Transaction {
     pub fields: Fields,
     /// For a response, the fields of its request.
     pub request: Fields,
+    /// The stream bytes of the message so far that follow its last fields.
+    pub tail: u64,
 }
 
 /// How far a job had come at some point of a step.

@@ -8,6 +8,7 @@
 mod anchors;
 mod config;
 mod conversation;
+mod ending;
 mod fields;
 mod file;
 mod flow;
@@ -22,10 +23,11 @@ mod work;
 
 pub use anchors::{Anchor, Anchors};
 pub use config::{Config, Timeouts};
+pub use ending::{Cause, Ending, Kept, Marks};
 pub use fields::Fields;
 pub use file::FileView;
 pub use job::{MessageJob, Piece, Pieces, Source, StreamJob, Text, Transaction};
-pub use pass_flow::{FlowKey, Pickup, Side};
+pub use pass_flow::{FlowKey, Pickup, Side, TcpState};
 pub use pass_protocol::Fid;
 pub use tracker::{Totals, Tracker};
 pub use work::{App, FlowId, FlowView, Payload, Refusal, Route, Step, Work};

@@ -42,6 +42,8 @@ pub(crate) struct Message {
     verbatim: [(u64, u64); 2],
     /// Where the message starts in the stream.
     origin: u64,
+    /// Where its last fields were published.
+    head_end: u64,
     /// The latest piece.
     marked: Piece,
     job: OpenJob,
@@ -219,6 +221,7 @@ impl Recorder<'_, '_> {
             }
         }
         message.describe(&mut job.transaction);
+        job.transaction.tail = ends[Source::Raw as usize].saturating_sub(message.head_end);
         job.fields = message.published;
         if let Some(file) = &mut message.file {
             let shown = job.file.get_or_insert_with(|| file.clone());
@@ -238,6 +241,7 @@ impl Recorder<'_, '_> {
             serial: self.context.totals.messages,
             transaction,
             origin,
+            head_end: origin,
             stamp: self.context.stamp,
             marked: Piece { ends: [origin, 0, 0], ..Piece::default() },
             ..Message::of_strand(self.message.strand, self.message.slot)
@@ -261,7 +265,7 @@ impl Sink for Recorder<'_, '_> {
             Direction::ToClient => self.exchange.request(tx),
         };
         let (direction, fields) = (self.direction, Fields::default());
-        self.open(Transaction { id: Some(tx), direction, fields, request }, at);
+        self.open(Transaction { id: Some(tx), direction, fields, request, tail: 0 }, at);
     }
 
     fn set_tx(&mut self, tx: u64) {
@@ -284,6 +288,7 @@ impl Sink for Recorder<'_, '_> {
             message.transaction.request = self.exchange.take_request(id);
         }
         message.show_fields();
+        message.head_end = self.base + at as u64;
         message.publications = message.publications.saturating_add(1);
         if let (Direction::ToServer, Some(id)) = (self.direction, message.transaction.id) {
             self.exchange.remember(id, &message.transaction.fields);

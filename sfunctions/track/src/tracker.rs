@@ -10,7 +10,7 @@ use crate::flow::Flow;
 use crate::message::MOST_BODY_BYTES;
 use crate::reassemble::Placement;
 use crate::room::{Room, Standing};
-use crate::{App, Config, FlowView, Payload, Refusal, Route, Skip, Step, Work};
+use crate::{App, Cause, Config, FlowView, Payload, Refusal, Route, Skip, Step, Work};
 
 /// How many slots are checked for a timeout, for each packet.
 const SWEEP_PER_PACKET: usize = 4;
@@ -157,7 +157,7 @@ impl Tracker {
             && work.ended.len() < most
             && let Some(slot) = self.flows.sweep(work.now, &mut slots)
         {
-            self.end(slot, u32::MAX, work);
+            self.end(slot, Cause::Timeout, u32::MAX, work);
         }
     }
 
@@ -187,7 +187,7 @@ impl Tracker {
         for _ in 0..DRAIN_FLOWS {
             let next = self.flows.next_in_use(self.drained_to);
             let Some(slot) = next.filter(|_| work.body_bytes < ROUND_BODY_BYTES) else { break };
-            self.end(slot, u32::MAX, work);
+            self.end(slot, Cause::Shutdown, u32::MAX, work);
             self.drained_to = slot;
         }
         finish(work);
@@ -233,6 +233,7 @@ impl Tracker {
         self.latest = slot;
         let (flow, context) = (self.flows.get(slot), &mut self.shared.context(work, route.stamp));
         flow.count(packet, side);
+        flow.marks.note(packet, side);
         let (pieces, body_bytes) = (context.work.stream_pieces.count(), context.work.body_bytes);
         let (placed, mut refusal): Placement = match (&segment, packet.transport) {
             (Some(header), _) => flow.take_segment(side, header, payload, context),
@@ -265,7 +266,7 @@ impl Tracker {
         while let Some(standing) = self.room.crowded() {
             let victim = self.victim(standing, claim.account);
             self.shared.skipped.add(Skip::Evicted, 1);
-            self.end(victim, packet.frame, work);
+            self.end(victim, Cause::Displaced, packet.frame, work);
         }
     }
 
@@ -305,7 +306,8 @@ impl Tracker {
             // The connection goes on, for another owner or at other numbers.
             resumed |=
                 !has_expired && flow.session.is_open() && segment.is_some_and(|h| !h.is_opening());
-            self.end(slot, packet.frame, work);
+            let cause = if has_expired { Cause::Timeout } else { Cause::Displaced };
+            self.end(slot, cause, packet.frame, work);
         }
         self.shared.totals.flows += 1;
         let id = self.shared.totals.flows * self.share.1 + self.share.0;
@@ -343,7 +345,7 @@ impl Tracker {
         victim
     }
 
-    fn end(&mut self, slot: Slot, frame: u32, work: &mut Work) {
+    fn end(&mut self, slot: Slot, cause: Cause, frame: u32, work: &mut Work) {
         let (key, mut flow) = self.flows.remove(slot);
         if flow.needs_flush() {
             flow.flush(&mut self.shared.context(work, flow.route.stamp));
@@ -362,6 +364,9 @@ impl Tracker {
         }
         self.room.leave(slot, flow.claim);
         work.ended.push(flow.id);
+        if work.kept.endings {
+            work.endings.push(flow.ending(&key, cause, work.now));
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use pass_decode::{Direction, Packet, Time, Tuple};
 use pass_flow::Side;
 use pass_protocol::{Fid, Owner};
 
-use crate::{MessageJob, Pieces, StreamJob};
+use crate::{Ending, Kept, MessageJob, Pieces, StreamJob};
 
 /// Never reused within a run.
 pub type FlowId = u64;
@@ -40,6 +40,9 @@ pub struct Work {
     pub message_pieces: Pieces,
     /// Flows of which nothing more will come.
     pub ended: Vec<FlowId>,
+    /// The same flows, if they are `kept`.
+    pub endings: Vec<Ending>,
+    pub kept: Kept,
     /// The earliest time of the batch, so that one stray timestamp expires nothing.
     pub now: Time,
     /// What the parsers are to compute.
@@ -121,11 +124,13 @@ impl Work {
 
     /// Frees the bytes of the round's jobs. Commit needs only their transactions.
     pub fn end_round(&mut self) {
-        for job in &mut self.streams[self.done.streams..] {
+        // Raw is a job's first text.
+        let kept = usize::from(self.kept.raw_bytes);
+        for job in self.streams[self.done.streams..].iter_mut().filter(|_| kept == 0) {
             (job.text.bytes, job.anchors) = Default::default();
         }
-        for text in self.messages[self.done.messages..].iter_mut().flat_map(|job| &mut job.texts) {
-            text.bytes = View::default();
+        for job in &mut self.messages[self.done.messages..] {
+            job.texts[kept..].iter_mut().for_each(|text| text.bytes = View::default());
         }
         self.done = Round {
             steps: self.steps.len(),
@@ -152,6 +157,7 @@ impl Work {
         self.messages.clear();
         self.message_pieces.clear();
         self.ended.clear();
+        self.endings.clear();
         (self.done, self.parsed, self.tracked) = Default::default();
     }
 }
@@ -239,6 +245,11 @@ impl FlowView {
 
     pub fn direction_of(&self, side: Side) -> Direction {
         if side == self.side() { self.direction } else { self.direction.reverse() }
+    }
+
+    /// As if `side` had sent the step's packet.
+    pub fn seen_from(&self, side: Side) -> Self {
+        Self { side: side as u8, direction: self.direction_of(side), ..*self }
     }
 
     pub fn client(&self) -> Side {

@@ -29,6 +29,7 @@ const RESPONSE_VALUES: &[(Field, Known)] = &[
     (Field::HttpConnection, Known::Connection),
     (Field::HttpContentLen, Known::ContentLength),
     (Field::HttpContentType, Known::ContentType),
+    (Field::HttpContentRange, Known::ContentRange),
     (Field::HttpLocation, Known::Location),
     (Field::HttpServer, Known::Server),
 ];

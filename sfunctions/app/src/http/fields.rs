@@ -29,6 +29,7 @@ crate::field::fields! {
         HttpConnection: Http, EITHER;
         HttpContentLen: Http, EITHER;
         HttpContentType: Http, EITHER;
+        HttpContentRange: Http, RESPONSE;
         HttpLocation: Http, RESPONSE;
         HttpServer: Http, RESPONSE;
     }

@@ -37,6 +37,7 @@ known! {
     ContentDisposition = "content-disposition",
     ContentEncoding = "content-encoding",
     ContentLength = "content-length",
+    ContentRange = "content-range",
     ContentType = "content-type",
     Cookie = "cookie",
     Host = "host",

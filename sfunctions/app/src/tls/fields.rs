@@ -5,6 +5,8 @@ crate::field::fields! {
         /// Two bytes, as on the wire.
         TlsVersion: Tls, EITHER;
         TlsSni: Tls, REQUEST;
+        /// Empty. The server went from its hello to a change of cipher, without a certificate.
+        TlsResumed: Tls, RESPONSE;
         TlsRandom: Tls, EITHER;
         Ja3Hash: Tls, REQUEST;
         Ja3String: Tls, REQUEST;

@@ -5,12 +5,13 @@ use pass_decode::Direction;
 use super::certificates;
 use super::hello::Hello;
 use crate::bytes::{Fixed, append_up_to, share};
-use crate::parser::offer;
+use crate::parser::{offer, wants};
 use crate::{Config, Field, Sink, Skip};
 
 pub(super) const CLIENT_HELLO: u8 = 1;
 pub(super) const SERVER_HELLO: u8 = 2;
 const CERTIFICATE: u8 = 11;
+const SERVER_HELLO_DONE: u8 = 14;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Phase {
@@ -32,6 +33,8 @@ pub(super) struct Handshake {
     has_hello: bool,
     has_certificates: bool,
     is_tls_1_3: bool,
+    /// The server has begun an exchange of keys, or may have in bytes that were lost.
+    is_full: bool,
     header: Fixed<4>,
     left: u64,
     /// What the current message is, if it is to be read.
@@ -55,6 +58,15 @@ impl Handshake {
         if self.phase == Phase::Silent {
             self.phase = Phase::Open;
             sink.begin(0, at);
+        }
+    }
+
+    /// The sender changes its cipher here.
+    pub fn change_cipher(&mut self, direction: Direction, at: usize, sink: &mut impl Sink) {
+        let is_short = direction == Direction::ToClient && !self.is_full && !self.is_tls_1_3;
+        if is_short && self.phase == Phase::Open && wants(sink, Field::TlsResumed) {
+            sink.field(Field::TlsResumed, &[]);
+            sink.publish(at);
         }
     }
 
@@ -86,6 +98,7 @@ impl Handshake {
                     return;
                 };
                 self.left = u32::from_be_bytes([0, high, middle, low]).into();
+                self.is_full |= matches!(kind, CERTIFICATE | SERVER_HELLO_DONE);
                 self.reading = self.worth_reading(direction, kind, sink);
             }
             let piece = &bytes[at..at + share(self.left, bytes.len() - at)];
@@ -160,6 +173,7 @@ impl Handshake {
     /// Reads what came of the current message. If the gap outruns it, hopes for one to start next.
     pub fn gap(&mut self, direction: Direction, missing: u64, sink: &mut impl Sink) {
         self.finish_message(direction, &[], 0, sink);
+        self.is_full = true;
         self.left = self.left.saturating_sub(missing);
         self.header = Fixed::default();
     }

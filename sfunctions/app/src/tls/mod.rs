@@ -146,7 +146,10 @@ impl Tls {
                 if matches!(kind, CHANGE_CIPHER_SPEC | APPLICATION_DATA)
                     && side.handshake.has_hello()
                 {
-                    side.changed_cipher |= kind == CHANGE_CIPHER_SPEC;
+                    if kind == CHANGE_CIPHER_SPEC {
+                        side.changed_cipher = true;
+                        side.handshake.change_cipher(direction, at, sink);
+                    }
                     side.handshake.end(direction, at, sink);
                 }
                 if kind == APPLICATION_DATA && may_stop {

@@ -6,6 +6,7 @@ use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use pass_live::LogFiles;
 use pass_wire::User;
 use rustix::fs::{Mode, OFlags, openat};
 use rustix::io::Errno;
@@ -19,11 +20,12 @@ pub struct LogFolder {
     pub eve: PathBuf,
     folder: File,
     user: User,
+    has_fast_log: bool,
 }
 
 impl LogFolder {
     /// What the engine makes, folder or file, it gives to `user`.
-    pub fn open(path: &Path, user: &User) -> Result<Self> {
+    pub fn open(path: &Path, user: &User, has_fast_log: bool) -> Result<Self> {
         let open = || {
             let is_new = !path.exists();
             fs::create_dir_all(path)?;
@@ -31,19 +33,25 @@ impl LogFolder {
             if is_new { give(&folder, user).map(|()| folder) } else { Ok(folder) }
         };
         let folder = open().with_context(|| format!("cannot open {}", path.display()))?;
-        Ok(Self { eve: path.join(NAME), folder, user: user.clone() })
+        Ok(Self { eve: path.join(NAME), folder, user: user.clone(), has_fast_log })
     }
 
-    pub fn open_eve(&self) -> Result<File> {
+    pub fn open_files(&self) -> Result<LogFiles> {
+        let fast = self.has_fast_log.then(|| self.open_file("fast.log")).transpose()?;
+        Ok(LogFiles { eve: self.open_file(NAME)?, fast })
+    }
+
+    fn open_file(&self, name: &str) -> Result<File> {
         // The user may own the folder, so root follows no link in it.
         let flags = OFlags::WRONLY | OFlags::APPEND | OFlags::CLOEXEC | OFlags::NOFOLLOW;
-        let open = |flags| openat(&self.folder, NAME, flags, Mode::from(0o644)).map(File::from);
+        let open = |flags| openat(&self.folder, name, flags, Mode::from(0o644)).map(File::from);
         let opened = match open(flags | OFlags::CREATE | OFlags::EXCL) {
             Ok(new) => give(&new, &self.user).map(|()| new),
             Err(Errno::EXIST) => open(flags).map_err(Into::into),
             Err(error) => Err(error.into()),
         };
-        let (path, (uid, _)) = (self.eve.display(), self.user.ids());
+        let path = self.eve.with_file_name(name);
+        let (path, (uid, _)) = (path.display(), self.user.ids());
         opened.map_err(|error: io::Error| {
             let context = match error.kind() {
                 io::ErrorKind::PermissionDenied => {
@@ -55,9 +63,10 @@ impl LogFolder {
         })
     }
 
-    pub fn complainer(&self) -> impl Fn(io::Error) + Send + use<> {
-        let path = self.eve.display().to_string();
-        move |error| {
+    pub fn complainer(&self) -> impl Fn(&str, io::Error) + Send + use<> {
+        let eve = self.eve.clone();
+        move |name, error| {
+            let path = eve.with_file_name(name).display().to_string();
             complain("error", format_args!("cannot write {path}: {error}; records are lost"))
         }
     }

@@ -19,6 +19,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use epochs::Epochs;
 use log_folder::LogFolder;
+use pass_decode::clock;
 use pass_live::{Device, Log, Ports};
 use pass_protocol::tables::Tables;
 use pass_runtime::{Input, Report, Runtime};
@@ -32,7 +33,7 @@ use crate::compiler::Compiler;
 use crate::load::{Loaded, RuleCount, load};
 use crate::settings::Settings;
 use crate::summary::{Summary, cpu_time};
-use crate::{complain, functions, show, stop, tables, warn};
+use crate::{complain, functions, show, stats, stop, tables, warn};
 
 /// What the threads of a live engine share.
 pub struct Engine {
@@ -67,8 +68,8 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
     let function_socket = cli.function_socket.as_deref();
     let function_socket =
         function_socket.map(|path| sockets::bind(path, Some(&user))).transpose()?;
-    let logs = LogFolder::open(&cli.log_dir, &user)?;
-    let log = Log::new(logs.open_eve()?, logs.complainer())?;
+    let logs = LogFolder::open(&cli.log_dir, &user, settings.fast_log)?;
+    let log = Log::new(logs.open_files()?, logs.complainer())?;
     let summary_file = cli.summary_json.as_deref().map(|path| {
         log_folder::create(path).with_context(|| format!("cannot create {}", path.display()))
     });
@@ -105,7 +106,19 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
     if let Some(listener) = control {
         engine.beside("control", move |engine| control::serve(&engine, &listener))?;
     }
+    let has_stats = engine.settings.runtime.logs.has("stats");
+    if has_stats {
+        engine.beside("stats", |engine| {
+            loop {
+                thread::sleep(engine.settings.stats_interval);
+                engine.log_stats();
+            }
+        })?;
+    }
     engine.device.run().context("cannot start a worker")?;
+    if has_stats {
+        engine.log_stats();
+    }
     engine.device.log.close();
     engine.conclude(summary_file)
 }
@@ -168,7 +181,7 @@ impl Engine {
 
     fn obey(self: &Arc<Self>, signal: i32) {
         let outcome = match signal {
-            SIGHUP => self.logs.open_eve().map(|file| self.device.log.continue_in(file)),
+            SIGHUP => self.logs.open_files().map(|files| self.device.log.continue_in(files)),
             // A compile must not keep a SIGTERM waiting.
             SIGUSR2 => self.beside("reload", |engine| engine.reload()).map_err(Into::into),
             _ => return self.device.stop(),
@@ -205,6 +218,16 @@ impl Engine {
             wall,
             cpu,
         }
+    }
+
+    fn log_stats(&self) {
+        let (report, rules) = (self.device.report(), self.epochs.rule_count());
+        let summary = self.summary(&report, &rules);
+        self.device.log.write(&stats::record(
+            &summary,
+            (clock::now(), summary.wall.as_secs()),
+            true,
+        ));
     }
 
     fn conclude(&self, summary_file: Option<File>) -> Result<ExitCode> {

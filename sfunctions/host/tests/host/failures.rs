@@ -67,7 +67,7 @@ fn a_crash_ends_in_on_failure_on_a_capture_too() {
 #[test]
 fn a_stopped_function_is_cut_off_and_keeps_its_pid_until_another_connects() {
     for blocking in [false, true] {
-        let mut rig = Rig::new(Config { hang_after: Duration::from_millis(200), blocking });
+        let mut rig = Rig::new(Config { hang_after: Duration::from_millis(200), blocking, ..LIVE });
         let bare = rig.build([], None).unwrap();
         rig.start();
         let pid = rig.status().pid;
@@ -89,7 +89,7 @@ fn a_stopped_function_is_cut_off_and_keeps_its_pid_until_another_connects() {
 
 #[test]
 fn a_capture_waits_for_room_but_not_for_ever() {
-    let mut rig = Rig::new(Config { hang_after: Duration::from_secs(3), blocking: true });
+    let mut rig = Rig::new(Config { hang_after: Duration::from_secs(3), blocking: true, ..LIVE });
     rig.start();
     let tables = rig.build([entry(0, json!({}), json!({"onFailure": "open"}))], None).unwrap();
     rig.signal(Signal::STOP);

@@ -19,7 +19,7 @@ use crate::probe;
 
 /// No test waits this long unless it fails.
 pub const AGES: Duration = Duration::from_secs(60);
-pub const LIVE: Config = Config { hang_after: AGES, blocking: false };
+pub const LIVE: Config = Config { hang_after: AGES, blocking: false, community_seed: None };
 const ETHERNET: u32 = 1;
 
 /// The function is `probe`. `more` holds `mode`, and members of the entry.

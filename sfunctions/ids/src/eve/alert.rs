@@ -7,8 +7,8 @@ use pass_rules::Rule;
 use pass_track::{App, Payload, Work};
 use serde::Serialize;
 
-use super::record::{Host, Record, app_name};
-use super::{Eve, Event, Exchange, Object, protocols};
+use super::record::{FLUSH, Host, Record, app_name};
+use super::{Eve, Event, Evidence, Exchange, Object, protocols};
 use crate::flow_state::FlowState;
 
 /// Keeps the sids of outside functions apart from those of rules, whose gid is 1.
@@ -39,21 +39,15 @@ pub struct FunctionAlert<'a> {
 
 #[derive(Default, Serialize)]
 struct Body<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    metadata: Option<Variables<'a>>,
+    #[serde(skip_serializing_if = "Object::is_empty")]
+    metadata: Object,
     #[serde(skip_serializing_if = "Option::is_none")]
     tx_id: Option<u64>,
     alert: Signature<'a>,
     #[serde(flatten)]
     app: Object,
-}
-
-#[derive(Serialize)]
-struct Variables<'a> {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    flowbits: Vec<&'a str>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    flowints: BTreeMap<&'a str, u32>,
+    #[serde(flatten)]
+    evidence: Object,
 }
 
 #[derive(Default, Serialize)]
@@ -100,7 +94,12 @@ impl<'a> Signature<'a> {
 }
 
 impl Eve {
-    pub(crate) fn write_alert(&self, event: &Event, alert: &RuleAlert, log: &mut Vec<u8>) {
+    pub(crate) fn write_alert(
+        &self,
+        event: &Event,
+        (alert, evidence): (&RuleAlert, &Evidence),
+        log: &mut Vec<u8>,
+    ) {
         let RuleAlert { finding, work, state, .. } = *alert;
         let flow_app = event.flow.map(|flow| flow.app).unwrap_or_default();
         let (app, transaction) = match finding.found {
@@ -114,10 +113,8 @@ impl Eve {
             _ => (flow_app, None),
         };
         let body = Body {
-            metadata: (!state.bits.is_empty() || !state.ints.is_empty()).then(|| Variables {
-                flowbits: state.bits.iter().map(|name| &**name).collect(),
-                flowints: state.ints.iter().map(|(name, value)| (&**name, *value)).collect(),
-            }),
+            metadata: state.variables(),
+            evidence: evidence.of(finding, work),
             tx_id: transaction.and_then(|transaction| transaction.id),
             alert: Signature::new(alert, event),
             app: (app.protocol().zip(transaction.and_then(Exchange::of)))
@@ -127,7 +124,7 @@ impl Eve {
         let mut record = Record::new(self, event, finding.side, "alert", body);
         (record.app_proto, record.pass.would_block) = (app_name(app), alert.would_block);
         if work.steps[finding.step as usize].payload == Payload::Flush {
-            record.pkt_src = "stream (flow timeout)";
+            record.pkt_src = FLUSH;
         }
         record.write(log);
     }

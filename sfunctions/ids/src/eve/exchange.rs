@@ -7,6 +7,10 @@ use serde_json::Value;
 
 use super::{Object, text};
 
+const MOST_EARLIER: usize = 8;
+/// Fields hold on to a block of the arena, which is at least this large.
+const LEAST_BLOCK: usize = 2 << 10;
+
 /// A message that has not come has no fields.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Exchange {
@@ -15,6 +19,12 @@ pub(crate) struct Exchange {
     pub direction: Direction,
     pub request: Fields,
     pub response: Fields,
+    /// The bytes of the response after its last fields, as they were sent.
+    pub response_tail: u64,
+    /// In a record: the first few messages that `request` and `response` have since replaced.
+    pub earlier: Vec<Fields>,
+    /// By direction.
+    has_ended: [bool; 2],
 }
 
 impl Exchange {
@@ -25,7 +35,33 @@ impl Exchange {
             Direction::ToServer => (own, Fields::default()),
             Direction::ToClient => (transaction.request.clone(), own),
         };
-        Some(Self { id: transaction.id?, direction, request, response })
+        Some(Self { id: transaction.id?, direction, request, response, ..Self::default() })
+    }
+
+    pub fn end_message(&mut self, message: &Transaction) {
+        self.direction = message.direction;
+        let place = match message.direction {
+            Direction::ToServer => &mut self.request,
+            Direction::ToClient => {
+                self.response_tail = message.tail;
+                &mut self.response
+            }
+        };
+        let last = std::mem::replace(place, message.fields.clone());
+        let had_ended = std::mem::replace(&mut self.has_ended[message.direction as usize], true);
+        if had_ended && self.earlier.len() < MOST_EARLIER {
+            self.earlier.push(last);
+        }
+    }
+
+    /// Whether a message has ended in each direction.
+    pub fn is_whole(&self) -> bool {
+        self.has_ended == [true; 2]
+    }
+
+    pub fn memory(&self) -> usize {
+        let messages = [&self.request, &self.response].into_iter().chain(&self.earlier);
+        messages.map(|fields| LEAST_BLOCK.max(2 * fields.size())).sum()
     }
 
     /// The message that `direction` names.

@@ -1,34 +1,64 @@
-//! Which records the operator has asked for, besides alerts.
+//! What the operator has asked for, besides alerts.
 
 use std::collections::BTreeSet;
 
 use pass_app::Wanted;
+use pass_track::Kept;
 
 use super::protocols::{FORMATS, described_fields};
 
 /// The kinds of record that are no protocol's.
-const OTHER_KINDS: &[&str] = &[];
+const OTHER_KINDS: &[&str] = &["alert", "drop", "flow", "stats"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Logs {
-    kinds: BTreeSet<&'static str>,
+    pub kinds: Kinds,
+    /// Records have a Community ID, made with this seed.
+    pub community_seed: Option<u16>,
+    /// A record for each dropped packet, not only for a flow's first in each direction.
+    pub every_drop: bool,
+    /// `packet` records for the packets that a rule's `tag` names.
+    pub tagged_packets: bool,
+    /// What an alert shows of the bytes that raised it.
+    pub evidence: Evidence,
 }
 
-impl Logs {
-    /// Every `event_type` that can be asked for.
-    pub fn known_kinds() -> impl Iterator<Item = &'static str> {
-        OTHER_KINDS.iter().copied().chain(FORMATS.iter().map(|format| format.name))
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Evidence {
+    pub packet: bool,
+    pub payload: bool,
+    pub payload_printable: bool,
+    pub most_payload: usize,
+}
+
+/// A set of `event_type`s.
+#[derive(Clone, Debug, Default)]
+pub struct Kinds(BTreeSet<&'static str>);
+
+impl Kinds {
+    pub fn all() -> Self {
+        Self(OTHER_KINDS.iter().copied().chain(FORMATS.iter().map(|format| format.name)).collect())
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.0.iter().copied()
     }
 
     /// Returns whether there is such a kind.
-    pub fn ask_for(&mut self, kind: &str) -> bool {
-        let known = Self::known_kinds().find(|&known| known == kind);
-        self.kinds.extend(known);
+    pub fn add(&mut self, kind: &str) -> bool {
+        let known = Self::all().0.get(kind).copied();
+        self.0.extend(known);
         known.is_some()
     }
+}
 
+impl Logs {
     pub fn has(&self, kind: &str) -> bool {
-        self.kinds.contains(kind)
+        self.kinds.0.contains(kind)
+    }
+
+    pub(crate) fn has_records(&self) -> bool {
+        self.kinds.names().any(|kind| kind != "alert") || self.tagged_packets
     }
 
     /// What the parsers have to compute for alerts and for these records.
@@ -36,5 +66,10 @@ impl Logs {
         let formats = FORMATS.iter().filter(|format| self.has(format.name));
         let fields = formats.flat_map(|format| format.record_fields).copied().collect();
         Wanted { fields: described_fields().union(fields), ..Wanted::default() }
+    }
+
+    pub fn kept(&self) -> Kept {
+        let raw_bytes = self.evidence.payload || self.evidence.payload_printable;
+        Kept { endings: self.has_records(), raw_bytes }
     }
 }

@@ -1,8 +1,12 @@
-//! Alerts and drops as lines of EVE JSON, with Suricata's names and spellings.
+//! Alerts and the other records as lines of EVE JSON, with Suricata's names and spellings.
 
 mod alert;
+mod community;
 mod drop;
+pub(crate) mod evidence;
 mod exchange;
+mod fast;
+mod flow;
 mod logs;
 mod object;
 mod protocols;
@@ -10,14 +14,17 @@ mod record;
 
 pub use alert::FunctionAlert;
 pub(crate) use alert::RuleAlert;
+pub use drop::Dropped;
 pub(crate) use exchange::Exchange;
+pub use fast::fast_lines;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-pub use logs::Logs;
+pub use logs::{Evidence, Kinds, Logs};
 pub(crate) use object::{Object, text};
 use pass_decode::{Packet, Time, clock};
 use pass_track::FlowView;
 pub use protocols::described_fields;
+pub(crate) use protocols::{Cadence, Format, format_of};
 
 use crate::Label;
 
@@ -34,6 +41,7 @@ pub struct Event<'a> {
 #[derive(Clone)]
 pub struct Eve {
     zone: TimeZone,
+    community_seed: Option<u16>,
 }
 
 impl Default for Eve {
@@ -45,10 +53,15 @@ impl Default for Eve {
 impl Eve {
     /// Writes times in the system's zone.
     pub fn new() -> Self {
-        Self { zone: TimeZone::try_system().unwrap_or(TimeZone::UTC) }
+        Self::seeded(None)
     }
 
-    fn timestamp(&self, time: Time) -> String {
+    /// With a seed, records have a Community ID.
+    pub fn seeded(community_seed: Option<u16>) -> Self {
+        Self { zone: TimeZone::try_system().unwrap_or(TimeZone::UTC), community_seed }
+    }
+
+    pub fn timestamp(&self, time: Time) -> String {
         let instant = Timestamp::from_nanosecond(clock::shown(time).into()).unwrap_or_default();
         instant.to_zoned(self.zone.clone()).strftime("%Y-%m-%dT%H:%M:%S.%6f%z").to_string()
     }

@@ -8,7 +8,10 @@ use pass_decode::{Direction, Transport, Tuple, protocol_name};
 use pass_track::{App, FlowView, Side};
 use serde::Serialize;
 
-use super::{Eve, Event, Object};
+use super::{Eve, Event, Object, community};
+
+/// The `pkt_src` of what no packet has brought about.
+pub(super) const FLUSH: &str = "stream (flow timeout)";
 
 /// `body` holds the members that go with the `event_type`.
 #[derive(Serialize)]
@@ -26,7 +29,10 @@ pub(super) struct Record<'a, B> {
     proto: String,
     #[serde(flatten)]
     icmp: Option<Icmp>,
+    #[serde(skip_serializing_if = "str::is_empty")]
     pub pkt_src: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    community_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tenant_id: Option<u16>,
     #[serde(flatten)]
@@ -36,7 +42,7 @@ pub(super) struct Record<'a, B> {
     #[serde(skip_serializing_if = "Option::is_none")]
     direction: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    flow: Option<Flow>,
+    pub flow: Option<Flow>,
     #[serde(skip_serializing_if = "Pass::is_empty")]
     pub pass: Pass<'a>,
 }
@@ -88,7 +94,7 @@ pub(super) struct Host {
 }
 
 #[derive(Serialize)]
-struct Flow {
+pub(super) struct Flow {
     pkts_toserver: u64,
     pkts_toclient: u64,
     bytes_toserver: u64,
@@ -98,14 +104,17 @@ struct Flow {
     ends: Ends,
 }
 
+pub(super) fn address(address: IpAddr) -> String {
+    match address {
+        IpAddr::V4(address) => address.to_string(),
+        // Suricata writes every group in full.
+        IpAddr::V6(address) => address.segments().map(|group| format!("{group:04x}")).join(":"),
+    }
+}
+
 impl Host {
     pub fn new(tuple: &Tuple, end: usize, has_ports: bool) -> Self {
-        let ip = match tuple.address(end) {
-            IpAddr::V4(address) => address.to_string(),
-            // Suricata writes every group in full.
-            IpAddr::V6(address) => address.segments().map(|group| format!("{group:04x}")).join(":"),
-        };
-        Self { ip, port: has_ports.then_some(tuple.ports[end]) }
+        Self { ip: address(tuple.address(end)), port: has_ports.then_some(tuple.ports[end]) }
     }
 }
 
@@ -132,7 +141,7 @@ pub(super) fn app_name(app: App) -> Option<&'static str> {
 
 impl Event<'_> {
     /// The side that sent the packet.
-    pub(super) fn side(&self) -> Side {
+    pub(crate) fn side(&self) -> Side {
         self.flow.map_or(0, FlowView::side)
     }
 
@@ -142,8 +151,37 @@ impl Event<'_> {
 }
 
 impl<'a, B: Serialize> Record<'a, B> {
-    /// About the bytes that `side` sent.
+    /// About the bytes that `side` sent, with their flow as it is so far.
     pub fn new(
+        eve: &Eve,
+        event: &Event<'a>,
+        side: Side,
+        event_type: &'static str,
+        body: B,
+    ) -> Self {
+        let Event { packet, flow, .. } = *event;
+        Self {
+            app_proto: flow.and_then(|flow| app_name(flow.app)),
+            direction: flow.map(|flow| match flow.direction_of(side) {
+                Direction::ToServer => "to_server",
+                Direction::ToClient => "to_client",
+            }),
+            flow: flow.map(|flow| {
+                let (client, server) = (flow.client(), 1 - flow.client());
+                Flow {
+                    pkts_toserver: flow.packets[client],
+                    pkts_toclient: flow.packets[server],
+                    bytes_toserver: flow.bytes[client],
+                    bytes_toclient: flow.bytes[server],
+                    start: eve.timestamp(flow.started),
+                    ends: Ends::new(&event.tuple_from(client), packet.has_ports()),
+                }
+            }),
+            ..Self::bare(eve, event, side, event_type, body)
+        }
+    }
+
+    pub fn bare(
         eve: &Eve,
         event: &Event<'a>,
         side: Side,
@@ -169,24 +207,12 @@ impl<'a, B: Serialize> Record<'a, B> {
                 (_, 0) => "wire/pcap",
                 _ => "tunnel",
             },
+            community_id: flow.and(eve.community_seed).map(|seed| community::id(packet, seed)),
             tenant_id: Some(label.owner.tenant).filter(|&id| id != 0),
             body,
-            app_proto: flow.and_then(|flow| app_name(flow.app)),
-            direction: flow.map(|flow| match flow.direction_of(side) {
-                Direction::ToServer => "to_server",
-                Direction::ToClient => "to_client",
-            }),
-            flow: flow.map(|flow| {
-                let (client, server) = (flow.client(), 1 - flow.client());
-                Flow {
-                    pkts_toserver: flow.packets[client],
-                    pkts_toclient: flow.packets[server],
-                    bytes_toserver: flow.bytes[client],
-                    bytes_toclient: flow.bytes[server],
-                    start: eve.timestamp(flow.started),
-                    ends: Ends::new(&event.tuple_from(client), has_ports),
-                }
-            }),
+            app_proto: None,
+            direction: None,
+            flow: None,
             pass: Pass {
                 tenant: label.tenant.as_deref(),
                 generation: label.tenant.as_ref().map(|_| label.owner.generation),
@@ -211,7 +237,20 @@ impl Eve {
         members: Object,
         log: &mut Vec<u8>,
     ) {
-        let record = Record::new(self, event, side, kind, members);
-        Record { app_proto: None, direction: None, flow: None, ..record }.write(log);
+        Record::bare(self, event, side, kind, members).write(log);
+    }
+
+    /// It goes from the client to the server. `is_flush` if the end of its flow has made it due.
+    pub(crate) fn write_transaction(
+        &self,
+        event: &Event,
+        is_flush: bool,
+        kind: &'static str,
+        members: Object,
+        log: &mut Vec<u8>,
+    ) {
+        let record =
+            Record::bare(self, event, event.flow.map_or(0, FlowView::client), kind, members);
+        Record { pkt_src: if is_flush { FLUSH } else { record.pkt_src }, ..record }.write(log);
     }
 }

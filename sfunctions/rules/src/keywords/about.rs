@@ -4,7 +4,7 @@ use super::{Keyword, flag, valued};
 use crate::draft::Draft;
 use crate::problem::{Outcome, unknown};
 use crate::text::readable;
-use crate::value::{arguments, choose, maybe_quoted, number, once, quoted};
+use crate::value::{choose, maybe_quoted, number, once, quoted};
 
 pub(super) const KEYWORDS: &[Keyword] = &[
     valued(&["msg"], "\"TEXT\"", "The alert's text. `\\` escapes the next character.", msg),
@@ -44,9 +44,9 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     }),
     valued(
         &["tag"],
-        "session|host[, ...]",
-        "Asks for later packets to be logged. The rule loads with a notice, and they are not.",
-        tag,
+        "session|host[,N,packets|bytes|seconds][,src|dst]",
+        "Logs the later packets of the flow or host, if [tagged packets](logs.md#packets) are on. The default is 256 packets.",
+        super::tag::tag,
     ),
     flag(&["prefilter"], "A hint that changes no match. PASS picks its own prefilter.", |_| Ok(())),
 ];
@@ -101,10 +101,4 @@ fn reference(_: &mut Draft, value: &str) -> Outcome {
     } else {
         Err("expected SCHEME,ID, such as cve,2021-44228".into())
     }
-}
-
-fn tag(draft: &mut Draft, value: &str) -> Outcome {
-    choose(arguments(value).next().unwrap_or_default(), &[("session", ()), ("host", ())])?;
-    draft.notice = Some("tag: the rule alerts, but the packets after it are not logged".into());
-    Ok(())
 }

@@ -13,6 +13,7 @@ mod packet;
 mod pcre;
 pub(crate) mod requires;
 mod state;
+pub(crate) mod tag;
 pub(crate) mod threshold;
 mod transforms;
 pub(crate) mod unsupported;

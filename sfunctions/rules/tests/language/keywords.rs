@@ -57,7 +57,7 @@ fn a_pattern_reaches_pcre_as_written() {
 
 #[test]
 fn what_only_logs_loads_with_a_notice() {
-    for options in [r#"pcre:"/(a)(b)/V, flow:key,pkt:value";"#, "tag:session,5,packets;"] {
+    for options in [r#"pcre:"/(a)(b)/V, flow:key,pkt:value";"#, "tag:session,5,furlongs;"] {
         let parsed = load(&written("tcp", options));
         assert_eq!((parsed.rules.len(), parsed.notices.len()), (1, 1));
         assert_eq!(parsed.notices[0].sid, Some(1));

@@ -24,6 +24,7 @@ use crate::{Bank, Error, Report, Runtime, WorkerReport};
 
 pub struct Outputs<'a> {
     pub eve: &'a mut (dyn Write + Send),
+    pub fast: Option<&'a mut (dyn Write + Send)>,
     /// Takes the frames that were forwarded, as a pcap file.
     pub forwarded: Option<&'a mut (dyn Write + Send)>,
 }
@@ -85,6 +86,7 @@ impl Runtime {
             input_error: source.error,
             functions: self.host.status(),
             function_alerts: releaser.function_alerts,
+            span: releaser.span,
             ..Report::default()
         };
         report.add_target(&parser.target);

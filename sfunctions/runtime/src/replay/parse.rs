@@ -48,7 +48,13 @@ impl<'a> Parser<'a> {
             let (rebuilt, to_host) = (&mut self.rebuilt, &mut self.to_host);
             let ruling = self.target.judge(&bank.soft, &batch.bytes, &arrival, rebuilt, to_host);
             let number = Some(batch.frames_before + u64::from(index) + 1);
-            batch.judgements.push(self.audit.judgement_of(&ruling, (bank, number), &mut batch.log));
+            let bytes = [&*batch.bytes, &self.rebuilt];
+            batch.judgements.push(self.audit.judgement_of(
+                &ruling,
+                (bank, number),
+                bytes,
+                &mut batch.log,
+            ));
             batch.payers.push(bank.payer(&ruling));
             batch.fragments.extend(ruling.fragment.map(|fragment| (index as usize, fragment)));
             for bound in &self.to_host {

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use pass_capture::Writer;
-use pass_ids::{Committer, Inspected};
+use pass_decode::Time;
+use pass_ids::{Committer, Inspected, fast_lines};
 
 use super::Outputs;
 use super::batch::Batch;
@@ -18,9 +19,11 @@ pub(super) struct Releaser<'a> {
     pub committer: Committer,
     pub ledger: Ledger,
     pub function_alerts: u64,
+    pub span: Option<(Time, Time)>,
     datagrams: Datagrams,
     bank: &'a Bank,
     eve: Sink<'a>,
+    fast: Option<Sink<'a>>,
     /// Until the first frame says which link type the file has.
     unopened: Option<Sink<'a>>,
     forwarded: Option<(Writer<Sink<'a>>, u32)>,
@@ -35,9 +38,11 @@ impl<'a> Releaser<'a> {
             committer: Committer::new(),
             ledger: Ledger::default(),
             function_alerts: 0,
+            span: None,
             datagrams: Datagrams::default(),
             bank,
             eve: outputs.eve,
+            fast: outputs.fast.map(|sink| sink as Sink<'a>),
             unopened: outputs.forwarded.map(|sink| sink as Sink<'a>),
             forwarded: None,
             error: None,
@@ -60,8 +65,11 @@ impl<'a> Releaser<'a> {
         );
         self.hear_functions(batch);
         self.settle(batch);
+        if let Some((first, last)) = batch.records.first().zip(batch.records.last()) {
+            self.span = Some((self.span.map_or(first.time, |(start, _)| start), last.time));
+        }
         if self.error.is_none() {
-            let logged = self.eve.write_all(&batch.log).map_err(Error::Eve);
+            let logged = self.log(&batch.log).map_err(Error::Eve);
             self.error = logged.and_then(|()| self.forward(batch).map_err(Error::Forwarded)).err();
             self.stop.fetch_or(self.error.is_some(), Ordering::Relaxed);
         }
@@ -69,6 +77,11 @@ impl<'a> Releaser<'a> {
         batch.judgements.clear();
         batch.payers.clear();
         batch.shares.iter_mut().flatten().for_each(|share| share.clear());
+    }
+
+    fn log(&mut self, eve: &[u8]) -> io::Result<()> {
+        self.eve.write_all(eve)?;
+        self.fast.as_mut().map_or(Ok(()), |fast| fast.write_all(&fast_lines(eve)))
     }
 
     /// Waits for the outside functions, and takes their replies in an order that no race decides.

@@ -217,7 +217,12 @@ fn drops_and_the_alerts_of_functions_are_shaped_as_suricatas() {
     let packet = Packet { tuple, transport, network_at: 14, end: 54, ..Packet::default() };
     let (policy, mut log) = (Policy::new(MARKER), Vec::new());
     let event = Event { packet: &packet, flow: None, label: policy.tables.label(3), number: None };
-    Eve::new().write_drop(&event, pass_protocol::DropReason::Policy, true, &mut log);
+    let reason = pass_protocol::DropReason::Policy;
+    Eve::new().write_drop(
+        &event,
+        pass_ids::Dropped { reason, audited: true, bytes: None },
+        &mut log,
+    );
     let details = &[("card", "\"4111\n")];
     let alert = FunctionAlert {
         function: "dlp",

@@ -8,7 +8,7 @@ use crate::eve::{Exchange, Object, text};
 pub(super) const FORMAT: Format = Format {
     protocol: Protocol::Http,
     name: "http",
-    cadence: Cadence::Transaction,
+    cadence: Cadence::Until(|exchange| exchange.is_whole() && !is_interim(exchange)),
     alert_fields: &[
         Field::HttpHost,
         Field::HttpUriRaw,
@@ -20,10 +20,43 @@ pub(super) const FORMAT: Format = Format {
         Field::HttpStatCode,
         Field::HttpContentType,
     ],
-    record_fields: &[],
+    record_fields: &[Field::HttpHostRaw, Field::HttpContentRange],
     alert: |exchange| Object::new().with("http", summary(exchange)),
-    records: |exchange| vec![Object::new().with("http", summary(exchange))],
+    records: |exchange| {
+        vec![Object::new().with("tx_id", exchange.id).with("http", record(exchange))]
+    },
 };
+
+/// Such as `100 Continue`, which the real response follows.
+fn is_interim(exchange: &Exchange) -> bool {
+    let status = exchange.response.get(Field::HttpStatCode).and_then(decimal);
+    matches!(status, Some(100 | 102..200))
+}
+
+fn decimal(digits: &[u8]) -> Option<u64> {
+    str::from_utf8(digits).ok()?.trim().parse().ok()
+}
+
+fn record(exchange: &Exchange) -> Object {
+    let port = exchange.get(Field::HttpHostRaw).and_then(|host| {
+        decimal(&host[memchr::memrchr(b':', host)? + 1..]).filter(|&port| port <= u16::MAX.into())
+    });
+    summary(exchange)
+        .with("http_port", port)
+        .with("content_range", exchange.response.get(Field::HttpContentRange).map(content_range))
+        .with("length", exchange.response_tail)
+}
+
+/// `bytes 0-499/1234`, where either side of the slash may be a star.
+fn content_range(raw: &[u8]) -> Object {
+    let mut halves = raw.strip_prefix(b"bytes").unwrap_or_default().split(|&byte| byte == b'/');
+    let mut ends = halves.next().unwrap_or_default().split(|&byte| byte == b'-');
+    Object::new()
+        .with("raw", text(raw))
+        .with("start", ends.next().and_then(decimal))
+        .with("end", ends.next().and_then(decimal))
+        .with("size", halves.next().and_then(decimal))
+}
 
 pub(super) fn summary(exchange: &Exchange) -> Object {
     let status = exchange.response.get(Field::HttpStatCode);

@@ -17,7 +17,7 @@ pub(super) const FORMATS: &[&Format] = &[
     &tls::FORMAT,
 ];
 
-pub(super) struct Format {
+pub(crate) struct Format {
     pub protocol: Protocol,
     /// The `event_type` of its records, by which the operator asks for them.
     pub name: &'static str,
@@ -33,15 +33,17 @@ pub(super) struct Format {
 }
 
 /// When a protocol's records are due.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Cadence {
+#[derive(Clone, Copy)]
+pub(crate) enum Cadence {
     /// As each message ends.
     Message,
     /// Once both messages of a transaction have ended, in either order, or else with the flow.
     Transaction,
+    /// Once this holds, which is asked as each message of the transaction ends, or else with the flow.
+    Until(fn(&Exchange) -> bool),
 }
 
-pub(super) fn format_of(protocol: Protocol) -> Option<&'static Format> {
+pub(crate) fn format_of(protocol: Protocol) -> Option<&'static Format> {
     FORMATS.iter().copied().find(|format| format.protocol == protocol)
 }
 

@@ -13,7 +13,7 @@ pub(super) const FORMAT: Format = Format {
     alert_fields: &[Field::SshProto, Field::SshSoftware],
     record_fields: &[],
     alert: members,
-    records: |exchange| vec![members(exchange)],
+    records: |exchange| vec![Object::new().with("tx_id", exchange.id).and(members(exchange))],
 };
 
 fn members(exchange: &Exchange) -> Object {

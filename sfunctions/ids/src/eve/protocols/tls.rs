@@ -3,7 +3,7 @@
 use pass_app::{Field, Protocol, big_endian};
 
 use super::{Cadence, Format};
-use crate::eve::{Exchange, Object};
+use crate::eve::{Exchange, Object, text};
 
 pub(super) const FORMAT: Format = Format {
     protocol: Protocol::Tls,
@@ -17,21 +17,46 @@ pub(super) const FORMAT: Format = Format {
         Field::TlsSni,
         Field::TlsVersion,
     ],
-    record_fields: &[],
+    record_fields: &[
+        Field::TlsResumed,
+        Field::Ja3Hash,
+        Field::Ja3String,
+        Field::Ja3sHash,
+        Field::Ja3sString,
+    ],
     alert: |exchange| Object::new().with("tls", summary(exchange)),
-    records: |exchange| vec![Object::new().with("tls", summary(exchange))],
+    records: |exchange| vec![Object::new().with("tls", record(exchange))],
 };
 
+/// The certificate is the server's. An alert shows the client's in its place, if there is one.
+fn record(exchange: &Exchange) -> Object {
+    let [client, server] = [&exchange.request, &exchange.response];
+    let agreed = server.get(Field::TlsVersion).map_or("UNDETERMINED".into(), version);
+    certificate(|field| server.get(field))
+        .with("session_resumed", server.get(Field::TlsResumed).map(|_| true))
+        .with("sni", exchange.text(Field::TlsSni))
+        .with("version", agreed)
+        .and(fingerprints(exchange))
+        .with("client", certificate(|field| client.get(field)))
+}
+
 fn summary(exchange: &Exchange) -> Object {
-    exchange
-        .texts(&[
-            ("subject", Field::TlsCertSubject),
-            ("issuerdn", Field::TlsCertIssuer),
-            ("serial", Field::TlsCertSerial),
-            ("fingerprint", Field::TlsCertFingerprint),
-            ("sni", Field::TlsSni),
-        ])
+    certificate(|field| exchange.get(field))
+        .with("sni", exchange.text(Field::TlsSni))
         .with("version", exchange.latest().get(Field::TlsVersion).map(version))
+        .and(fingerprints(exchange))
+}
+
+fn certificate<'a>(get: impl Fn(Field) -> Option<&'a [u8]>) -> Object {
+    Object::new()
+        .with("subject", get(Field::TlsCertSubject).map(text))
+        .with("issuerdn", get(Field::TlsCertIssuer).map(text))
+        .with("serial", get(Field::TlsCertSerial).map(text))
+        .with("fingerprint", get(Field::TlsCertFingerprint).map(text))
+}
+
+fn fingerprints(exchange: &Exchange) -> Object {
+    Object::new()
         .with("ja3", exchange.texts(&[("hash", Field::Ja3Hash), ("string", Field::Ja3String)]))
         .with("ja3s", exchange.texts(&[("hash", Field::Ja3sHash), ("string", Field::Ja3sString)]))
 }

@@ -1,0 +1,77 @@
+//! `fast.log`: a line for each alert. It is made from the EVE lines, so the two cannot disagree.
+
+use std::io::Write;
+
+use pass_rules::Printable;
+use serde::Deserialize;
+
+const ALERT: &[u8] = br#""event_type":"alert""#;
+
+#[derive(Deserialize)]
+struct Record {
+    timestamp: String,
+    src_ip: String,
+    #[serde(default, alias = "icmp_type")]
+    src_port: u16,
+    dest_ip: String,
+    #[serde(default, alias = "icmp_code")]
+    dest_port: u16,
+    proto: String,
+    alert: Alert,
+    #[serde(default)]
+    pass: Pass,
+}
+
+#[derive(Deserialize)]
+struct Alert {
+    action: String,
+    gid: u32,
+    signature_id: u32,
+    rev: u32,
+    signature: String,
+    category: String,
+    severity: u8,
+}
+
+#[derive(Default, Deserialize)]
+struct Pass {
+    #[serde(default)]
+    would_block: bool,
+}
+
+pub fn fast_lines(eve: &[u8]) -> Vec<u8> {
+    let mut lines = Vec::new();
+    for at in memchr::memmem::find_iter(eve, ALERT) {
+        let start = memchr::memrchr(b'\n', &eve[..at]).map_or(0, |newline| newline + 1);
+        let end = memchr::memchr(b'\n', &eve[at..]).map_or(eve.len(), |newline| at + newline);
+        // A function's details may hold the same words, but only after the record's own.
+        if memchr::memmem::find(&eve[start..end], ALERT) == Some(at - start)
+            && let Ok(record) = serde_json::from_slice::<Record>(&eve[start..end])
+        {
+            record.write(&mut lines);
+        }
+    }
+    lines
+}
+
+impl Record {
+    fn write(&self, out: &mut Vec<u8>) {
+        let Self { timestamp: time, src_ip, src_port, dest_ip, dest_port, proto, alert, .. } = self;
+        let Alert { gid, signature_id, rev, severity, .. } = alert;
+        let (year, month, day, clock) = (&time[..4], &time[5..7], &time[8..10], &time[11..26]);
+        let action = match (&*alert.action, self.pass.would_block) {
+            ("blocked", _) => "[Drop] ",
+            (_, true) => "[wDrop] ",
+            _ => "",
+        };
+        let class = Printable(if alert.category.is_empty() { "(null)" } else { &alert.category });
+        let msg = Printable(&alert.signature);
+        writeln!(
+            out,
+            "{month}/{day}/{year}-{clock}  {action}[**] [{gid}:{signature_id}:{rev}] {msg} [**] \
+             [Classification: {class}] [Priority: {severity}] {{{proto}}} \
+             {src_ip}:{src_port} -> {dest_ip}:{dest_port}"
+        )
+        .expect("a vector takes any bytes");
+    }
+}

@@ -1,0 +1,1 @@
+"""Real captures through PASS and through Suricata, and how their records compare."""
