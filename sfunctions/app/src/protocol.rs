@@ -119,6 +119,8 @@ pub(crate) use protocols;
 pub struct Protocols(u64);
 
 impl Protocols {
+    pub const NONE: Self = Self(0);
+
     pub const fn of(protocols: &[Protocol]) -> Self {
         match protocols {
             [] => Self(0),
@@ -136,6 +138,10 @@ impl Protocols {
     #[inline]
     pub fn contains(self, protocol: Protocol) -> bool {
         self.0 >> protocol as u8 & 1 == 1
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
     }
 
     /// Those in both, if there are any.

@@ -104,7 +104,8 @@ impl Binding {
             };
             addresses.is_some_and(|set| set.contains(tuple.addresses[end ^ source], tuple.ipv6))
         };
-        port_fits(1) && port_fits(0) && address_fits(0) && address_fits(1)
+        let is_service = || traffic.app.is_some_and(|app| header.services.contains(app));
+        (port_fits(1) && port_fits(0) || is_service()) && address_fits(0) && address_fits(1)
     }
 
     /// Whether one of the rule's address groups is written with `!`, in it or in a variable.

@@ -129,7 +129,12 @@ fn check_registers(tests: &[Test], known: &mut u32) -> Outcome {
                 check_registers(then, known)?;
                 continue;
             }
-            Test::Pcre { .. } | Test::Size(_) | Test::Number(_) | Test::Predicate(_) => continue,
+            Test::Pcre { .. }
+            | Test::Size(_)
+            | Test::Number(_)
+            | Test::Predicate(_)
+            | Test::Ber(_)
+            | Test::Asn1(_) => continue,
         };
         let is_unknown = |read| matches!(read, Some(Operand::Register(r)) if *known >> r & 1 == 0);
         if reads.into_iter().any(is_unknown) {

@@ -6,6 +6,7 @@ use pass_app::{Body, Protocol, Protocols};
 use pass_decode::Direction;
 
 use crate::classes::Class;
+use crate::dialect::Dialect;
 use crate::header::Head;
 use crate::lines::Line;
 use crate::parts::Parts;
@@ -17,6 +18,7 @@ const DEFAULT_PRIORITY: u8 = 3;
 pub(crate) struct Draft<'a> {
     /// Lacks what the other fields hold.
     pub rule: Rule,
+    pub dialect: Dialect,
     pub parts: Parts<'a>,
     pub msg: Option<String>,
     pub gid: Option<u32>,
@@ -25,6 +27,8 @@ pub(crate) struct Draft<'a> {
     pub priority: Option<u8>,
     pub class: Option<Class>,
     pub has_fast_pattern: bool,
+    /// The header is Snort 3's `file`.
+    is_for_files: bool,
     /// A remark on the option that is being read.
     pub notice: Option<String>,
     pub line: &'a Line<'a>,
@@ -32,7 +36,7 @@ pub(crate) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(head: Head, line: &'a Line, classes: &'a Classifications) -> Self {
+    pub fn new(head: Head, dialect: Dialect, line: &'a Line, classes: &'a Classifications) -> Self {
         let rule = Rule {
             action: head.action,
             header: head.header,
@@ -48,6 +52,8 @@ impl<'a> Draft<'a> {
         };
         Self {
             rule,
+            dialect,
+            is_for_files: head.is_for_files,
             parts: Parts::default(),
             msg: None,
             gid: None,
@@ -97,7 +103,11 @@ impl<'a> Draft<'a> {
 
     pub fn finish(self) -> Outcome<Rule> {
         let mut rule = self.rule;
-        rule.parts = self.parts.finish()?;
+        rule.parts = self.parts.finish(self.dialect)?;
+        let reads_files = rule.parts.iter().any(|part| part.buffer == Buffer::Body(Body::File));
+        if self.is_for_files && !reads_files {
+            return Err("a file rule needs file_data, and a test after that".into());
+        }
         let about = &mut rule.about;
         about.sid = self.sid.ok_or("the rule has no sid")?;
         about.gid = self.gid.unwrap_or(1);

@@ -2,11 +2,12 @@
 
 use pass_app::{Protocol, Protocols};
 
+use crate::dialect::Dialect;
 use crate::keywords::unsupported;
 use crate::lines::Line;
 use crate::problem::{Outcome, Shown, unknown};
 use crate::value::{find, split_word};
-use crate::{Action, Carrier, Header, RejectTo, group};
+use crate::{Action, Carrier, Expr, Header, RejectTo, group};
 
 /// A slice of the rule's text, and what is wrong with it.
 pub(crate) type Fault<'a> = (&'a str, String);
@@ -20,6 +21,17 @@ pub(crate) const ACTIONS: &[(&str, Action)] = &[
     ("rejectdst", Action::Reject(RejectTo::Destination)),
     ("rejectboth", Action::Reject(RejectTo::Both)),
 ];
+
+const SNORT_ACTIONS: &[(&str, Action)] = &[
+    ("alert", Action::Alert),
+    ("pass", Action::Pass),
+    ("drop", Action::Drop),
+    ("block", Action::Drop),
+    ("reject", Action::Reject(RejectTo::Source)),
+];
+
+/// Snort's names for protocols, where they are not Suricata's.
+const SERVICES: &[(&str, &str)] = &[("ssl", "tls"), ("netbios-ssn", "smb"), ("kerberos", "krb5")];
 
 /// With what the name says of [`crate::FlowCheck::stream`].
 pub(crate) const CARRIERS: &[(&str, (Carrier, Option<bool>))] = &[
@@ -43,17 +55,34 @@ pub(crate) struct Head {
     pub action: Action,
     pub header: Header,
     pub stream: Option<bool>,
+    pub is_for_files: bool,
 }
 
-pub(crate) fn parse<'a>(text: &'a str, line: &Line) -> Result<Head, Fault<'a>> {
+/// Also those that are refused, since they too start a rule.
+pub(crate) fn is_action(word: &str) -> bool {
+    find(word, ACTIONS).or(find(word, SNORT_ACTIONS)).is_some()
+        || unsupported::ACTIONS.contains(&word)
+}
+
+pub(crate) fn parse<'a>(text: &'a str, line: &Line, dialect: Dialect) -> Result<Head, Fault<'a>> {
     let (word, rest) = split_word(text);
-    let action = find(word, ACTIONS)
-        .ok_or_else(|| (word, unknown("action", word, ACTIONS.iter().map(|entry| entry.0))))?;
+    let action = action(word, dialect).map_err(|message| (word, message))?;
     let mut fields = Fields { rest: if rest.is_empty() { &text[text.len()..] } else { rest } };
-    let ((carrier, stream), app) = fields.next("protocol", protocol)?;
-    if fields.rest.trim().is_empty() {
-        let message = "a header without addresses is Snort 3 syntax: add \"any any -> any any\"";
-        return Err((fields.rest, message.into()));
+    let is_for_files = dialect == Dialect::Snort3 && split_word(rest).0 == "file";
+    let ((carrier, stream), app) = fields.next("protocol", |name| protocol(name, dialect))?;
+    let at = [line.position(word); 2];
+    let anywhere = Header {
+        carrier,
+        app,
+        services: Protocols::NONE,
+        addresses: [Expr::Any, Expr::Any],
+        ports: [Expr::Any, Expr::Any],
+        addresses_at: at,
+        ports_at: at,
+        bidirectional: false,
+    };
+    if dialect == Dialect::Snort3 && fields.rest.trim().is_empty() {
+        return Ok(Head { action, header: anywhere, stream, is_for_files });
     }
     let here = |fields: &Fields| line.position(fields.rest.trim_start());
     let (source_at, source) = (here(&fields), fields.next("source address", group::addresses)?);
@@ -70,8 +99,8 @@ pub(crate) fn parse<'a>(text: &'a str, line: &Line) -> Result<Head, Fault<'a>> {
     match fields.rest.trim() {
         "" => {
             let header =
-                Header { carrier, app, addresses, ports, addresses_at, ports_at, bidirectional };
-            Ok(Head { action, header, stream })
+                Header { addresses, ports, addresses_at, ports_at, bidirectional, ..anywhere };
+            Ok(Head { action, header, stream, is_for_files })
         }
         rest => Err((rest, format!("expected \"(\" after the ports, found {}", Shown(rest)))),
     }
@@ -83,7 +112,7 @@ struct Fields<'a> {
 
 impl<'a> Fields<'a> {
     /// A field ends at white space outside brackets.
-    fn next<T>(&mut self, what: &str, parse: fn(&str) -> Outcome<T>) -> Result<T, Fault<'a>> {
+    fn next<T>(&mut self, what: &str, parse: impl Fn(&str) -> Outcome<T>) -> Result<T, Fault<'a>> {
         let text = self.rest.trim_start();
         let mut depth = 0;
         let end = text.find(|c: char| {
@@ -99,13 +128,29 @@ impl<'a> Fields<'a> {
     }
 }
 
+fn action(word: &str, dialect: Dialect) -> Outcome<Action> {
+    let actions = if dialect == Dialect::Suricata { ACTIONS } else { SNORT_ACTIONS };
+    find(word, actions).ok_or_else(|| match unsupported::ACTIONS.contains(&word) {
+        true => format!("the action {} is not supported", Shown(word)),
+        false => unknown("action", word, actions.iter().map(|entry| entry.0)),
+    })
+}
+
 type Layers = ((Carrier, Option<bool>), Option<Protocols>);
 
-fn protocol(name: &str) -> Outcome<Layers> {
-    match find(name, CARRIERS) {
-        Some(carrier) => Ok((carrier, None)),
-        None => Ok(((Carrier::Any, None), Some(application(name)?))),
-    }
+fn protocol(name: &str, dialect: Dialect) -> Outcome<Layers> {
+    let is_known = dialect == Dialect::Suricata || matches!(name, "ip" | "icmp" | "tcp" | "udp");
+    let app = match (find(name, CARRIERS).filter(|_| is_known), dialect) {
+        (Some(carrier), _) => return Ok((carrier, None)),
+        (None, Dialect::Suricata) => Some(application(name)?),
+        (None, Dialect::Snort2) => return Err("Snort 2 has only ip, icmp, tcp and udp".into()),
+        (None, Dialect::Snort3) => (name != "file").then(|| service(name)).transpose()?,
+    };
+    Ok(((Carrier::Any, None), app))
+}
+
+pub(crate) fn service(name: &str) -> Outcome<Protocols> {
+    application(find(name, SERVICES).unwrap_or(name))
 }
 
 pub(crate) fn application(name: &str) -> Outcome<Protocols> {

@@ -1,6 +1,7 @@
 //! The rule language: text in, [`Rule`]s out.
 //!
-//! `text` reads a file and `lines` cuts it into rules. For each, `header` and `options` fill a
+//! `text` reads a file, and `lines` and `statements` cut it into rules. `dialect` decides in which
+//! language each is read. `header` and `options` fill a
 //! `draft` through the tables in `keywords`, with `parts` choosing the buffer of each test;
 //! `conflicts` checks the whole, and `set` keeps one rule for each id. Address and port groups
 //! stay as `group` parsed them until `variables` turns them into `ranges`.
@@ -8,6 +9,7 @@
 mod category;
 mod classes;
 mod conflicts;
+mod dialect;
 mod draft;
 mod group;
 mod header;
@@ -20,6 +22,7 @@ mod problem;
 mod ranges;
 mod rule;
 mod set;
+mod statements;
 mod test;
 mod text;
 mod thresholds;

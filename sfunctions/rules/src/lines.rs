@@ -5,17 +5,32 @@ use std::sync::Arc;
 
 use crate::{Position, Problem};
 
-/// One rule or directive. `text` is neither blank nor a comment.
+/// One rule or directive. `text` is not blank.
 pub(crate) struct Line<'a> {
     text: Cow<'a, str>,
     number: u32,
     /// The offset in `text` and the number of each physical line after the first.
     continuations: Vec<(usize, u32)>,
+    /// It has lines that no `\` joins.
+    is_free_form: bool,
 }
 
 impl Line<'_> {
     pub fn text(&self) -> &str {
         self.text.trim()
+    }
+
+    pub fn is_free_form(&self) -> bool {
+        self.is_free_form
+    }
+
+    pub fn followed_by(mut self, next: Line) -> Self {
+        let text = self.text.to_mut();
+        text.push('\n');
+        let lines = [(0, next.number)].into_iter().chain(next.continuations);
+        self.continuations.extend(lines.map(|(start, number)| (text.len() + start, number)));
+        text.push_str(&next.text);
+        Self { is_free_form: true, ..self }
     }
 
     /// Where `piece`, a slice of [`Self::text`], starts in the file.
@@ -33,13 +48,23 @@ impl Line<'_> {
 }
 
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+    lines_with_comments(text, |_| false)
+}
+
+/// Also gives the comments that `is_kept` picks.
+pub(crate) fn lines_with_comments(
+    text: &str,
+    is_kept: fn(&str) -> bool,
+) -> impl Iterator<Item = Line<'_>> {
     // Files that were concatenated bring their byte order marks along.
     let mut physical =
         physical_lines(text).map(|line| line.trim_start_matches('\u{feff}')).zip(1..);
     let logical = std::iter::from_fn(move || {
-        let (first, number) = physical.find(|(line, _)| !is_comment(line))?;
-        let Some(first) = continued(first) else {
-            return Some(Line { text: first.into(), number, continuations: Vec::new() });
+        let (first, number) =
+            physical.find(|(line, _)| !is_comment(line) || is_kept(line.trim()))?;
+        let line = |text, continuations| Line { text, number, continuations, is_free_form: false };
+        let Some(first) = continued(first).filter(|_| !is_comment(first)) else {
+            return Some(line(first.into(), Vec::new()));
         };
         let mut text = first.to_owned();
         let mut continuations = Vec::new();
@@ -57,7 +82,7 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
             text.push_str(next);
             between_options = ends_option(next);
         }
-        Some(Line { text: text.into(), number, continuations })
+        Some(line(text.into(), continuations))
     });
     logical.filter(|line| !line.text().is_empty())
 }

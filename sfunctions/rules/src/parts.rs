@@ -2,6 +2,7 @@
 
 use pass_app::{Body, Field, Role};
 
+use crate::dialect::Dialect;
 use crate::problem::{Outcome, Shown};
 use crate::{Buffer, Content, MAX_REGISTERS, Operand, Part, Test, Transform};
 
@@ -32,6 +33,10 @@ pub(crate) struct Parts<'a> {
     /// The part that holds the `base64_decode`.
     base64: Option<usize>,
     registers: Vec<&'a str>,
+    /// The newest content has left the sticky buffer, as it can in Snort 2.
+    has_moved_out: bool,
+    /// Where the cursor is back at the start, and how many tests came before that.
+    rewound: Option<(Place, usize)>,
     /// The newest content has `startswith`, which its depth alone does not tell.
     pub starts_with: bool,
 }
@@ -45,11 +50,13 @@ fn repeats(buffer: Buffer) -> bool {
 }
 
 /// Gives two old spellings the meaning that Suricata gives them.
-fn tidy(part: &mut Part) {
-    // After a negated content too, which leaves the cursor alone, this stands for `endswith`.
-    const AT_END: Test = Test::IsDataAt { at: Operand::Number(1), relative: true, negated: true };
+fn tidy(part: &mut Part, dialect: Dialect) {
+    let from_zero = dialect != Dialect::Suricata;
+    let at = Operand::Number(if from_zero { 0 } else { 1 });
+    let at_end = Test::IsDataAt { at, relative: true, negated: true, from_zero };
+    // In Suricata this stands for `endswith` also after a negated content, which leaves the cursor.
     part.tests.dedup_by(|next, previous| match previous {
-        Test::Content(content) if *next == AT_END => {
+        Test::Content(content) if *next == at_end && !(from_zero && content.negated) => {
             content.ends_with = true;
             true
         }
@@ -63,12 +70,61 @@ fn tidy(part: &mut Part) {
             }
         }
     }
+    if dialect == Dialect::Snort3 && seeks_spaces_in_uri(part) {
+        part.transforms.insert(0, Transform::QuerySpaces);
+    }
     part.tests.shrink_to_fit();
+}
+
+/// Snort 3 turns a query's `+` into a space. That costs a copy, so only these parts get it.
+fn seeks_spaces_in_uri(part: &Part) -> bool {
+    let seeks = |signs: &[&str]| {
+        part.tests.iter().any(|test| {
+            let text = match test {
+                Test::Content(content) => &content.bytes,
+                Test::Pcre { regex, .. } => regex.pattern.as_bytes(),
+                _ => return false,
+            };
+            signs.iter().any(|sign| memchr::memmem::find(text, sign.as_bytes()).is_some())
+        })
+    };
+    let seeks_plus =
+        |test: &Test| matches!(test, Test::Content(plus) if plus.bytes.contains(&b'+'));
+    part.buffer == Buffer::Field(Field::HttpUri)
+        && seeks(&[" ", r"\s", r"\x20"])
+        && !seeks(&[r"\+", r"\x2b", r"\x2B"])
+        && !part.tests.iter().any(seeks_plus)
+}
+
+/// Makes a test count from the start of its buffer, and returns whether it moves the cursor.
+fn from_start(test: &mut Test) -> bool {
+    let (relative, moves) = match test {
+        Test::Content(Content { relative, negated, .. }) | Test::Pcre { relative, negated, .. } => {
+            (relative, !*negated)
+        }
+        Test::IsDataAt { relative, .. } | Test::Base64 { relative, .. } => (relative, false),
+        Test::Asn1(test) => (&mut test.relative, false),
+        Test::ByteTest(test) => (&mut test.read.relative, false),
+        Test::ByteJump(jump) => (&mut jump.read.relative, true),
+        Test::ByteExtract(extract) => (&mut extract.read.relative, true),
+        Test::ByteMath(math) => (&mut math.read.relative, true),
+        Test::Ber(step) => (&mut step.relative, true),
+        _ => return false,
+    };
+    *relative = false;
+    moves
 }
 
 impl<'a> Parts<'a> {
     pub fn sticky(&self) -> Option<Buffer> {
         self.sticky.as_ref().map(|sticky| sticky.buffer)
+    }
+
+    /// The sticky buffer has no test yet, and a content of the payload came before it.
+    pub fn could_be_modifier(&self) -> bool {
+        let in_payload = |place: Place| self.parts[place.part].buffer == Buffer::Payload;
+        self.sticky.as_ref().is_some_and(|sticky| !sticky.used)
+            && self.last_content.is_some_and(in_payload)
     }
 
     pub fn is_decoded(&self) -> bool {
@@ -84,6 +140,24 @@ impl<'a> Parts<'a> {
         let place = self.find_plain(buffer).filter(|_| resumes);
         self.sticky = Some(Sticky { buffer, transforms, place, used: place.is_some() });
         Ok(())
+    }
+
+    /// As Snort 3 names a buffer: its cursor goes back to the start.
+    pub fn select_from_start(&mut self, buffer: Buffer) -> Outcome {
+        self.select(buffer, Vec::new())?;
+        let sticky = self.sticky.as_mut().expect("it has just been selected");
+        sticky.used |= buffer == Buffer::Payload;
+        self.rewound = sticky.place.map(|place| (place, self.parts[place.part].tests.len()));
+        Ok(())
+    }
+
+    /// Follows each option, since only then is it known whether its test is relative.
+    pub fn settle(&mut self) {
+        if let Some((place, before)) = self.rewound
+            && self.tests(place)[before..].iter_mut().any(from_start)
+        {
+            self.rewound = None;
+        }
     }
 
     pub fn deselect(&mut self) -> Outcome {
@@ -144,8 +218,10 @@ impl<'a> Parts<'a> {
         let in_buffer =
             |buffer| self.last_content.filter(|last| self.parts[last.part].buffer == buffer);
         let place = match &self.sticky {
-            Some(sticky) => sticky.place.or_else(|| in_buffer(sticky.buffer)),
-            None => self.last_content,
+            Some(sticky) if !self.has_moved_out => {
+                sticky.place.or_else(|| in_buffer(sticky.buffer))
+            }
+            _ => self.last_content,
         };
         let content = place.and_then(|place| {
             self.tests(place).iter_mut().rev().find_map(|test| match test {
@@ -157,15 +233,18 @@ impl<'a> Parts<'a> {
     }
 
     /// Moves the payload's last content to `buffer`, as `http_uri` and its kind do.
-    pub fn move_content(&mut self, buffer: Buffer) -> Outcome {
+    pub fn move_content(&mut self, buffer: Buffer, dialect: Dialect) -> Outcome {
+        if self.sticky.is_some() && dialect == Dialect::Snort2 {
+            return self.move_out(buffer);
+        }
         if self.sticky.is_some() {
             return Err("a sticky buffer is still in force: end it with pkt_data first".into());
         }
         let payload = self.plain(Buffer::Payload);
         let tests = self.tests(payload);
         let index = tests.iter().rposition(|test| matches!(test, Test::Content(_))).ok_or(
-            "there is no content before it (as a sticky buffer it is Snort 3 syntax: write the \
-             dotted name, such as http.uri)",
+            "there is no content before it (to name a sticky buffer, write the dotted name, such \
+             as http.uri)",
         )?;
         let content = tests.remove(index);
         let anchor = self.last_anchor.filter(|_| index < self.parts[payload.part].tests.len());
@@ -176,6 +255,18 @@ impl<'a> Parts<'a> {
         self.push_to(buffer, content);
         self.starts_with = starts_with;
         self.last_anchor = anchor.or(self.last_anchor);
+        Ok(())
+    }
+
+    /// In Snort 2 a modifier beats the sticky buffer, which stays in force for later tests.
+    fn move_out(&mut self, buffer: Buffer) -> Outcome {
+        let place = self.sticky.as_ref().and_then(|sticky| sticky.place);
+        let place = place.filter(|&place| self.last_content == Some(place));
+        let content = place
+            .and_then(|place| self.tests(place).pop_if(|test| matches!(test, Test::Content(_))))
+            .ok_or("there is no content just before it")?;
+        self.push_to(buffer, content);
+        self.has_moved_out = true;
         Ok(())
     }
 
@@ -223,13 +314,13 @@ impl<'a> Parts<'a> {
         })
     }
 
-    pub fn finish(mut self) -> Outcome<Vec<Part>> {
+    pub fn finish(mut self, dialect: Dialect) -> Outcome<Vec<Part>> {
         self.deselect()?;
         if self.base64.is_some_and(|part| self.tests(Place { part, decoded: true }).is_empty()) {
             return Err("base64_decode needs base64_data, and a test after that".into());
         }
         self.parts.retain(|part| !part.tests.is_empty());
-        self.parts.iter_mut().for_each(tidy);
+        self.parts.iter_mut().for_each(|part| tidy(part, dialect));
         self.parts.shrink_to_fit();
         Ok(self.parts)
     }
@@ -269,7 +360,7 @@ impl<'a> Parts<'a> {
 
     fn push_at(&mut self, place: Place, test: Test) {
         if matches!(test, Test::Content(_)) {
-            (self.last_content, self.starts_with) = (Some(place), false);
+            (self.last_content, self.starts_with, self.has_moved_out) = (Some(place), false, false);
         }
         self.last_anchor = Some(place);
         self.tests(place).push(test);

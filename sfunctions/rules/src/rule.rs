@@ -56,6 +56,8 @@ pub struct Header {
     pub carrier: Carrier,
     /// From the header's protocol, or implied by the buffers that the rule reads.
     pub app: Option<Protocols>,
+    /// Snort 3's `service`: on a flow of one of these, the ports do not matter.
+    pub services: Protocols,
     /// Source, destination.
     pub addresses: [AddressExpr; 2],
     pub ports: [PortExpr; 2],

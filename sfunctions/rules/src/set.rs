@@ -7,8 +7,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::category::Categories;
-use crate::lines::lines;
-use crate::options::parse_rule;
+use crate::dialect::{Dialect, Reader};
+use crate::options::Reading;
+use crate::statements::{Statement, statements};
 use crate::{About, Classifications, Position, Problem, Rule, Test, Transform};
 
 #[derive(Debug, Default)]
@@ -27,22 +28,34 @@ pub fn parse(files: &[(&str, &str)], classes: &Classifications) -> Parsed {
     for &(name, text) in files {
         let file = name.into();
         let mut categories = Categories::new(name);
-        for line in lines(text) {
-            match parse_rule(&line, &file, classes, &mut parsed.notices) {
-                Ok(Some(mut rule)) => {
+        let mut reader = Reader::new(&file, classes);
+        for statement in statements(text) {
+            let reading = match statement {
+                Statement::Rule(line, declared) => reader.read(line, declared),
+                Statement::Doubt(line, doubt) => {
+                    parsed.notices.push(line.problem(&file, line.text(), doubt));
+                    continue;
+                }
+            };
+            match reading {
+                Ok(Reading { rule, dialect, notices }) => {
+                    parsed.notices.extend(notices);
+                    let Some(mut rule) = rule else { continue };
                     rule.about.category = categories.of(&rule.about.msg);
                     match by_id.entry((rule.about.gid, rule.about.sid)) {
-                        Entry::Occupied(earlier) => parsed.settle(*earlier.get(), rule),
+                        Entry::Occupied(earlier) => {
+                            parsed.settle(earlier.into_mut(), rule, dialect)
+                        }
                         Entry::Vacant(entry) => {
-                            entry.insert(parsed.rules.len());
+                            entry.insert((parsed.rules.len(), dialect));
                             parsed.rules.push(rule);
                         }
                     }
                 }
-                Ok(None) => {}
                 Err(problem) => parsed.rejected.push(problem),
             }
         }
+        parsed.notices.extend(reader.doubts());
         if let Some(stem) = categories.only_one(files.len() == 1) {
             let own = parsed.rules.iter_mut().filter(|rule| Arc::ptr_eq(&rule.about.file, &file));
             own.for_each(|rule| rule.about.category = stem.clone());
@@ -53,11 +66,12 @@ pub fn parse(files: &[(&str, &str)], classes: &Classifications) -> Parsed {
 
 impl Parsed {
     /// Decides between a rule and the earlier one that has its `gid:sid`.
-    fn settle(&mut self, earlier: usize, mut other: Rule) {
-        let kept = &mut self.rules[earlier];
+    fn settle(&mut self, earlier: &mut (usize, Dialect), mut other: Rule, dialect: Dialect) {
+        let kept = &mut self.rules[earlier.0];
         let order = other.about.rev.cmp(&kept.about.rev);
         if order == Ordering::Greater {
             std::mem::swap(kept, &mut other);
+            earlier.1 = dialect;
         }
         let About { sid, rev, ref file, at, .. } = other.about;
         let problem = |message| Problem { file: file.clone(), at, sid: Some(sid), message };
@@ -66,6 +80,10 @@ impl Parsed {
         if order != Ordering::Equal {
             let message = format!("sid {sid} rev {rev} gives way to rev {kept_rev} at {place}");
             self.notices.push(problem(message));
+        } else if earlier.1 != dialect && kept.about.msg == other.about.msg {
+            // Snort's sets are published in both its dialects.
+            let name = earlier.1.name();
+            self.notices.push(problem(format!("sid {sid} is already read as {name}'s at {place}")));
         } else if without_place(kept) != without_place(&other) {
             self.rejected.push(problem(format!(
                 "sid {sid} rev {rev} is already a different rule at {place}: give this one another \
@@ -75,7 +93,7 @@ impl Parsed {
     }
 }
 
-fn without_place(rule: &Rule) -> Rule {
+pub(crate) fn without_place(rule: &Rule) -> Rule {
     fn clear(tests: &mut [Test]) {
         for test in tests {
             match test {
@@ -92,7 +110,7 @@ fn without_place(rule: &Rule) -> Rule {
     for part in &mut rule.parts {
         clear(&mut part.tests);
         for transform in &mut part.transforms {
-            if let Transform::Capture(regex) = transform {
+            if let Transform::Capture(regex) | Transform::Extract(regex) = transform {
                 regex.at = Position::default();
             }
         }

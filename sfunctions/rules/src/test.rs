@@ -51,6 +51,10 @@ pub enum Transform {
     Xor(Vec<u8>),
     /// `pcrexform`: the first capture group.
     Capture(Regex),
+    /// The same, but where the regex does not match there is no buffer.
+    Extract(Regex),
+    /// Turns each `+` after the first `?` into a space.
+    QuerySpaces,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -65,6 +69,9 @@ pub enum Test {
         at: Operand,
         relative: bool,
         negated: bool,
+        /// `at` is the offset of a byte that must be there, and not a count. Always so unless
+        /// `relative`.
+        from_zero: bool,
     },
     /// `bsize` and `urilen`.
     Size(Comparison),
@@ -76,6 +83,8 @@ pub enum Test {
     ByteJump(ByteJump),
     ByteExtract(ByteExtract),
     ByteMath(ByteMath),
+    Ber(Ber),
+    Asn1(Asn1),
     /// `base64_decode`, with the tests that follow `base64_data`. `bytes` is `None` for all.
     Base64 {
         bytes: Option<u32>,
@@ -83,6 +92,28 @@ pub enum Test {
         relative: bool,
         then: Vec<Test>,
     },
+}
+
+/// Moves the cursor over the BER element at it, whose first byte must be the tag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Ber {
+    pub tag: u8,
+    /// To its content, and not past it.
+    pub enters: bool,
+    /// Another element passes too, and leaves the cursor alone.
+    pub optional: bool,
+    pub relative: bool,
+}
+
+/// Passes if the BER from `offset` on has any of these flaws.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Asn1 {
+    pub offset: i32,
+    pub relative: bool,
+    pub bitstring_overflow: bool,
+    pub double_overflow: bool,
+    /// `oversize_length`
+    pub longest: Option<u32>,
 }
 
 /// How many `byte_extract` and `byte_math` results one rule may name.

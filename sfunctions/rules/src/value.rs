@@ -150,6 +150,20 @@ pub(crate) fn comparison<T: Unsigned + Into<u64>>(text: &str) -> Outcome<Compari
     compare::<T>(relation, value)
 }
 
+/// Like [`comparison`], but a range written with `sign` includes both ends, and may lack one.
+pub(crate) fn inclusive_comparison<T: Unsigned + Into<u64>>(
+    text: &str,
+    sign: &str,
+) -> Outcome<Comparison> {
+    let Some((low, high)) = text.trim().split_once(sign) else { return comparison::<T>(text) };
+    let end = |text: &str, open| if text.is_empty() { Ok(open) } else { number(text).map(T::into) };
+    let (min, max) = (end(low, 0)?, end(high, T::MAX)?);
+    if min > max {
+        return Err(format!("no number lies between {min} and {max}"));
+    }
+    Ok(Comparison { min, max, negated: false })
+}
+
 pub(crate) fn compare<T: Unsigned + Into<u64>>(
     relation: Relation,
     value: &str,

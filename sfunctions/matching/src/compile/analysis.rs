@@ -70,7 +70,10 @@ impl Program {
         // A digest, or a capture, of half a buffer says nothing of the whole.
         late |= self.transforms.iter().any(|rewrite| {
             use Transform::{Md5, Sha1, Sha256};
-            matches!(rewrite, Rewrite::Capture(_) | Rewrite::Plain(Md5 | Sha1 | Sha256))
+            matches!(
+                rewrite,
+                Rewrite::Capture(_) | Rewrite::Extract(_) | Rewrite::Plain(Md5 | Sha1 | Sha256)
+            )
         });
         (self.anchored, self.settles_late) = (anchored, late);
         (self.looks_at_end, self.uses_registers) = (end, registers);

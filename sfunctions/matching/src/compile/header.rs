@@ -82,6 +82,8 @@ pub(crate) struct Header {
     pub bidirectional: bool,
     pub carrier: Carrier,
     pub app: Option<Protocols>,
+    /// On these, the ports do not matter.
+    pub services: Protocols,
     pub direction: Option<Direction>,
     /// An address group is written with `!`.
     pub negates: bool,
@@ -109,6 +111,7 @@ impl Header {
             bidirectional: header.bidirectional,
             carrier: header.carrier,
             app: header.app,
+            services: header.services,
             direction: rule.flow.direction,
             negates,
         })

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use pass_app::{Body, Field, Protocol};
+use pass_app::{Body, Field, Protocol, Protocols};
 use pass_decode::{Direction, protocol};
 use pass_native::hyperscan::Literal;
 use pass_rules::{Buffer, Carrier};
@@ -190,7 +190,8 @@ impl<'a> Builder<'a> {
     /// The end at which a costly rule names a few ports, and those ports.
     fn few_ports(&self, entry: &Entry, transport: Transport) -> Option<(usize, Vec<u16>)> {
         let header = self.header_of(entry);
-        if header.bidirectional || transport == Transport::Other || literal_of(entry).is_some() {
+        let leaves_ports = header.bidirectional || header.services != Protocols::NONE;
+        if leaves_ports || transport == Transport::Other || literal_of(entry).is_some() {
             return None;
         }
         [1, 0].into_iter().find_map(|end| {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use pass_native::pcre2;
-use pass_rules::{Buffer, Content, Operand, Part, Position, Regex, Test, Transform};
+use pass_rules::{Asn1, Ber, Buffer, Content, Operand, Part, Position, Regex, Test, Transform};
 
 use crate::needle::Needle;
 
@@ -30,6 +30,7 @@ pub(crate) struct Program {
 pub(crate) enum Rewrite {
     Plain(Transform),
     Capture(Arc<Pattern>),
+    Extract(Arc<Pattern>),
 }
 
 pub(crate) struct Op {
@@ -174,7 +175,9 @@ impl Check {
             | Self::Pcre { relative, .. }
             | Self::Base64 { relative, .. } => *relative,
             Self::Plain(test) => match **test {
-                Test::IsDataAt { relative, .. } => relative,
+                Test::IsDataAt { relative, .. }
+                | Test::Ber(Ber { relative, .. })
+                | Test::Asn1(Asn1 { relative, .. }) => relative,
                 _ => read_of(test).is_some_and(|read| read.relative),
             },
         }
@@ -184,7 +187,11 @@ impl Check {
         match self {
             Self::Content(Literal { negated, .. }) | Self::Pcre { negated, .. } => !negated,
             Self::Base64 { .. } => false,
-            Self::Plain(test) => read_of(test).is_some() && !matches!(**test, Test::ByteTest(_)),
+            Self::Plain(test) => match **test {
+                Test::Ber(_) => true,
+                Test::ByteTest(_) => false,
+                _ => read_of(test).is_some(),
+            },
         }
     }
 
@@ -260,6 +267,7 @@ impl Program {
                 pattern if pattern.regex.capture_count() > 0 => Ok(Rewrite::Capture(pattern)),
                 _ => Err((regex.at, "pcrexform needs a capture group".into())),
             },
+            Transform::Extract(regex) => patterns.get(&regex).map(Rewrite::Extract),
             transform => Ok(Rewrite::Plain(transform)),
         };
         let mut program = Self {

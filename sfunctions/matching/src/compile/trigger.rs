@@ -179,7 +179,15 @@ fn untransformed(literal: &Literal, program: &Program) -> Option<Needle> {
     let (bytes, nocase) = (literal.needle.bytes(), literal.needle.nocase());
     match (program.buffer, &*program.transforms) {
         (Buffer::Header(_), _) => None,
-        (_, []) => Some(literal.needle.clone()),
+        (_, [] | [Rewrite::Extract(_)]) => Some(literal.needle.clone()),
+        (
+            _,
+            [Rewrite::Plain(Transform::QuerySpaces)]
+            | [Rewrite::Plain(Transform::QuerySpaces), Rewrite::Extract(_)],
+        ) => {
+            let word = bytes.split(|&byte| byte == b' ').max_by_key(|word| word.len())?;
+            (!word.is_empty()).then(|| Needle::new(word, nocase))
+        }
         (
             _,
             [

@@ -4,6 +4,7 @@
 //! stream until it knows where new matches end.
 
 mod base64;
+mod ber;
 pub(crate) mod checks;
 pub(crate) mod locate;
 mod machine;

@@ -3,7 +3,7 @@
 use pass_app::big_endian;
 use pass_rules::{ByteOperator, Encoding, JumpFrom, MathOperator, Read, Test};
 
-use super::{End, Machine, Subject};
+use super::{End, Machine, Subject, ber};
 
 /// The longest text that is read as one number.
 const LONGEST_NUMBER: usize = 23;
@@ -61,8 +61,9 @@ impl Machine {
     ) -> Option<(i64, i64)> {
         let (closed, limit) = (subject.end == End::Closed, subject.limit());
         match test {
-            Test::IsDataAt { at, relative, negated } => {
-                let needed = self.distance(*at) + if *relative { cursor } else { 1 };
+            Test::IsDataAt { at, relative, negated, from_zero } => {
+                let start = if *relative { cursor } else { 0 };
+                let needed = start + self.distance(*at) + i64::from(*from_zero || !relative);
                 let passes = if *negated { closed && needed > limit } else { needed <= limit };
                 passes.then_some((cursor, needed))
             }
@@ -121,6 +122,15 @@ impl Machine {
                 };
                 self.registers[usize::from(math.register)] = masked(result, math.read.mask);
                 Some((end, end))
+            }
+            Test::Ber(step) => {
+                let at = if step.relative { cursor } else { 0 };
+                let (moved, read) = ber::step(*step, subject.from(at)?)?;
+                Some((at + moved as i64, at + read as i64))
+            }
+            Test::Asn1(test) => {
+                let at = i64::from(test.offset) + if test.relative { cursor } else { 0 };
+                Some((cursor, at + ber::find_flaw(test, subject.from(at)?)? as i64))
             }
             Test::Content(_) | Test::Pcre { .. } | Test::Base64 { .. } => {
                 unreachable!("these are compiled into checks of their own")

@@ -17,14 +17,14 @@ pub(super) fn apply(
 ) -> bool {
     let transform = match rewrite {
         Rewrite::Plain(transform) => transform,
-        Rewrite::Capture(pattern) => {
-            // Where the regex does not match, the buffer stays as it is.
+        Rewrite::Capture(pattern) | Rewrite::Extract(pattern) => {
             let captured = match machine.search(pattern, input, (0, base > 0, false)) {
                 Outcome::Match(_) => machine.first_capture(),
                 _ => None,
             };
-            out.extend_from_slice(&input[captured.unwrap_or(0..input.len())]);
-            return true;
+            // Where its regex does not match, `pcrexform` leaves the buffer as it is.
+            let whole = matches!(rewrite, Rewrite::Capture(_)).then_some(0..input.len());
+            return captured.or(whole).map(|kept| out.extend_from_slice(&input[kept])).is_some();
         }
     };
     let is_space = |byte: &u8| byte.is_ascii_whitespace() || *byte == 0x0b;
@@ -48,6 +48,12 @@ pub(super) fn apply(
             out.extend(lines().filter(|line| line[0] != b':').flatten())
         }
         Transform::UrlDecode => url_decode(input, out),
+        Transform::QuerySpaces => {
+            let (path, query) =
+                input.split_at(input.iter().position(|&b| b == b'?').unwrap_or(input.len()));
+            out.extend_from_slice(path);
+            out.extend(query.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }));
+        }
         Transform::Xor(key) => {
             let key = key.iter().cycle().skip(base as usize % key.len().max(1));
             out.extend(input.iter().zip(key).map(|(byte, key)| byte ^ key));
@@ -56,7 +62,9 @@ pub(super) fn apply(
         Transform::Md5 => out.extend(md5::Md5::digest(input)),
         Transform::Sha1 => out.extend(sha1::Sha1::digest(input)),
         Transform::Sha256 => out.extend(sha2::Sha256::digest(input)),
-        Transform::Capture(_) => unreachable!("it is compiled into a rewrite of its own"),
+        Transform::Capture(_) | Transform::Extract(_) => {
+            unreachable!("it is compiled into a rewrite of its own")
+        }
     }
     true
 }

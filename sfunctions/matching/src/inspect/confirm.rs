@@ -1,5 +1,6 @@
 //! Evaluating the candidates of stream and message jobs in full.
 
+use pass_app::Protocols;
 use pass_rules::Buffer;
 use pass_track::{Piece, Side, Source, Text, Work};
 
@@ -81,9 +82,14 @@ impl Inspector {
             (job.side, job.direction),
             job.app.protocol(),
         );
-        let applies =
-            profile.binding(hit.rule).is_some_and(|b| b.accepts(hit.rule.index, &traffic));
-        if !applies || (job.catch_up && !rule.names_protocol()) {
+        let accepts = |traffic| {
+            profile.binding(hit.rule).is_some_and(|b| b.accepts(hit.rule.index, &traffic))
+        };
+        // Off its ports, a rule with a `service` applies only by the flow's protocol.
+        let names_protocol = rule.names_protocol()
+            || (rule.rule.header.services != Protocols::NONE
+                && !accepts(Traffic { app: None, ..traffic }));
+        if !accepts(traffic) || (job.catch_up && !names_protocol) {
             return;
         }
         let mut report = |start: u64, ending: Ending| {
@@ -97,9 +103,11 @@ impl Inspector {
         let program = &rule.programs[0];
         let locator =
             Locator::new(&mut self.machine, program, &job.text, has_prefilter(profile, hit));
-        let mut locator = locator
-            .across_messages(job.resumes)
-            .not_before(if rule.names_protocol() { job.app_from } else { 0 });
+        let mut locator = locator.across_messages(job.resumes).not_before(if names_protocol {
+            job.app_from
+        } else {
+            0
+        });
         if program.anchored && !program.settles_late {
             return locator
                 .at_anchors(&job.anchors, hit.seen, |ending| _ = report(ending.at, ending));

@@ -62,7 +62,12 @@ pub(super) const KEYWORDS: &[Keyword] = &[
         fast_pattern,
     ),
     flag(&["rawbytes"], "The last content reads the payload, as it does anyway.", raw_bytes),
-    valued(&["isdataat"], "[!]N|NAME[, relative]", "The buffer reaches this far.", is_data_at),
+    valued(
+        &["isdataat"],
+        "[!]N|NAME[, relative]",
+        "The buffer reaches this far.",
+        |draft, value| is_data_at(draft, value, false),
+    ),
     valued(&["bsize"], "COMPARISON", "The length of the sticky buffer.", |draft, value| {
         draft.parts.sticky().ok_or("it needs a sticky buffer (for the payload, use dsize)")?;
         draft.parts.push(Test::Size(comparison::<u64>(value)?));
@@ -82,8 +87,8 @@ pub(super) const KEYWORDS: &[Keyword] = &[
 pub(super) fn content(value: &str) -> Outcome<Content> {
     let (negated, value) = negation(value);
     if value.rsplit_once('"').is_some_and(|(_, after)| after.trim_start().starts_with(',')) {
-        return Err("modifiers after a comma are Snort 3 syntax: write each as an option of its \
-                    own, as in content:\"a\"; depth:4;"
+        return Err("only a Snort 3 rule has modifiers after a comma: write each as an option of \
+                    its own, as in content:\"a\"; depth:4;"
             .into());
     }
     let bytes = literal(quoted(value)?)?;
@@ -142,7 +147,7 @@ fn placed<'d>(draft: &'d mut Draft, relative: bool) -> Outcome<&'d mut Content> 
     Ok(content)
 }
 
-fn skip(draft: &mut Draft, relative: bool, value: &str) -> Outcome {
+pub(super) fn skip(draft: &mut Draft, relative: bool, value: &str) -> Outcome {
     let skip = operand(draft, value, Zero::Octal, if relative { RELATIVE } else { ABSOLUTE })?;
     if !relative && draft.parts.starts_with {
         return Err("it cannot be combined with startswith".into());
@@ -150,7 +155,7 @@ fn skip(draft: &mut Draft, relative: bool, value: &str) -> Outcome {
     once(&mut placed(draft, relative)?.skip, "it", skip)
 }
 
-fn reach(draft: &mut Draft, relative: bool, value: &str) -> Outcome {
+pub(super) fn reach(draft: &mut Draft, relative: bool, value: &str) -> Outcome {
     let reach = operand(draft, value, Zero::Octal, if relative { RELATIVE } else { ABSOLUTE })?;
     let content = placed(draft, relative)?;
     let length = content.bytes.len();
@@ -170,7 +175,7 @@ fn starts_with(draft: &mut Draft) -> Outcome {
     Ok(())
 }
 
-fn fast_pattern(draft: &mut Draft, value: &str) -> Outcome {
+pub(super) fn fast_pattern(draft: &mut Draft, value: &str) -> Outcome {
     let decoded = draft.parts.is_decoded();
     let content = draft.parts.last_content()?;
     if !value.is_empty() && value != "only" {
@@ -198,7 +203,7 @@ fn raw_bytes(draft: &mut Draft) -> Outcome {
     draft.parts.last_content().map(drop)
 }
 
-fn is_data_at(draft: &mut Draft, value: &str) -> Outcome {
+pub(super) fn is_data_at(draft: &mut Draft, value: &str, from_zero: bool) -> Outcome {
     let mut arguments = arguments(value);
     let (negated, at) = negation(arguments.next().unwrap_or_default());
     let at = match at.starts_with(|c: char| c.is_ascii_digit()) {
@@ -209,7 +214,8 @@ fn is_data_at(draft: &mut Draft, value: &str) -> Outcome {
     for argument in arguments {
         relative |= choose(argument, &[("relative", true), ("rawbytes", false)])?;
     }
-    draft.parts.push_following(relative, Test::IsDataAt { at, relative, negated });
+    let from_zero = from_zero || !relative;
+    draft.parts.push_following(relative, Test::IsDataAt { at, relative, negated, from_zero });
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use pass_app::Protocol;
 
-use super::{FAMILIES, Keyword, unsupported};
+use super::{BY_NAME, FAMILIES, Keyword, snort, unsupported};
 use crate::header::{ACTIONS, CARRIERS};
 use crate::{MAX_FILE_BYTES, MAX_NESTING, MAX_REGISTERS, MAX_RULE_BYTES};
 
@@ -37,6 +37,9 @@ fn family(heading: &str, keywords: &[Keyword]) -> String {
 
 fn manual() -> String {
     let families: Vec<_> = FAMILIES.iter().map(|(heading, all)| family(heading, all)).collect();
+    let snort: Vec<_> =
+        snort::FAMILIES.iter().map(|(heading, all, _)| family(heading, all)).collect();
+    let shared = |index: usize| code_list(snort::SHARED[index].0.split(' '));
     let missing = unsupported::KEYWORDS.iter();
     let missing = missing.map(|(reason, names)| row(&[&code_list(names.split(' ')), reason]));
     let values = [
@@ -44,6 +47,10 @@ fn manual() -> String {
         ("{carriers}", code_list(CARRIERS.iter().map(|entry| entry.0))),
         ("{applications}", code_list(Protocol::ALL.map(Protocol::name))),
         ("{keywords}\n", families.join("\n")),
+        ("{snort keywords}\n", snort.join("\n")),
+        ("{shared with both}", shared(0)),
+        ("{shared with snort 2}", shared(1)),
+        ("{missing actions}", code_list(unsupported::ACTIONS.iter().copied())),
         ("{missing keywords}\n", missing.collect()),
         ("{missing protocols}", code_list(unsupported::PROTOCOLS.iter().copied())),
         ("{file MiB}", (MAX_FILE_BYTES >> 20).to_string()),
@@ -75,5 +82,12 @@ fn each_name_is_listed_once_and_in_lower_case() {
         assert!(seen.insert(name), "{name} is listed twice");
         assert_eq!(*name, name.to_ascii_lowercase());
         assert_eq!(unsupported::reason(name), None, "{name} is also listed as unsupported");
+    }
+}
+
+#[test]
+fn what_snort_shares_is_a_keyword_or_refused_with_a_reason() {
+    for name in snort::SHARED.iter().flat_map(|(names, _)| names.split(' ')) {
+        assert!(BY_NAME.contains_key(name) || unsupported::reason(name).is_some(), "{name}");
     }
 }

@@ -1,6 +1,7 @@
 //! The keywords. Each is one entry in its family's table, which also gives its row in the manual.
 
 mod about;
+mod asn1;
 mod buffers;
 mod bytes;
 mod content;
@@ -12,6 +13,7 @@ mod modifiers;
 mod packet;
 mod pcre;
 pub(crate) mod requires;
+mod snort;
 mod state;
 pub(crate) mod tag;
 pub(crate) mod threshold;
@@ -22,6 +24,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
+use crate::dialect::Dialect;
 use crate::draft::Draft;
 use crate::problem::{Outcome, Shown, unknown};
 
@@ -32,6 +35,7 @@ const FAMILIES: &[(&str, &[Keyword])] = &[
     ("Content", content::KEYWORDS),
     ("Regular expressions", pcre::KEYWORDS),
     ("Numbers in the data", bytes::KEYWORDS),
+    ("ASN.1", asn1::KEYWORDS),
     ("Sticky buffers", buffers::KEYWORDS),
     ("Transforms", transforms::KEYWORDS),
     ("Buffer modifiers", modifiers::KEYWORDS),
@@ -77,6 +81,10 @@ const fn optional(names: Names, syntax: Text, help: Text, parse: ParseValue) -> 
 }
 
 impl Keyword {
+    pub fn takes_value(&self) -> bool {
+        !matches!(self.parse, Parse::Flag(_))
+    }
+
     pub fn apply<'a>(&self, draft: &mut Draft<'a>, value: Option<&'a str>) -> Outcome {
         match (&self.parse, value) {
             (Parse::Flag(parse), None) => parse(draft),
@@ -94,14 +102,31 @@ static BY_NAME: LazyLock<HashMap<&str, &Keyword>> = LazyLock::new(|| {
     keywords.flat_map(|keyword| keyword.names.iter().map(move |&name| (name, keyword))).collect()
 });
 
-pub(crate) fn find(name: &str) -> Outcome<&'static Keyword> {
-    if let Some(keyword) = BY_NAME.get(name) {
+fn of(dialect: Dialect) -> &'static HashMap<&'static str, &'static Keyword> {
+    match dialect {
+        Dialect::Suricata => &BY_NAME,
+        Dialect::Snort2 => &snort::SNORT2,
+        Dialect::Snort3 => &snort::SNORT3,
+    }
+}
+
+pub(crate) fn find(name: &str, dialect: Dialect) -> Outcome<&'static Keyword> {
+    let known = of(dialect);
+    if let Some(keyword) = known.get(name) {
         return Ok(keyword);
     }
     let lower = name.to_ascii_lowercase();
-    BY_NAME.get(lower.as_str()).copied().ok_or_else(|| match unsupported::reason(&lower) {
-        Some(reason) => format!("the keyword {} is not supported: {reason}", Shown(name)),
-        None if name.is_empty() => "expected a keyword".into(),
-        None => unknown("keyword", name, BY_NAME.keys().copied()),
+    known.get(lower.as_str()).copied().ok_or_else(|| {
+        let mut dialects = [Dialect::Suricata, Dialect::Snort3, Dialect::Snort2].into_iter();
+        let owner = dialects.find(|&other| of(other).contains_key(lower.as_str()));
+        let (shown, own) = (Shown(name), dialect.name());
+        match (unsupported::reason(&lower), owner) {
+            (Some(reason), _) => format!("the keyword {shown} is not supported: {reason}"),
+            (_, Some(other)) => {
+                format!("the keyword {shown} is {}'s, but the rule is {own}'s", other.name())
+            }
+            _ if name.is_empty() => "expected a keyword".into(),
+            _ => unknown("keyword", name, known.keys().copied()),
+        }
     })
 }

@@ -47,7 +47,7 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     ),
 ];
 
-fn move_to(draft: &mut Draft, buffer: Buffer) -> Outcome {
-    draft.parts.move_content(buffer)?;
+pub(super) fn move_to(draft: &mut Draft, buffer: Buffer) -> Outcome {
+    draft.parts.move_content(buffer, draft.dialect)?;
     draft.imply(buffer)
 }

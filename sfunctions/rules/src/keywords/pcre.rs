@@ -6,6 +6,7 @@ use pass_app::{Body, Field};
 use pass_decode::Direction;
 
 use super::{Keyword, valued};
+use crate::dialect::Dialect;
 use crate::draft::Draft;
 use crate::problem::{Outcome, Shown};
 use crate::text::stray_byte;
@@ -21,7 +22,7 @@ pub(super) const KEYWORDS: &[Keyword] = &[valued(
     pcre,
 )];
 
-fn pcre(draft: &mut Draft, value: &str) -> Outcome {
+pub(super) fn pcre(draft: &mut Draft, value: &str) -> Outcome {
     let (negated, value) = negation(value);
     let value = if value.starts_with('/') { value } else { quoted(value)? };
     let (pattern, suffix) = (value.strip_prefix('m').unwrap_or(value).trim_start())
@@ -42,7 +43,7 @@ fn pcre(draft: &mut Draft, value: &str) -> Outcome {
             'G' => regex.ungreedy = true,
             'O' => regex.unlimited = true,
             'R' => relative = true,
-            _ => once(&mut buffer, "a buffer flag", flagged_buffer(flag)?)?,
+            _ => once(&mut buffer, "a buffer flag", flagged_buffer(flag, draft.dialect)?)?,
         }
     }
     for capture in suffix {
@@ -55,7 +56,14 @@ fn pcre(draft: &mut Draft, value: &str) -> Outcome {
         draft.direct(Direction::ToClient)?;
     }
     let test = Test::Pcre { regex, relative, negated };
-    if let Some(sticky) = draft.parts.sticky() {
+    // Most likely a rule of the other dialects that lacks its buffer's flag.
+    let follows_modifier = draft.dialect == Dialect::Snort3 && draft.parts.could_be_modifier();
+    if relative && follows_modifier {
+        return Err("the flag R needs an earlier match in the same buffer".into());
+    }
+    // In Snort 2 a flag beats the sticky buffer.
+    let leaves = draft.dialect == Dialect::Snort2 && buffer.is_some();
+    if let Some(sticky) = draft.parts.sticky().filter(|_| !leaves) {
         if buffer.is_some_and(|buffer| buffer != sticky) {
             return Err("its flag names another buffer than the sticky one: drop the flag, or \
                         end the sticky buffer with pkt_data"
@@ -72,8 +80,13 @@ fn pcre(draft: &mut Draft, value: &str) -> Outcome {
     draft.imply(buffer)
 }
 
-fn flagged_buffer(flag: char) -> Outcome<Buffer> {
+fn flagged_buffer(flag: char, dialect: Dialect) -> Outcome<Buffer> {
     Ok(Buffer::Field(match flag {
+        _ if dialect == Dialect::Snort3 => {
+            return Err(format!("Snort 3 has no flag {}", Shown(&flag.to_string())));
+        }
+        'H' if dialect == Dialect::Snort2 => Field::HttpHeaderRaw,
+        'K' if dialect == Dialect::Snort2 => Field::HttpCookie,
         'B' => return Ok(Buffer::Payload),
         'P' => return Ok(Buffer::Body(Body::Request)),
         'Q' => return Ok(Buffer::Body(Body::File)),

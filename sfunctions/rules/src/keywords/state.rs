@@ -64,7 +64,7 @@ fn command(value: &str) -> Outcome<(Command, &str)> {
     }
 }
 
-fn name(text: &str) -> Outcome<Arc<str>> {
+pub(super) fn name(text: &str) -> Outcome<Arc<str>> {
     match text.trim() {
         "" => Err("the name is missing".into()),
         name if name.contains(|c: char| c.is_whitespace() || c == '|') => {

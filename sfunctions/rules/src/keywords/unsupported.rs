@@ -1,5 +1,7 @@
 //! What other engines know and PASS does not. A rule that uses any of it is rejected by name.
 
+pub(crate) const ACTIONS: &[&str] = &["log", "sdrop", "react", "rewrite", "activate", "dynamic"];
+
 pub(crate) const PROTOCOLS: &[&str] = &[
     "bittorrent-dht",
     "dhcp",
@@ -20,7 +22,6 @@ pub(crate) const PROTOCOLS: &[&str] = &[
     "rfb",
     "sip",
     "snmp",
-    "ssl",
     "telnet",
     "tftp",
 ];
@@ -44,7 +45,7 @@ pub(super) const KEYWORDS: &[(&str, &str)] = &[
     ("rules cannot change how a flow is inspected", "bypass config"),
     (
         "the parsers do not provide this field",
-        "frame asn1 ftpbounce ftpdata_command rpc ssl_state ja4.hash tls_cert_notbefore \
+        "frame ftpbounce ftpdata_command rpc ssl_state ja4.hash tls_cert_notbefore \
          tls_cert_notafter tls_cert_expired tls_cert_valid ssh.hassh* ssh-hassh* dcerpc.* dce_* \
          smb.* smb_*",
     ),
@@ -54,10 +55,18 @@ pub(super) const KEYWORDS: &[(&str, &str)] = &[
          nfs.* nfs_* quic.* rfb.* sip.* snmp.*",
     ),
     (
-        "it is Snort's own",
-        "service sip_* bufferlen ber_data ber_skip cvs file_type gtp_* js_data vba_data \
-         raw_data regex rem sd_pattern http_param http_raw_body http_raw_cookie http_raw_request \
-         http_raw_status http_true_ip http_version http_encode stream_reassemble resp react",
+        "Snort's parsers provide it, and these do not",
+        "sip_* js_data cip_* cvs file_type gtp_* s7commplus_* iec104_* vba_data http_param http_encode \
+         http_trailer http_raw_trailer http_num_* http_max_* http_version_match http_header_test \
+         http_trailer_test",
+    ),
+    (
+        "Snort's searches by hash or for personal data are not built",
+        "md5 sha256 sha512 protected_content sd_pattern",
+    ),
+    (
+        "it needs Snort's own modules or responses",
+        "so soid stream_reassemble resp react session logto",
     ),
 ];
 

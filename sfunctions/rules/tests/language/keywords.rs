@@ -220,7 +220,7 @@ fn a_bad_value_is_refused_with_the_reason() {
         ("byte_test:9,=,1,0;", "from 0 to 8"),
         ("byte_test:2,=,1,0,hex;", "need \"string\""),
         ("byte_jump:2,0,dce;", "dce is not supported"),
-        ("dsize:3<>4;", "exclude both ends"),
+        ("itype:3<>4;", "exclude both ends"),
         ("ttl:256;", "from 0 to 255"),
         ("ip_proto:6;", "already names the protocol"),
         ("flow:established,stateless;", "contradicts"),

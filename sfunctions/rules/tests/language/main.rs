@@ -6,6 +6,7 @@ mod files;
 mod groups;
 mod keywords;
 mod mutations;
+mod snort;
 mod text;
 
 use pass_rules::{Classifications, Parsed, Rule, Test, parse};

@@ -92,7 +92,7 @@ fn a_malformed_rule_is_told_what_it_lacks() {
         ("alert tcp any 70000 -> any any (sid:1;)", "1:15: \"70000\" is not a port"),
         ("alret tcp any any -> any any (sid:1;)", "did you mean \"alert\"?"),
         ("alert htpp any any -> any any (sid:1;)", "did you mean \"http\"?"),
-        ("alert tcp any any -> any any (content:\"a;b\"; sid:1;)", "closing quote"),
+        ("alert http any any -> any any (http.uri; content:\"a;b\"; sid:1;)", "closing quote"),
     ] {
         let problem = only_problem(text);
         assert!(problem.contains(reason), "{text} gave {problem}");
@@ -150,11 +150,11 @@ fn each_dialect_gets_its_own_result() {
         r#"alert tcp any any -> any 80 (content:"/a"; http_uri; fast_pattern:only; sid:1;)
            alert tcp any any -> any 80 (content:"/a", depth 4, nocase; sid:2;)
            alert http any any -> any any (http.uri; content:"/a"; sid:3;)
-           alert udp any any -> any 5060 (sip_stat_code:4; sid:4;)
+           alert udp any any -> any 5060 (cvs:invalid-entry; sid:4;)
            alert http (content:"a"; sid:5;)"#,
     );
-    assert_eq!(parsed.rules.iter().map(|rule| rule.about.sid).collect::<Vec<_>>(), [1, 3]);
-    let reasons = [(2, "Snort 3"), (4, "\"sip_stat_code\" is not supported"), (5, "Snort 3")];
+    assert_eq!(parsed.rules.iter().map(|rule| rule.about.sid).collect::<Vec<_>>(), [1, 2, 3, 5]);
+    let reasons = [(4, "\"cvs\" is not supported")];
     assert_eq!(parsed.rejected.len(), reasons.len());
     for (problem, (sid, reason)) in parsed.rejected.iter().zip(reasons) {
         assert!(problem.sid == Some(sid) && problem.message.contains(reason), "{problem}");
@@ -164,12 +164,12 @@ fn each_dialect_gets_its_own_result() {
 #[test]
 fn one_bad_rule_does_not_stop_the_rest() {
     let line = |sid| {
-        let test = if sid == 500 { "asn1:double_overflow" } else { "content:\"a\"" };
+        let test = if sid == 500 { "lua:check.lua" } else { "content:\"a\"" };
         format!("alert tcp any any -> any any ({test}; sid:{sid};)\n")
     };
     let parsed = load(&(1..=1000).map(line).collect::<String>());
     assert_eq!((parsed.rules.len(), parsed.rejected.len()), (999, 1));
-    assert!(parsed.rejected[0].to_string().starts_with("local.rules:500:31: the keyword \"asn1\""));
+    assert!(parsed.rejected[0].to_string().starts_with("local.rules:500:31: the keyword \"lua\""));
 }
 
 #[test]

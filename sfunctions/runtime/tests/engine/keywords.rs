@@ -12,7 +12,7 @@ fn matches(options: &str, payload: &[u8]) -> bool {
 }
 
 #[track_caller]
-fn tells_apart(options: &str, hit: &[u8], miss: &[u8]) {
+pub fn tells_apart(options: &str, hit: &[u8], miss: &[u8]) {
     assert!(matches(options, hit), "no match on the hit");
     assert!(!matches(options, miss), "a match on the miss");
 }

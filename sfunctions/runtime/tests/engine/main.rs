@@ -14,6 +14,7 @@ mod keywords;
 mod overrides;
 mod policies;
 mod properties;
+mod snort;
 mod state;
 mod streams;
 mod tenants;

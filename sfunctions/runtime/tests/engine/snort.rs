@@ -1,0 +1,93 @@
+//! What only Snort's rules can say.
+
+use crate::harness::Engine;
+use crate::keywords::tells_apart;
+use crate::wire::{Connection, get, talk};
+
+#[track_caller]
+fn tells_requests_apart(options: &str, hit: (&str, &str), miss: (&str, &str)) {
+    let rule = format!("alert http ({options} sid:1;)");
+    for engine in [Engine::new(&rule), Engine::without_prefilter(&rule)] {
+        assert_eq!(engine.run(&talk(&[&get(hit.0, hit.1)])).sids(), [1], "{options}");
+        assert!(engine.run(&talk(&[&get(miss.0, miss.1)])).sids().is_empty(), "{options}");
+    }
+}
+
+#[test]
+fn a_rule_with_a_service_matches_on_its_ports_or_that_protocol_however_the_stream_is_cut() {
+    let engine = Engine::new(
+        r#"alert tcp any any -> any 8000 (content:"GE", depth 2; service:http; sid:1;)
+           alert tcp any any -> any 8000 (content:"/marker"; service:ssl,http; sid:2;)"#,
+    );
+    let request = get("/marker", "");
+    for (port, bytes, sids) in [
+        (8000, &request[..], &[1, 2][..]),
+        (81, &request, &[1, 2]),
+        (8000, b"GE\0\0/marker", &[1, 2]),
+        (81, b"GE\0\0/marker", &[]),
+    ] {
+        for cut in [1, 2, 3, 9] {
+            let mut flow = Connection::between("10.0.0.1:1000", &format!("192.0.2.1:{port}"), None);
+            let frames = flow.send(0, &bytes[..cut]).send(0, &bytes[cut..]).close();
+            assert_eq!(engine.run(&frames).sids(), sids, "port {port}, cut at {cut}");
+        }
+    }
+}
+
+#[test]
+fn a_field_is_one_headers_value_and_absent_without_it() {
+    let exactly = r#"http_header:field x-id; content:"seven"; bufferlen:5;"#;
+    tells_requests_apart(exactly, ("/", "X-ID:  seven \r\n"), ("/", "Y-X-Id: seven\r\n"));
+    let other = r#"http_header:field x-id; content:!"seven";"#;
+    tells_requests_apart(other, ("/", "X-Id: six\r\nB: seven\r\n"), ("/", ""));
+    let folded = r#"http_header:field x-id; content:"seven";"#;
+    tells_requests_apart(folded, ("/", "X-Id: a\r\n seven\r\n"), ("/", "X-Id: a\r\nB: seven\r\n"));
+    let client = r#"http_true_ip; content:"192.0.2.7", depth 9;"#;
+    let chain = |addresses| format!("True-Client-IP: 192.0.2.7\r\nX-Forwarded-For: {addresses}\r\n");
+    tells_requests_apart(client, ("/", &chain("::1, 192.0.2.7")), ("/", &chain("192.0.2.7, ::1")));
+}
+
+#[test]
+fn each_part_of_a_uri_is_a_buffer() {
+    let uri = "https://example.com:287/a/%62?c=d#e";
+    for (part, value) in [
+        ("scheme", "https"),
+        ("host", "example.com"),
+        ("port", "287"),
+        ("path", "/a/b"),
+        ("query", "c=d"),
+        ("fragment", "e"),
+    ] {
+        let options = format!("http_uri:{part}; content:\"{value}\"; bufferlen:{};", value.len());
+        tells_requests_apart(&options, (uri, ""), (&format!("/x{value}"), ""));
+    }
+}
+
+#[test]
+fn a_plus_in_a_query_is_a_space() {
+    let options = r#"http_uri; content:"union select";"#;
+    tells_requests_apart(options, ("/?q=union+select", ""), ("/union+select", ""));
+}
+
+#[test]
+fn isdataat_and_bufferlen_count_what_follows_the_cursor() {
+    tells_apart(r#"content:"a", nocase; isdataat:2,relative;"#, b"a123", b"a12");
+    tells_apart(r#"content:"a"; isdataat:2,relative;"#, b"a12", b"a1");
+    tells_apart(r#"content:"a"; bufferlen:1<=>2,relative;"#, b"..a12", b"a123");
+    tells_apart(r#"content:"a"; bufferlen:1<=>2,relative;"#, b"a1", b"..a");
+}
+
+#[test]
+fn ber_keywords_walk_into_and_over_elements() {
+    let walk = r#"ber_data:0x30; ber_skip:0x01,optional; ber_data:0x04; content:"x", within 1;"#;
+    tells_apart(walk, b"\x30\x81\x06\x01\x01\xff\x04\x01x", b"\x30\x06\x02\x01\xff\x04\x01x");
+    tells_apart(walk, b"\x30\x03\x04\x01x", b"\x30\x06\x01\x84\xff\xff\xff\xff\x04\x01x");
+}
+
+#[test]
+fn asn1_finds_flaws_in_nested_elements() {
+    tells_apart("asn1:bitstring_overflow;", b"\x30\x04\x03\x02\x09a", b"\x30\x04\x03\x02\x07a");
+    tells_apart("asn1:double_overflow;", b"\x09\x82\x01\x01\x03", b"\x09\x82\x01\x01\x80");
+    let long = r#"content:"x"; asn1:oversize_length 256, relative_offset 1;"#;
+    tells_apart(long, b"x.\x02\x01a\x04\x82\x01\x01", b"x.\x02\x01a\x04\x82\x01\x00");
+}
