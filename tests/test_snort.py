@@ -40,7 +40,9 @@ def test_a_sid_fires_on_the_same_traffic_in_both_dialects(engine, shared_data, t
         saved(tmp_path / "third.rules", third),
     ]
     sids = {int(sid) for sid in re.findall(r"\bsid:(\d+)", third)}
-    made = corpus.generate([each for each in rule.load(files[0]) if each.sid in sids], sample=sample)
+    made = corpus.generate(
+        [each for each in rule.load(files[0]) if each.sid in sids], sample=sample
+    )
     pcap, _ = made.write(tmp_path)
 
     runs = [Alerts(made, engine.inspect(pcap, path).checked().alerts) for path in files]

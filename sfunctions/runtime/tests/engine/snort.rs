@@ -43,7 +43,8 @@ fn a_field_is_one_headers_value_and_absent_without_it() {
     let folded = r#"http_header:field x-id; content:"seven";"#;
     tells_requests_apart(folded, ("/", "X-Id: a\r\n seven\r\n"), ("/", "X-Id: a\r\nB: seven\r\n"));
     let client = r#"http_true_ip; content:"192.0.2.7", depth 9;"#;
-    let chain = |addresses| format!("True-Client-IP: 192.0.2.7\r\nX-Forwarded-For: {addresses}\r\n");
+    let chain =
+        |addresses| format!("True-Client-IP: 192.0.2.7\r\nX-Forwarded-For: {addresses}\r\n");
     tells_requests_apart(client, ("/", &chain("::1, 192.0.2.7")), ("/", &chain("192.0.2.7, ::1")));
 }
 
