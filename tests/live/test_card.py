@@ -13,8 +13,8 @@ from demo.packets import Connection, Flag, Side, udp_frame
 from tests.live import test_target
 from tests.live.device import Engine
 from tests.live.lab import Lab
-from tests.live.policies import IDS, MARKER
-from tests.live.target import BEHIND_A_CARD, Target, Verdict
+from tests.live.policies import DROP_MARKER, IDS, MARKER
+from tests.live.target import BEHIND_A_CARD, BEHIND_IT, Target, Verdict
 from tests.live.test_target import HARMFUL, HARMLESS, INSIDE, OUTSIDE, entry
 from tests.live.traffic import Segment
 
@@ -142,3 +142,15 @@ def test_a_stop_judges_the_frames_that_wait_for_their_turn(lab, card):
 def test_status_names_the_card_and_its_deadline(lab, card):
     status = start(lab, options=()).request("status")["target"]
     assert (status["name"], status["deadline"]) == ("opennic", 250)
+
+
+@pytest.mark.parametrize("mode", ["inline", "mirror"])
+@pytest.mark.parametrize("ports", [BEHIND_A_CARD, BEHIND_IT], ids=["card", "switch"])
+def test_a_bypass_is_asked_for_until_the_flow_stays_away(lab, card, ports, mode):
+    rules = f'alert udp any any -> any any (content:"harmless"; bypass; sid:2;)\n{DROP_MARKER}'
+    start(lab, entry(0, IDS | {"mode": mode}), rules=rules, ports=ports)
+
+    for frame in HARMLESS, HARMFUL:
+        verdict = card.judge(frame, wants_verdict=int(mode == "inline"))
+        is_handed_back = ports == BEHIND_IT and mode == "inline"
+        assert verdict == Verdict("bypass_flow", frame=frame if is_handed_back else b"")

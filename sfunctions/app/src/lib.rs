@@ -31,6 +31,7 @@ pub use dns_response::{DnsData, DnsRecord, DnsResponse};
 pub use facts::{FileFact, FileFacts};
 pub use field::{Body, Field, FieldSet, Role, Wanted, big_endian};
 pub use parser::{Parser, Status};
+pub use pass_protocol::Expectation;
 pub use protocol::Protocols;
 pub use registry::{Protocol, fields};
 pub use sink::Sink;

@@ -1,5 +1,7 @@
 //! What a parser tells its caller.
 
+use pass_protocol::Expectation;
+
 use crate::{Body, Field, Skip, Wanted};
 
 /// Receives the events of one call to a parser, all in the direction of that call.
@@ -66,6 +68,9 @@ pub trait Sink {
 
     /// Ends a frame whose length was not known, and was given as `u64::MAX`.
     fn end_frame(&mut self, frame: Field, at: usize);
+
+    /// The packet at hand has announced a related flow, for which the target is to open a pinhole.
+    fn expect(&mut self, _: Expectation) {}
 
     fn skipped(&mut self, why: Skip, amount: u64);
 }

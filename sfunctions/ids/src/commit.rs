@@ -20,6 +20,7 @@ use crate::signatures::{Signature, Signatures};
 use crate::tables::{Entry, Stance};
 use crate::thresholds::{Admission, Thresholds};
 use crate::turn::{Turn, key_of, precedence};
+use crate::wishes::{self, Wish};
 use crate::xbits::Xbits;
 use crate::{Census, DropReason, Skip, Tables};
 
@@ -62,6 +63,9 @@ pub struct Committer {
     skipped: Tally<Skip>,
     turns: Vec<Turn>,
     fired: Vec<Finding>,
+    wishes: Vec<Wish>,
+    /// Until then no flow has to be looked up for it.
+    has_bypassed: bool,
 }
 
 impl Committer {
@@ -92,6 +96,11 @@ impl Committer {
         self.signatures.most_frequent_first()
     }
 
+    /// What the latest commit asks of the target.
+    pub fn wishes(&self) -> &[Wish] {
+        &self.wishes
+    }
+
     /// Appends the batch's alerts to `log`, and merges its verdicts into `judgements`, by frame.
     /// `frames_before` is how many frames of a capture came before the batch.
     pub fn commit(
@@ -103,6 +112,7 @@ impl Committer {
         log: &mut Vec<u8>,
     ) {
         self.commits += 1;
+        self.wishes.clear();
         let mut turns = std::mem::take(&mut self.turns);
         for (index, share) in (0..).zip(shares) {
             let turn = |(at, finding)| Turn::new(tables, share.work, finding, index, at);
@@ -146,6 +156,11 @@ impl Committer {
             self.journal.close(batch, &mut self.flows, &mut self.skipped, log);
         }
         for Inspected { work, .. } in shares {
+            wishes::expectations(work, judgements, &mut self.wishes);
+            if self.has_bypassed {
+                let (flows, wishes) = (&mut self.flows, &mut self.wishes);
+                wishes::bypasses((work, self.commits), flows, judgements, wishes);
+            }
             let orphans = work.flushed().filter(|route| !tables.is_current(route));
             self.skipped.add(Skip::Orphaned, orphans.count() as u64);
             work.ended.iter().for_each(|flow| _ = self.flows.remove(flow));
@@ -163,6 +178,10 @@ impl Committer {
         let (entry, mut judgement) = (tables.entry_of(route), Judgement::default());
         let (flow, mut no_flow) = (step.flow.as_ref(), FlowState::default());
         let state = flow.map_or(&mut no_flow, |flow| self.flows.entry(flow.id).or_default());
+        let place = (self.commits, packet.frame);
+        if state.is_bypassed(packet, place) {
+            return judgement;
+        }
         let is_gone = |flow| route.inline && state.dropped_from(flow, true).is_some();
         if state.fate == Some(Fate::Passed) || flow.is_some_and(is_gone) {
             return judgement;
@@ -180,7 +199,7 @@ impl Committer {
         findings.clone().for_each(|found| gates.pass(found, &occasion(found), &mut self.fired));
         put_in_order(&mut self.fired, entry, work);
 
-        let (mut reach, mut is_passed) = (None, false);
+        let (mut reach, mut is_passed, mut bypasses) = (None, false, false);
         for finding in &self.fired {
             let compiled = entry.profile.rule(finding.rule);
             let (rule, occasion) = (&compiled.rule, occasion(finding));
@@ -218,10 +237,11 @@ impl Committer {
                 () if in_packet && !compiled.judges_flows() => Reach::Packet,
                 () => Reach::Flow,
             };
+            // Anyone can forge the bytes in a SYN, so they cannot vouch for a connection.
+            let vouches =
+                in_packet || flow.is_some_and(|flow| flow.established || flow.streamed.is_none());
+            bypasses |= rule.bypasses && vouches;
             if action == Action::Pass {
-                // Anyone can forge the bytes in a SYN, so they cannot vouch for a connection.
-                let vouches = in_packet
-                    || flow.is_some_and(|flow| flow.established || flow.streamed.is_none());
                 if covers != Reach::Packet && vouches && reach.is_none() {
                     state.fate.get_or_insert(Fate::Passed);
                 }
@@ -241,12 +261,19 @@ impl Committer {
         if entry.stance != Stance::Mirror && !is_passed {
             reach = reach.max(settle_limits(findings, entry, &mut judgement));
         }
-        if reach > Some(Reach::Packet) && flow.is_some() {
-            let from = (self.commits, packet.frame);
-            if entry.stance == Stance::Audit {
-                state.audited.get_or_insert(from);
+        if bypasses && reach.is_none() && step.refusal.is_none() {
+            if entry.may_bypass {
+                state.bypass_from(place);
+                self.has_bypassed = true;
             } else {
-                self.enforcer.condemn(state, (work, step), from, reach == Some(Reach::Addresses));
+                state.fate.get_or_insert(Fate::Passed);
+            }
+        }
+        if reach > Some(Reach::Packet) && flow.is_some() {
+            if entry.stance == Stance::Audit {
+                state.audited.get_or_insert(place);
+            } else {
+                self.enforcer.condemn(state, (work, step), place, reach == Some(Reach::Addresses));
                 judgement.condemns_flow = true;
             }
         }

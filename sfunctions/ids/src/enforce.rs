@@ -66,7 +66,12 @@ impl Enforcer {
             }
             let (place, judgement) =
                 ((commit, packet.frame), &mut judgements[packet.frame as usize]);
-            if let (Some(Refusal::Overflow), Some(flow)) = (step.refusal, step.flow) {
+            // Track cannot follow a flow of which it sees only a part.
+            let refusal = step.refusal.filter(|_| {
+                let state = step.flow.and_then(|flow| flows.get(&flow.id));
+                state.and_then(|state| state.bypass).is_none_or(|bypass| place <= bypass.from)
+            });
+            if let (Some(Refusal::Overflow), Some(flow)) = (refusal, step.flow) {
                 let state = flows.entry(flow.id).or_default();
                 if state.fate != Some(Fate::Passed) {
                     self.condemn(state, (work, step), place, false);
@@ -81,7 +86,7 @@ impl Enforcer {
                     is_doubtful.then(|| self.inherited(packet, route.owner, flow.id))?
                 })
             });
-            let reason = match step.refusal {
+            let reason = match refusal {
                 Some(Refusal::Overflow) => DropReason::Untracked,
                 _ if dropped_from.is_some_and(|from| from <= place) => DropReason::Flow,
                 Some(Refusal::Conflict) => DropReason::Conflict,

@@ -9,6 +9,7 @@ use pass_rules::{BitChange, FlowintChange, FlowintValue};
 use pass_track::{FlowView, MessageJob, Side};
 
 use crate::eve::Object;
+use crate::wishes::Bypass;
 
 /// A rule, by its [`digest`](pass_matching::Compiled::digest), which outlasts a reload.
 pub(crate) type Digest = u64;
@@ -35,6 +36,7 @@ pub(crate) struct FlowState {
     pub has_alerted: bool,
     /// By side.
     pub drop_is_logged: [bool; 2],
+    pub bypass: Option<Bypass>,
     /// By name, so that rule sets that run side by side share them.
     pub bits: Vec<Arc<str>>,
     pub ints: Vec<(Arc<str>, u32)>,

@@ -19,6 +19,7 @@ mod signatures;
 mod tables;
 mod thresholds;
 mod turn;
+mod wishes;
 mod xbits;
 
 pub use commit::{Committer, Inspected};
@@ -29,6 +30,7 @@ pub use pass_protocol::DropReason;
 pub use signatures::Signature;
 pub use tables::{Label, Tables};
 pub use thresholds::Overrides;
+pub use wishes::Wish;
 
 pass_counters::counters! {
     /// What commit could not remember or judge.

@@ -43,6 +43,8 @@ pub(crate) struct Entry {
     pub stance: Stance,
     pub on_failure: OnFailure,
     pub amendments: Arc<Amendments>,
+    /// A mirror's rule cannot take a flow from a function that is inline.
+    pub may_bypass: bool,
     drop_from: Option<u8>,
     stamp: u64,
 }
@@ -129,6 +131,8 @@ impl Tables {
                 },
                 on_failure: entry.on_failure,
                 amendments: amendments[&entry.tenant].clone(),
+                may_bypass: step.is_some_and(Step::is_inline)
+                    || !entry.chain.iter().any(Step::is_inline),
                 drop_from: step.and_then(|step| step.drop_from),
                 label,
                 profile,

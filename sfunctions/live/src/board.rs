@@ -229,7 +229,8 @@ impl Board {
     fn receive(&mut self, now: u64) -> Option<Task> {
         let (is_tick, closes) = (now >= self.next_tick, self.phase == Phase::Closing);
         let is_beat = now >= self.next_beat;
-        let is_due = is_tick || is_beat || closes || now >= self.next_visit;
+        let is_awaited = now >= self.next_visit || !self.traffic.postponed.is_empty();
+        let is_due = is_tick || is_beat || closes || is_awaited;
         if self.is_receiving || !(is_due || self.has_frames_to_receive()) {
             return None;
         }
@@ -242,6 +243,7 @@ impl Board {
             bank,
             prepared: self.prepared.clone(),
             notices: std::mem::take(&mut self.traffic.notices),
+            postponed: std::mem::take(&mut self.traffic.postponed),
             is_tick,
             is_beat,
             closes,
@@ -313,6 +315,7 @@ impl Board {
                 self.is_front_busy = visit.haul.is_incomplete;
                 self.next_visit = visit.haul.due_in.map_or(u64::MAX, |wait| now + wait);
                 self.barrier.take_if(|tag| Some(*tag) == visit.haul.barrier);
+                visit.postponed.into_iter().for_each(|it| traffic.judge(it.0, it.1));
                 visit.haul.frames.into_iter().for_each(|frame| traffic.admit(frame, now));
                 if visit.is_tick {
                     self.tick(&visit.bank, worker, now);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pass_arena::{Buffer, Pool};
 use pass_decode::Packet;
 use pass_host::{Done, Reply};
-use pass_ids::Inspected;
+use pass_ids::{Inspected, Wish};
 use pass_protocol::Judgement;
 use pass_soft::Bound;
 
@@ -19,8 +19,9 @@ pub(crate) type Share = pass_runtime::Share<Cargo>;
 #[derive(Default)]
 pub(crate) struct Cargo {
     pub parcels: Vec<Parcel>,
-    /// Commit's.
+    /// Commit's, like the next.
     pub judgements: Vec<Judgement>,
+    pub wishes: Vec<Wish>,
     /// What its tasks have taken so far.
     pub nanoseconds: u64,
 }
@@ -87,6 +88,7 @@ impl Device {
             let inspected = Inspected { work: &share.work, findings: &share.inspection.findings };
             committer.commit(&share.bank().ids, &[inspected], None, &mut judgements, &mut log);
             share.cargo.judgements = judgements;
+            share.cargo.wishes.extend(committer.wishes());
             share.clear();
         }
         drop(committer);

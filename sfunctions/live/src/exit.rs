@@ -1,6 +1,7 @@
 //! How a frame leaves the engine, and what goes on the wire for it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use pass_decode::Packet;
 use pass_protocol::wire::{Metadata, Verdict, VerdictKind};
@@ -11,8 +12,10 @@ use crate::frame::Frame;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Exit {
-    /// It is a copy: of a passive interface, or from a target that has let the frame pass.
+    /// It is a copy from a passive interface.
     Nowhere,
+    /// It is a copy from a hardware target, which has let the frame pass and names it so.
+    Copy(Verdict),
     Port(Port, Offload),
     /// A hardware target waits for this verdict, which is yet to get its kind.
     Link(Verdict),
@@ -31,17 +34,21 @@ impl Exit {
         let &Metadata { lane, sequence, flow, from_outside, wants_verdict, .. } = metadata;
         let verdict =
             Verdict { lane, sequence, flow, to_outside: !from_outside, ..Verdict::default() };
-        if wants_verdict { Self::Link(verdict) } else { Self::Nowhere }
+        if wants_verdict { Self::Link(verdict) } else { Self::Copy(verdict) }
     }
 
     pub fn is_nowhere(&self) -> bool {
-        matches!(self, Self::Nowhere)
+        matches!(self, Self::Nowhere | Self::Copy(_))
+    }
+
+    pub fn name(&self) -> Option<Verdict> {
+        if let &(Self::Link(name) | Self::Copy(name)) = self { Some(name) } else { None }
     }
 
     /// The index of its outbox and its sender.
     pub fn outbox(&self) -> Option<usize> {
         match *self {
-            Self::Nowhere => None,
+            Self::Nowhere | Self::Copy(_) => None,
             Self::Port(port, _) => Some(port as usize),
             Self::Link(_) => Some(0),
         }
@@ -50,7 +57,7 @@ impl Exit {
     /// The way back to the frame's source.
     pub fn reversed(self) -> Self {
         match self {
-            Self::Nowhere => self,
+            Self::Nowhere | Self::Copy(_) => self,
             Self::Port(port, offload) => Self::Port(port.other(), offload),
             Self::Link(verdict) => {
                 Self::Link(Verdict { to_outside: !verdict.to_outside, ..verdict })
@@ -78,7 +85,7 @@ impl Outgoing {
             Self::Made(bytes, _) => (bytes, Offload::default()),
             Self::Forwarded(frame) => match frame.exit {
                 Exit::Port(_, offload) => (&frame.bytes, offload),
-                Exit::Link(_) | Exit::Nowhere => unreachable!("it is in a port's outbox"),
+                _ => unreachable!("it is in a port's outbox"),
             },
             Self::Verdict(..) => unreachable!("it is in a port's outbox"),
         }
@@ -90,6 +97,9 @@ impl Outgoing {
             Self::Made(bytes, exit) => (exit.verdict(VerdictKind::Inject), bytes),
             Self::Verdict(verdict, _) => (*verdict, &[]),
             Self::Forwarded(frame) => {
+                if frame.ends_inspection.load(Ordering::Relaxed) {
+                    return (frame.exit.verdict(VerdictKind::BypassFlow), &frame.bytes);
+                }
                 let reason = frame.is_unseen().then_some(DropReason::Overload);
                 let drop_reason = reason.map_or(0, DropReason::number);
                 (Verdict { drop_reason, ..frame.exit.verdict(VerdictKind::Pass) }, &frame.bytes)

@@ -34,6 +34,8 @@ pub(crate) struct Frame {
     pub bounds: Vec<Bound>,
     /// One of those has been kept from track.
     pub is_unseen: AtomicBool,
+    /// Its verdict is to keep the rest of its flow from the host.
+    pub ends_inspection: AtomicBool,
 }
 
 impl Frame {

@@ -29,6 +29,8 @@ impl Front for OwnPorts {
             match notice {
                 Notice::DropFlow(packet) => self.target.drop_flow(&packet),
                 Notice::Unseen(packet) => self.target.note_unseen(&packet),
+                Notice::Bypass(packet, _) => self.target.bypass_flow(&packet),
+                Notice::Expect(packet, expected, _) => self.target.expect(&packet, expected),
             }
         }
         if visit.is_tick {

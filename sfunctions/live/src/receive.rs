@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use pass_decode::{Packet, Time};
+use pass_protocol::wire::Verdict;
+use pass_protocol::{Expectation, Judgement};
 use pass_reorder::{Claim, Load};
 use pass_runtime::{AuditLog, Bank, Report};
 use pass_soft::{Bound, Ruling};
 
 use crate::exit::Exit;
 use crate::frame::{FRAME_COST, Frame};
+use crate::traffic::Receipt;
 
 /// For one port in one task. More than a task of the pipeline takes, so that the rings stay empty.
 pub(crate) const MOST_FRAMES: usize = 256;
@@ -29,6 +32,10 @@ pub(crate) enum Notice {
     DropFlow(Packet),
     /// The packet was forwarded, and track has not seen it.
     Unseen(Packet),
+    /// With a hardware target's name for the frame, if that is a copy and so gets no other verdict.
+    Bypass(Packet, Option<Verdict>),
+    /// With a hardware target's name for the frame.
+    Expect(Packet, Expectation, Option<Verdict>),
 }
 
 /// One turn at the rings.
@@ -37,6 +44,8 @@ pub(crate) struct Visit {
     /// A hardware target flips before the engine does.
     pub prepared: Option<Arc<Bank>>,
     pub notices: Vec<Notice>,
+    /// The verdicts that have waited for those.
+    pub postponed: Vec<(Receipt, Judgement)>,
     /// The target is to expire flows, although no frames may come to make it.
     pub is_tick: bool,
     /// A hardware target is to hear that the host is alive.
@@ -85,6 +94,7 @@ impl Haul {
             bank: bank.clone(),
             fragment: ruling.fragment.filter(|_| !exit.is_nowhere()),
             is_unseen: false.into(),
+            ends_inspection: false.into(),
             bytes,
             rebuilt,
             exit,

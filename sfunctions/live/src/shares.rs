@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use pass_decode::Time;
+use pass_ids::Wish;
 use pass_reorder::Class;
 use pass_runtime::{Bank, Errand, Lane, Pipeline, Runtime, SHARES, Task, share_of};
 
@@ -110,15 +111,29 @@ impl Shares {
 
     /// Takes back a committed share, and passes on its verdicts.
     pub fn retire(&mut self, mut share: Boxed, traffic: &mut Traffic) {
-        let Cargo { parcels, judgements, nanoseconds } = &mut share.cargo;
+        let Cargo { parcels, judgements, wishes, nanoseconds } = &mut share.cargo;
         let (mut loads, nanoseconds) =
             (parcels.iter().map(|parcel| parcel.frame.load), std::mem::take(nanoseconds));
         if let Some(first) = loads.next() {
             let cost = loads.fold(first.cost.into(), |sum: u64, load| sum + u64::from(load.cost));
             traffic.paces.note(first.owner, cost, nanoseconds);
         }
-        for (parcel, judgement) in parcels.drain(..).zip(judgements.drain(..)) {
-            traffic.judge(parcel.receipt(), judgement);
+        let mut announcers = Vec::new();
+        for wish in wishes.drain(..) {
+            match wish {
+                Wish::Bypass(packet) => traffic.bypass(&parcels[packet.frame as usize]),
+                Wish::Expect(packet, expected) => {
+                    traffic.expect(&parcels[packet.frame as usize], expected);
+                    announcers.push(packet.frame);
+                }
+            }
+        }
+        for (frame, (parcel, judgement)) in (0..).zip(parcels.drain(..).zip(judgements.drain(..))) {
+            if announcers.contains(&frame) {
+                traffic.postponed.push((parcel.receipt(), judgement));
+            } else {
+                traffic.judge(parcel.receipt(), judgement);
+            }
             traffic.let_go(parcel.frame);
         }
         let class = if share.is_urgent { Class::Mouse } else { Class::Elephant };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use pass_protocol::tables::OnFailure;
-use pass_protocol::{DropReason, Judgement, Uninspected};
+use pass_protocol::{DropReason, Expectation, Judgement, Uninspected};
 use pass_reorder::{Claim, Class, Credits, FairQueue, Load, Paces, Reorder, Ticket, Wait};
 use pass_runtime::{Datagrams, Ledger, Payer};
 use pass_soft::Bound;
@@ -50,6 +50,8 @@ pub(crate) struct Traffic {
     /// By port, or one for a link. A passive device has none.
     pub outboxes: Vec<FairQueue<Outgoing>>,
     pub notices: Vec<Notice>,
+    /// The verdicts on packets that announce a flow, until the target has had its notice.
+    pub postponed: Vec<(Receipt, Judgement)>,
     pub paces: Paces,
     pub ledger: Ledger,
     pub late_verdicts: u64,
@@ -67,6 +69,7 @@ impl Traffic {
             inbox: FairQueue::default(),
             outboxes: (0..outboxes).map(|_| FairQueue::default()).collect(),
             notices: Vec::new(),
+            postponed: Vec::new(),
             paces: Paces::default(),
             ledger: Ledger::default(),
             late_verdicts: 0,
@@ -159,6 +162,20 @@ impl Traffic {
     fn note_unseen(&mut self, frame: &Frame, bounds: &[Bound]) {
         frame.is_unseen.store(!bounds.is_empty(), Ordering::Relaxed);
         self.notices.extend(bounds.iter().map(|bound| Notice::Unseen(bound.packet)));
+    }
+
+    pub fn bypass(&mut self, parcel: &Parcel) {
+        let frame = &parcel.frame;
+        // A hardware target names a frame's innermost flow.
+        let is_named = parcel.bound + 1 == frame.bounds.len();
+        frame.ends_inspection.fetch_or(is_named, Ordering::Relaxed);
+        let copy = frame.exit.name().filter(|_| is_named && frame.exit.is_nowhere());
+        self.notices.push(Notice::Bypass(parcel.bound().packet, copy));
+    }
+
+    pub fn expect(&mut self, parcel: &Parcel, expected: Expectation) {
+        let name = parcel.frame.exit.name();
+        self.notices.push(Notice::Expect(parcel.bound().packet, expected, name));
     }
 
     pub fn judge(&mut self, Receipt { ticket, payer }: Receipt, judgement: Judgement) {

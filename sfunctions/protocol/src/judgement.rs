@@ -21,6 +21,16 @@ pub struct Reject {
     pub destination: bool,
 }
 
+/// A flow that is about to be opened between the two addresses of a packet, from any port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Expectation {
+    /// TCP, UDP or SCTP.
+    pub protocol: u8,
+    pub server_port: u16,
+    /// That port is at the server of the packet's flow, not at its client.
+    pub server_listens: bool,
+}
+
 impl Judgement {
     pub fn dropping(reason: DropReason) -> Self {
         Self { drop: Some(reason), ..Self::default() }

@@ -11,5 +11,5 @@ pub mod tables;
 pub mod wire;
 
 pub use contract::{DropReason, HttpMethod, TcpState, Uninspected, path};
-pub use judgement::{Judgement, Reject};
+pub use judgement::{Expectation, Judgement, Reject};
 pub use tables::{Fid, Owner, Port};

@@ -48,6 +48,7 @@ impl<'a> Draft<'a> {
             threshold: None,
             alerts: head.action != Action::Pass,
             noalert: false,
+            bypasses: false,
             about: About::default(),
         };
         Self {

@@ -32,6 +32,8 @@ pub struct Rule {
     /// Whether a match is logged: false under `noalert`, and for `pass` without `alert`.
     pub alerts: bool,
     pub noalert: bool,
+    /// A match ends the inspection of its flow.
+    pub bypasses: bool,
     pub about: About,
 }
 

@@ -3,12 +3,13 @@
 //! The [`Target`] decodes a frame and takes each of its IP layers through `parse` (what the packet is
 //! to its flow), `scopes` (whose it is), `flows` (what is remembered of it), `classify` (its entry),
 //! and the header halves `pfw`, `sfw` and `hint`. The host's `verdicts` act on the flows. Behind a
-//! hardware target, flows come to it by `handover`.
+//! hardware target, flows come to it by `handover`. On a capture it needs `foresight`.
 
 mod classify;
 mod config;
 mod flow;
 mod flows;
+mod foresight;
 mod handover;
 mod hint;
 mod layer;
@@ -22,12 +23,13 @@ mod tcp;
 mod verdicts;
 
 pub use config::{Config, Timeouts};
+pub use foresight::Foresight;
 pub use handover::{Handover, Key};
 use pass_decode::{Frame, Packet};
+pub use pass_protocol::Expectation;
 use pass_protocol::{DropReason, Fid, Owner, Port};
 pub use tables::Tables;
 pub use target::{Parsed, Target, fingerprint};
-pub use verdicts::Expectation;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Arrival {

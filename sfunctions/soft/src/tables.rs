@@ -140,6 +140,10 @@ impl Tables {
         })
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
     pub(crate) fn entry(&self, rank: Rank) -> &Entry {
         &self.entries[rank as usize]
     }

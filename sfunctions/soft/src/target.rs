@@ -15,7 +15,7 @@ use crate::layer::{Judged, Layer};
 use crate::parse::{Role, key_of, parse, quoted};
 use crate::scopes::{Crossing, Crossings, has_local_source};
 use crate::tables::Posture;
-use crate::{Arrival, Bound, Config, Fragment, Ruling, Skip, Tables};
+use crate::{Arrival, Bound, Config, Foresight, Fragment, Ruling, Skip, Tables};
 
 /// How many flows are checked for a timeout with each frame.
 const SWEEP_PER_FRAME: usize = 4;
@@ -100,6 +100,29 @@ impl Target {
         let outcome = self.decode(tables, bytes, arrival, rebuilt);
         let bytes = Bytes { captured: bytes, rebuilt };
         self.rule(tables, bytes, arrival.frame.time, rule_on_frame(tables, outcome), to_host)
+    }
+
+    /// The same, unless the frame has to wait for the host. It is then to be given again.
+    #[inline]
+    pub fn judge_with(
+        &mut self,
+        (tables, foresight): (&Tables, Option<&Foresight>),
+        bytes: &[u8],
+        arrival: &Arrival,
+        rebuilt: &mut Vec<u8>,
+        to_host: &mut Vec<Bound>,
+    ) -> Option<Ruling> {
+        let outcome = self.decode(tables, bytes, arrival, rebuilt);
+        // A fragment cannot be decoded twice.
+        if let Some(foresight) = foresight
+            && self.packets.iter().all(|packet| !packet.fragment)
+            && let Some(&packet) = self.packets.last()
+            && foresight.holds_up(&packet, self, tables)
+        {
+            return None;
+        }
+        let bytes = Bytes { captured: bytes, rebuilt };
+        Some(self.rule(tables, bytes, arrival.frame.time, rule_on_frame(tables, outcome), to_host))
     }
 
     /// The first half of [`Self::judge`], for a frame that has to wait for its flows. The next frame

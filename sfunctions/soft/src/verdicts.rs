@@ -4,22 +4,12 @@ use pass_decode::tcp_flags::{ACK, RST, SYN};
 use pass_decode::{Packet, Transport, Tuple};
 use pass_flow::{FlowKey, Side};
 use pass_protocol::pattern::has_ports;
-use pass_protocol::{Owner, TcpState};
+use pass_protocol::{Expectation, Owner, TcpState};
 
 use crate::Target;
 use crate::flow::{Fate, Flow, Parent, reversed};
 use crate::flows::Flows;
 use crate::parse::key_of;
-
-/// A flow that is about to be opened between the two addresses of a packet, from any port.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Expectation {
-    /// TCP, UDP or SCTP.
-    pub protocol: u8,
-    pub server_port: u16,
-    /// That port is at the server of the packet's flow, not at its client.
-    pub server_listens: bool,
-}
 
 impl Target {
     /// Drops the rest of the packet's flow, unless its entry is under `audit`.

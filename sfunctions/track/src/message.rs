@@ -405,6 +405,11 @@ impl Sink for Recorder<'_, '_> {
 
     fn end_frame(&mut self, _: Field, _: usize) {}
 
+    fn expect(&mut self, expected: pass_app::Expectation) {
+        let step = self.context.step();
+        self.context.work.expectations.push((step, expected));
+    }
+
     fn skipped(&mut self, why: pass_app::Skip, amount: u64) {
         self.context.unparsed.add(why, amount);
     }

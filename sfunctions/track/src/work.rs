@@ -4,7 +4,7 @@ use pass_app::{Protocol, Wanted};
 use pass_arena::View;
 use pass_decode::{Direction, Packet, Time, Tuple};
 use pass_flow::Side;
-use pass_protocol::{Fid, Owner};
+use pass_protocol::{Expectation, Fid, Owner};
 
 use crate::{Ending, Kept, MessageJob, Pieces, StreamJob};
 
@@ -38,6 +38,8 @@ pub struct Work {
     pub stream_pieces: Pieces,
     pub messages: Vec<MessageJob>,
     pub message_pieces: Pieces,
+    /// The related flows that steps have announced.
+    pub expectations: Vec<(u32, Expectation)>,
     /// Flows of which nothing more will come.
     pub ended: Vec<FlowId>,
     /// The same flows, if they are `kept`.
@@ -156,6 +158,7 @@ impl Work {
         self.stream_pieces.clear();
         self.messages.clear();
         self.message_pieces.clear();
+        self.expectations.clear();
         self.ended.clear();
         self.endings.clear();
         (self.done, self.parsed, self.tracked) = Default::default();

@@ -11,7 +11,7 @@ use crate::exit::Outgoing;
 /// A message, and which of the outgoing it carries.
 type Batch = (Vec<u8>, Range<usize>);
 
-fn message(verdicts: Vec<Verdict>, frame: &[u8]) -> Vec<u8> {
+pub(super) fn message(verdicts: Vec<Verdict>, frame: &[u8]) -> Vec<u8> {
     let batch = Verdicts { verdicts, frame };
     batch.encode().expect("the link takes no frame that is too long for a batch")
 }

@@ -16,8 +16,8 @@ use lanes::Lanes;
 use pass_counters::Tally;
 use pass_decode::{Time, clock};
 use pass_keeper::{Judged, Keeper};
-use pass_protocol::Port;
-use pass_protocol::wire::{Claim, Metadata, Verdicts};
+use pass_protocol::wire::{Claim, Metadata, Verdict, VerdictKind, Verdicts};
+use pass_protocol::{Expectation, Port};
 use pass_runtime::{AuditLog, Bank, Report};
 use pass_soft::Arrival;
 use pass_wire::{Hardware, Offload, Receiver, Sender};
@@ -189,10 +189,36 @@ impl Link {
         visit.haul.add(ruled, bank, &mut self.audit);
     }
 
-    /// What the link refuses is as good as lost on it, and is sent again.
-    fn send(&mut self, visit: &Visit) {
+    /// Tells the keeper, and returns what the target has yet to be told.
+    fn take_notice(&mut self, notice: Notice) -> Option<Verdict> {
+        match notice {
+            Notice::DropFlow(packet) => self.keeper.drop_flow(&packet),
+            Notice::Unseen(packet) => self.keeper.note_unseen(&packet),
+            Notice::Bypass(packet, name) => {
+                self.keeper.bypass_flow(&packet);
+                return Some(Verdict { verdict_kind: VerdictKind::BypassFlow, ..name? });
+            }
+            Notice::Expect(packet, expected, name) => {
+                self.keeper.expect(&packet, expected);
+                let Expectation { protocol, server_port, server_listens } = expected;
+                let verdict_kind = VerdictKind::Expect;
+                return Some(Verdict {
+                    verdict_kind,
+                    protocol,
+                    server_port,
+                    server_listens,
+                    ..name?
+                });
+            }
+        }
+        None
+    }
+
+    /// What the link refuses is as good as lost on it. Claims are sent again.
+    fn send(&mut self, visit: &Visit, verdicts: &[Verdict]) {
         let claims = std::iter::from_fn(|| self.keeper.next_claim());
         let mut messages: Vec<_> = claims.map(Vec::from).collect();
+        messages.extend(verdicts.iter().map(|&verdict| batches::message(vec![verdict], &[])));
         if visit.is_beat {
             // Silence tells the target that the engine is going.
             messages.extend(Verdicts::default().encode().ok().filter(|_| !self.is_closed));
@@ -210,12 +236,8 @@ impl Front for Link {
             self.grace_ends = time.saturating_add(soft.grace);
             self.keeper = Keeper::new(soft, time).with_patience(deadline.as_nanos() as Time / 2);
         }
-        for notice in visit.notices.drain(..) {
-            match notice {
-                Notice::DropFlow(packet) => self.keeper.drop_flow(&packet),
-                Notice::Unseen(packet) => self.keeper.note_unseen(&packet),
-            }
-        }
+        let verdicts = visit.notices.drain(..).filter_map(|notice| self.take_notice(notice));
+        let verdicts: Vec<_> = verdicts.collect();
         if visit.closes {
             self.is_closed = true;
             self.receiver.accept_only(ANSWER_ETHER_TYPE);
@@ -231,7 +253,7 @@ impl Front for Link {
         self.take_resequenced(time, visit);
         self.keeper.tick(time);
         self.take_judged(visit);
-        self.send(visit);
+        self.send(visit, &verdicts);
     }
 
     fn lost(&mut self) -> u64 {

@@ -3,7 +3,7 @@
 use pass_decode::Direction;
 
 use super::packet::add;
-use super::{Keyword, valued};
+use super::{Keyword, flag, valued};
 use crate::draft::Draft;
 use crate::header::application;
 use crate::problem::Outcome;
@@ -17,6 +17,14 @@ pub(super) const KEYWORDS: &[Keyword] = &[
         "`to_server` (`from_client`) or `to_client` (`from_server`); `established`, \
          `not_established` or `stateless`; `only_stream` or `no_stream`; `only_frag` or `no_frag`.",
         flow,
+    ),
+    flag(
+        &["bypass"],
+        "Hands the rest of the flow to the target, [uninspected](chain.md#bypass), unless the packet is dropped.",
+        |draft| {
+            draft.rule.bypasses = true;
+            Ok(())
+        },
     ),
     valued(&["flow.age"], "COMPARISON", "Seconds since the flow began.", |draft, value| {
         add(draft, PacketCheck::Number(PacketNumber::FlowAge, comparison::<u32>(value)?))

@@ -42,7 +42,7 @@ pub(super) const KEYWORDS: &[(&str, &str)] = &[
     ),
     ("files and certificates are not stored", "filestore tls.store tls_store"),
     ("packets are never changed or marked", "replace nfq_set_mark"),
-    ("rules cannot change how a flow is inspected", "bypass config"),
+    ("rules cannot change how a flow is inspected", "config"),
     (
         "the parsers do not provide this field",
         "frame ftpbounce ftpdata_command rpc ssl_state ja4.hash tls_cert_notbefore \

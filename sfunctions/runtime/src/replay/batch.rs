@@ -5,6 +5,7 @@ use std::sync::mpsc::Receiver;
 use pass_arena::View;
 use pass_capture::Record;
 use pass_host::Reply;
+use pass_ids::Wish;
 use pass_protocol::Judgement;
 use pass_soft::Fragment;
 
@@ -27,6 +28,10 @@ pub(super) struct Batch {
     pub bytes: View,
     /// Empty once the input has ended: the batch then drains the flows that are left.
     pub records: Vec<Record>,
+    /// The frames from the first that waits for commit. They are the batch's next part.
+    pub rest: Vec<Record>,
+    /// Before parse, the wishes that are due. After commit, its own.
+    pub wishes: Vec<Wish>,
     /// One for each record, like the next.
     pub judgements: Vec<Judgement>,
     pub payers: Vec<Payer>,
@@ -50,6 +55,8 @@ impl Default for Batch {
             frames_before: 0,
             bytes: View::default(),
             records: Vec::new(),
+            rest: Vec::new(),
+            wishes: Vec::new(),
             judgements: Vec::new(),
             payers: Vec::new(),
             fragments: Vec::new(),

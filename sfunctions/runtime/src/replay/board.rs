@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::batch::{Batch, Cargo, Share};
+use super::feedback::Feedback;
 use super::parse::Parser;
 use super::read::Source;
 use super::release::Releaser;
@@ -26,6 +27,9 @@ pub(super) struct Stages<'a> {
 pub(super) struct Board<'a> {
     source: Option<Box<Source<'a>>>,
     parse: Lane<Box<Parser<'a>>, Box<Batch>>,
+    /// The parser, while it waits for the first part of its batch to be committed.
+    paused: Option<Box<Parser<'a>>>,
+    feedback: Feedback,
     pipeline: Pipeline<Cargo>,
     commit: Lane<Box<Releaser<'a>>, Box<Batch>>,
     /// The batches whose shares are out, each with how many are.
@@ -52,6 +56,8 @@ impl<'a> Board<'a> {
         Self {
             source: Some(Box::new(source)),
             parse: Lane::new(Box::new(parser)),
+            paused: None,
+            feedback: Feedback::default(),
             pipeline,
             commit: Lane::new(Box::new(releaser)),
             split: Vec::new(),
@@ -101,7 +107,11 @@ impl<'a> Board<'a> {
                 self.parse.arrive(batch.number, batch);
             }
             Task::Parse(parser, batch) => {
-                self.parse.give_back(parser);
+                if batch.rest.is_empty() {
+                    self.parse.give_back(parser);
+                } else {
+                    self.paused = Some(parser);
+                }
                 self.deal(batch, worker);
             }
             Task::Inspect(task) => {
@@ -109,9 +119,14 @@ impl<'a> Board<'a> {
                     self.collect(share);
                 }
             }
-            Task::Commit(releaser, batch) => {
-                self.batches_committed += 1;
-                self.spare.push(batch);
+            Task::Commit(releaser, mut batch) => {
+                self.feedback.add(batch.number, &mut batch.wishes);
+                if let Some(parser) = self.paused.take_if(|_| !batch.rest.is_empty()) {
+                    self.go_on(parser, batch);
+                } else {
+                    self.batches_committed += 1;
+                    self.spare.push(batch);
+                }
                 self.commit.give_back(releaser);
             }
         }
@@ -119,9 +134,22 @@ impl<'a> Board<'a> {
             let (batch, _) = self.split.swap_remove(whole);
             self.commit.arrive(batch.number, batch);
         }
-        self.serial.extend(self.parse.start().map(|(parser, batch)| Task::Parse(parser, batch)));
+        if let Some((parser, mut batch)) = self.parse.start() {
+            batch.wishes.extend(self.feedback.due_at(batch.number));
+            self.serial.push_back(Task::Parse(parser, batch));
+        }
         self.serial
             .extend(self.commit.start().map(|(releaser, batch)| Task::Commit(releaser, batch)));
+    }
+
+    /// With the rest of a batch, now that all before it is committed.
+    fn go_on(&mut self, mut parser: Box<Parser<'a>>, mut batch: Box<Batch>) {
+        parser.catch_up();
+        batch.frames_before += batch.records.len() as u64;
+        batch.records = std::mem::take(&mut batch.rest);
+        batch.wishes.extend(self.feedback.all());
+        self.commit.book_again(batch.number);
+        self.serial.push_back(Task::Parse(parser, batch));
     }
 
     fn deal(&mut self, mut batch: Box<Batch>, worker: usize) {

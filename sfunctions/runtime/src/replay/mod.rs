@@ -2,11 +2,12 @@
 //!
 //! There is no dispatcher. Each of the `crew` takes a task from the `board` and runs it. Time is
 //! packet time and nothing has a deadline, so nothing that a stage computes depends on the number
-//! of workers or on which of them ran it.
+//! of workers or on which of them ran it. That includes the `feedback` from commit to the target.
 
 mod batch;
 mod board;
 mod crew;
+mod feedback;
 mod parse;
 mod read;
 mod release;
@@ -54,7 +55,7 @@ impl Runtime {
             parse::Parser::new(self, bank, pool),
             self.pipeline(),
             release::Releaser::new(bank, outputs, &progress.stop),
-            2 * config.workers + 2,
+            (2 * config.workers + 2).min(feedback::LAG as usize),
         );
         let crew = Crew::new(board, self);
         let workers = thread::scope(|scope| {

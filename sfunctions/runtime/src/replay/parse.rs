@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use pass_arena::{Pool, View};
 use pass_decode::Frame;
+use pass_ids::Wish;
 use pass_rules::AddressSet;
-use pass_soft::{Arrival, Bound, Target};
+use pass_soft::{Arrival, Bound, Foresight, Target};
 
 use super::batch::Batch;
 use crate::{AuditLog, Bank, Errand, Runtime, share_of};
@@ -16,6 +17,7 @@ pub(super) struct Parser<'a> {
     pub unseen_home: Option<AddressSet>,
     pub has_seen_packets: bool,
     bank: &'a Arc<Bank>,
+    foresight: Option<Foresight>,
     audit: AuditLog,
     pool: Pool,
     to_host: Vec<Bound>,
@@ -29,6 +31,7 @@ impl<'a> Parser<'a> {
             unseen_home: runtime.config.home.clone(),
             has_seen_packets: false,
             bank,
+            foresight: Foresight::of(&bank.soft),
             audit: AuditLog::default(),
             pool,
             to_host: Vec::new(),
@@ -36,7 +39,18 @@ impl<'a> Parser<'a> {
         }
     }
 
+    pub fn catch_up(&mut self) {
+        self.foresight.iter_mut().for_each(Foresight::catch_up);
+    }
+
     pub fn parse(&mut self, batch: &mut Batch) {
+        for wish in batch.wishes.drain(..) {
+            match wish {
+                Wish::Bypass(packet) => self.target.bypass_flow(&packet),
+                Wish::Expect(packet, expected) => self.target.expect(&packet, expected),
+            }
+        }
+        let errand = if batch.records.is_empty() { Errand::Drain } else { Errand::Track };
         let bank = &**self.bank;
         let shares =
             batch.shares.each_mut().map(|share| share.as_deref_mut().expect("none is out yet"));
@@ -46,7 +60,9 @@ impl<'a> Parser<'a> {
             let frame = Frame { at, len, wire_len, link, time, index };
             let arrival = Arrival { frame, ingress: None, checksum_trusted: false };
             let (rebuilt, to_host) = (&mut self.rebuilt, &mut self.to_host);
-            let ruling = self.target.judge(&bank.soft, &batch.bytes, &arrival, rebuilt, to_host);
+            let tables = (&bank.soft, self.foresight.as_ref());
+            let ruling = self.target.judge_with(tables, &batch.bytes, &arrival, rebuilt, to_host);
+            let Some(ruling) = ruling else { break };
             let number = Some(batch.frames_before + u64::from(index) + 1);
             let bytes = [&*batch.bytes, &self.rebuilt];
             batch.judgements.push(self.audit.judgement_of(
@@ -62,13 +78,14 @@ impl<'a> Parser<'a> {
                 self.unseen_home
                     .take_if(|home| tuple.addresses.iter().any(|&a| home.contains(a, tuple.ipv6)));
                 self.has_seen_packets = true;
+                self.foresight.iter_mut().for_each(|foresight| foresight.note(bound));
                 shares[share_of(bound)].work.push(bound.packet, bank.route(bound));
             }
             self.to_host.clear();
         }
+        batch.rest.extend(batch.records.drain(batch.judgements.len()..));
         let rebuilt = self.share_rebuilt();
         let now = batch.records.iter().map(|record| record.time).min().unwrap_or(0);
-        let errand = if batch.records.is_empty() { Errand::Drain } else { Errand::Track };
         for share in shares {
             if errand == Errand::Drain || !share.work.packets.is_empty() {
                 (share.bank, share.errand, share.work.now) = (Some(self.bank.clone()), errand, now);

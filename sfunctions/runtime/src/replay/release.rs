@@ -63,6 +63,7 @@ impl<'a> Releaser<'a> {
             &mut batch.judgements,
             &mut batch.log,
         );
+        batch.wishes.extend(self.committer.wishes());
         self.hear_functions(batch);
         self.settle(batch);
         if let Some((first, last)) = batch.records.first().zip(batch.records.last()) {
@@ -119,7 +120,8 @@ impl<'a> Releaser<'a> {
 
     fn forward(&mut self, batch: &Batch) -> io::Result<()> {
         if let Some(sink) = self.unopened.take() {
-            let link = batch.records.first().map_or(ETHERNET, |record| record.link);
+            let link =
+                batch.records.first().or(batch.rest.first()).map_or(ETHERNET, |record| record.link);
             self.forwarded = Some((Writer::new(sink, link)?, link));
         }
         let Some((writer, link)) = &mut self.forwarded else { return Ok(()) };

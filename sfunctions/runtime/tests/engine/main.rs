@@ -6,6 +6,7 @@ mod rig;
 mod wire;
 
 mod actions;
+mod bypass;
 mod epochs;
 mod floods;
 mod handshakes;
