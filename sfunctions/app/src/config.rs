@@ -10,6 +10,8 @@ pub struct Config {
     pub max_http_head: u32,
     /// Decompressed bytes allowed for each byte of a body on the wire.
     pub max_inflation: u32,
+    /// Decompressed bytes allowed for one body.
+    pub max_inflated: u64,
     /// Bytes kept of a TLS hello or certificate chain.
     pub max_tls_message: u32,
 }
@@ -22,6 +24,7 @@ impl Default for Config {
             max_http_head: 128 << 10,
             // One layer of deflate tops out at 1032, so padding alone cannot hide what follows it.
             max_inflation: 1100,
+            max_inflated: 4 << 30,
             max_tls_message: 256 << 10,
         }
     }

@@ -7,9 +7,9 @@ pass_counters::counters! {
         Http2 => "app.http2_flows", "flows spoke HTTP/2, and met only the raw rules that do not name http", "";
         HttpHead => "app.http.head_bytes", "bytes of overlong HTTP heads met raw rules only", "";
         HttpTrailer => "app.http.trailer_bytes", "bytes of HTTP trailers met raw rules only", "";
-        HttpEncoding => "app.http.unknown_encodings", "HTTP bodies were inspected still compressed (not gzip or deflate, or over two layers)", "";
+        HttpEncoding => "app.http.unknown_encodings", "HTTP bodies were inspected still compressed (not gzip, deflate, Brotli or zstd, or over two layers)", "";
         HttpBroken => "app.http.broken_bodies", "compressed HTTP bodies were inspected only up to an error or a gap", "";
-        HttpBomb => "app.http.compression_bombs", "compressed HTTP bodies were inspected only up to the limit on their growth", "";
+        HttpBomb => "app.http.compression_bombs", "compressed HTTP bodies were inspected only up to the limit on their growth", "raise --set app-layer.protocols.http.decompression-ratio or decompression-size";
         HttpLateBody => "app.http.late_body_bytes", "bytes of HTTP bodies that began before any rule read bodies met raw rules only", "";
         DnsMalformed => "app.dns.malformed", "DNS messages were malformed or cut short", "";
         TlsMalformed => "app.tls.malformed", "TLS hellos or certificates were malformed, cut short or overlong", "";

@@ -108,6 +108,10 @@ const SETTINGS: &[Setting] = settings! {
         runtime.decode.teredo_ports => ports;
     "app-layer.protocols.tls.encryption-handling" = "default", true, "`full` scans TLS and SSH ciphertext too",
         runtime.track.app.inspect_encrypted => encryption_handling;
+    "app-layer.protocols.http.decompression-ratio" = "1100", false, "Decompressed bytes that are inspected for each byte of a body on the wire",
+        runtime.track.app.max_inflation => count;
+    "app-layer.protocols.http.decompression-size" = "4gb", false, "Decompressed bytes that are inspected of one body",
+        runtime.track.app.max_inflated => |value| size(value, 1 << 10..=1 << 50).map(|size| size as u64);
     "pcre.match-limit" = "3500", true, "PCRE2's match limit for one search",
         runtime.limits.regex_matches => count;
     "detect.inspection-recursion-limit" = "3000", false, "Tests that one evaluation may try, plus one for every two bytes",

@@ -5,6 +5,7 @@ use pass_decode::Direction;
 use super::headers::{Headers, Known};
 use super::inflate::{Coding, ENGINE_BYTES, Inflater, Out};
 use super::multipart::{Multipart, Upload};
+use super::unpack::Unpacker;
 use crate::bytes::share;
 use crate::mime::file_name;
 use crate::scratch::Scratch;
@@ -18,11 +19,16 @@ const STEP: u64 = 4096;
 #[derive(Default)]
 pub(super) struct Content {
     /// Outermost first.
-    layers: Vec<Inflater>,
+    layers: Vec<Layer>,
     on_the_wire: u64,
     outlet: Outlet,
     /// No rule read this body when it began: its direction, and whether it is a file.
     unread: Option<(Direction, bool)>,
+}
+
+enum Layer {
+    Inflate(Inflater),
+    Unpack(Unpacker),
 }
 
 #[derive(Default)]
@@ -73,19 +79,23 @@ impl Content {
     /// Returns whether decoding can go on beneath this coding.
     fn add_layer(&mut self, name: &[u8]) -> bool {
         let among = |names: &[&str]| names.iter().any(|n| name.eq_ignore_ascii_case(n.as_bytes()));
-        let coding = if among(&["gzip", "x-gzip"]) {
-            Coding::Gzip
+        let layer = if among(&["gzip", "x-gzip"]) {
+            Layer::Inflate(Inflater::new(Coding::Gzip))
         } else if among(&["deflate", "x-deflate"]) {
-            Coding::Deflate
+            Layer::Inflate(Inflater::new(Coding::Deflate))
+        } else if among(&["br"]) {
+            Layer::Unpack(Unpacker::brotli())
+        } else if among(&["zstd"]) {
+            Layer::Unpack(Unpacker::zstd())
         } else {
             // Clients ignore names that mean nothing to them, such as "none" or "utf-8".
-            return !among(&["br", "zstd", "lzma", "compress", "x-compress"]);
+            return !among(&["lzma", "compress", "x-compress"]);
         };
         if self.layers.len() == MAX_LAYERS {
             return false;
         }
         self.layers.reserve_exact(1);
-        self.layers.push(Inflater::new(coding));
+        self.layers.push(layer);
         true
     }
 
@@ -113,17 +123,23 @@ impl Content {
         }
     }
 
-    /// Only a second layer can reach the limit, and small steps keep a tiny body from getting far.
+    /// One layer of deflate cannot reach the limit. Small steps keep other tiny bodies from
+    /// getting far.
     fn step(&self) -> u64 {
-        if self.layers.len() > 1 { STEP / 64 } else { STEP }
+        match self.layers[..] {
+            [Layer::Inflate(_)] => STEP,
+            [Layer::Unpack(_)] if self.on_the_wire >= STEP => STEP,
+            _ => STEP / 64,
+        }
     }
 
     fn allowance(&self, config: &Config) -> u64 {
-        self.on_the_wire.next_multiple_of(self.step()).saturating_mul(config.max_inflation.into())
+        let counted = self.on_the_wire.next_multiple_of(self.step());
+        counted.saturating_mul(config.max_inflation.into()).min(config.max_inflated)
     }
 
     pub fn held(&self) -> usize {
-        self.layers.len() * ENGINE_BYTES
+        self.layers.iter().map(Layer::held).sum()
     }
 
     pub fn gap(&mut self, sink: &mut impl Sink) {
@@ -177,11 +193,34 @@ fn readers(direction: Direction, is_file: bool, sink: &impl Sink) -> (bool, bool
     )
 }
 
-fn decode(layers: &mut [Inflater], bytes: &[u8], allowance: u64, out: Out) -> Result<(), Skip> {
+fn decode(layers: &mut [Layer], bytes: &[u8], allowance: u64, out: Out) -> Result<(), Skip> {
     match layers {
         [] => out(bytes),
         [outer, inner @ ..] => {
             outer.push(bytes, allowance, &mut |bytes| decode(inner, bytes, allowance, out))
+        }
+    }
+}
+
+impl Layer {
+    fn push(&mut self, input: &[u8], allowance: u64, out: Out) -> Result<(), Skip> {
+        match self {
+            Self::Inflate(layer) => layer.push(input, allowance, out),
+            Self::Unpack(layer) => layer.push(input, allowance, out),
+        }
+    }
+
+    fn finish(&mut self, out: Out) -> Result<(), Skip> {
+        match self {
+            Self::Inflate(layer) => layer.finish(out),
+            Self::Unpack(layer) => layer.finish(out),
+        }
+    }
+
+    fn held(&self) -> usize {
+        match self {
+            Self::Inflate(_) => ENGINE_BYTES,
+            Self::Unpack(layer) => layer.held(),
         }
     }
 }

@@ -10,7 +10,7 @@ use flate2::{Decompress, FlushDecompress, Status};
 use crate::Skip;
 
 /// A body that fails within this many bytes, having given nothing, was never compressed.
-const PROBATION: usize = 64;
+pub(super) const PROBATION: usize = 64;
 const OUTPUT: usize = 32 << 10;
 const MAX_SPARE: usize = 4;
 pub(super) const ENGINE_BYTES: usize = OUTPUT + (48 << 10);

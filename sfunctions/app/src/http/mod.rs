@@ -2,7 +2,7 @@
 //!
 //! `side` follows one stream. It collects a `head`, whose `line` (with its `uri`) and `headers`
 //! become `buffers`, and then finds the end of the body by its length or its `chunks`. The
-//! `content` of the body goes through `inflate` and `multipart`.
+//! `content` of the body goes through `inflate` or `unpack`, and `multipart`.
 
 mod best_fit;
 mod buffers;
@@ -17,6 +17,7 @@ mod multipart;
 mod pairing;
 mod search;
 mod side;
+mod unpack;
 mod uri;
 
 use pass_decode::Direction;

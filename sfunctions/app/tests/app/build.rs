@@ -148,3 +148,34 @@ pub fn ssh_packet(message: u8) -> Vec<u8> {
 pub fn smb2(reply: bool) -> Vec<u8> {
     vector(4, &[b"\xfeSMB", &[0; 12][..], &[reply.into()], &[0; 47]].concat())
 }
+
+/// Brotli that stores its blocks as they are.
+pub fn brotli(bytes: &[u8]) -> Vec<u8> {
+    // The size of the window, and an empty block of metadata to end the byte.
+    let mut packed = vec![0x0c];
+    for block in bytes.chunks(1 << 16) {
+        let header = (block.len() as u32 - 1) << 3 | 1 << 19;
+        packed.extend(header.to_le_bytes()[..3].iter().chain(block));
+    }
+    [packed, vec![3]].concat()
+}
+
+pub const PAGE: &[u8] =
+    b"<html><body>the words of a page, and the words of another page</body></html>";
+/// What the reference encoder makes of that, and of a mebibyte of zeros.
+pub const BROTLI_PAGE: &[u8] =
+    b"\x13\x4b\x00\x80\x8c\x94\xa9\xeb\x53\x82\x84\xd1\x55\x19\x9a\xc7\xd8\xf8\x03\xf9\
+    \xc6\xb5\x8e\xc0\xc6\xd8\xd9\xd2\x10\x9a\x41\xba\xa1\x61\x71\x7a\xb6\x03\x49\x7c\
+    \x2a\x63\x20\x19\xe0\x23\x04";
+pub const BROTLI_ZEROS: &[u8] =
+    b"\xa3\xff\xff\x83\x7f\x02\x20\x1e\x0b\x04\x72\xef\x0f\xea\xff\xff\xf0\x4f\x00\xc4\
+    \x61\x11\x80\xee\xfd\x01";
+
+pub fn zstd(bytes: &[u8]) -> Vec<u8> {
+    zstd::bulk::compress(bytes, 1).unwrap()
+}
+
+/// Text that compresses, but not without end.
+pub fn counting(numbers: u64) -> Vec<u8> {
+    (0..numbers).flat_map(|n| format!("{} ", n * n % 9973).into_bytes()).collect()
+}

@@ -1,5 +1,5 @@
 use pass_app::fields::*;
-use pass_app::{Protocol, Skip, Status, Wanted};
+use pass_app::{Config, Parser, Protocol, Skip, Status, Wanted};
 
 use crate::build::*;
 use crate::flow::{CLIENT, Flow, Record, SERVER, one_side};
@@ -66,7 +66,7 @@ fn a_request_body_is_inflated_and_is_a_file() {
 
 #[test]
 fn an_unknown_compression_is_counted() {
-    assert_eq!(responses(encoded("br", TEXT)).skipped.get(Skip::HttpEncoding), 1);
+    assert_eq!(responses(encoded("lzma", TEXT)).skipped.get(Skip::HttpEncoding), 1);
 }
 
 #[test]
@@ -155,4 +155,52 @@ fn a_file_is_named_by_its_header_or_else_by_its_path() {
     let files = server.messages.iter().flat_map(|message| &message.file_facts);
     let files: Vec<_> = files.map(|file| (&*file.name, file.is_cut)).collect();
     assert_eq!(files, [("/b?.exe", false), ("e.pdf", true)]);
+}
+
+#[test]
+fn brotli_and_zstd_come_out_plain_also_when_mislabelled() {
+    let long = [TEXT, &counting(60_000)].concat();
+    for text in [TEXT, &long, b"<b>"] {
+        for (coding, body) in [
+            ("br", brotli(text)),
+            ("zstd", zstd(text)),
+            ("zstd", [zstd(&text[..1]), zstd(&text[1..])].concat()),
+            ("gzip, br", brotli(&gzip(text))),
+            ("br", text.to_vec()),
+            ("zstd", text.to_vec()),
+        ] {
+            let record = responses(encoded(coding, &body));
+            assert!(record.messages[0].files == [text], "{coding}, {} bytes", body.len());
+        }
+    }
+    assert!(responses(encoded("br", &brotli(b""))).messages[0].files.is_empty());
+    assert!(responses(encoded("zstd", &zstd(b""))).messages[0].files.is_empty());
+}
+
+#[test]
+fn brotli_and_zstd_stop_at_the_limits_on_ratio_and_size() {
+    for (coding, body) in [("br", BROTLI_ZEROS.to_vec()), ("zstd", zstd(&vec![0; 1 << 20]))] {
+        let record = responses(encoded(coding, &body));
+        assert_eq!(record.skipped.get(Skip::HttpBomb), 1);
+        assert!(record.messages[0].files[0].len() <= body.len().next_multiple_of(64) * 1100);
+        assert!(record.messages[0].file_facts[0].is_cut);
+
+        let config = Config { max_inflated: 1000, ..Config::default() };
+        let mut flow = Flow::of(Parser::for_stream(Protocol::Http, &config));
+        let [_, record] = flow.feed(SERVER, encoded(coding, &body)).close();
+        assert_eq!(record.messages[0].files[0].len(), 1000);
+    }
+}
+
+#[test]
+fn damaged_brotli_shows_in_one_piece_all_that_it_shows_in_many() {
+    let body = |record: &Record| record.messages[0].files.concat();
+    assert_eq!(body(&responses(encoded("br", BROTLI_PAGE))), PAGE);
+    for seed in 0..500 {
+        let mut damaged = [&brotli(&counting(30))[..], BROTLI_PAGE][seed as usize % 2].to_vec();
+        crate::properties::mutate(&mut damaged, &mut fastrand::Rng::with_seed(seed));
+        let (response, mut flow) = (encoded("br", &damaged), Flow::new(Protocol::Http));
+        response.chunks(1).for_each(|byte| _ = flow.feed(SERVER, byte));
+        assert!(body(&responses(&response)).starts_with(&body(&flow.close()[1])), "seed {seed}");
+    }
 }

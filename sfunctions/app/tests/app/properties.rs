@@ -47,6 +47,8 @@ pub fn vocabulary(protocol: Protocol) -> [Vec<Vec<u8>>; 2] {
             responses.extend([
                 ok("Set-Cookie: a\r\nSet-Cookie: b\r\n", b"body"),
                 encoded("gzip", &gzip(&text).repeat(2)),
+                encoded("br", &brotli(&text)),
+                encoded("zstd", &zstd(&text).repeat(2)),
                 encoded("deflate", &zlib(&text)),
                 encoded("deflate", &deflate(&text)),
                 encoded("deflate", b"this is not compressed at all"),
@@ -119,6 +121,7 @@ const TIGHT: Config = Config {
     max_http_line: 40,
     max_http_head: 60,
     max_inflation: 1,
+    max_inflated: 3000,
     max_tls_message: 80,
 };
 
