@@ -1,7 +1,7 @@
 //! Rule text into compiled rule sets, at the start or while the engine runs.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -19,6 +19,9 @@ pub struct Compiler {
     classes: Classifications,
     options: Options,
     cache_dir: Option<PathBuf>,
+    /// Where hash lists may lie, besides the folder of their rule file. `None` if rules may not
+    /// read files.
+    list_folder: Option<PathBuf>,
 }
 
 #[derive(Default)]
@@ -35,7 +38,18 @@ impl Compiler {
             classes.extend(&path.display().to_string(), &read_text(path)?)?;
         }
         let options = Options { prefilter: settings.prefilter, threads: settings.runtime.workers };
-        Ok(Self { classes, options, cache_dir: cli.cache_dir() })
+        Ok(Self { classes, options, cache_dir: cli.cache_dir(), list_folder: None })
+    }
+
+    /// For rules from the engine's own files. Those that are sent to it may be a tenant's.
+    pub fn reading_lists(self, settings: &Settings) -> Self {
+        Self { list_folder: Some(settings.rule_folder.clone()), ..self }
+    }
+
+    fn list_folders(&self, rule_file: &str) -> Vec<PathBuf> {
+        let Some(folder) = &self.list_folder else { return Vec::new() };
+        let configured = Some(folder.clone()).filter(|folder| !folder.as_os_str().is_empty());
+        [Path::new(rule_file).with_file_name("")].into_iter().chain(configured).collect()
     }
 
     pub fn open_cache(&self) -> Cache {
@@ -57,6 +71,7 @@ impl Compiler {
             let files: Vec<_> = texts.iter().map(|(name, text)| (&**name, &**text)).collect();
             let mut parsed = pass_rules::parse(&files, &self.classes);
             refuse_known_sids(&mut parsed, &mut places);
+            pass_rules::load_hash_lists(&mut parsed, |file| self.list_folders(file));
             let (set, uncompiled) = RuleSet::compile(parsed.rules, cache, self.options)?;
             compiled.sets.push(set);
             compiled.rejected.extend(parsed.rejected.into_iter().chain(uncompiled));

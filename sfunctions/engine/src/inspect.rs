@@ -44,6 +44,7 @@ pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> 
     };
     let mut eve = append(&eve_path)?;
     let mut fast = settings.fast_log.then(|| append(&cli.log_dir.join("fast.log"))).transpose()?;
+    crate::files::open_store(&settings.runtime.logs.files)?;
     let create = |path: &Path| {
         File::create(path).with_context(|| format!("cannot create {}", path.display()))
     };

@@ -8,6 +8,7 @@
 mod check;
 mod cli;
 mod compiler;
+mod files;
 mod functions;
 mod habits;
 mod input;

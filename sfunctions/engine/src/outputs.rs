@@ -8,7 +8,10 @@ use crate::yaml::Entry;
 
 pub const TYPES: &str = "outputs.eve-log.types";
 /// The outputs that PASS has, each with its one file.
-const FILES: [(&str, &str); 2] = [("eve-log", "eve.json"), ("fast", "fast.log")];
+const FILES: [(&str, &str); 3] =
+    [("eve-log", "eve.json"), ("fast", "fast.log"), ("file-store", "")];
+/// The members of this list become one entry.
+const HASHES: &str = "outputs.eve-log.types.files.force-hash";
 
 /// A list such as `flow,dns`, or `all`.
 pub fn kinds(value: &str) -> Result<Kinds, String> {
@@ -71,6 +74,9 @@ pub fn enabled(entries: &[Entry], is_yes: impl Fn(&str) -> bool) -> Vec<Entry> {
     if !lacking.is_empty() {
         warn(format_args!("these outputs and types are not written: {}", lacking.join(", ")));
     }
+    let hashes: Vec<_> = kept.extract_if(.., |entry| entry.key == HASHES).collect();
+    let value = hashes.iter().map(|entry| &*entry.value).collect::<Vec<_>>().join(",");
+    kept.extend(hashes.into_iter().next().map(|first| Entry { value, ..first }));
     kept.push(Entry { key: TYPES.into(), value: types.join(","), ..Entry::default() });
     kept
 }

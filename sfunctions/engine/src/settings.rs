@@ -12,7 +12,7 @@ use pass_rules::{Expr, Variables, unknown};
 
 use crate::cli::{Checksums, Cli, Target};
 use crate::yaml::{self, Entry};
-use crate::{outputs, warn};
+use crate::{files, outputs, warn};
 
 type Outcome<T = ()> = Result<T, String>;
 
@@ -37,6 +37,7 @@ pub struct Settings {
     community_id: bool,
     community_seed: u16,
     pub fast_log: bool,
+    files: files::FileSettings,
     pub stats_interval: Duration,
 }
 
@@ -156,6 +157,18 @@ const SETTINGS: &[Setting] = settings! {
         runtime.logs.tagged_packets => yes_or_no;
     "outputs.eve-log.types.drop.flows" = "start", true, "`all` logs every dropped packet, not only a flow's first in each direction",
         runtime.logs.every_drop => all_or_start;
+    "outputs.eve-log.types.files.force-magic" = "no", true, "`fileinfo` has each file's type",
+        files.force_magic => yes_or_no;
+    "outputs.eve-log.types.files.force-hash" = "", true, "`fileinfo` has these of `md5`, `sha1` and `sha256`",
+        files.hashes => files::hashes;
+    "outputs.file-store.enabled" = "no", true, "Store the files that a rule's `filestore` names. See [files.md](files.md)",
+        files.has_store => yes_or_no;
+    "outputs.file-store.force-filestore" = "no", true, "Store every file",
+        files.stores_all => yes_or_no;
+    "outputs.file-store.dir" = "filestore", true, "Where, from the folder of `-l`",
+        files.folder => |value| path(value).map(Option::unwrap_or_default);
+    "outputs.file-store.disk-limit" = "10gb", true, "The most that the store holds",
+        files.disk_limit => |value| size(value, 4 << 10..=1 << 50);
     "outputs.fast.enabled" = "no", true, "Write alerts to `fast.log` too",
         fast_log => yes_or_no;
     "stats.interval" = "8", true, "Seconds between `stats` records, live",
@@ -201,6 +214,7 @@ impl Settings {
                 settings.unused_variables.push(name.into());
             }
         }
+        settings.runtime.logs.files = settings.files.options(&cli.log_dir);
         settings.runtime.logs.community_seed =
             settings.community_id.then_some(settings.community_seed);
         let track = &mut settings.runtime.track;
@@ -234,6 +248,7 @@ impl Settings {
             community_id: false,
             community_seed: 0,
             fast_log: false,
+            files: Default::default(),
             stats_interval: Duration::ZERO,
         };
         for setting in SETTINGS {

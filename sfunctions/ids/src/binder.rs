@@ -118,7 +118,9 @@ impl<'a> Binder<'a> {
         let apart_from = if own.iter().any(|set| set.tests_flowbits()) { 0 } else { shared };
         let (first, second) = wishes.split_at(apart_from);
         let bindings = [first, second].into_iter().flat_map(|wishes| self.bind(key.0, wishes));
-        let profile = Arc::new(Profile::new(bindings.collect()));
+        let mut profile = Profile::new(bindings.collect());
+        profile.tenants_sets = own.iter().map(|set| set.id()).collect();
+        let profile = Arc::new(profile);
         self.warn(tenant, name, &profile);
         self.profiles.insert(key, profile.clone());
         Ok(profile)

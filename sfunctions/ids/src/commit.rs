@@ -141,6 +141,7 @@ impl Committer {
         self.journal.catch_up(batch, None, &self.flows, log);
         turns.clear();
         self.turns = turns;
+        self.journal.files.end_batch(shares, &mut self.skipped);
         if tables.has_inline {
             for (index, share) in (0..).zip(shares) {
                 self.enforcer.enforce(
@@ -212,6 +213,12 @@ impl Committer {
             if admission == Admission::TooFew {
                 continue;
             }
+            // The disk is the operator's.
+            if let Some(storing) = rule.file.storing
+                && entry.profile.is_operators(finding.rule)
+            {
+                self.journal.files.order(storing, work, finding);
+            }
             let action = entry.action(rule);
             let blocks = entry.stance != Stance::Mirror
                 && matches!(action, Action::Drop | Action::Reject(_));
@@ -219,7 +226,9 @@ impl Committer {
                 let would_block = blocks && entry.stance == Stance::Audit;
                 // Suricata calls a reject "blocked" even where it is not inline.
                 let blocked = !would_block && (blocks || matches!(action, Action::Reject(_)));
-                let alert = RuleAlert { rule, blocked, would_block, finding, work, state };
+                let shows_file = compiled.parts_of_each_file() != 0 || tables.logs.has("fileinfo");
+                let alert =
+                    RuleAlert { rule, blocked, would_block, shows_file, finding, work, state };
                 tables.eve.write_alert(
                     &Event { packet, flow, label: &entry.label, number },
                     (&alert, &tables.logs.evidence),

@@ -130,6 +130,10 @@ impl FlowState {
             message.fired.clear();
             message.waiting.clear();
             message.partial.clear();
+            (message.file, message.of_file) = Default::default();
+        }
+        if let Some(file) = job.file.as_ref().filter(|file| file.number > message.file) {
+            message.next_file(file.number);
         }
         message
     }
@@ -144,9 +148,21 @@ pub(crate) struct MessageState {
     pub waiting: Vec<Digest>,
     /// Rules of which only some buffers have matched, each with those that have not.
     partial: HashMap<Digest, Parts>,
+    /// The number of the latest file, and the rules that fire once for each, with their parts of it.
+    file: u32,
+    pub of_file: Vec<(Digest, Parts)>,
 }
 
 impl MessageState {
+    fn next_file(&mut self, number: u32) {
+        self.file = number;
+        for (rule, parts) in self.of_file.drain(..) {
+            self.fired.retain(|&fired| fired != rule);
+            self.waiting.retain(|&waiting| waiting != rule);
+            self.partial.entry(rule).and_modify(|missing| *missing |= parts);
+        }
+    }
+
     /// Whether a finding that lacks `missing` is the first to make its rule's match whole.
     pub fn is_completed_by(&mut self, rule: Digest, missing: Parts) -> bool {
         if self.fired.contains(&rule) || self.waiting.contains(&rule) {

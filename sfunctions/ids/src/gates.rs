@@ -28,7 +28,12 @@ impl Gates<'_> {
         let is_new = match finding.found {
             Found::InMessage { job, missing } => {
                 let job = &self.work.messages[job as usize];
-                if self.state.message(job).is_completed_by(digest, missing) {
+                let message = self.state.message(job);
+                let of_file = (digest, profile.rule(finding.rule).parts_of_each_file());
+                if of_file.1 != 0 && !message.of_file.contains(&of_file) {
+                    message.of_file.push(of_file);
+                }
+                if message.is_completed_by(digest, missing) {
                     self.pass_in_message((finding, digest), job, occasion, fired);
                 }
                 return;

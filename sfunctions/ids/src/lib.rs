@@ -24,7 +24,7 @@ mod xbits;
 
 pub use commit::{Committer, Inspected};
 pub use eve::{Dropped, Eve, Event, FunctionAlert, Kinds, Logs, described_fields, fast_lines};
-pub use journal::Census;
+pub use journal::{Census, FileOptions};
 pub use library::Library;
 pub use pass_protocol::DropReason;
 pub use signatures::Signature;
@@ -40,6 +40,9 @@ pass_counters::counters! {
         Orphaned => "commit.orphaned_flows", "flows ended after their policy had gone, so what still waited in them met no rules", "";
         Transactions => "log.unfinished_transactions", "transactions were logged before they were whole, because too many were waiting", "";
         Tags => "log.tags_full", "hosts were not tagged because their table was full", "";
+        PartialFiles => "files.partial", "files had gaps or were cut short, so their hashes say nothing", "";
+        UnstoredFiles => "files.unstored", "files were to be stored, but the store was full or could not be written",
+            "empty its folder, or raise --set outputs.file-store.disk-limit";
         Condemned => "commit.condemned_full", "dropped connections will be forgotten with their flows, because their table was full", "";
     }
 }

@@ -178,6 +178,10 @@ impl Tables {
         self.wanted
     }
 
+    pub fn file_store(&self) -> Option<&Arc<pass_files::Store>> {
+        self.logs.files.store.as_ref()
+    }
+
     pub fn label(&self, fid: Fid) -> &Label {
         &self.entry(fid).label
     }
@@ -217,6 +221,10 @@ impl Duties for Tables {
         let Entry { profile, stamp, stance, on_failure, .. } = self.entry_of(route);
         let fails_closed = *stance != Stance::Mirror && *on_failure == OnFailure::Closed;
         Duty { profile, stamp: *stamp, fails_closed }
+    }
+
+    fn logs_files(&self) -> bool {
+        self.logs.has("fileinfo")
     }
 }
 

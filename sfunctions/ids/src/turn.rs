@@ -21,7 +21,8 @@ pub(crate) struct Turn {
     pub step: StepKey,
     /// Packet rules without gates, the turn that this packet closes, its bytes, other packet rules.
     phase: u8,
-    end: (u64, u64),
+    /// In the stream, then the number of the file, and in its buffer.
+    end: (u64, u32, u64),
     /// Of matches that end together: those that only write state, then both, then only read.
     state_use: u8,
     precedence: (Action, u8, u32),
@@ -37,10 +38,14 @@ impl Turn {
             Found::InPacket => 3,
             _ => 1 + u8::from(step.flow.is_some_and(|flow| flow.side() == finding.side)),
         };
+        let file = match finding.found {
+            Found::InMessage { job, .. } => work.messages[job as usize].file.as_ref(),
+            _ => None,
+        };
         Self {
             step: key_of(work, share, finding.step),
             phase,
-            end: finding.end,
+            end: (finding.end.0, file.map_or(0, |file| file.number), finding.end.1),
             state_use: 2 * u8::from(!rule.gates.is_empty()) + u8::from(rule.effects.is_empty()),
             precedence: precedence(rule),
             finding: index,

@@ -129,11 +129,13 @@ pub struct RuleRef {
 #[derive(Default)]
 pub struct Profile {
     bindings: Vec<Binding>,
+    /// The sets that a tenant has written.
+    pub tenants_sets: Vec<SetId>,
 }
 
 impl Profile {
     pub fn new(bindings: Vec<Binding>) -> Self {
-        Self { bindings }
+        Self { bindings, tenants_sets: Vec::new() }
     }
 
     pub fn bindings(&self) -> &[Binding] {
@@ -161,6 +163,10 @@ impl Profile {
     /// False for a rule that runs only for the flowbits that it sets.
     pub fn is_chosen(&self, rule: RuleRef) -> bool {
         self.binding(rule).is_some_and(|binding| binding.selection.is_chosen(rule.index))
+    }
+
+    pub fn is_operators(&self, rule: RuleRef) -> bool {
+        !self.tenants_sets.contains(&rule.set)
     }
 
     /// Whether the rule is one of those that run.

@@ -28,7 +28,8 @@ pub(crate) fn doubt(rule: &Rule) -> Option<String> {
 
 fn check_layers(rule: &Rule) -> Outcome {
     let buffers = || rule.parts.iter().map(|part| part.buffer);
-    let reads_app = buffers().any(|buffer| matches!(buffer, Buffer::Field(_) | Buffer::Body(_)));
+    let reads_app = rule.file != Default::default()
+        || buffers().any(|buffer| !matches!(buffer, Buffer::Payload | Buffer::Header(_)));
     let reads_header = buffers().any(|buffer| match buffer {
         Buffer::Header(HeaderBuffer::SourceAddress | HeaderBuffer::DestinationAddress) => false,
         buffer => matches!(buffer, Buffer::Header(_)),

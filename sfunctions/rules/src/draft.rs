@@ -43,6 +43,7 @@ impl<'a> Draft<'a> {
             flow: FlowCheck { stream: head.stream, ..FlowCheck::default() },
             checks: Vec::new(),
             parts: Vec::new(),
+            file: Default::default(),
             gates: Vec::new(),
             effects: Vec::new(),
             threshold: None,
@@ -75,11 +76,15 @@ impl<'a> Draft<'a> {
             Buffer::Payload | Buffer::Header(_) => return Ok(()),
             Buffer::Field(field) => (field.protocols(), field.directions()),
             Buffer::Body(Body::Request) => (Body::Request.protocols(), &[Direction::ToServer][..]),
-            Buffer::Body(Body::File) => (Body::File.protocols(), &Direction::BOTH[..]),
+            Buffer::Body(Body::File) | Buffer::File(_) => {
+                (Body::File.protocols(), &Direction::BOTH[..])
+            }
         };
         let app = self.rule.header.app.unwrap_or(own);
         self.rule.header.app = Some(app.shared_with(own).ok_or_else(|| match buffer {
-            Buffer::Body(Body::File) => format!("files are supported in {own} only, not {app}"),
+            Buffer::Body(Body::File) | Buffer::File(_) => {
+                format!("files are supported in {own} only, not {app}")
+            }
             _ => format!("this belongs to {own}, but the rule is for {app}"),
         })?);
         match *directions {

@@ -11,6 +11,7 @@ mod classes;
 mod conflicts;
 mod dialect;
 mod draft;
+mod files;
 mod group;
 mod header;
 mod keywords;
@@ -30,6 +31,7 @@ mod value;
 mod variables;
 
 pub use classes::Classifications;
+pub use files::{FileTests, HashList, Listed, StoreScope, Storing, load_hash_lists};
 pub use group::MAX_NESTING;
 pub use keywords::tag::{Tag, TagScope};
 pub use options::MAX_RULE_BYTES;

@@ -45,6 +45,7 @@ pub(crate) struct Parts<'a> {
 fn repeats(buffer: Buffer) -> bool {
     match buffer {
         Buffer::Field(field) => field.role() == Role::Buffer { repeats: true },
+        Buffer::File(_) => true,
         buffer => buffer == Buffer::Body(Body::File),
     }
 }

@@ -24,6 +24,7 @@ pub struct Rule {
     pub checks: Vec<PacketCheck>,
     /// Conditions on buffers, in the order in which the rule first names them. All must match.
     pub parts: Vec<Part>,
+    pub file: crate::FileTests,
     /// Conditions on state, tested at commit.
     pub gates: Vec<Gate>,
     /// Changes to state, in rule order.

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use pass_app::{Body, Field};
+use pass_app::{Body, Field, FileFact};
 
 use crate::{Position, Predicate};
 
@@ -21,6 +21,8 @@ pub enum Buffer {
     Header(HeaderBuffer),
     Field(Field),
     Body(Body),
+    /// The name, type or size of a file.
+    File(FileFact),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -41,6 +41,7 @@ impl Worker {
                 Stage::Scan
             }
             Task::Arm(armed, share) => {
+                armed.examine_files(&mut share.work, bank.ids.file_store());
                 armed.arm(&bank.ids, &share.work, &mut share.inspection);
                 Stage::Arm
             }

@@ -225,7 +225,8 @@ impl Recorder<'_, '_> {
         job.fields = message.published;
         if let Some(file) = &mut message.file {
             let shown = job.file.get_or_insert_with(|| file.clone());
-            (shown.is_cut, shown.has_gaps, file.is_new) = (file.is_cut, file.has_gaps, false);
+            (shown.is_cut, shown.has_gaps) = (file.is_cut, file.has_gaps);
+            file.size_before = Some(ends[Source::File as usize]);
         }
         let (fields, in_file) = (message.published, message.file.is_some());
         message.marked = Piece { job: index as u32, step, ends, fields, decoded, in_file };
@@ -307,8 +308,8 @@ impl Sink for Recorder<'_, '_> {
         if !self.wanted().facts.is_empty() {
             self.message.files = self.message.files.wrapping_add(1);
             let (number, name) = (self.message.files, name.into());
-            self.message.file =
-                Some(FileView { number, name, is_new: true, ..FileView::default() });
+            let has_gaps = self.message.bodies[Body::File as usize].end() > 0;
+            self.message.file = Some(FileView { number, name, has_gaps, ..FileView::default() });
             self.mark(at);
         }
     }

@@ -114,6 +114,12 @@ impl Work {
         numbered(&self.messages, self.done.messages)
     }
 
+    /// The jobs of the current round that show a file, each with its flow.
+    pub fn new_files(&mut self) -> impl Iterator<Item = (FlowId, &mut MessageJob)> {
+        let jobs = self.messages[self.done.messages..].iter_mut().filter(|job| job.file.is_some());
+        jobs.map(|job| (self.steps[job.step as usize].flow.map_or(0, |flow| flow.id), job))
+    }
+
     /// The last routes of the flows that were flushed.
     pub fn flushed(&self) -> impl Iterator<Item = &Route> {
         self.packets[self.parsed..].iter().map(|(_, route)| route)

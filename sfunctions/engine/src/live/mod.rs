@@ -79,6 +79,7 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
     let runtime = Runtime::new(settings.runtime.clone(), Input::Live { grace: settings.grace })?;
     let starter = geteuid();
     user.become_it()?;
+    crate::files::open_store(&settings.runtime.logs.files)?;
 
     function_socket.into_iter().for_each(|listener| runtime.host.listen(listener));
     let _functions = functions::start(&cli, &runtime.host)?;

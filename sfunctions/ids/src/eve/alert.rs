@@ -18,6 +18,7 @@ pub(crate) struct RuleAlert<'a> {
     pub rule: &'a Rule,
     pub blocked: bool,
     pub would_block: bool,
+    pub shows_file: bool,
     pub finding: &'a Finding,
     pub work: &'a Work,
     pub state: &'a FlowState,
@@ -48,6 +49,8 @@ struct Body<'a> {
     app: Object,
     #[serde(flatten)]
     evidence: Object,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    files: Option<[Object; 1]>,
 }
 
 #[derive(Default, Serialize)]
@@ -120,6 +123,7 @@ impl Eve {
             app: (app.protocol().zip(transaction.and_then(Exchange::of)))
                 .map(|(app, exchange)| protocols::describe(app, &exchange))
                 .unwrap_or_default(),
+            files: super::file::of_alert(alert),
         };
         let mut record = Record::new(self, event, finding.side, "alert", body);
         (record.app_proto, record.pass.would_block) = (app_name(app), alert.would_block);

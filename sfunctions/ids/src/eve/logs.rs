@@ -8,7 +8,7 @@ use pass_track::Kept;
 use super::protocols::{FORMATS, described_fields};
 
 /// The kinds of record that are no protocol's.
-const OTHER_KINDS: &[&str] = &["alert", "drop", "flow", "stats"];
+const OTHER_KINDS: &[&str] = &["alert", "drop", "fileinfo", "flow", "stats"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Logs {
@@ -21,6 +21,7 @@ pub struct Logs {
     pub tagged_packets: bool,
     /// What an alert shows of the bytes that raised it.
     pub evidence: Evidence,
+    pub files: crate::FileOptions,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -66,6 +67,7 @@ impl Logs {
         let formats = FORMATS.iter().filter(|format| self.has(format.name));
         let fields = formats.flat_map(|format| format.record_fields).copied().collect();
         Wanted { fields: described_fields().union(fields), ..Wanted::default() }
+            .union(self.files.wanted(self.has("fileinfo")))
     }
 
     pub fn kept(&self) -> Kept {

@@ -6,6 +6,7 @@ mod drop;
 pub(crate) mod evidence;
 mod exchange;
 mod fast;
+mod file;
 mod flow;
 mod logs;
 mod object;

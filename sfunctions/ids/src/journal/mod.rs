@@ -1,13 +1,16 @@
 //! The records that are no alerts: commit walks the journal through each batch beside its findings.
 //!
-//! It pairs messages into `transactions`, logs the packets that `tags` name, and takes the `census`
+//! It pairs messages into `transactions`, settles `files`, logs the packets that `tags` name, and takes the `census`
 //! for `stats`. Unless the operator has asked for one of these, it is never opened.
 
 mod census;
+mod files;
 mod tags;
 mod transactions;
 
 pub use census::Census;
+pub use files::FileOptions;
+use files::Files;
 use pass_counters::Tally;
 use pass_protocol::{DropReason, Judgement};
 use pass_track::{Ending, FlowId, MessageJob, Payload, Step, Work};
@@ -41,6 +44,8 @@ struct Casualty {
 enum Entry {
     /// The job with this index ends its message.
     Message(u32),
+    /// It ends a file.
+    File(u32),
     /// It may be tagged.
     Packet,
 }
@@ -51,6 +56,7 @@ pub(crate) struct Journal {
     entries: Vec<(StepKey, Entry)>,
     transactions: Transactions,
     pub tags: Tags,
+    pub files: Files,
     casualties: Vec<Casualty>,
     pub census: Census,
 }
@@ -84,6 +90,11 @@ impl Journal {
         let may_tag = logs.tagged_packets && (has_findings || !self.tags.is_empty());
         for (share, Inspected { work, .. }) in (0..).zip(batch.shares) {
             for (index, job) in (0..).zip(&work.messages) {
+                if job.file.as_ref().is_some_and(|file| file.has_ended)
+                    && let Some(piece) = work.message_pieces.of(index as usize).last()
+                {
+                    self.entries.push((key_of(work, share, piece.step), Entry::File(index)));
+                }
                 if job.is_last
                     && !job.is_lone_file
                     && batch.format_for(job).is_some()
@@ -129,6 +140,14 @@ impl Journal {
                             write_exchange(batch.tables, about, format, &exchange, log);
                         },
                     );
+                }
+                (Entry::File(job), Some(flow)) => {
+                    let (job, logs) = (&work.messages[job as usize], &batch.tables.logs);
+                    let Some(file) = &job.file else { continue };
+                    let is_stored = self.files.settle(&logs.files, flow.id, (job, file));
+                    if logs.has("fileinfo") {
+                        batch.tables.eve.write_file(&event, (job, file), is_stored, log);
+                    }
                 }
                 (Entry::Packet, _) if !is_flush && self.tags.take(work, step) => {
                     let members = evidence::packet(work, event.packet);

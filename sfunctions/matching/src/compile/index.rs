@@ -317,6 +317,6 @@ pub(crate) fn source_of(buffer: Buffer) -> Option<Source> {
     match buffer {
         Buffer::Payload => Some(Source::Raw),
         Buffer::Body(body) => Some(body.into()),
-        Buffer::Header(_) | Buffer::Field(_) => None,
+        Buffer::Header(_) | Buffer::Field(_) | Buffer::File(_) => None,
     }
 }

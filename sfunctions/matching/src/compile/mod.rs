@@ -2,6 +2,7 @@
 
 mod analysis;
 mod cache;
+pub(crate) mod file;
 mod finder;
 pub(crate) mod guard;
 pub(crate) mod header;
@@ -49,6 +50,8 @@ pub struct RuleSet {
     pub(crate) groups: AllGroups,
     pub(crate) catalogue: Catalogue,
     wanted: Wanted,
+    /// The rules that ask about files, after the size at which each is decided. Sorted.
+    pub(crate) file_rules: Vec<(u64, u32)>,
     /// `None` without the prefilter.
     pub(crate) index: Option<Index>,
     pub(crate) finders: Vec<Finder>,
@@ -80,7 +83,11 @@ impl RuleSet {
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let wanted = compiled.iter().map(Compiled::wanted).fold(Wanted::default(), Wanted::union);
         let catalogue = Catalogue::of(&compiled);
+        let due = |(id, rule): (u32, &Compiled)| Some((rule.file.as_ref()?.due, id));
+        let mut file_rules: Vec<_> = (0..).zip(&compiled).filter_map(due).collect();
+        file_rules.sort_unstable();
         let mut set = Self {
+            file_rules,
             id,
             rules: compiled,
             headers,

@@ -1,9 +1,10 @@
 //! One rule, compiled, and the kind of job that it runs on.
 
-use pass_app::{FieldSet, Wanted};
+use pass_app::{Body, FieldSet, FileFact, FileFacts, Wanted};
 use pass_decode::Direction;
 use pass_rules::{Buffer, PacketCheck, PacketNumber, Rule};
 
+use super::file::FileHalf;
 use super::index::source_of;
 use super::program::{Failure, Patterns, Program};
 use crate::Parts;
@@ -56,15 +57,26 @@ pub struct Compiled {
     /// It has several, which may match any distance apart. Commit then puts their findings together.
     pub(crate) matches_apart: bool,
     pub(crate) arming: Arming,
+    pub(crate) file: Option<Box<FileHalf>>,
 }
+
+/// The part that stands for a rule's [`FileHalf`].
+const FILE_HALF: Parts = 1 << (Parts::BITS - 1);
 
 impl Compiled {
     pub(crate) fn new(mut rule: Rule, patterns: &mut Patterns) -> Result<Self, Failure> {
-        let digest = crate::digest((rule.about.gid, rule.about.sid, rule.action, &rule.parts));
+        let digest =
+            crate::digest((rule.about.gid, rule.about.sid, rule.action, &rule.parts, &rule.file));
+        let file = FileHalf::of(&mut rule, patterns)?;
         let parts = std::mem::take(&mut rule.parts).into_iter();
         let mut programs =
             parts.map(|part| Program::new(part, patterns)).collect::<Result<Box<[_]>, _>>()?;
         let are_independent = !programs.iter().any(|program| program.uses_registers);
+        if !are_independent && file.iter().flat_map(|it| &it.programs).any(|it| it.uses_registers) {
+            let why =
+                "results cannot be named both in file.name or file.magic and in another buffer";
+            return Err((rule.about.at, why.into()));
+        }
         let texts = programs.iter().filter(|program| source_of(program.buffer).is_some()).count();
         if are_independent {
             // Whole buffers are short, so they are tried first.
@@ -74,7 +86,7 @@ impl Compiled {
             Buffer::Field(field) => Some(field),
             _ => None,
         });
-        let kind = kind_of(&rule, &programs);
+        let kind = if file.is_some() { Kind::Message } else { kind_of(&rule, &programs) };
         Ok(Self {
             digest,
             kind,
@@ -83,11 +95,32 @@ impl Compiled {
             texts,
             matches_apart: are_independent
                 && kind == Kind::Message
-                && (2..=Parts::BITS as usize).contains(&texts),
+                && (2..Parts::BITS as usize).contains(&texts),
             arming: Arming::Throughout,
             programs,
+            file,
             rule,
         })
+    }
+
+    /// Those that findings outside the file half stand for.
+    pub(crate) fn other_parts(&self) -> Parts {
+        if self.matches_apart { (1 << self.texts) - 1 } else { (!self.programs.is_empty()).into() }
+    }
+
+    pub(crate) fn file_half(&self) -> Parts {
+        if self.file.is_some() { FILE_HALF } else { 0 }
+    }
+
+    /// If the rule asks about files, it fires once for each, and these parts have to match anew.
+    pub fn parts_of_each_file(&self) -> Parts {
+        if self.file.is_none() {
+            return 0;
+        }
+        let texts = self.programs.iter().filter(|program| source_of(program.buffer).is_some());
+        let of_file = (0..).zip(texts).filter(|(_, text)| text.buffer == Buffer::Body(Body::File));
+        of_file
+            .fold(FILE_HALF, |all, (part, _)| all | if self.matches_apart { 1 << part } else { 1 })
     }
 
     /// Whether the rule judges a flow and not just a packet, even where it matches on a packet.
@@ -135,11 +168,17 @@ impl Compiled {
     pub(crate) fn wanted(&self) -> Wanted {
         let reads = |body| self.programs.iter().any(|program| program.buffer == Buffer::Body(body));
         let goes = |direction| self.rule.flow.direction.is_none_or(|only| only == direction);
+        let reads_files = self.file.is_some() || reads(Body::File);
+        let storing = self.rule.file.storing;
+        let stores = |way| storing.is_some_and(|it| it.direction.unwrap_or(way) == way);
+        // An alert shows the name of its file.
+        let shown = self.file.iter().map(|_| FileFact::Name);
+        let facts: FileFacts = shown.chain(storing.map(|_| FileFact::Copy)).collect();
         Wanted {
             fields: self.fields,
             request_bodies: reads(pass_app::Body::Request),
-            files: Direction::BOTH.map(|direction| reads(pass_app::Body::File) && goes(direction)),
-            ..Wanted::default()
+            files: Direction::BOTH.map(|way| (reads_files && goes(way)) || stores(way)),
+            facts: self.file.as_ref().map_or(facts, |half| half.facts.union(facts)),
         }
     }
 }

@@ -1,10 +1,13 @@
 //! The rules that stay candidates after their trigger's job, because the match may end later.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use foldhash::HashMap;
+use pass_files::Store;
 use pass_track::{FlowId, Side, Work};
 
+use super::files::OpenFiles;
 use super::{Duties, Hit, Inspection};
 use crate::compile::index::source_of;
 
@@ -17,6 +20,7 @@ pub struct Armed {
     /// For streams and for messages, each by slot and rule. Most flows have no entry.
     flows: [HashMap<(FlowId, Side), Vec<Hit>>; 2],
     spare: Vec<Vec<Hit>>,
+    files: OpenFiles,
 }
 
 /// What becomes of an armed rule at a job.
@@ -29,6 +33,11 @@ impl Armed {
     /// How many streams and messages have armed rules.
     pub fn lists(&self) -> usize {
         self.flows.iter().map(HashMap::len).sum()
+    }
+
+    /// Between track and confirm, like [`Self::arm`].
+    pub fn examine_files(&mut self, work: &mut Work, store: Option<&Arc<Store>>) {
+        self.files.examine(work, store);
     }
 
     pub fn arm(&mut self, duties: &impl Duties, work: &Work, inspection: &mut Inspection) {

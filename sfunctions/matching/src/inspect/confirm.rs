@@ -10,15 +10,15 @@ use crate::compile::index::source_of;
 use crate::evaluate::Subject;
 use crate::evaluate::checks::Moment;
 use crate::evaluate::locate::{Ending, Locator};
-use crate::{Compiled, Profile};
+use crate::{Compiled, Profile, RuleRef};
 
 /// A rule alerts once for a packet, so only this many of its matches in one are told apart.
 const MATCHES_PER_PIECE: u32 = 8;
 
 /// Which piece completed a match, and where in the stream and in its buffer it ends.
-type Place = (usize, (u64, u64));
+pub(super) type Place = (usize, (u64, u64));
 
-fn place(pieces: &[Piece], source: Source, ending: Ending) -> Place {
+pub(super) fn place(pieces: &[Piece], source: Source, ending: Ending) -> Place {
     let reached = |piece: &Piece| piece.ends[source as usize];
     let first = pieces.partition_point(|piece| reached(piece) < ending.at);
     let index = if ending.by_closing { pieces.len() - 1 } else { first.min(pieces.len() - 1) };
@@ -43,22 +43,30 @@ impl Inspector {
             let job = &work.streams[hit.job as usize];
             let duty = self.take_up(duties, work, &work.steps[job.step as usize]);
             self.confirm_stream(duty.profile, work, hit, findings);
-            findings.extend(self.limit_reached(hit, job.step, job.side));
+            findings.extend(self.limit_reached(hit.rule, job.step, job.side));
         }
         for hit in messages {
             let job = &work.messages[hit.job as usize];
             let duty = self.take_up(duties, work, &work.steps[job.step as usize]);
             self.confirm_message(duty.profile, work, hit, findings);
-            findings.extend(self.limit_reached(hit, job.step, job.side));
+            findings.extend(self.limit_reached(hit.rule, job.step, job.side));
+        }
+        if !work.wanted.facts.is_empty() {
+            self.confirm_files(duties, work, findings);
         }
     }
 
     /// Any packet of the job may have completed the match, so this goes with the first.
-    fn limit_reached(&mut self, hit: &Hit, step: u32, side: Side) -> Option<Finding> {
+    pub(super) fn limit_reached(
+        &mut self,
+        rule: RuleRef,
+        step: u32,
+        side: Side,
+    ) -> Option<Finding> {
         let found = Found::Limit { in_flow: true };
         std::mem::take(&mut self.machine.gave_up).then_some(Finding {
             step,
-            rule: hit.rule,
+            rule,
             side,
             found,
             end: (0, 0),
@@ -151,6 +159,7 @@ impl Inspector {
             hit.job,
             has_prefilter(profile, hit),
             |(piece, end), missing| {
+                let missing = missing | rule.file_half();
                 let (step, found) =
                     (pieces[piece].step, Found::InMessage { job: hit.job, missing });
                 if Moment::of(work, step).satisfies(&rule.rule) {
@@ -213,7 +222,7 @@ impl Inspector {
             if !rule.matches_apart {
                 latest = found?;
             } else if let Some(place) = found.flatten() {
-                report(place, Parts::MAX >> (Parts::BITS as usize - rule.texts) & !(1 << part));
+                report(place, rule.other_parts() & !(1 << part));
             }
             part += 1;
         }

@@ -2,13 +2,14 @@
 //!
 //! 1. `scan` looks for triggers in the new bytes, once. It decides packet rules on the spot.
 //! 2. `arm` adds the rules that earlier jobs of the flow have triggered. It is the only step that
-//!    has state and an order, and it reads no bytes.
+//!    has state and an order, and it reads no bytes but to hash `files`.
 //! 3. `confirm` evaluates those candidates in full.
 //!
 //! `scan` and `confirm` are pure functions of the job and the rules, and run on any core.
 
 mod arm;
 mod confirm;
+mod files;
 mod packet;
 mod scan;
 mod watches;
@@ -154,6 +155,9 @@ pub struct Duty<'a> {
 
 pub trait Duties {
     fn of(&self, route: &Route) -> Duty<'_>;
+
+    /// Whether every file gets a record.
+    fn logs_files(&self) -> bool;
 }
 
 impl Traffic {

@@ -1,7 +1,6 @@
 //! Sticky buffers: the tests after one read it, until the next is named.
 
 use pass_app::{Body, Field};
-use pass_decode::Direction;
 
 use super::{Keyword, flag};
 use crate::draft::Draft;
@@ -30,7 +29,7 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     flag(&["pkt_data"], "Back to the packet's payload or the TCP stream.", |draft| {
         draft.parts.deselect()
     }),
-    flag(&["file.data", "file_data"], "An HTTP response body or uploaded file. Repeats.", |draft| {
+    flag(&["file.data", "file_data"], "A file, or an HTTP response body. Repeats.", |draft| {
         select(draft, Buffer::Body(Body::File))
     }),
     flag(&["http.request_body"], "The request's body.", |draft| {
@@ -38,7 +37,7 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     }),
     flag(&["http.response_body"], "The response's body. Repeats.", |draft| {
         select(draft, Buffer::Body(Body::File))?;
-        draft.direct(Direction::ToClient)
+        draft.imply(Buffer::Field(Field::HttpStatCode))
     }),
     field!(HttpRequestLine, ["http.request_line", "http_request_line"], "The request line."),
     field!(HttpMethod, ["http.method"], "The method."),

@@ -6,6 +6,7 @@ mod buffers;
 mod bytes;
 mod content;
 mod fields;
+mod files;
 mod flow;
 #[cfg(test)]
 mod manual;
@@ -40,6 +41,7 @@ const FAMILIES: &[(&str, &[Keyword])] = &[
     ("Transforms", transforms::KEYWORDS),
     ("Buffer modifiers", modifiers::KEYWORDS),
     ("Application fields", fields::KEYWORDS),
+    ("Files", files::KEYWORDS),
     ("Packet headers", packet::KEYWORDS),
     ("Flows", flow::KEYWORDS),
     ("State", state::KEYWORDS),

@@ -1,7 +1,6 @@
 //! The older way to name a buffer: after the content that is sought in it.
 
 use pass_app::{Body, Field};
-use pass_decode::Direction;
 
 use super::content::content;
 use super::{Keyword, flag, valued};
@@ -34,7 +33,7 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     }),
     flag(&["http_server_body"], "Moves the last content to `http.response_body`.", |draft| {
         move_to(draft, Buffer::Body(Body::File))?;
-        draft.direct(Direction::ToClient)
+        draft.imply(Buffer::Field(Field::HttpStatCode))
     }),
     valued(
         &["uricontent"],

@@ -3,7 +3,6 @@
 use std::fmt::Write;
 
 use pass_app::{Body, Field};
-use pass_decode::Direction;
 
 use super::{Keyword, valued};
 use crate::dialect::Dialect;
@@ -53,7 +52,7 @@ pub(super) fn pcre(draft: &mut Draft, value: &str) -> Outcome {
         draft.notice = Some("pcre: the rule matches, but its captures are not logged".into());
     }
     if buffer == Some(Buffer::Body(Body::File)) {
-        draft.direct(Direction::ToClient)?;
+        draft.imply(Buffer::Field(Field::HttpStatCode))?;
     }
     let test = Test::Pcre { regex, relative, negated };
     // Most likely a rule of the other dialects that lacks its buffer's flag.

@@ -36,11 +36,7 @@ pub(super) const KEYWORDS: &[(&str, &str)] = &[
     ("rules cannot read outside data", "dataset datarep iprep geoip"),
     ("rules cannot run scripts", "lua luajit"),
     ("captures are not stored", "flowvar pktvar"),
-    (
-        "files are matched by their bytes only",
-        "file.name filename fileext file.magic filemagic filemd5 filesha1 filesha256 filesize",
-    ),
-    ("files and certificates are not stored", "filestore tls.store tls_store"),
+    ("certificates are not stored", "tls.store tls_store"),
     ("packets are never changed or marked", "replace nfq_set_mark"),
     ("rules cannot change how a flow is inspected", "config"),
     (

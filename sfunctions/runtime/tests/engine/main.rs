@@ -8,6 +8,7 @@ mod wire;
 mod actions;
 mod bypass;
 mod epochs;
+mod files;
 mod floods;
 mod handshakes;
 mod inline;

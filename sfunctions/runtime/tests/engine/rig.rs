@@ -200,6 +200,7 @@ impl Rig {
         loop {
             track(&mut self.tracker, &mut work);
             self.inspector.scan(tables, &work, &mut inspection);
+            self.armed.examine_files(&mut work, None);
             self.armed.arm(tables, &work, &mut inspection);
             self.inspector.confirm(tables, &work, &mut inspection);
             work.end_round();
