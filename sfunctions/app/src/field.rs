@@ -253,6 +253,8 @@ pub struct Wanted {
     pub request_bodies: bool,
     /// [`Body::File`], by direction.
     pub files: [bool; 2],
+    /// In which protocols. A sink answers for its own.
+    pub carriers: Protocols,
     /// What is asked of those files, besides their bytes.
     pub facts: FileFacts,
 }
@@ -262,6 +264,7 @@ impl Wanted {
         fields: FieldSet::ALL,
         request_bodies: true,
         files: [true; 2],
+        carriers: Protocols::ALL,
         facts: FileFacts::ALL,
     };
 
@@ -270,6 +273,7 @@ impl Wanted {
             fields: self.fields.union(other.fields),
             request_bodies: self.request_bodies || other.request_bodies,
             files: [self.files[0] || other.files[0], self.files[1] || other.files[1]],
+            carriers: self.carriers.union(other.carriers),
             facts: self.facts.union(other.facts),
         }
     }

@@ -115,11 +115,12 @@ macro_rules! protocols {
 }
 pub(crate) use protocols;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Protocols(u64);
 
 impl Protocols {
     pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self::of(&Protocol::ALL);
 
     pub const fn of(protocols: &[Protocol]) -> Self {
         match protocols {

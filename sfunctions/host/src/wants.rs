@@ -1,6 +1,6 @@
 //! What a function has asked for in its hello.
 
-use pass_app::{Field, FieldSet, Wanted};
+use pass_app::{Body, Field, FieldSet, Wanted};
 use pass_decode::Direction;
 use pass_ring::message::{Hello, kind};
 
@@ -100,6 +100,7 @@ impl Wants {
             fields: self.field_set,
             request_bodies: self.has(kind::BODY, Direction::ToServer),
             files: [false, self.has(kind::BODY, Direction::ToClient)],
+            carriers: Body::Request.protocols(),
             ..Wanted::default()
         }
     }

@@ -252,7 +252,9 @@ impl Recorder<'_, '_> {
 
 impl Sink for Recorder<'_, '_> {
     fn wanted(&self) -> Wanted {
-        self.context.work.wanted
+        let wanted = self.context.work.wanted;
+        let is_carrier = wanted.carriers.contains(self.protocol);
+        Wanted { files: wanted.files.map(|is_wanted| is_wanted && is_carrier), ..wanted }
     }
 
     fn select(&mut self, strand: u32) {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use pass_app::{FileFact, FileFacts, Wanted};
+use pass_app::{Body, FileFact, FileFacts, Wanted};
 use pass_counters::Tally;
 use pass_decode::Direction;
 use pass_files::{Report, Store};
@@ -33,7 +33,8 @@ impl FileOptions {
             return Wanted::default();
         }
         let facts = [FileFact::Name].into_iter().chain(stores.then_some(FileFact::Copy));
-        Wanted { files: [true; 2], facts: self.forced.union(facts.collect()), ..Wanted::default() }
+        let facts = self.forced.union(facts.collect());
+        Wanted { files: [true; 2], carriers: Body::File.protocols(), facts, ..Wanted::default() }
     }
 }
 

@@ -171,6 +171,7 @@ impl Compiled {
         let reads_files = self.file.is_some() || reads(Body::File);
         let storing = self.rule.file.storing;
         let stores = |way| storing.is_some_and(|it| it.direction.unwrap_or(way) == way);
+        let carriers = self.rule.header.app.filter(|_| reads_files || storing.is_some());
         // An alert shows the name of its file.
         let shown = self.file.iter().map(|_| FileFact::Name);
         let facts: FileFacts = shown.chain(storing.map(|_| FileFact::Copy)).collect();
@@ -178,6 +179,7 @@ impl Compiled {
             fields: self.fields,
             request_bodies: reads(pass_app::Body::Request),
             files: Direction::BOTH.map(|way| (reads_files && goes(way)) || stores(way)),
+            carriers: carriers.unwrap_or_default(),
             facts: self.file.as_ref().map_or(facts, |half| half.facts.union(facts)),
         }
     }
