@@ -183,7 +183,12 @@ impl Committer {
         if state.is_bypassed(packet, place) {
             return judgement;
         }
-        let is_gone = |flow| route.inline && state.dropped_from(flow, true).is_some();
+        // Anyone can forge a SYN, so a drop for its bytes must not silence those that join no stream.
+        let is_stray = step.payload == Payload::Alone
+            && !packet.payload().is_empty()
+            && flow.is_some_and(|flow| flow.streamed.is_some() && !flow.established)
+            && matches!(state.fate, Some(Fate::Dropped { for_its_addresses: false, .. }));
+        let is_gone = |flow| route.inline && !is_stray && state.dropped_from(flow, true).is_some();
         if state.fate == Some(Fate::Passed) || flow.is_some_and(is_gone) {
             return judgement;
         }

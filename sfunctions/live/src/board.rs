@@ -298,7 +298,7 @@ impl Board {
     /// Once the last frame has left, inspects what the flows still hold.
     fn flush(&mut self, worker: usize) -> Option<Task> {
         let bank = self.any_bank().filter(|_| self.is_drained())?.clone();
-        self.shares.send_on_errand(Errand::Drain, &bank, 0, worker);
+        self.shares.send_on_errand(Errand::Drain, &bank, clock::now(), worker);
         self.shares.pipeline.own_task(worker, true).map(Task::Inspect)
     }
 

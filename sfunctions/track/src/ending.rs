@@ -35,7 +35,7 @@ pub enum Cause {
     Shutdown,
 }
 
-/// What the headers of each side have shown: TCP's flags, or ICMP's type and code.
+/// For each side: its TCP flags and whether its stream has a gap, or its ICMP type and code.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Marks([[u8; 2]; 2]);
 
@@ -47,6 +47,14 @@ impl Marks {
             Transport::Icmp { kind, code } => self.0[side] = [kind, code],
             _ => {}
         }
+    }
+
+    pub(crate) fn note_gap(&mut self, side: Side) {
+        self.0[side][1] = 1;
+    }
+
+    pub fn has_gap(&self, side: Side) -> bool {
+        self.0[side][1] == 1
     }
 
     pub fn tcp_flags(&self, side: Side) -> u8 {

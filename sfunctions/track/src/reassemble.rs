@@ -176,6 +176,7 @@ impl Flow {
         if let Some(conversation) = self.conversation.as_mut().filter(|_| offset > next) {
             let why = if self.session.is_resumed() { Skip::Unseen } else { Skip::Gap };
             context.skipped.add(why, offset - next);
+            self.marks.note_gap(side);
             conversation.skip(&self.roles, side, offset - next, offset, context);
             self.session.advance_to(side, offset);
         }

@@ -187,7 +187,13 @@ impl Tracker {
         for _ in 0..DRAIN_FLOWS {
             let next = self.flows.next_in_use(self.drained_to);
             let Some(slot) = next.filter(|_| work.body_bytes < ROUND_BODY_BYTES) else { break };
-            self.end(slot, Cause::Shutdown, u32::MAX, work);
+            let has_expired = self.flows.has_expired(slot, work.now);
+            self.end(
+                slot,
+                if has_expired { Cause::Timeout } else { Cause::Shutdown },
+                u32::MAX,
+                work,
+            );
             self.drained_to = slot;
         }
         finish(work);

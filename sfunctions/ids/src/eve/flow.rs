@@ -86,7 +86,9 @@ fn phase(ending: &Ending) -> &'static str {
 
 fn tcp(ending: &Ending) -> Object {
     let client = ending.flow.client();
-    let [there, back] = [client, 1 - client].map(|side| ending.marks.tcp_flags(side));
+    // As in Suricata, the object is about the connection that was followed, if any was.
+    let flags = |side| ending.tcp_state.map_or(0, |_| ending.marks.tcp_flags(side));
+    let [there, back] = [client, 1 - client].map(flags);
     let sets = [("tcp_flags", there | back), ("tcp_flags_ts", there), ("tcp_flags_tc", back)];
     let tcp =
         sets.iter().fold(Object::new(), |tcp, (name, set)| tcp.with(name, format!("{set:02x}")));
@@ -101,5 +103,8 @@ fn tcp(ending: &Ending) -> Object {
         TcpState::Closed => "closed",
     });
     let seen = FLAGS.iter().filter(|(_, flag)| (there | back) & flag != 0);
-    seen.fold(tcp, |tcp, (name, _)| tcp.with(name, true)).with("state", state)
+    seen.fold(tcp, |tcp, (name, _)| tcp.with(name, true))
+        .with("state", state)
+        .with("ts_gap", ending.marks.has_gap(client).then_some(true))
+        .with("tc_gap", ending.marks.has_gap(1 - client).then_some(true))
 }

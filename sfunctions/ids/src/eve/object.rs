@@ -29,6 +29,11 @@ impl Object {
         self
     }
 
+    pub fn without(mut self, name: &str) -> Self {
+        self.0.shift_remove(name);
+        self
+    }
+
     pub fn and(mut self, others: Self) -> Self {
         self.0.extend(others.0);
         self

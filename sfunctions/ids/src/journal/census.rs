@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use pass_app::Protocol;
 use pass_decode::tcp_flags::{ACK, RST, SYN};
 use pass_decode::{Direction, Packet, Transport, protocol};
 use pass_track::{App, Payload, Work};
@@ -115,7 +116,9 @@ impl Census {
 
 fn by_app(counts: &ByApp) -> Map<String, Value> {
     let mut members = Map::new();
-    for (&(name, is_tcp), count) in counts {
+    let names = Protocol::ALL.map(Protocol::name).into_iter().chain(["failed"]);
+    for (name, is_tcp) in names.flat_map(|name| [(name, true), (name, false)]) {
+        let count = counts.get(&(name, is_tcp)).unwrap_or(&0);
         let suffix = match (OVER_EITHER.contains(&name), is_tcp) {
             (false, _) => "",
             (true, true) => "_tcp",

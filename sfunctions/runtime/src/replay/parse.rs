@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pass_arena::{Pool, View};
-use pass_decode::Frame;
+use pass_decode::{Frame, Time};
 use pass_ids::Wish;
 use pass_rules::AddressSet;
 use pass_soft::{Arrival, Bound, Foresight, Target};
@@ -22,6 +22,8 @@ pub(super) struct Parser<'a> {
     pool: Pool,
     to_host: Vec<Bound>,
     rebuilt: Vec<u8>,
+    /// Of the last frame so far, which is when the flows that are left come to their end.
+    latest: Time,
 }
 
 impl<'a> Parser<'a> {
@@ -36,6 +38,7 @@ impl<'a> Parser<'a> {
             pool,
             to_host: Vec::new(),
             rebuilt: Vec::new(),
+            latest: 0,
         }
     }
 
@@ -85,7 +88,8 @@ impl<'a> Parser<'a> {
         }
         batch.rest.extend(batch.records.drain(batch.judgements.len()..));
         let rebuilt = self.share_rebuilt();
-        let now = batch.records.iter().map(|record| record.time).min().unwrap_or(0);
+        let now = batch.records.iter().map(|record| record.time).min().unwrap_or(self.latest);
+        self.latest = batch.records.last().map_or(self.latest, |record| record.time);
         for share in shares {
             if errand == Errand::Drain || !share.work.packets.is_empty() {
                 (share.bank, share.errand, share.work.now) = (Some(self.bank.clone()), errand, now);

@@ -40,6 +40,17 @@ fn so_do_the_bytes_in_a_syn() {
 }
 
 #[test]
+fn a_dropped_syn_does_not_silence_the_packets_after_it_that_join_no_stream() {
+    let rules = r#"drop tcp any any -> any any (content:"first"; sid:1;)
+        alert tcp any any -> any any (content:"second"; sid:2;)"#;
+    let connection = Connection::open(1);
+    let syn = connection.segment(CLIENT, -1, b"first").flags(SYN).ethernet();
+    let stray = connection.segment(CLIENT, 5, b"second").flags(PSH).ethernet();
+    let run = Engine::new(rules).inline().run(&[syn, stray]);
+    assert_eq!((run.by_frame(), run.forwarded.len()), (vec![(1, 1), (2, 2)], 0));
+}
+
+#[test]
 fn of_many_syns_the_answered_one_counts() {
     let mut connection = Connection::open(1);
     let syn = |ahead| connection.segment(CLIENT, ahead, b"").flags(SYN).ethernet();

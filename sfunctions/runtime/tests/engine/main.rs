@@ -2,6 +2,7 @@
 
 mod harness;
 mod random;
+mod records;
 mod rig;
 mod wire;
 

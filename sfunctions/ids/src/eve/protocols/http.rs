@@ -41,7 +41,10 @@ fn record(exchange: &Exchange) -> Object {
     let port = exchange.get(Field::HttpHostRaw).and_then(|host| {
         decimal(&host[memchr::memrchr(b':', host)? + 1..]).filter(|&port| port <= u16::MAX.into())
     });
-    summary(exchange)
+    let summary = summary(exchange);
+    // An alert shows the response's where the request names none.
+    let has_protocol = exchange.request.get(Field::HttpProtocol).is_some();
+    if has_protocol { summary } else { summary.without("protocol") }
         .with("http_port", port)
         .with("content_range", exchange.response.get(Field::HttpContentRange).map(content_range))
         .with("length", exchange.response_tail)
