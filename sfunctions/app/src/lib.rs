@@ -14,15 +14,27 @@ mod registry;
 mod scratch;
 mod sink;
 mod skip;
+mod units;
 
 mod dcerpc;
+mod dhcp;
 mod dialogue;
+pub mod dnp3;
 mod dns;
 mod dns_response;
+mod enip;
 mod http;
+pub mod ike;
 mod mime;
+pub mod modbus;
+pub mod mqtt;
+mod pgsql;
+pub mod rfb;
+mod sip;
 mod smb;
+mod snmp;
 mod ssh;
+mod tftp;
 mod tls;
 
 pub use config::Config;

@@ -4,7 +4,9 @@ use crate::detect::if_text;
 use crate::field::vocabularies;
 use crate::parser::Opaque;
 use crate::protocol::protocols;
+use crate::units::{Datagrams, Packed, Stream};
 use crate::{Protocols, dcerpc, dialogue, dns, http, smb, ssh, tls};
+use crate::{dhcp, dnp3, enip, ike, modbus, mqtt, pgsql, rfb, sip, snmp, tftp};
 
 // `tcp(parser, its constructor, its probe)`, and the same for `udp`. The first probe to claim a flow
 // wins, and one that waits for more bytes holds up those after it: so the surest come first.
@@ -16,6 +18,9 @@ protocols! {
     Dcerpc "dcerpc": tcp(Opaque, |_| Opaque, |_, bytes| dcerpc::probe(bytes))
         udp(Opaque, |_| Opaque, |_, _| Err(crate::detect::Miss::Never));
 
+    Dnp3 "dnp3": tcp(Stream<dnp3::Dnp3>, |_| Default::default(), |_, bytes| dnp3::probe(bytes))
+        udp(Packed<dnp3::Dnp3>, |_| Default::default(), |_, bytes| dnp3::probe(bytes));
+
     Ssh "ssh": tcp(ssh::Ssh, ssh::Ssh::new, if_text(ssh::probe));
 
     Smtp "smtp": tcp(dialogue::Dialogue, |_| dialogue::Dialogue::smtp(), if_text(dialogue::probe_smtp));
@@ -24,21 +29,54 @@ protocols! {
 
     Imap "imap": tcp(dialogue::Dialogue, |_| dialogue::Dialogue::imap(), if_text(dialogue::probe_imap));
 
+    Rfb "rfb": tcp(Stream<rfb::Rfb>, |_| Default::default(), |_, bytes| rfb::probe(bytes));
+
+    Sip "sip": tcp(Stream<sip::Sip<true>>, |_| Default::default(), |_, bytes| sip::probe(bytes))
+        udp(Datagrams<sip::Sip<false>>, |_| Default::default(), |_, bytes| sip::probe(bytes));
+
     Http "http": tcp(http::Http, http::Http::new, if_text(http::probe));
+
+    Mqtt "mqtt": tcp(Stream<mqtt::Mqtt>, |_| Default::default(), mqtt::probe);
 
     Dns "dns": tcp(dns::Stream, |_| Default::default(), dns::probe_stream)
         udp(dns::Datagrams, |_| Default::default(), |ports, bytes| dns::probe(ports, bytes, bytes.len()));
+
+    Pgsql "pgsql": tcp(pgsql::Pgsql, |_| Default::default(), |_, bytes| pgsql::probe(bytes));
+
+    Enip "enip": tcp(Stream<enip::Enip>, |_| Default::default(), enip::probe)
+        udp(Packed<enip::Enip>, |_| Default::default(), enip::probe);
+
+    Modbus "modbus": tcp(Stream<modbus::Modbus>, |_| Default::default(), modbus::probe);
+
+    Dhcp "dhcp": udp(Datagrams<dhcp::Dhcp>, |_| Default::default(), |_, bytes| dhcp::probe(bytes));
+
+    Snmp "snmp": udp(Datagrams<snmp::Snmp>, |_| Default::default(), |_, bytes| snmp::probe(bytes));
+
+    Tftp "tftp": udp(Datagrams<tftp::Tftp>, |_| Default::default(), |_, bytes| tftp::probe(bytes));
+
+    Ike "ike": udp(Datagrams<ike::Ike>, |_| Default::default(), ike::probe);
 }
 
 vocabularies! {
     Http: http::fields,
     Dns: dns,
+    Sip: sip,
+    Mqtt: mqtt,
+    Snmp: snmp,
+    Dhcp: dhcp,
+    Tftp: tftp,
+    Ike: ike,
+    Modbus: modbus,
+    Dnp3: dnp3,
+    Enip: enip,
+    Rfb: rfb,
     Tls: tls::fields,
     Ssh: ssh,
 }
 
 /// What a name in a rule stands for, where that is not just the protocol of that name.
-pub(crate) const ALIASES: &[(&str, Protocols)] = &[("http1", Protocols::of(&[Protocol::Http]))];
+pub(crate) const ALIASES: &[(&str, Protocols)] =
+    &[("http1", Protocols::of(&[Protocol::Http])), ("ikev2", Protocols::of(&[Protocol::Ike]))];
 
 /// Those whose parsers give [`Body::File`](crate::Body::File).
 pub(crate) const FILE_CARRIERS: Protocols = Protocols::of(&[Protocol::Http]);

@@ -11,6 +11,16 @@ pass_counters::counters! {
         HttpBroken => "app.http.broken_bodies", "compressed HTTP bodies were inspected only up to an error or a gap", "";
         HttpBomb => "app.http.compression_bombs", "compressed HTTP bodies were inspected only up to the limit on their growth", "raise --set app-layer.protocols.http.decompression-ratio or decompression-size";
         HttpLateBody => "app.http.late_body_bytes", "bytes of HTTP bodies that began before any rule read bodies met raw rules only", "";
+        SipMalformed => "app.sip.malformed", "SIP messages were malformed, cut short or overlong", "";
+        MqttMalformed => "app.mqtt.malformed", "MQTT messages were malformed, cut short or overlong", "";
+        SnmpMalformed => "app.snmp.malformed", "SNMP messages were malformed or cut short", "";
+        DhcpMalformed => "app.dhcp.malformed", "DHCP messages were malformed or cut short", "";
+        TftpMalformed => "app.tftp.malformed", "TFTP messages were malformed or cut short", "";
+        IkeMalformed => "app.ike.malformed", "IKE messages were malformed or cut short", "";
+        ModbusMalformed => "app.modbus.malformed", "Modbus messages were malformed or cut short", "";
+        Dnp3Malformed => "app.dnp3.malformed", "DNP3 messages were malformed or cut short", "";
+        EnipMalformed => "app.enip.malformed", "EtherNet/IP messages were malformed or cut short", "";
+        RfbMalformed => "app.rfb.malformed", "RFB messages were malformed, cut short or overlong", "";
         DnsMalformed => "app.dns.malformed", "DNS messages were malformed or cut short", "";
         TlsMalformed => "app.tls.malformed", "TLS hellos or certificates were malformed, cut short or overlong", "";
     }

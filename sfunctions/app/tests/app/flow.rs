@@ -263,6 +263,10 @@ impl Flow {
         self
     }
 
+    pub fn memory(&self) -> usize {
+        self.parser.memory()
+    }
+
     /// The client's record and the server's.
     pub fn close(&mut self) -> [Record; 2] {
         for direction in Direction::BOTH {

@@ -2,6 +2,7 @@
 
 mod build;
 mod flow;
+mod samples;
 
 mod detection;
 mod dns;
@@ -11,3 +12,4 @@ mod properties;
 mod resources;
 mod sessions;
 mod tls;
+mod units;

@@ -72,6 +72,17 @@ pub fn vocabulary(protocol: Protocol) -> [Vec<Vec<u8>>; 2] {
                 [&[false, true].map(|new| record(22, &server_hello(new))), &rest[..]].concat(),
             ]
         }
+        Protocol::Sip
+        | Protocol::Mqtt
+        | Protocol::Modbus
+        | Protocol::Dnp3
+        | Protocol::Enip
+        | Protocol::Rfb
+        | Protocol::Pgsql
+        | Protocol::Snmp
+        | Protocol::Dhcp
+        | Protocol::Tftp
+        | Protocol::Ike => crate::samples::vocabulary(protocol),
         Protocol::Ssh => {
             let words = vec![[b"SSH-2.0-a\r\n".to_vec(), ssh_packet(20)].concat(), ssh_packet(21)];
             [words.clone(), words]

@@ -8,12 +8,19 @@ mod content;
 mod fields;
 mod files;
 mod flow;
+mod ike;
+mod industrial;
+mod management;
 #[cfg(test)]
 mod manual;
+mod modbus;
 mod modifiers;
+mod mqtt;
+mod numbers;
 mod packet;
 mod pcre;
 pub(crate) mod requires;
+mod sip;
 mod snort;
 mod state;
 pub(crate) mod tag;
@@ -42,6 +49,11 @@ const FAMILIES: &[(&str, &[Keyword])] = &[
     ("Buffer modifiers", modifiers::KEYWORDS),
     ("Application fields", fields::KEYWORDS),
     ("Files", files::KEYWORDS),
+    ("SIP", sip::KEYWORDS),
+    ("MQTT", mqtt::KEYWORDS),
+    ("SNMP, DHCP and RFB", management::KEYWORDS),
+    ("IKE", ike::KEYWORDS),
+    ("Modbus, DNP3 and EtherNet/IP", industrial::KEYWORDS),
     ("Packet headers", packet::KEYWORDS),
     ("Flows", flow::KEYWORDS),
     ("State", state::KEYWORDS),

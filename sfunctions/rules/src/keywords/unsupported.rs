@@ -2,29 +2,8 @@
 
 pub(crate) const ACTIONS: &[&str] = &["log", "sdrop", "react", "rewrite", "activate", "dynamic"];
 
-pub(crate) const PROTOCOLS: &[&str] = &[
-    "bittorrent-dht",
-    "dhcp",
-    "dnp3",
-    "enip",
-    "ftp-data",
-    "http2",
-    "ike",
-    "ikev2",
-    "krb5",
-    "modbus",
-    "mqtt",
-    "nfs",
-    "ntp",
-    "pgsql",
-    "quic",
-    "rdp",
-    "rfb",
-    "sip",
-    "snmp",
-    "telnet",
-    "tftp",
-];
+pub(crate) const PROTOCOLS: &[&str] =
+    &["bittorrent-dht", "ftp-data", "http2", "krb5", "nfs", "ntp", "quic", "rdp", "telnet"];
 
 /// A reason, and the keywords that share it. A `*` at the end stands for any text.
 pub(super) const KEYWORDS: &[(&str, &str)] = &[
@@ -47,12 +26,13 @@ pub(super) const KEYWORDS: &[(&str, &str)] = &[
     ),
     (
         "its protocol is not parsed",
-        "cip_service enip_command modbus dhcp.* dnp3.* dnp3_* http2.* ike.* krb5.* krb5_* mqtt.* \
-         nfs.* nfs_* quic.* rfb.* sip.* snmp.*",
+        "http2.* krb5.* krb5_* \
+         nfs.* nfs_* quic.*",
     ),
     (
         "Snort's parsers provide it, and these do not",
-        "sip_* js_data cip_* cvs file_type gtp_* s7commplus_* iec104_* vba_data http_param http_encode \
+        "sip_* js_data cip_attribute cip_class cip_conn_path_class cip_instance cip_req cip_rsp cip_status \
+         cvs file_type gtp_* s7commplus_* iec104_* vba_data http_param http_encode \
          http_trailer http_raw_trailer http_num_* http_max_* http_version_match http_header_test \
          http_trailer_test",
     ),

@@ -1,8 +1,18 @@
 //! How each application protocol is logged: as records of its own, and within alerts.
 
+mod dhcp;
+mod dnp3;
 mod dns;
 mod http;
+mod ike;
+mod modbus;
+mod mqtt;
+mod rfb;
+mod sip;
+mod snmp;
+mod spelling;
 mod ssh;
+mod tftp;
 mod tls;
 
 use pass_app::{Field, FieldSet, Protocol};
@@ -13,6 +23,15 @@ use super::{Exchange, Object};
 pub(super) const FORMATS: &[&Format] = &[
     &dns::FORMAT, //
     &http::FORMAT,
+    &dhcp::FORMAT,
+    &dnp3::FORMAT,
+    &ike::FORMAT,
+    &modbus::FORMAT,
+    &mqtt::FORMAT,
+    &rfb::FORMAT,
+    &sip::FORMAT,
+    &snmp::FORMAT,
+    &tftp::FORMAT,
     &ssh::FORMAT,
     &tls::FORMAT,
 ];
@@ -45,6 +64,11 @@ pub(crate) enum Cadence {
 
 pub(crate) fn format_of(protocol: Protocol) -> Option<&'static Format> {
     FORMATS.iter().copied().find(|format| format.protocol == protocol)
+}
+
+/// A message that held nothing to show makes no record.
+fn unless_empty(members: Object) -> Vec<Object> {
+    if members.is_empty() { Vec::new() } else { vec![members] }
 }
 
 /// The members with which an alert, or a record of another kind, shows its transaction.
