@@ -21,3 +21,4 @@ mod snort;
 mod state;
 mod streams;
 mod tenants;
+mod units;
