@@ -235,3 +235,19 @@ fn a_bad_value_is_refused_with_the_reason() {
     }
     assert_refused("quic", "", "the protocol \"quic\" is not supported");
 }
+
+#[test]
+fn a_field_of_a_small_protocol_refuses_what_could_never_match() {
+    for (protocol, options, reason) in [
+        ("modbus", "modbus: access write input;", "only coils and holding registers"),
+        ("modbus", "modbus: access read, address 1, value 2;", "a value needs a write access"),
+        ("modbus", "modbus: function 1, access read;", "function or access is given twice"),
+        ("modbus", "modbus: function user, subfunction 1;", "needs a function's number"),
+        ("mqtt", "mqtt.flags: dup, !dup;", "dup is given twice"),
+        ("dnp3", "dnp3_func: reboot;", "expected one of confirm, read"),
+        ("enip", "cip_service: 128;", "from 0 to 127"),
+        ("ike", "ike.chosen_sa_attribute: alg_enc;", "expected NAME=NUMBER"),
+    ] {
+        assert_refused(protocol, options, reason);
+    }
+}
