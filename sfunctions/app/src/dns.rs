@@ -2,7 +2,7 @@
 
 use pass_decode::Direction;
 
-use crate::bytes::{Fixed, release};
+use crate::bytes::{Fixed, Reader, release};
 use crate::detect::{Miss, Probe, byte, require};
 use crate::parser::{Parse, offer, wants};
 use crate::scratch::Scratch;
@@ -22,7 +22,11 @@ crate::field::fields! {
         DnsResponse: Dns, RESPONSE;
     }
     events of Dns {
+        DnsMalformed: "malformed_data";
+        DnsNotRequest: "not_request";
+        DnsNotResponse: "not_response";
         DnsZFlagSet: "z_flag_set";
+        DnsInvalidOpcode: "invalid_opcode";
     }
     frames of Dns {
         DnsPdu: "pdu";
@@ -34,6 +38,9 @@ const PORT: u16 = 53;
 const LOOKALIKE_PORTS: [u16; 3] = [137, 5353, 5355];
 const HEADER: usize = 12;
 const RESPONSE: u8 = 0x80;
+const Z_FLAG: u8 = 0x40;
+/// Up to stateful operations, RFC 8490.
+const LAST_OPCODE: u8 = 6;
 const POINTER: u8 = 0xc0;
 /// Four times the legal length, as in Suricata.
 const MAX_NAME: usize = 1025;
@@ -143,10 +150,54 @@ fn read_message(direction: Direction, message: &[u8], sink: &mut impl Sink) -> O
     (questions <= MAX_QUESTIONS).then_some(())
 }
 
+/// Whether the message has all the questions and records that its header counts.
+fn is_whole(message: &[u8]) -> Option<()> {
+    let header = message.first_chunk::<HEADER>()?;
+    let count = |at: usize| usize::from(u16::from_be_bytes([header[at], header[at + 1]]));
+    let mut rest = Reader(&message[HEADER..]);
+    for index in 0..count(4) + count(6) + count(8) + count(10) {
+        loop {
+            match rest.number(1)? as u8 {
+                0 => break,
+                POINTER.. => {
+                    rest.take(1)?;
+                    break;
+                }
+                len @ ..64 => rest.take(len.into())?,
+                _ => return None,
+            };
+        }
+        rest.take(4)?;
+        if index >= count(4) {
+            rest.take(4).and_then(|_| rest.vector(2))?;
+        }
+    }
+    Some(())
+}
+
+fn raise_events(direction: Direction, message: &[u8], at: usize, sink: &mut impl Sink) {
+    if wants(sink, Field::DnsMalformed) && is_whole(message).is_none() {
+        sink.event(Field::DnsMalformed, at);
+    }
+    let Some(&[_, _, flags, more_flags, ..]) = message.first_chunk::<HEADER>() else { return };
+    match (direction, flags & RESPONSE != 0) {
+        (Direction::ToServer, true) => sink.event(Field::DnsNotRequest, at),
+        (Direction::ToClient, false) => sink.event(Field::DnsNotResponse, at),
+        _ => {}
+    }
+    if more_flags & Z_FLAG != 0 {
+        sink.event(Field::DnsZFlagSet, at);
+    }
+    if opcode(flags) > LAST_OPCODE {
+        sink.event(Field::DnsInvalidOpcode, at);
+    }
+}
+
 fn finish(direction: Direction, message: &[u8], at: usize, sink: &mut impl Sink) {
     if read_message(direction, message, sink).is_none() {
         sink.skipped(Skip::DnsMalformed, 1);
     }
+    raise_events(direction, message, at, sink);
     sink.publish(at);
     sink.end(at);
 }
@@ -159,6 +210,7 @@ pub(crate) struct Datagrams {
 impl Parse for Datagrams {
     fn feed(&mut self, direction: Direction, bytes: &[u8], sink: &mut impl Sink) -> Status {
         sink.begin(self.next_tx, 0);
+        sink.begin_frame(Field::DnsPdu, 0, bytes.len() as u64);
         self.next_tx += 1;
         finish(direction, bytes, bytes.len(), sink);
         Status::Parsing
@@ -210,6 +262,7 @@ impl Parse for Stream {
                 }
                 let Some(length) = side.length.fill(bytes, &mut at) else { break };
                 side.left = u16::from_be_bytes(length).into();
+                sink.begin_frame(Field::DnsPdu, at as isize, side.left as u64);
             }
             let piece = &bytes[at..bytes.len().min(at + side.left)];
             side.left -= piece.len();

@@ -157,8 +157,8 @@ impl Field {
     }
 
     #[inline]
-    pub fn index(self) -> usize {
-        self.0.into()
+    pub const fn index(self) -> usize {
+        self.0 as usize
     }
 
     pub fn role(self) -> Role {
@@ -194,8 +194,15 @@ impl FieldSet {
     pub const EMPTY: Self = Self([0; WORDS]);
     pub const ALL: Self = Self([u64::MAX; WORDS]);
 
+    pub const fn of(fields: &[Field]) -> Self {
+        let [first, rest @ ..] = fields else { return Self::EMPTY };
+        let mut set = Self::of(rest);
+        set.insert(*first);
+        set
+    }
+
     #[inline]
-    pub fn insert(&mut self, field: Field) {
+    pub const fn insert(&mut self, field: Field) {
         self.0[field.index() / 64] |= 1 << (field.index() % 64);
     }
 
@@ -257,6 +264,8 @@ pub struct Wanted {
     pub carriers: Protocols,
     /// What is asked of those files, besides their bytes.
     pub facts: FileFacts,
+    /// What is amiss in TCP, and in detection.
+    pub flow_events: bool,
 }
 
 impl Wanted {
@@ -266,6 +275,7 @@ impl Wanted {
         files: [true; 2],
         carriers: Protocols::ALL,
         facts: FileFacts::ALL,
+        flow_events: true,
     };
 
     pub fn union(self, other: Self) -> Self {
@@ -275,6 +285,7 @@ impl Wanted {
             files: [self.files[0] || other.files[0], self.files[1] || other.files[1]],
             carriers: self.carriers.union(other.carriers),
             facts: self.facts.union(other.facts),
+            flow_events: self.flow_events || other.flow_events,
         }
     }
 }

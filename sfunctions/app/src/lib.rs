@@ -14,6 +14,7 @@ mod registry;
 mod scratch;
 mod sink;
 mod skip;
+mod stream;
 mod units;
 
 mod dcerpc;

@@ -4,6 +4,7 @@ use crate::detect::if_text;
 use crate::field::vocabularies;
 use crate::parser::Opaque;
 use crate::protocol::protocols;
+use crate::stream;
 use crate::units::{Datagrams, Packed, Stream};
 use crate::{Protocols, dcerpc, dialogue, dns, http, smb, ssh, tls};
 use crate::{dhcp, dnp3, enip, ike, modbus, mqtt, pgsql, rfb, sip, snmp, tftp};
@@ -58,6 +59,7 @@ protocols! {
 }
 
 vocabularies! {
+    Stream: stream,
     Http: http::fields,
     Dns: dns,
     Sip: sip,

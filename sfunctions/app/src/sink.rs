@@ -62,8 +62,8 @@ pub trait Sink {
     fn event(&mut self, event: Field, at: usize);
 
     /// The `len` bytes from `start` on are a frame that rules can name. It may start before the
-    /// bytes being fed, if only these tell of it, and reach past them. Frames may nest and overlap,
-    /// whatever the messages do. The sink ignores a frame that is not wanted.
+    /// bytes being fed, if only these tell of it, and reach past them. Frames of different kinds may
+    /// overlap, whatever the messages do. The sink ignores a frame that is not wanted.
     fn begin_frame(&mut self, frame: Field, start: isize, len: u64);
 
     /// Ends a frame whose length was not known, and was given as `u64::MAX`.

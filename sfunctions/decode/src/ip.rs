@@ -121,18 +121,19 @@ pub(crate) fn v4_header_len(first_byte: u8) -> usize {
     usize::from(first_byte & 0x0f) * 4
 }
 
-/// The first extension header of kind `wanted` among the `headers` of an IPv6 packet.
-pub(crate) fn find_extension(headers: &[u8], wanted: u8) -> Option<&[u8]> {
-    let (mut kind, mut at) = (*headers.get(V6_NEXT_AT)?, V6_LEN);
-    while is_extension(kind) {
+/// The extension headers among the `headers` of an IPv6 packet, each with its kind.
+pub(crate) fn extensions(headers: &[u8]) -> impl Iterator<Item = (u8, &[u8])> {
+    let (mut next, mut at) = (headers.get(V6_NEXT_AT).copied(), V6_LEN);
+    std::iter::from_fn(move || {
+        let kind = next.filter(|&kind| is_extension(kind))?;
         let header = extension_at(headers, at, kind).ok()?;
-        if kind == wanted {
-            return Some(header);
-        }
-        kind = header[0];
-        at += header.len();
-    }
-    None
+        (next, at) = (Some(header[0]), at + header.len());
+        Some((kind, header))
+    })
+}
+
+pub(crate) fn find_extension(headers: &[u8], wanted: u8) -> Option<&[u8]> {
+    extensions(headers).find(|&(kind, _)| kind == wanted).map(|(_, header)| header)
 }
 
 pub(crate) fn is_extension(protocol: u8) -> bool {

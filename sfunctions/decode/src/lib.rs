@@ -10,6 +10,7 @@ pub mod clock;
 mod datagram;
 mod decoder;
 mod defrag;
+mod events;
 mod fields;
 mod ip;
 mod link;
@@ -24,6 +25,7 @@ mod tunnel;
 mod wire;
 
 pub use decoder::Decoder;
+pub use events::Event;
 pub use names::{link_name, protocol_name};
 pub use packet::*;
 pub use skip::Skip;

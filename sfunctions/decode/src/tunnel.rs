@@ -6,8 +6,8 @@ use crate::packet::{Packet, Transport, protocol};
 use crate::skip::Stop;
 use crate::wire::{be16, be32, byte};
 
-const IPV4_IN_IP: u8 = 4;
-const IPV6_IN_IP: u8 = 41;
+pub(crate) const IPV4_IN_IP: u8 = 4;
+pub(crate) const IPV6_IN_IP: u8 = 41;
 const MPLS_IN_IP: u8 = 137;
 
 pub(crate) struct Tunnel {

@@ -1,11 +1,13 @@
 //! Flows and streams: which connection a packet belongs to, and where its bytes lie in it.
 
+mod events;
 mod held;
 mod key;
 mod table;
 mod tcp;
 mod window;
 
+pub use events::{Event, Events};
 pub use held::Held;
 pub use key::{FlowKey, Side};
 pub use table::{Slot, Table};

@@ -5,7 +5,7 @@
 
 use pass_decode::tcp_flags::{ACK, FIN, RST, SYN, URG};
 
-use crate::Side;
+use crate::{Event, Side};
 
 /// A reset this far ahead of the stream is within any plausible receive window's first part.
 const RESET_WINDOW: i64 = 1 << 16;
@@ -350,6 +350,50 @@ impl Session {
             self.reset = false;
         }
         Some(sender.next as i64 + lead)
+    }
+
+    /// What is odd about a packet that is yet to be followed.
+    pub fn events(&self, side: Side, header: &TcpHeader, is_client: bool) -> [Option<Event>; 2] {
+        let (sender, receiver) = (&self.senders[side], &self.senders[1 - side]);
+        let (is_other_seq, acknowledged) =
+            (header.data_seq() != sender.base, receiver.offset(header.ack));
+        let is_live = self.established && !self.is_over();
+        let is_greeting = !self.established && !self.reset && receiver.synchronised;
+        let end = header.seq.wrapping_add(header.payload_len);
+        // One byte may be a keep-alive.
+        let is_repeat = is_live && header.payload_len > 1 && sender.lead(end) <= 0;
+        let main = match header.flags & (SYN | ACK | RST | FIN) {
+            flags if !self.is_open() && flags & RST != 0 => Some(Event::ResetWithoutSession),
+            flags if !self.is_open() => (flags & FIN != 0).then_some(Event::FinWithoutSession),
+            flags if flags & RST != 0 => (header.payload_len > 0).then_some(Event::ResetWithData),
+            flags if flags & (SYN | FIN) == SYN | FIN => Some(Event::FinWithSyn),
+            SYN if is_live => Some(match (is_client, is_other_seq) {
+                (false, _) => Event::LateSynToClient,
+                (true, true) => Event::LateSynWithOtherSeq,
+                (true, false) => Event::LateSyn,
+            }),
+            SYN if is_greeting && is_client && is_other_seq => Some(Event::SynAgainWithOtherSeq),
+            _ if header.is_syn_ack() => match () {
+                () if is_live && is_client => Some(Event::LateSynAckToServer),
+                () if is_live && !(0..=receiver.next as i64).contains(&acknowledged) => {
+                    Some(Event::LateSynAckWithOtherAck)
+                }
+                () if is_live => is_other_seq.then_some(Event::LateSynAckWithOtherSeq),
+                () if !is_greeting || (receiver.has_rival && header.ack == receiver.rival) => None,
+                // A SYN may have brought bytes.
+                () if !(0..=RESET_WINDOW).contains(&acknowledged) => {
+                    Some(Event::SynAckWithWrongAck)
+                }
+                () => {
+                    (sender.synchronised && is_other_seq).then_some(Event::SynAckAgainWithOtherSeq)
+                }
+            },
+            _ if is_repeat && sender.lead(end) <= sender.lead(sender.acknowledged) => {
+                Some(Event::SpuriousRetransmission)
+            }
+            _ => is_repeat.then_some(Event::Retransmission),
+        };
+        [main, (header.ack != 0 && !header.has(ACK)).then_some(Event::BrokenAck)]
     }
 
     fn note_reset(&mut self, side: Side, header: &TcpHeader) {

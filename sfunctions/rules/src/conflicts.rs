@@ -1,6 +1,6 @@
 //! Options that are each well formed, but cannot stand in one rule.
 
-use pass_app::Field;
+use pass_app::{Field, Role};
 
 use crate::problem::Outcome;
 use crate::{
@@ -10,6 +10,7 @@ use crate::{
 
 pub(crate) fn check(rule: &Rule) -> Outcome {
     check_layers(rule)?;
+    check_frame(rule)?;
     let mut known_registers = 0;
     for part in &rule.parts {
         check_size(rule, part)?;
@@ -54,6 +55,16 @@ fn check_layers(rule: &Rule) -> Outcome {
         return Err("app-layer-protocol cannot be used when the header or a buffer already names \
                     the protocol"
             .into());
+    }
+    Ok(())
+}
+
+fn check_frame(rule: &Rule) -> Outcome {
+    let is_frame =
+        |buffer| matches!(buffer, Buffer::Field(field) if matches!(field.role(), Role::Frame(_)));
+    let others = || rule.parts.iter().map(|part| part.buffer).filter(|&it| it != Buffer::Payload);
+    if others().any(is_frame) && others().count() > 1 {
+        return Err("a rule on a frame can read no other buffer".into());
     }
     Ok(())
 }

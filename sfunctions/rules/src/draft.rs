@@ -80,17 +80,25 @@ impl<'a> Draft<'a> {
                 (Body::File.protocols(), &Direction::BOTH[..])
             }
         };
-        let app = self.rule.header.app.unwrap_or(own);
-        self.rule.header.app = Some(app.shared_with(own).ok_or_else(|| match buffer {
-            Buffer::Body(Body::File) | Buffer::File(_) => {
+        self.narrow(own).map_err(|conflict| match (buffer, self.rule.header.app) {
+            (Buffer::Body(Body::File) | Buffer::File(_), Some(app)) => {
                 format!("files are supported in {own} only, not {app}")
             }
-            _ => format!("this belongs to {own}, but the rule is for {app}"),
-        })?);
+            _ => conflict,
+        })?;
         match *directions {
             [direction] => self.direct(direction),
             _ => Ok(()),
         }
+    }
+
+    /// The rule is for none but these protocols.
+    pub fn narrow(&mut self, own: Protocols) -> Outcome {
+        let app = self.rule.header.app.unwrap_or(own);
+        let shared = app.shared_with(own);
+        let conflict = || format!("this belongs to {own}, but the rule is for {app}");
+        self.rule.header.app = Some(shared.ok_or_else(conflict)?);
+        Ok(())
     }
 
     pub fn direct(&mut self, direction: Direction) -> Outcome {

@@ -125,6 +125,8 @@ pub enum PacketCheck {
     IpOption(Option<u8>),
     SameIp,
     StreamSize(StreamSide, Comparison),
+    DecodeEvent(pass_decode::Event),
+    FlowEvent(pass_flow::Event),
     /// `app-layer-protocol`. `None` is "failed": detection has given up.
     App {
         protocol: Option<Protocols>,

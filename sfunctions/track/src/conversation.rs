@@ -1,9 +1,10 @@
 //! A flow's bytes in order: which protocol they speak, and what its parser makes of them.
 
-use pass_app::{Detection, Parser, Protocol, Sink, Status, detect_stream, lacks_parser};
+use pass_app::{Detection, Field, Parser, Protocol, Sink, Status, detect_stream, lacks_parser};
 use pass_decode::Direction;
-use pass_flow::{Held, Side, Window};
+use pass_flow::{Event, Held, Side, Window};
 
+use crate::frames::Frames;
 use crate::message::{Exchange, Message, Recorder};
 use crate::strands::Parked;
 use crate::stream::{Speaker, Stream};
@@ -51,6 +52,7 @@ pub(crate) struct Half {
     pub stream: Stream,
     pub held: Held,
     message: Message,
+    frames: Frames,
     parked: Parked,
     /// Where the bytes start that detection looks at.
     undetected_from: u64,
@@ -59,6 +61,8 @@ pub(crate) struct Half {
     /// Bytes from here on may be sent again and have to be compared. Inline only.
     pub unacknowledged_from: Option<u64>,
     pub encrypted: bool,
+    /// Its first bytes have been held against the protocol, or no longer can be.
+    is_compared: bool,
     closed: bool,
 }
 
@@ -86,7 +90,11 @@ impl Conversation {
 
     pub fn memory(&self) -> usize {
         let halves = self.halves.iter().map(|half| {
-            half.stream.memory() + half.held.memory() + half.message.memory() + half.parked.memory()
+            half.stream.memory()
+                + half.frames.memory()
+                + half.held.memory()
+                + half.message.memory()
+                + half.parked.memory()
         });
         let parser =
             self.parser.as_ref().map_or(0, |(_, parser)| parser.memory() + self.exchange.memory());
@@ -136,6 +144,9 @@ impl Conversation {
         half.closed = false;
         self.parse(roles, side, offset, context);
         roles.introduced = self.is_introduced();
+        if context.work.wanted.flow_events {
+            context.events.extend([0, 1].into_iter().filter_map(|side| self.compare(roles, side)));
+        }
         let half = &mut self.halves[side];
         if !half.encrypted {
             half.stream.show(half.stream.window.end(), roles.speaker(side), &half.message, context);
@@ -153,7 +164,11 @@ impl Conversation {
         // A protocol switch leaves the flow undecided again, with fewer bytes left each time.
         while roles.app == App::Undecided {
             let before = self.undetected_from();
-            roles.decide(self.detect(roles));
+            let detection = self.detect(roles, context);
+            roles.decide(detection);
+            if roles.app == App::Unknown && detection != Detection::Unknown {
+                context.events.insert(Event::WrongDirection);
+            }
             if roles.app == App::Unknown
                 && let Some(why) = lacks_parser(self.halves[roles.client].undetected())
             {
@@ -179,14 +194,34 @@ impl Conversation {
         [self.halves[0].undetected_from, self.halves[1].undetected_from]
     }
 
-    fn detect(&self, roles: &Roles) -> Detection {
+    fn detect(&self, roles: &Roles, context: &mut Context) -> Detection {
         let (client, server) = (roles.client, 1 - roles.client);
         let first_bytes = [self.halves[client].undetected(), self.halves[server].undetected()];
         match detect_stream([roles.ports[client], roles.ports[server]], first_bytes) {
             Detection::NeedMore if first_bytes.iter().any(|b| b.len() == DETECTION_BYTES) => {
+                context.events.insert(Event::DetectionSkipped);
                 Detection::Unknown
             }
             detection => detection,
+        }
+    }
+
+    /// Either side may have named the protocol, so this asks what one of them speaks by itself.
+    fn compare(&mut self, roles: &Roles, side: Side) -> Option<Event> {
+        let (half, protocol) = (&mut self.halves[side], roles.app.protocol()?);
+        if half.is_compared || half.stream.window.start() > half.undetected_from {
+            return None;
+        }
+        let ports = [roles.ports[roles.client], roles.ports[1 - roles.client]];
+        let detection = detect_stream(ports, [half.undetected(); 2]);
+        half.is_compared =
+            detection != Detection::NeedMore || half.undetected().len() == DETECTION_BYTES;
+        // Of the other protocols, the probes need not know both sides.
+        let is_mutual = matches!(protocol, Protocol::Http | Protocol::Tls | Protocol::Ssh);
+        match detection {
+            Detection::Is { protocol: own, .. } if own != protocol => Some(Event::ProtocolMismatch),
+            Detection::Unknown if is_mutual => Some(Event::ProtocolInOneDirection),
+            _ => None,
         }
     }
 
@@ -195,6 +230,9 @@ impl Conversation {
             let bytes = recorder.raw.since(offset);
             if bytes.is_empty() {
                 return Status::Parsing;
+            }
+            if recorder.frames.is_unused() {
+                recorder.begin_frame(Field::Stream, 0, u64::MAX);
             }
             let status = parser.feed(recorder.direction, bytes, recorder);
             recorder.fed(match status {
@@ -222,6 +260,7 @@ impl Conversation {
                 for side in [side, 1 - side] {
                     self.close_parser(roles, side, context);
                     self.halves[side].stream.switch();
+                    self.halves[side].is_compared = false;
                     self.halves[side].undetected_from = self.halves[side].stream.shown;
                 }
                 (self.parser, self.exchange, roles.app) = Default::default();
@@ -239,10 +278,11 @@ impl Conversation {
         call: impl FnOnce(&mut Parser, &mut Recorder) -> R,
     ) -> Option<R> {
         let (protocol, parser) = self.parser.as_mut()?;
-        let Half { stream, message, parked, .. } = &mut self.halves[side];
+        let Half { stream, frames, message, parked, .. } = &mut self.halves[side];
         let mut recorder = Recorder {
             context,
             message,
+            frames,
             parked,
             exchange: &mut self.exchange,
             raw: &stream.window,
@@ -272,7 +312,9 @@ impl Conversation {
         datagram.append(bytes, 0, context.pool);
         self.halves[side].stream.window = datagram;
         self.with_parser(roles, side, 0, context, |parser, recorder| {
-            parser.feed(recorder.direction, bytes, recorder)
+            parser.feed(recorder.direction, bytes, recorder);
+            recorder.advance_frames(bytes.len());
+            recorder.end_frames();
         });
         let half = &mut self.halves[side];
         (half.stream, half.message) = Default::default();
@@ -292,6 +334,7 @@ impl Conversation {
         half.stream.close(roles.speaker(side), context);
         half.stream = Stream::starting_at(resume_at);
         half.message.skip(missing);
+        half.is_compared = true;
         (half.undetected_from, half.whole_from) = (resume_at, resume_at);
         if !half.encrypted {
             self.with_parser(roles, side, resume_at, context, |parser, recorder| {
@@ -316,6 +359,7 @@ impl Conversation {
             context,
             |parser, recorder| {
                 parser.close(recorder.direction, recorder);
+                recorder.end_frames();
             },
         );
     }

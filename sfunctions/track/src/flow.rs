@@ -2,7 +2,7 @@
 
 use pass_app::detect_datagram;
 use pass_decode::{Packet, Time, protocol};
-use pass_flow::{FlowKey, Session, Side, Table};
+use pass_flow::{Events, FlowKey, Session, Side, Table};
 
 use crate::conversation::{Conversation, Roles};
 use crate::room::{Claim, Standing};
@@ -164,6 +164,7 @@ impl Flow {
             stamp_is_news: false,
             greeted: self.session.is_greeted(),
             reopens: false,
+            events: Events::default(),
             started: self.started,
             packets: self.packets,
             bytes: self.bytes,

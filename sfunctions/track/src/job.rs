@@ -3,7 +3,7 @@
 //! A job is numbers and views into the arena, so another process could be handed one. The packets
 //! that a flow has in a row within a batch share a job; its pieces say which packet brought what.
 
-use pass_app::{Body, FieldSet, Protocol};
+use pass_app::{Body, Field, FieldSet, Protocol};
 use pass_arena::View;
 use pass_decode::Direction;
 use pass_flow::{Side, Window};
@@ -98,6 +98,8 @@ pub struct MessageJob {
     pub serial: u64,
     /// Tells apart those of one direction that are open at once. It is small, and used again.
     pub slot: u16,
+    /// The job shows a frame, in no transaction, and only the rules on such frames read it.
+    pub frame: Option<FrameView>,
     /// It is a file that outlasts messages, and no transaction of its own.
     pub is_lone_file: bool,
     /// Only if some fact about files is wanted.
@@ -124,6 +126,15 @@ pub struct Transaction {
     pub request: Fields,
     /// The stream bytes of the message so far that follow its last fields.
     pub tail: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FrameView {
+    pub kind: Field,
+    /// Counts the frames of a direction that some rule reads, from one.
+    pub id: u64,
+    /// If it is known yet.
+    pub len: Option<u64>,
 }
 
 /// How far a job had come at some point of a step.

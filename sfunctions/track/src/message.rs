@@ -7,10 +7,13 @@ use pass_decode::Direction;
 use pass_flow::{Side, Window};
 
 use crate::anchors::AnchorLog;
+use crate::frames::Frames;
 use crate::job::{FULL_JOB, OpenJob};
 use crate::strands::Parked;
 use crate::tracker::Context;
-use crate::{Anchor, Fields, FileView, MessageJob, Piece, Skip, Source, Text, Transaction};
+use crate::{
+    Anchor, Fields, FileView, FrameView, MessageJob, Piece, Skip, Source, Text, Transaction,
+};
 
 /// How many unanswered requests are kept to describe the alerts on their responses.
 const REMEMBERED_REQUESTS: usize = 32;
@@ -27,6 +30,7 @@ pub(crate) struct Message {
     pub slot: u16,
     pub is_open: bool,
     is_lone_file: bool,
+    pub frame: Option<FrameView>,
     /// How many files it has begun, and the one that is open.
     files: u32,
     file: Option<FileView>,
@@ -41,7 +45,7 @@ pub(crate) struct Message {
     /// For each body: where in the stream its last bytes ended, and where their run began in it.
     verbatim: [(u64, u64); 2],
     /// Where the message starts in the stream.
-    origin: u64,
+    pub origin: u64,
     /// Where its last fields were published.
     head_end: u64,
     /// The latest piece.
@@ -79,7 +83,12 @@ impl Message {
         })
     }
 
-    fn show_fields(&mut self) {
+    /// Where its raw bytes have come to.
+    pub fn shown(&self) -> u64 {
+        self.marked.stream_end()
+    }
+
+    pub fn show_fields(&mut self) {
         self.published = self.given;
         self.store.show(&mut self.transaction.fields.0, 0, u64::MAX);
     }
@@ -141,6 +150,7 @@ impl Exchange {
 pub(crate) struct Recorder<'a, 'c> {
     pub context: &'a mut Context<'c>,
     pub message: &'a mut Message,
+    pub frames: &'a mut Frames,
     pub parked: &'a mut Parked,
     pub exchange: &'a mut Exchange,
     pub raw: &'a Window,
@@ -159,17 +169,22 @@ impl Recorder<'_, '_> {
         if self.message.is_open && self.message.marked.stream_end() < self.base + at as u64 {
             self.mark(at);
         }
+        self.advance_frames(at);
     }
 
     /// An event between messages is a message of its own, in no transaction.
     fn lone_event(&mut self, event: Field, at: usize) {
         let lone = Message::of_strand(self.message.strand, self.message.slot);
         let last = std::mem::replace(self.message, lone);
-        self.open(Transaction { direction: self.direction, ..Transaction::default() }, at);
+        self.open_aside(at);
         self.field(event, &[]);
         self.message.show_fields();
         self.mark(at).is_last = true;
         *self.message = last;
+    }
+
+    pub fn open_aside(&mut self, at: usize) {
+        self.open(Transaction { direction: self.direction, ..Transaction::default() }, at);
     }
 
     fn open_job(&mut self) -> usize {
@@ -184,7 +199,8 @@ impl Recorder<'_, '_> {
                 direction: self.direction,
                 protocol: self.protocol,
                 serial: message.serial,
-                slot: message.slot,
+                slot: 2 * message.slot + u16::from(message.frame.is_some()),
+                frame: message.frame,
                 is_lone_file: message.is_lone_file,
                 file: None,
                 transaction: Transaction::default(),
@@ -200,7 +216,7 @@ impl Recorder<'_, '_> {
         })
     }
 
-    fn mark(&mut self, at: usize) -> &mut MessageJob {
+    pub fn mark(&mut self, at: usize) -> &mut MessageJob {
         self.mark_as(at, false)
     }
 
@@ -404,9 +420,15 @@ impl Sink for Recorder<'_, '_> {
         }
     }
 
-    fn begin_frame(&mut self, _: Field, _: isize, _: u64) {}
+    fn begin_frame(&mut self, frame: Field, start: isize, len: u64) {
+        if self.context.work.wanted.fields.contains(frame) {
+            self.open_frame(frame, start, len);
+        }
+    }
 
-    fn end_frame(&mut self, _: Field, _: usize) {}
+    fn end_frame(&mut self, frame: Field, at: usize) {
+        self.close_frame(frame, at);
+    }
 
     fn expect(&mut self, expected: pass_app::Expectation) {
         let step = self.context.step();

@@ -1,6 +1,6 @@
 //! TCP segments into bytes in order: repeats, overlaps, holes and the end of a connection.
 
-use pass_flow::{Side, TcpHeader};
+use pass_flow::{Event, Side, TcpHeader};
 
 use crate::flow::Flow;
 use crate::stream::Stream;
@@ -20,6 +20,10 @@ impl Flow {
         context: &mut Context,
     ) -> Placement {
         let (was_open, was_established) = (self.session.is_open(), self.session.is_established());
+        if context.work.wanted.flow_events {
+            let events = self.session.events(side, header, side == self.roles.client);
+            context.events.extend(events.into_iter().flatten());
+        }
         let offset = self.session.follow(side, header, context.config.pickup);
         if !was_open && self.session.is_open() && header.is_opening() {
             self.roles.client = side ^ Side::from(header.is_syn_ack());
@@ -112,6 +116,7 @@ impl Flow {
                 || (!encrypted && half.held.contradicts(offset, bytes))
             {
                 context.skipped.add(Skip::Conflict, 1);
+                context.events.insert(Event::Conflict);
                 if inline {
                     return (Payload::Alone, Some(Refusal::Conflict));
                 }
@@ -177,6 +182,7 @@ impl Flow {
             let why = if self.session.is_resumed() { Skip::Unseen } else { Skip::Gap };
             context.skipped.add(why, offset - next);
             self.marks.note_gap(side);
+            context.events.extend((why == Skip::Gap).then_some(Event::Gap));
             conversation.skip(&self.roles, side, offset - next, offset, context);
             self.session.advance_to(side, offset);
         }

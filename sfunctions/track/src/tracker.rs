@@ -3,7 +3,7 @@
 use pass_arena::{Pool, prefetch};
 use pass_counters::Tally;
 use pass_decode::{Packet, Transport};
-use pass_flow::{FlowKey, Side, Slot, Table, TcpHeader};
+use pass_flow::{Events, FlowKey, Side, Slot, Table, TcpHeader};
 
 use crate::conversation::Conversation;
 use crate::flow::Flow;
@@ -61,6 +61,8 @@ pub(crate) struct Context<'a> {
     pub round: u64,
     /// Of the step's route.
     pub stamp: u64,
+    /// What the step's packet has shown so far.
+    pub events: Events,
     pub spares: &'a mut Spares,
     pub totals: &'a mut Totals,
     pub skipped: &'a mut Tally<Skip>,
@@ -77,7 +79,18 @@ impl Context<'_> {
 impl Shared {
     fn context<'a>(&'a mut self, work: &'a mut Work, stamp: u64) -> Context<'a> {
         let Self { config, pool, round, spares, totals, skipped, unparsed } = self;
-        Context { work, config, pool, round: *round, stamp, spares, totals, skipped, unparsed }
+        Context {
+            work,
+            events: Events::default(),
+            config,
+            pool,
+            round: *round,
+            stamp,
+            spares,
+            totals,
+            skipped,
+            unparsed,
+        }
     }
 }
 
@@ -258,6 +271,7 @@ impl Tracker {
         }
         let has_news = !payload.is_empty() || context.work.stream_pieces.count() > pieces;
         step.flow = Some(FlowView {
+            events: context.events,
             stamp_is_news: std::mem::take(&mut flow.restamped[side]),
             reopens: flow.session.is_challenged() && segment.is_some_and(|header| header.is_bare()),
             ..flow.view(side, has_news)

@@ -3,7 +3,7 @@
 use pass_app::{Protocol, Wanted};
 use pass_arena::View;
 use pass_decode::{Direction, Packet, Time, Tuple};
-use pass_flow::Side;
+use pass_flow::{Events, Side};
 use pass_protocol::{Expectation, Fid, Owner};
 
 use crate::{Ending, Kept, MessageJob, Pieces, StreamJob};
@@ -239,6 +239,8 @@ pub struct FlowView {
     pub greeted: bool,
     /// The packet carries nothing, and may be needed to open a new connection on the same ports.
     pub reopens: bool,
+    /// What the packet has shown to be amiss, if that is wanted.
+    pub events: Events,
     pub started: Time,
     pub packets: [u64; 2],
     pub bytes: [u64; 2],

@@ -136,7 +136,7 @@ fn of_host(line: Line, headers: &Headers, out: &mut Vec<u8>, sink: &mut impl Sin
         return;
     }
     out.clear();
-    if let Some(host) = Uri::of(line).host {
+    if let Some(host) = Uri::of(line).host() {
         uri::percent_decode(host, true, out);
         out.make_ascii_lowercase();
         while out.last() == Some(&b'.') {

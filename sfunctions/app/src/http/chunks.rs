@@ -20,6 +20,8 @@ pub(super) enum Chunks {
 pub(super) enum Piece<'a> {
     Framing,
     Data(&'a [u8]),
+    /// A size is followed by an extension.
+    Extension,
     Trailer(usize),
     End,
     /// The body is not chunked from here on.
@@ -30,6 +32,13 @@ impl Chunks {
     /// Reads on from `input[*at]`, which must exist.
     pub fn next<'a>(&mut self, input: &'a [u8], at: &mut usize) -> Piece<'a> {
         let rest = &input[*at..];
+        if matches!(self, Self::Extension(_))
+            && let Some(semicolon) =
+                memchr::memchr2(b';', b'\n', rest).filter(|&it| rest[it] == b';')
+        {
+            *at += semicolon + 1;
+            return Piece::Extension;
+        }
         let mut skip_line = |this: &mut Self, then: Self| {
             let (piece, whole) = until_newline(rest);
             let len = piece.len() + usize::from(whole);

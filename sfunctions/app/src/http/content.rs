@@ -11,7 +11,7 @@ use crate::mime::file_name;
 use crate::scratch::Scratch;
 use crate::{Body, Config, FileFact, Sink, Skip};
 
-const MAX_LAYERS: usize = 2;
+pub(super) const MAX_LAYERS: usize = 2;
 /// The limit on inflation rises in steps of this many bytes on the wire. Being fixed in the stream,
 /// they put the limit in the same place however it is cut.
 const STEP: u64 = 4096;

@@ -34,6 +34,8 @@ pub(super) struct Head {
     current_line: usize,
     /// A bit for each [`Known`] header that was kept beyond the limit.
     kept_late: u32,
+    /// Bytes were left out.
+    pub is_cut: bool,
 }
 
 impl Head {
@@ -54,7 +56,7 @@ impl Head {
 
     pub fn clear(&mut self) {
         release(&mut self.held);
-        (self.start_line_len, self.current_line, self.kept_late) = (0, 0, 0);
+        (self.start_line_len, self.current_line, self.kept_late, self.is_cut) = (0, 0, 0, false);
     }
 
     /// Takes up to one line from `input[*at..]`.
@@ -84,6 +86,7 @@ impl Head {
             self.current_line = self.held.len();
         }
         if lost > 0 {
+            self.is_cut = true;
             sink.skipped(Skip::HttpHead, lost as u64);
         }
         step

@@ -154,6 +154,16 @@ impl<'a> Headers<'a> {
         self.all.iter().filter(|header| !header.is_repeat)
     }
 
+    /// The value of each header of this name, as it was sent.
+    pub fn each(&self, known: Known) -> impl Iterator<Item = &'a [u8]> {
+        self.all.iter().filter(move |header| header.known == Some(known)).map(|header| header.value)
+    }
+
+    /// The value of the first header of any name, as it was sent.
+    pub fn find(&self, name: &[u8]) -> Option<&'a [u8]> {
+        self.all.iter().find(|header| header.name.eq_ignore_ascii_case(name)).map(|it| it.value)
+    }
+
     /// A header's value, as [`Self::write_value`] gives it. Overwrites `scratch` if it needs to.
     pub fn get<'s>(&'s self, known: Known, scratch: &'s mut Vec<u8>) -> Option<&'s [u8]> {
         let header = &self.all[self.known[known as usize]? as usize];

@@ -8,6 +8,7 @@ mod best_fit;
 mod buffers;
 mod chunks;
 mod content;
+mod events;
 pub(crate) mod fields;
 mod head;
 mod headers;

@@ -5,6 +5,7 @@ use pass_decode::Direction;
 use super::buffers;
 use super::chunks::{Chunks, Piece};
 use super::content::Content;
+use super::events::{BAD_CHUNK, Review, TOO_LONG};
 use super::head::{Head, Step, block_len};
 use super::headers::{Headers, Known};
 use super::line::{self, Line};
@@ -13,7 +14,7 @@ use super::search::{Marker, search};
 use crate::bytes::{find_caseless, share, split_before};
 use crate::detect::Miss;
 use crate::scratch::Scratch;
-use crate::{Config, Sink, Skip, Status};
+use crate::{Config, Field, Sink, Skip, Status};
 
 /// What a side needs from its surroundings during one call.
 pub(super) struct Call<'a, S> {
@@ -23,7 +24,19 @@ pub(super) struct Call<'a, S> {
     pub sink: &'a mut S,
 }
 
-impl<S> Call<'_, S> {
+const FRAMES: [Field; 2] = [Field::HttpRequestFrame, Field::HttpResponseFrame];
+
+impl<S: Sink> Call<'_, S> {
+    fn begin(&mut self, at: usize) {
+        self.sink.begin(self.pairing.next(self.direction), at);
+        self.sink.begin_frame(FRAMES[self.direction as usize], at as isize, u64::MAX);
+    }
+
+    fn end(&mut self, at: usize) {
+        self.sink.end(at);
+        self.sink.end_frame(FRAMES[self.direction as usize], at);
+    }
+
     /// A flow that was taken for HTTP starts with a request, however odd its line.
     fn awaits_first_request(&self) -> bool {
         self.direction == Direction::ToServer && self.pairing.next(self.direction) == 0
@@ -137,7 +150,7 @@ impl Side {
 
     /// Starts a message. A head that is all there is read in place.
     fn begin(&mut self, input: &[u8], at: usize, call: &mut Call<impl Sink>) -> usize {
-        call.sink.begin(call.pairing.next(call.direction), at);
+        call.begin(at);
         if !line::may_open(call.direction, input[at]) && !call.awaits_first_request() {
             open_loose(&mut self.content, call);
             self.state = State::Loose;
@@ -173,6 +186,9 @@ impl Side {
                 }
             }
             Step::Whole => {
+                if self.head.is_cut {
+                    call.sink.event(TOO_LONG[call.direction as usize], at);
+                }
                 let (line, block) = self.head.parts();
                 let line = Line::parse(call.direction, line);
                 let body = publish_head(line, block, at, &mut self.content, call);
@@ -185,7 +201,7 @@ impl Side {
 
     fn enter(&mut self, body: State, at: usize, call: &mut Call<impl Sink>) {
         if matches!(body, State::Between | State::Switched) {
-            call.sink.end(at);
+            call.end(at);
         }
         self.state = body;
     }
@@ -211,7 +227,11 @@ impl Side {
             Piece::Data(data) => self.content.push(data, at, call.config, call.sink),
             Piece::Trailer(len) => call.sink.skipped(Skip::HttpTrailer, len as u64),
             Piece::End => self.end(at, call),
-            Piece::Malformed => self.state = State::Loose,
+            Piece::Extension => call.sink.event(Field::HttpRequestChunkExtension, at),
+            Piece::Malformed => {
+                call.sink.event(BAD_CHUNK[call.direction as usize], at);
+                self.state = State::Loose;
+            }
         }
         at
     }
@@ -232,14 +252,14 @@ impl Side {
         } else {
             self.end(at + end, call);
         }
-        call.sink.begin(call.pairing.next(call.direction), at + end);
+        call.begin(at + end);
         self.state = State::Head;
         at + end
     }
 
     fn end(&mut self, at: usize, call: &mut Call<impl Sink>) {
         self.content.finish(at, call.config, call.sink);
-        call.sink.end(at);
+        call.end(at);
         self.state = State::Between;
     }
 }
@@ -289,6 +309,15 @@ fn publish_head(
     let is_http_0_9 = is_request && line.rest.is_empty() && headers.is_empty();
     if !is_http_0_9 {
         buffers::of_headers(call.direction, line, block, &headers, call.sink);
+    }
+    // A head that was cut short lacks what it might have had.
+    if matches!(block, [.., b'\n', b'\r', b'\n'] | [.., b'\n', b'\n'] | b"\r\n" | b"\n") {
+        Review { direction: call.direction, line, at, sink: call.sink }.all(block, &headers);
+    }
+    if !is_request
+        && call.pairing.next(Direction::ToClient) >= call.pairing.next(Direction::ToServer)
+    {
+        call.sink.event(Field::HttpUnableToMatchResponseToRequest, at);
     }
     call.sink.publish(at);
 

@@ -5,7 +5,8 @@ use super::line::Line;
 use crate::bytes::{hex_digit, split_before};
 
 pub(super) struct Uri<'a> {
-    pub host: Option<&'a [u8]>,
+    /// The host and any port.
+    pub authority: Option<&'a [u8]>,
     /// Path, query and fragment.
     local: &'a [u8],
 }
@@ -14,19 +15,23 @@ impl<'a> Uri<'a> {
     pub fn of(request: Line<'a>) -> Self {
         let uri = request.second;
         if request.first == b"CONNECT" {
-            return Self { host: without_port(uri), local: &[] };
+            return Self { authority: Some(uri), local: &[] };
         }
         // Whatever precedes a colon is a scheme, unless the URI starts as a path.
         let colon = if uri.starts_with(b"/") { None } else { memchr::memchr(b':', uri) };
-        let Some(colon) = colon else { return Self { host: None, local: uri } };
+        let Some(colon) = colon else { return Self { authority: None, local: uri } };
         match &uri[colon + 1..] {
             [b'/', b'/', rest @ ..] if rest.first().is_some_and(|&byte| byte != b'/') => {
                 let (authority, local) = split_before(rest, |byte| b"/?#".contains(&byte));
                 let after_user = memchr::memchr(b'@', authority).map_or(0, |at| at + 1);
-                Self { host: without_port(&authority[after_user..]), local }
+                Self { authority: Some(&authority[after_user..]), local }
             }
-            local => Self { host: None, local },
+            local => Self { authority: None, local },
         }
+    }
+
+    pub fn host(&self) -> Option<&'a [u8]> {
+        without_port(self.authority?)
     }
 
     pub fn path(self) -> Self {

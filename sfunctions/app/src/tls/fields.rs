@@ -21,4 +21,22 @@ crate::field::fields! {
         TlsCertSerial: Tls, EITHER;
         TlsCertFingerprint: Tls, EITHER;
     }
+    events of Tls {
+        TlsInvalidRecordType: "invalid_record_type";
+        TlsInvalidRecordVersion: "invalid_record_version";
+        TlsInvalidRecordLength: "invalid_record_length";
+        TlsInvalidHello: "invalid_handshake_message";
+        TlsInvalidCertificate: "invalid_certificate";
+        TlsHeartbeat: "heartbeat_message";
+        TlsInvalidHeartbeat: "invalid_heartbeat_message";
+        /// It claims more payload than its record has.
+        TlsOverflowHeartbeat: "overflow_heartbeat_message";
+    }
+    frames of Tls {
+        TlsPdu: "pdu";
+        TlsHeaderFrame: "hdr";
+        TlsDataFrame: "data";
+        TlsAlertFrame: "alert";
+        TlsHeartbeatFrame: "heartbeat";
+    }
 }

@@ -155,6 +155,12 @@ impl Handshake {
         };
         if !well_formed {
             sink.skipped(Skip::TlsMalformed, 1);
+            // One that a gap or the end of the capture has cut short is not its sender's fault.
+            match kind {
+                _ if self.left > 0 => {}
+                Kind::Hello => sink.event(Field::TlsInvalidHello, at),
+                Kind::Certificates => sink.event(Field::TlsInvalidCertificate, at),
+            }
         }
         sink.publish(at);
     }

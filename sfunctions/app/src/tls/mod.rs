@@ -4,6 +4,7 @@ mod certificates;
 pub(crate) mod fields;
 mod handshake;
 mod hello;
+mod records;
 
 use pass_decode::Direction;
 
@@ -14,6 +15,7 @@ use crate::{Config, Sink, Skip, Status};
 use handshake::{CLIENT_HELLO, Handshake, SERVER_HELLO};
 
 const CHANGE_CIPHER_SPEC: u8 = 20;
+const ALERT: u8 = 21;
 const HANDSHAKE: u8 = 22;
 const APPLICATION_DATA: u8 = 23;
 const HEARTBEAT: u8 = 24;
@@ -57,6 +59,8 @@ enum Record {
         left: u64,
         is_handshake: bool,
     },
+    /// The first bytes of a plain heartbeat of this length.
+    Heartbeat(Fixed<3>, u16),
     /// The last bytes seen, until they are the header of a record.
     Lost(u64),
 }
@@ -112,6 +116,16 @@ impl Tls {
                 side.record = Record::body(left - (end - at) as u64, is_handshake);
                 return end;
             }
+            Record::Heartbeat(start, len) => {
+                let len = u64::from(*len);
+                if let Some(start) = start.fill(bytes, &mut at) {
+                    records::heartbeat_fault(start, len)
+                        .into_iter()
+                        .for_each(|it| sink.event(it, at));
+                    side.record = Record::body(len - 3, false);
+                }
+                return at;
+            }
             Record::Lost(recent) => {
                 let found = bytes[at..].iter().position(|&byte| {
                     *recent = *recent << 8 | u64::from(byte);
@@ -143,6 +157,8 @@ impl Tls {
         let side = &mut self.sides[direction as usize];
         side.record = match header {
             [kind @ CHANGE_CIPHER_SPEC..=HEARTBEAT, 3, _, high, low] => {
+                let len = u16::from_be_bytes([high, low]);
+                records::announce(kind, len.into(), at, sink);
                 if matches!(kind, CHANGE_CIPHER_SPEC | APPLICATION_DATA)
                     && side.handshake.has_hello()
                 {
@@ -155,14 +171,22 @@ impl Tls {
                 if kind == APPLICATION_DATA && may_stop {
                     side.grace.get_or_insert(GRACE);
                 }
-                Record::body(u16::from_be_bytes([high, low]).into(), kind == HANDSHAKE)
+                match kind {
+                    HEARTBEAT if len >= 3 && !side.changed_cipher => {
+                        Record::Heartbeat(Fixed::default(), len)
+                    }
+                    _ => Record::body(len.into(), kind == HANDSHAKE),
+                }
             }
             [high @ SSL2_RECORD..=0xff, low, kind, major, minor] if !side.handshake.has_hello() => {
                 side.handshake.ssl2_message(kind, [major, minor], at, sink);
                 let len = u16::from_be_bytes([high & !SSL2_RECORD, low]);
                 Record::body(len.saturating_sub(3).into(), false)
             }
-            _ => Record::Lost(0),
+            _ => {
+                sink.event(records::fault(header), at);
+                Record::Lost(0)
+            }
         };
     }
 }

@@ -47,6 +47,8 @@ struct Body<'a> {
     alert: Signature<'a>,
     #[serde(flatten)]
     app: Object,
+    #[serde(skip_serializing_if = "Object::is_empty")]
+    frame: Object,
     #[serde(flatten)]
     evidence: Object,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -117,6 +119,7 @@ impl Eve {
         };
         let body = Body {
             metadata: state.variables(),
+            frame: super::frame::of(finding, work),
             evidence: evidence.of(finding, work),
             tx_id: transaction.and_then(|transaction| transaction.id),
             alert: Signature::new(alert, event),

@@ -8,6 +8,7 @@ mod exchange;
 mod fast;
 mod file;
 mod flow;
+mod frame;
 mod logs;
 mod object;
 mod protocols;

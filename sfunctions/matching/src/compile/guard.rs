@@ -10,6 +10,7 @@ use crate::evaluate::checks::Moment;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Guard {
     reads_payload: bool,
+    needs_event: bool,
     /// TCP flags that have to be set.
     flags: u8,
     protocol: (u8, u8),
@@ -21,6 +22,7 @@ pub(crate) struct Guard {
 /// What a guard is compared with.
 pub(crate) struct Facts {
     has_payload: bool,
+    has_event: bool,
     flags: u8,
     protocol: u8,
     dsize: u32,
@@ -39,6 +41,7 @@ impl Facts {
         });
         Self {
             has_payload,
+            has_event: moment.step.flow.is_some_and(|flow| !flow.events.is_empty()),
             flags: if let Transport::Tcp { flags, .. } = moment.packet.transport {
                 flags
             } else {
@@ -55,6 +58,7 @@ impl Guard {
     pub fn of(rule: &Compiled) -> Self {
         let mut guard = Self {
             reads_payload: rule.programs.iter().any(|program| program.buffer == Buffer::Payload),
+            needs_event: rule.reads_flow_events(),
             flags: 0,
             protocol: (0, u8::MAX),
             dsize: (0, u32::MAX),
@@ -87,6 +91,7 @@ impl Guard {
     #[inline]
     pub fn admits(&self, facts: &Facts) -> bool {
         (facts.has_payload | !self.reads_payload)
+            & (facts.has_event | !self.needs_event)
             & (facts.flags & self.flags == self.flags)
             & (self.protocol.0..=self.protocol.1).contains(&facts.protocol)
             & (self.dsize.0..=self.dsize.1).contains(&facts.dsize)

@@ -77,6 +77,8 @@ pub(crate) struct MessageIndex {
     /// By [`Source`].
     pub texts: [Scanner; 3],
     pub always: Vec<u32>,
+    /// The rules that an event or a frame triggers, by field.
+    pub occasions: Vec<Vec<u32>>,
 }
 
 #[derive(Default)]
@@ -255,13 +257,21 @@ impl<'a> Builder<'a> {
         }
         let on = |buffer| by_buffer.get(&buffer).map_or(&[][..], Vec::as_slice);
         let texts = [Buffer::Payload, Buffer::Body(Body::Request), Buffer::Body(Body::File)];
+        let (mut always, mut occasions) = (Vec::new(), vec![Vec::new(); Field::ALL.len()]);
+        for &&(rule, _) in on(None) {
+            match self.rules[rule as usize].occasion() {
+                Some(field) => occasions[field.index()].push(rule),
+                None => always.push(rule),
+            }
+        }
         MessageIndex {
             fields: Field::ALL
                 .iter()
                 .map(|&field| self.literals(on(Some(Buffer::Field(field)))))
                 .collect(),
             texts: texts.map(|buffer| self.scanner(on(Some(buffer)), true)),
-            always: on(None).iter().map(|(rule, _)| *rule).collect(),
+            always,
+            occasions,
         }
     }
 

@@ -1,6 +1,6 @@
 //! One rule, compiled, and the kind of job that it runs on.
 
-use pass_app::{Body, FieldSet, FileFact, FileFacts, Wanted};
+use pass_app::{Body, Field, FieldSet, FileFact, FileFacts, Role, Wanted};
 use pass_decode::Direction;
 use pass_rules::{Buffer, PacketCheck, PacketNumber, Rule};
 
@@ -139,6 +139,18 @@ impl Compiled {
             || self.rule.checks.iter().any(|check| matches!(check, PacketCheck::App { .. }))
     }
 
+    pub(crate) fn reads_flow_events(&self) -> bool {
+        self.rule.checks.iter().any(|check| matches!(check, PacketCheck::FlowEvent(_)))
+    }
+
+    /// The event that the rule needs, or the frame that it reads.
+    pub(crate) fn occasion(&self) -> Option<Field> {
+        self.programs.iter().find_map(|program| match program.buffer {
+            Buffer::Field(field) if !matches!(field.role(), Role::Buffer { .. }) => Some(field),
+            _ => None,
+        })
+    }
+
     /// Works out for how long `trigger` keeps the rule a candidate.
     pub(crate) fn arm_by(&mut self, trigger: Option<&Trigger>) {
         let Some(text) = self.programs.iter().find(|program| source_of(program.buffer).is_some())
@@ -177,6 +189,7 @@ impl Compiled {
         let facts: FileFacts = shown.chain(storing.map(|_| FileFact::Copy)).collect();
         Wanted {
             fields: self.fields,
+            flow_events: self.reads_flow_events(),
             request_bodies: reads(pass_app::Body::Request),
             files: Direction::BOTH.map(|way| (reads_files && goes(way)) || stores(way)),
             carriers: carriers.unwrap_or_default(),

@@ -116,6 +116,10 @@ impl<'a> Popularity<'a> {
     /// Mostly one trigger, or `None` if nothing but its header rules the rule out. The texts of a
     /// rule that matches them apart each need their own, unless a field comes before them all.
     pub fn choose(&self, rule: &Compiled) -> Vec<Option<Trigger>> {
+        // An event is rarer than any literal, and a frame's bytes are no part of a scanned message.
+        if rule.occasion().is_some() {
+            return vec![None];
+        }
         let all = 0..rule.programs.len();
         let in_text = |&program: &usize| source_of(rule.programs[program].buffer).is_some();
         match self.best(rule, all.clone()) {

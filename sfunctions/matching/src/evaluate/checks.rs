@@ -72,6 +72,8 @@ impl<'a> Moment<'a> {
                     StreamSide::Either => client || server,
                 }
             }
+            PacketCheck::DecodeEvent(event) => event.shows_in(packet, self.header_bytes()?),
+            PacketCheck::FlowEvent(event) => self.step.flow?.events.contains(event),
             PacketCheck::App { protocol, negated } => {
                 let app = self.step.flow?.app;
                 let is_named = match (app, protocol) {

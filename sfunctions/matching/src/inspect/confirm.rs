@@ -153,6 +153,9 @@ impl Inspector {
             return;
         }
         let rule = profile.rule(hit.rule);
+        if job.frame.is_some_and(|frame| !rule.fields.contains(frame.kind)) {
+            return;
+        }
         self.match_message(
             rule,
             work,

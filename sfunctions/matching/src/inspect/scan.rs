@@ -119,7 +119,9 @@ impl Inspector {
                     false => self.rescan_message(job, collector),
                 }
             }
-            self.messages.push((work.flow_of(job.step), job.side, index));
+            if job.frame.is_none() {
+                self.messages.push((work.flow_of(job.step), job.side, index));
+            }
         }
         self.messages.sort_unstable();
         for (index, job) in work.new_streams() {
@@ -288,6 +290,10 @@ impl Inspector {
         let set = &collector.binding.set;
         let Some(index) = &set.index else { return collector.add_all(Kind::Message) };
         let Some(index) = index.message(job.protocol, job.direction) else { return };
+        if let Some(frame) = job.frame {
+            let rules = index.occasions[frame.kind.index()].iter().filter(|_| job.is_first);
+            return rules.for_each(|&rule| collector.add(rule, 0));
+        }
         if job.is_first {
             index.always.iter().for_each(|&rule| collector.add(rule, 0));
         }
@@ -295,6 +301,7 @@ impl Inspector {
             for (field, value) in
                 job.transaction.fields.iter().filter(|(field, _)| !job.stale.contains(*field))
             {
+                index.occasions[field.index()].iter().for_each(|&rule| collector.add(rule, 0));
                 let Some(literals) = &index.fields[field.index()] else { continue };
                 self.find_distinct(set, literals, value);
                 let rules = self.found.iter().flat_map(|&(id, _)| literals.rules_of(id));

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use pass_app::Protocol;
+use pass_app::{Field, Protocol};
 
-use super::{BY_NAME, FAMILIES, Keyword, snort, unsupported};
+use super::{BY_NAME, FAMILIES, Keyword, events, snort, unsupported};
 use crate::header::{ACTIONS, CARRIERS};
 use crate::{MAX_FILE_BYTES, MAX_NESTING, MAX_REGISTERS, MAX_RULE_BYTES};
 
@@ -35,6 +35,22 @@ fn family(heading: &str, keywords: &[Keyword]) -> String {
     text
 }
 
+/// A row for each protocol that has any of its own.
+fn by_protocol(name_of: fn(Field) -> Option<&'static str>) -> String {
+    let rows = Protocol::ALL.into_iter().filter_map(|protocol| {
+        let own = events::named(protocol.into(), name_of).filter(|it| it.1 != Field::Stream);
+        let names = code_list(own.map(|(name, _)| name));
+        (!names.is_empty()).then(|| row(&[&code_list([protocol.name()]), &names]))
+    });
+    rows.collect()
+}
+
+fn packet_events(prefix: &str) -> String {
+    let all: Vec<_> = events::packet_events().map(|(name, _)| name).collect();
+    let own = all.iter().filter(|name| name.starts_with(prefix));
+    code_list(own.map(|name| name.split_once('.').map_or(&name[..], |(_, rest)| rest)))
+}
+
 fn manual() -> String {
     let families: Vec<_> = FAMILIES.iter().map(|(heading, all)| family(heading, all)).collect();
     let snort: Vec<_> =
@@ -51,6 +67,11 @@ fn manual() -> String {
         ("{shared with both}", shared(0)),
         ("{shared with snort 2}", shared(1)),
         ("{missing actions}", code_list(unsupported::ACTIONS.iter().copied())),
+        ("{decoder events}", packet_events("decoder.")),
+        ("{stream events}", packet_events("stream.")),
+        ("{detection events}", packet_events("applayer_")),
+        ("{application events}\n", by_protocol(events::event_name)),
+        ("{frames}\n", by_protocol(events::frame_name)),
         ("{missing keywords}\n", missing.collect()),
         ("{missing protocols}", code_list(unsupported::PROTOCOLS.iter().copied())),
         ("{file MiB}", (MAX_FILE_BYTES >> 20).to_string()),

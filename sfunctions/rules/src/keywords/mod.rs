@@ -5,6 +5,7 @@ mod asn1;
 mod buffers;
 mod bytes;
 mod content;
+mod events;
 mod fields;
 mod files;
 mod flow;
@@ -54,6 +55,7 @@ const FAMILIES: &[(&str, &[Keyword])] = &[
     ("SNMP, DHCP and RFB", management::KEYWORDS),
     ("IKE", ike::KEYWORDS),
     ("Modbus, DNP3 and EtherNet/IP", industrial::KEYWORDS),
+    ("Events and frames", events::KEYWORDS),
     ("Packet headers", packet::KEYWORDS),
     ("Flows", flow::KEYWORDS),
     ("State", state::KEYWORDS),

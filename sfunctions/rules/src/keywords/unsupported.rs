@@ -7,7 +7,6 @@ pub(crate) const PROTOCOLS: &[&str] =
 
 /// A reason, and the keywords that share it. A `*` at the end stands for any text.
 pub(super) const KEYWORDS: &[(&str, &str)] = &[
-    ("rules cannot match parser events", "app-layer-event decode-event engine-event stream-event"),
     (
         "rules cannot match checksums",
         "ipv4-csum tcpv4-csum tcpv6-csum udpv4-csum udpv6-csum icmpv4-csum icmpv6-csum",
@@ -20,7 +19,7 @@ pub(super) const KEYWORDS: &[(&str, &str)] = &[
     ("rules cannot change how a flow is inspected", "config"),
     (
         "the parsers do not provide this field",
-        "frame ftpbounce ftpdata_command rpc ssl_state ja4.hash tls_cert_notbefore \
+        "ftpbounce ftpdata_command rpc ssl_state ja4.hash tls_cert_notbefore \
          tls_cert_notafter tls_cert_expired tls_cert_valid ssh.hassh* ssh-hassh* dcerpc.* dce_* \
          smb.* smb_*",
     ),
