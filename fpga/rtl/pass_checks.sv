@@ -24,7 +24,6 @@ module pass_checks
   logic has_route, has_scale, sum_is_right;
   logic [3:0] scale;
   logic from_outside;
-  length_t length;
 
   // verilator lint_off PINCONNECTEMPTY
   pass_options outer_options (
@@ -42,9 +41,9 @@ module pass_checks
   pass_delay #(.CYCLES(LEAD)) early (.clk, .in(outer_was_sound), .out(outer_is_sound));
   pass_delay #(.WIDTH($bits(outer)), .CYCLES(LEAD + CHECKS_LATENCY)) outer_delay (
       .clk, .in(s_outer.draft), .out(outer));
-  pass_delay #(.WIDTH($bits(inner) + 15), .CYCLES(CHECKS_LATENCY)) inner_delay (
-      .clk, .in({s_inner.draft, s_inner.slice.from_outside, s_inner.slice.length}),
-      .out({inner, from_outside, length}));
+  pass_delay #(.WIDTH($bits(inner) + 1), .CYCLES(CHECKS_LATENCY)) inner_delay (
+      .clk, .in({s_inner.draft, s_inner.slice.from_outside}),
+      .out({inner, from_outside}));
 
   wire is_tunnel = inner.header.tunnelled;
   wire has_ip = inner.content == CONTENT_IP;
@@ -61,7 +60,6 @@ module pass_checks
   parsed_t parsed_next;
   always_comb begin
     parsed_next.from_outside = from_outside;
-    parsed_next.length = length;
     parsed_next.has_inner = has_ip && !is_unjudged;
     parsed_next.has_outer = is_tunnel || !parsed_next.has_inner;
     parsed_next.is_denied = is_ruled &&

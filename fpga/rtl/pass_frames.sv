@@ -41,6 +41,20 @@ package pass_frames;
     logic [13:0] bytes;
   } count_t;
 
+  // A frame that has matched no entry.
+  typedef struct packed {
+    logic valid;
+    logic [15:0] tenant;
+    logic [13:0] bytes;
+  } unmatched_t;
+
+  // All that is counted in one cycle.
+  typedef struct packed {
+    count_t arrival, audit, departure;
+    unmatched_t unmatched;
+    logic late_verdict, bad_message, note_lost;
+  } counts_t;
+
   // What has become of a frame that waited. The first four fit the two bits that are stored.
   typedef enum logic [2:0] {
     UNSETTLED,

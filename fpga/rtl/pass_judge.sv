@@ -50,14 +50,7 @@ module pass_judge
     output claim_t       m_answer,
     output flow_state_t  m_answer_state,   // this and the ends only with `has_flow`
     output flow_end_t    m_answer_inside,
-    output flow_end_t    m_answer_outside,
-    // An event for each frame that is dropped here.
-    output logic         count_valid,
-    output logic [  7:0] count_outcome,
-    output logic         count_has_entry,
-    output logic [ 19:0] count_fid,
-    output logic [ 15:0] count_tenant,
-    output logic [ 15:0] count_bytes
+    output flow_end_t    m_answer_outside
 );
   // Of the memories. The deeper ones have a longer cascade.
   localparam int KEY_LATENCY = 3, RECORD_LATENCY = 4;

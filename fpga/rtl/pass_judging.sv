@@ -60,7 +60,7 @@ package pass_judging;
     entry_t [1:0] entries;  // if the client is the inside end (0), or the outside end (1)
     tcp_t tcp;  // zero unless it is a SEGMENT
     logic [63:0] payload;  // its start, followed by zeros if it is shorter
-    logic [15:0] epoch, network_at, transport_at, payload_at, frame_length;
+    logic [15:0] epoch, network_at, transport_at, payload_at;
   } layer_t;
 
   // What the header halves have made of a layer so far, under one entry.

@@ -49,7 +49,6 @@ module pass_keys
     layer_next.network_at = 16'(it.network_at);
     layer_next.transport_at = 16'(it.transport_at);
     layer_next.payload_at = 16'(it.payload_at);
-    layer_next.frame_length = 16'(s_parsed.length);
   end
 
   always_ff @(posedge clk) begin

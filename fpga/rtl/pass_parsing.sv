@@ -107,7 +107,6 @@ package pass_parsing;
   // A frame's layers. One that is RULED or UNJUDGED has only `outer`.
   typedef struct packed {
     logic from_outside, has_outer, has_inner, is_denied;
-    length_t length;
     header_t outer, inner;
     quote_t quote;
   } parsed_t;

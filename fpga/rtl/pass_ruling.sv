@@ -1,4 +1,4 @@
-// Makes one ruling of a frame's layers, counts it if it is a drop, and queues it.
+// Makes one ruling of a frame's layers, and queues it.
 module pass_ruling
   import pass_contract::*;
   import pass_judging::*;
@@ -19,13 +19,7 @@ module pass_ruling
     output logic        m_has_entry,
     output logic        m_fails_open,
     output logic        m_audit,
-    output logic        m_unordered,
-    output logic        count_valid,
-    output logic [ 7:0] count_outcome,
-    output logic        count_has_entry,
-    output logic [19:0] count_fid,
-    output logic [15:0] count_tenant,
-    output logic [15:0] count_bytes
+    output logic        m_unordered
 );
   typedef struct packed {
     logic [31:0] flow_hash, user;
@@ -81,23 +75,7 @@ module pass_ruling
   always_ff @(posedge clk) begin
     if (s_result.decides) ruling_reg <= ruling_of(s_result);
     ruling_reg.flow_hash <= s_result.turn.flow_hash;
-    count_bytes <= s_result.turn.layer.frame_length;
     is_whole_reg <= !rst && s_result.turn.kind == TURN_LAYER && s_result.turn.layer.is_last;
-  end
-
-  assign count_valid = is_whole_reg && ruling_reg.action == ACTION_DROP;
-  assign {count_has_entry, count_fid, count_tenant} =
-      {ruling_reg.has_entry, ruling_reg.fid, ruling_reg.tenant};
-  always_comb begin
-    case (ruling_reg.drop_reason)
-      DROP_REASON_STATE: count_outcome = OUTCOME_DROP_STATE;
-      DROP_REASON_FLOW: count_outcome = OUTCOME_DROP_FLOW;
-      DROP_REASON_SPOOFED: count_outcome = OUTCOME_DROP_SPOOFED;
-      DROP_REASON_NO_ENTRY: count_outcome = OUTCOME_DROP_NO_ENTRY;
-      DROP_REASON_NOT_IP: count_outcome = OUTCOME_DROP_NOT_IP;
-      DROP_REASON_FLOWS_FULL: count_outcome = OUTCOME_DROP_FLOWS_FULL;
-      default: count_outcome = OUTCOME_DROP_POLICY;
-    endcase
   end
 
   // verilator lint_off PINCONNECTEMPTY

@@ -1,7 +1,7 @@
 TOPS += pass_entry_group pass_scope_group
 TESTS += run-classify
 CLASSIFY_BUGS := edge order quote rank torn drain
-LONG_TESTS += lint-pass_classify run-classify-full synthesize-classify $(CLASSIFY_BUGS:%=catch-classify-%)
+LONG_TESTS += run-classify-full $(CLASSIFY_BUGS:%=catch-classify-%)
 
 classify.top := pass_classify
 classify.flags := -GENTRIES=64 -GSCOPES=32 --unroll-count 8
@@ -24,10 +24,3 @@ classify-drain.bug := s/ == 0 && its_bank == bank;/ == 0;/
 lint: lint-small-classify
 lint-small-classify:
 	verilator --lint-only -Wall --top-module pass_classify -GENTRIES=32 -GSCOPES=32 $(RTL)
-
-# Yosys walks the whole design for each memory, and the full size has over 4,000. More slots add only groups
-# and rounds of the tournaments.
-.PHONY: synthesize-classify
-synthesize-classify:
-	python3 synthesize.py --yosys $(TOOLS)/yowasp-yosys --into $(OUT)/synthesis --top pass_classify \
-		--set ENTRIES=32 --set SCOPES=32 $(RTL)

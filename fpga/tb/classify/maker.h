@@ -115,7 +115,7 @@ class Maker {
         }
         std::tie(it.inner_vlan, it.tenant, it.generation, it.epoch) =
             std::tuple(bits(12), bits(16), bits(32), bits(16));
-        std::tie(it.tcp, it.payload, it.offsets) = std::tuple(bits(106), bits(64), bits(64));
+        std::tie(it.tcp, it.payload, it.offsets) = std::tuple(bits(106), bits(64), bits(48));
         it.drop_reason = it.role == RULED ? bits(3) : 0;
         it.entries = {rule.entry, rule.entry};
         return it;

@@ -116,12 +116,12 @@ struct Layer {
                      {vlan, 12},       {inner_vlan, 12},    {vni, 24},           {ports[0], 16},
                      {ports[1], 16},   {addresses[0], 128}, {addresses[1], 128}, {tenant, 16},
                      {generation, 32}, entries[1].field(),  entries[0].field(),  {tcp, 106},
-                     {payload, 64},    {epoch, 16},         {offsets, 64}});
+                     {payload, 64},    {epoch, 16},         {offsets, 48}});
     }
 };
 
 inline uint16_t epoch_in(const Words &layer) {
-    return layer[2];
+    return layer[1] >> 16;
 }
 
 using Frame = std::vector<Layer>;

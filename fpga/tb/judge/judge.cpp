@@ -82,7 +82,7 @@ class Rig {
         reset(model);
         for (unsigned waited = 0; waited < LONGEST_SWEEP && model.s_claim_ready == 0; waited++) {
             pass_cycle();
-            CHECK(model.m_ruling_valid + model.m_answer_valid + model.count_valid == 0,
+            CHECK(model.m_ruling_valid + model.m_answer_valid == 0,
                   "there is an output %u cycles after reset", waited);
         }
     }
@@ -134,11 +134,6 @@ class Rig {
             std::cout << "answer " << cycle << ' ' << hex_of(model.m_answer)
                       << hex_of(model.m_answer_state) << hex_of(model.m_answer_inside)
                       << hex_of(model.m_answer_outside) << '\n';
-        }
-        if (model.count_valid != 0) {
-            std::cout << "count " << +model.count_outcome << ' ' << +model.count_has_entry << ' '
-                      << model.count_fid << ' ' << model.count_tenant << ' ' << model.count_bytes
-                      << '\n';
         }
         return takes_layer || takes_request || idles ||
                (model.m_ruling_valid | model.m_answer_valid) != 0;

@@ -1,7 +1,6 @@
 //! What a ruling is held to.
 
 use pass_counters::Counter;
-use pass_protocol::contract::Outcome;
 use pass_protocol::wire::{Action, Metadata};
 use pass_protocol::{DropReason, Fid, path};
 use serde_json::{Map, Value, json};
@@ -23,22 +22,6 @@ pub fn stated(it: &Metadata) -> Metadata {
         from_outside: false,
         ..*it
     }
-}
-
-/// The event that the judge owes for this ruling.
-pub fn count_of(ruled: &Ruled, frame: &[u8]) -> Option<Vec<u64>> {
-    let it = Some(ruled.metadata).filter(|it| it.action == Action::Drop)?;
-    let outcome = match DropReason::from_number(it.drop_reason)? {
-        DropReason::State => Outcome::DropState,
-        DropReason::Flow => Outcome::DropFlow,
-        DropReason::Spoofed => Outcome::DropSpoofed,
-        DropReason::NoEntry => Outcome::DropNoEntry,
-        DropReason::NotIp => Outcome::DropNotIp,
-        DropReason::FlowsFull => Outcome::DropFlowsFull,
-        _ => Outcome::DropPolicy,
-    };
-    let has_entry = ruled.has_entry.into();
-    Some(vec![outcome as u64, has_entry, it.fid.into(), it.tenant.into(), frame.len() as u64])
 }
 
 pub fn check_vector(it: &Metadata, fid: Option<Fid>, expect: &Map<String, Value>) -> Result {

@@ -197,7 +197,7 @@ pub fn a_full_table_needs_its_host(model: &mut Model, flows: u32) -> Result {
         ensure!(hosted.metadata.unclassified || hosted.metadata.flow == alone.metadata.flow);
         ensure!(alone.metadata.flow != 0 || is_dropped_as(alone, DropReason::FlowsFull));
     }
-    ensure!(!alone.counts.is_empty());
+    ensure!(alone.rulings.iter().any(|it| is_dropped_as(it, DropReason::FlowsFull)));
     rig.front.tables.entries[0].chain.remove(0);
     let stateless = rig.send(syns())?.rulings;
     ensure!(stateless.iter().all(|it| it.metadata.path != 0 && it.metadata.drop_reason == 0));

@@ -66,7 +66,6 @@ impl Front {
         let unjudged = Layer {
             from_outside: port == Port::Outside,
             epoch: self.epoch,
-            frame_length: bytes.len() as u16,
             ..Layer::default()
         };
         let is_whole = |it: &Packet| {

@@ -115,7 +115,6 @@ pub struct Layer {
     pub epoch: u16,
     /// Of the network header, the transport header and the payload.
     pub offsets: [u16; 3],
-    pub frame_length: u16,
 }
 
 /// A packed struct, first field highest.
@@ -153,6 +152,6 @@ impl Layer {
         bits.each(32, [tcp.seq, tcp.ack]).each(16, [tcp.window, tcp.payload_length]);
         bits.each(1, tcp.flags).each(1, [tcp.has_bad_checksum, tcp.scale.is_some()]);
         bits.put(4, tcp.scale.unwrap_or(0)).put(64, self.payload).put(16, self.epoch);
-        bits.each(16, self.offsets).put(16, self.frame_length).hex()
+        bits.each(16, self.offsets).hex()
     }
 }

@@ -33,8 +33,6 @@ pub struct Answer {
 pub struct Events {
     pub rulings: Vec<Ruled>,
     pub answers: Vec<Answer>,
-    /// Outcome, whether it has an entry, fid, tenant and bytes.
-    pub counts: Vec<Vec<u64>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -153,9 +151,6 @@ impl Model {
                     let message = from_hex(message);
                     let claim = Claim::decode(&message).map_err(|it| it.to_string())?;
                     events.answers.push(Answer { cycle: number(cycle)?, claim, message });
-                }
-                ["count", ref fields @ ..] => {
-                    events.counts.push(fields.iter().map(|it| number(it)).collect::<Result<_>>()?);
                 }
                 _ => return Err(format!("the model says: {line}")),
             }

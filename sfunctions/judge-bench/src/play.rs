@@ -15,7 +15,7 @@ use pass_soft::{Tables, Target};
 use serde_json::{Map, Value, json};
 
 use crate::Result;
-use crate::compare::{check_extras, check_vector, count_of, stated};
+use crate::compare::{check_extras, check_vector, stated};
 use crate::front::Front;
 use crate::layer::{Key, Layer};
 use crate::model::{Model, Ruled, hex};
@@ -133,11 +133,6 @@ impl<'a> Play<'a> {
         }
 
         let mut ruled: Vec<_> = burst.iter().zip(&events.rulings).collect();
-        let counts: Vec<_> =
-            ruled.iter().filter_map(|(it, ruled)| count_of(ruled, it.bytes)).collect();
-        if counts != events.counts {
-            return Err(format!("it counts {:?}, and not {counts:?}", events.counts));
-        }
         ruled.sort_by_key(|(_, ruled)| ruled.metadata.unclassified);
         for (frame, ruled) in &ruled {
             self.check(frame, ruled).map_err(|why| format!("step {}: {why}", frame.step))?;

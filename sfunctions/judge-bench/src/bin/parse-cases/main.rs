@@ -31,7 +31,7 @@ fn unjudged(script: &Script, port: Port, bytes: &[u8]) -> [Layer; 2] {
     let (frame, mut packets) = (arrival(port, bytes, 0).frame, Vec::new());
     Decoder::new(script.config.decode.clone()).decode(bytes, &frame, &mut Vec::new(), &mut packets);
     let from_outside = port == Port::Outside;
-    let mut layer = Layer { from_outside, frame_length: bytes.len() as u16, ..Layer::default() };
+    let mut layer = Layer { from_outside, ..Layer::default() };
     let mut open = Layer { role: Role::Datagram, ..Layer::default() };
     match packets.first().filter(|it| it.network_at == 14).map(|it| it.tuple) {
         Some(it) => layer.key.addresses = if from_outside { it.reverse() } else { it }.addresses,

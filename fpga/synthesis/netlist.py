@@ -1,20 +1,11 @@
-"""Maps modules to UltraScale+ cells with Yosys, and reports their size and logic depth.
+"""Reads a netlist of UltraScale+ cells: its size, and how deep its logic is."""
 
-Nothing is placed or routed, so depth stands in for timing. A module's row includes its submodules.
-"""
-
-import argparse
-import json
 import re
-import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
-
-MOST_LEVELS = 8
 
 # The LUTs that a cell takes, if it is not a plain LUT.
 MEMORY_LUTS = {
@@ -28,6 +19,13 @@ PLAIN_LUT = re.compile(r"LUT\d|INV")
 CLOCKED = re.compile(r"FD[RSCP]E|RAMB\d\dE2|URAM288")
 
 Cell = dict[str, Any]
+
+
+class Size(NamedTuple):
+    luts: int
+    flip_flops: int
+    brams: float
+    urams: int
 
 
 class Depth(NamedTuple):
@@ -93,65 +91,11 @@ def depths_of(cells: list[Cell]) -> dict[int, Depth]:
     return {net: depth_of(net) for net in drivers}
 
 
-def synthesize(yosys: str, top: str, sources: list[str], sizes: list[str], into: Path) -> Any:
-    netlist, log = into / f"{top}.json", into / f"{top}.log"
-    script = (
-        f"read_slang --threads 1 --top {top} {' '.join(f'-G {size}' for size in sizes)} "
-        f"{' '.join(sources)}; "
-        # Slow wires make few levels the goal. Else every path is padded up to the slowest carry.
-        "scratchpad -set synth_xilinx.abc9.W 5000; "
-        "synth_xilinx -family xcup -uram -flatten -nodsp -nowidelut -noiopad -noclkbuf "
-        f"-top {top}; write_json {netlist}"
-    )
-    if subprocess.run([yosys, "-q", "-l", log, "-p", script], capture_output=True).returncode:
-        sys.exit(f"synthesize: Yosys failed on {top}; see {log}")
-    return json.loads(netlist.read_text())["modules"][top]
-
-
-def report(top: str, module: Any) -> bool:
-    """Prints the module's row, and the registers behind its paths that are too deep."""
-    cells = list(module["cells"].values())
+def size_of(cells: list[Cell]) -> Size:
     kinds = Counter(cell["type"] for cell in cells)
-    depths = depths_of(cells)
-    row = [
+    return Size(
         sum(luts_of(kind) * count for kind, count in kinds.items()),
         sum(count for kind, count in kinds.items() if kind.startswith("FD")),
         kinds["RAMB36E2"] + kinds["RAMB18E2"] / 2,
         kinds["URAM288"],
-        *map(max, zip(Depth(), *depths.values(), strict=True)),
-    ]
-    print(f"| `{top}` | " + " | ".join(f"{number:,g}" for number in row) + " |", flush=True)
-
-    too_deep = {net for net, depth in depths.items() if depth.levels > MOST_LEVELS}
-    ends = set(too_deep)
-    for cell in cells:
-        if any(net in too_deep for _, net in nets_of(cell, "input")):
-            ends.update(net for _, net in nets_of(cell, "output"))
-    for name, wire in module["netnames"].items():
-        if not wire["hide_name"] and ends.intersection(wire["bits"]):
-            print(f"{top}: more than {MOST_LEVELS} LUT levels lead to {name}", file=sys.stderr)
-    return not too_deep
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--yosys", required=True)
-    parser.add_argument("--into", type=Path, required=True, help="a relative path, for netlists")
-    parser.add_argument("--top", action="append", required=True)
-    parser.add_argument("--set", action="append", default=[], metavar="PARAMETER=VALUE")
-    parser.add_argument("sources", nargs="+")
-    arguments = parser.parse_args()
-    arguments.into.mkdir(parents=True, exist_ok=True)
-    sys.setrecursionlimit(10_000)
-
-    print("| module | LUT | FF | BRAM | URAM | LUT levels | carry chains in series | carry bits |")
-    print("|---" * 8 + "|")
-    fits = True
-    for top in arguments.top:
-        module = synthesize(arguments.yosys, top, arguments.sources, arguments.set, arguments.into)
-        fits &= report(top, module)
-    sys.exit(not fits)
-
-
-if __name__ == "__main__":
-    main()
+    )
