@@ -7,6 +7,7 @@
 #   MODEL.top, MODEL.flags       the module, and Verilator's options, such as -GSIZE=4
 #   MODEL.sources, MODEL.cflags  its bench
 #   MODEL.libs, MODEL.args       what that is linked with, and run with
+#   MODEL.optimize               in place of OPTIMIZE, for a model that runs for long
 #   MODEL.like                   another model, which gives what this one leaves out
 #   MODEL.bug                    a sed script that plants a bug in a copy of rtl/
 OUT ?= ../build/fpga
@@ -76,7 +77,7 @@ $(OUT)/%/Vtop.h: $(OUT)/%/design.sv
 		$(if $($*.bug),-Wno-fatal -Wno-lint) --top-module $(call of,$*,top) $(call of,$*,flags) $<
 
 $(OUT)/%/Vtop__ALL.a: $(OUT)/%/Vtop.h
-	$(MAKE) --silent -C $(@D) -f Vtop.mk OPT_FAST=$(OPTIMIZE) VM_PARALLEL_BUILDS=0 $(@F) >/dev/null
+	$(MAKE) --silent -C $(@D) -f Vtop.mk OPT_FAST=$(or $(call of,$*,optimize),$(OPTIMIZE)) VM_PARALLEL_BUILDS=0 $(@F) >/dev/null
 
 $(OUT)/%/bench: $(OUT)/%/Vtop__ALL.a $(RUNTIME) $$(call of,$$*,sources) tb/bench.h
 	$(CXX) $(CXXFLAGS) $(OPTIMIZE) -Wall -Wextra -Werror -isystem $(@D) $(call of,$*,cflags) -o $@ \

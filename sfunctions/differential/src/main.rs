@@ -1,4 +1,4 @@
-//! A test program, which `tests/p4` runs. It prints what it has covered as JSON, or the first
+//! A test program, which `tests/p4` and `tests/fpga` run. It prints what it has covered as JSON, or the first
 //! difference, and then exits with 1.
 
 use std::ffi::OsString;
@@ -6,16 +6,22 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use pass_differential::bench::{Bench, Device, Result};
-use pass_differential::{capture, random, vectors};
+use pass_differential::bench::{Bench, Device, Interfaces, Result, Simulator, Wires};
+use pass_differential::{capture, lengths, random, vectors};
 use pass_protocol::contract::BMV2_FLOWS;
 use serde_json::{Value, json};
+
+/// Flows. No script has so many that such a table overflows.
+const ROOMY: usize = 4096;
 
 #[derive(Parser)]
 struct Options {
     /// Those that lead to the target's inside, outside, function and trace ports
-    #[arg(long, num_args = 4, required = true)]
+    #[arg(long, num_args = 4, required_unless_present = "simulator")]
     interfaces: Vec<String>,
+    /// Or the FPGA's simulator, and the socket that it is to have its registers at
+    #[arg(long, num_args = 2)]
+    simulator: Vec<OsString>,
     /// The size of its flow table
     #[arg(long, default_value_t = BMV2_FLOWS as usize)]
     flows: usize,
@@ -28,6 +34,9 @@ struct Options {
     /// Play random traffic from these seeds. Every third is plain
     #[arg(long, num_args = 1..)]
     seeds: Vec<u64>,
+    /// Play frames of every length from 60 to 9,600 bytes, in steps of this many
+    #[arg(long)]
+    lengths: Option<usize>,
     /// Of each capture and seed
     #[arg(long, default_value_t = 2000)]
     frames: usize,
@@ -46,8 +55,12 @@ fn loosen(tables: &mut Value) {
 }
 
 fn run(options: &Options) -> Result<Value> {
-    let device = Device::open(&options.interfaces, &options.writer, options.flows)?;
-    let mut bench = Bench::new(device, options.flows < BMV2_FLOWS as usize);
+    let wires: Box<dyn Wires> = match &options.simulator[..] {
+        [program, socket] => Box::new(Simulator::start(program.clone(), socket.clone())?),
+        _ => Box::new(Interfaces::open(&options.interfaces)?),
+    };
+    let device = Device::open(wires, &options.writer, options.flows)?;
+    let mut bench = Bench::new(device, options.flows < ROOMY);
     let (tamper, mut left_out): (fn(&mut Value), _) =
         (if options.tamper { loosen } else { |_| {} }, 0);
     for script in options.vectors.then(vectors::scripts).unwrap_or_default() {
@@ -61,6 +74,9 @@ fn run(options: &Options) -> Result<Value> {
     }
     for &seed in &options.seeds {
         bench.play(&random::script(seed, options.frames, seed % 3 == 0), tamper)?;
+    }
+    if let Some(stride) = options.lengths {
+        bench.play(&lengths::script(stride), tamper)?;
     }
     let mut report = json!(bench.tally);
     report["left_out"] = left_out.into();

@@ -10,7 +10,7 @@ use pass_soft::{Config, Expectation, Timeouts};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::{FlowVerdict, Milliseconds, Script, Step};
+use crate::{FlowVerdict, Milliseconds, Script, Step, from_hex};
 
 #[derive(Deserialize)]
 struct Vectors {
@@ -32,11 +32,6 @@ enum Written {
     Frame { time: Milliseconds, port: Port, frame: String, expect: Map<String, Value> },
     Verdict { verdict: VerdictKind, of: usize },
     Expect { verdict: VerdictKind, of: usize, protocol: u8, server_port: u16, server_listens: bool },
-}
-
-fn from_hex(hex: &str) -> Vec<u8> {
-    let byte = |at| u8::from_str_radix(&hex[at..at + 2], 16).expect("the vectors are in hex");
-    (0..hex.len()).step_by(2).map(byte).collect()
 }
 
 fn steps_of(written: Vec<Written>) -> Vec<Step> {

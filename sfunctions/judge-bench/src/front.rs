@@ -63,11 +63,8 @@ impl Front {
         let (frame, mut packets) = (arrival(port, bytes, 0).frame, Vec::new());
         let mut decoder = Decoder::new(self.config.decode.clone());
         let outcome = decoder.decode(bytes, &frame, &mut Vec::new(), &mut packets);
-        let unjudged = Layer {
-            from_outside: port == Port::Outside,
-            epoch: self.epoch,
-            ..Layer::default()
-        };
+        let unjudged =
+            Layer { from_outside: port == Port::Outside, epoch: self.epoch, ..Layer::default() };
         let is_whole = |it: &Packet| {
             let has_header = has_ports(it.tuple.protocol) || is_icmp(&it.tuple);
             !(it.fragment || it.missing > 0 || has_header && it.transport == Transport::Opaque)

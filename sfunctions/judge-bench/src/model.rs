@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use fastrand::Rng;
 use pass_decode::SECOND;
-use pass_differential::Milliseconds;
+use pass_differential::{Milliseconds, from_hex, hex};
 use pass_protocol::wire::{Claim, Metadata, Verdict};
 use pass_soft::Config;
 
@@ -50,16 +50,6 @@ pub struct Model {
     pub settings: Settings,
     /// What it was last reset with.
     timeouts: String,
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn from_hex(hex: &str) -> Vec<u8> {
-    let bytes =
-        (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok());
-    bytes.flatten().collect()
 }
 
 impl Model {

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use fastrand::Rng;
 use pass_decode::{Packet, SECOND, Time};
-use pass_differential::{FlowVerdict, Milliseconds, Script, Step, arrival};
+use pass_differential::{FlowVerdict, Milliseconds, Script, Step, arrival, hex};
 use pass_keeper::Keeper;
 use pass_protocol::Port;
 use pass_protocol::wire::{Metadata, Verdict, VerdictKind};
@@ -18,7 +18,7 @@ use crate::Result;
 use crate::compare::{check_extras, check_vector, stated};
 use crate::front::Front;
 use crate::layer::{Key, Layer};
-use crate::model::{Model, Ruled, hex};
+use crate::model::{Model, Ruled};
 use crate::tally::Tally;
 
 const MILLISECOND: Time = SECOND / 1000;

@@ -2,7 +2,8 @@
 
 use pass_protocol::Port;
 
-use super::{Result, hex};
+use super::Result;
+use crate::hex;
 
 /// The frames of one strand leave in order: a flow's, by one port. Those that the target left
 /// unclassified are a strand of their own, within their lane.
@@ -34,6 +35,14 @@ impl Exits {
             exit.awaits_verdict &= !is_it;
             passes || !is_it
         });
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn beats(&self) -> usize {
+        self.0.iter().map(|exit| exit.bytes.len().div_ceil(64)).sum()
     }
 
     pub fn first_step(&self) -> Option<usize> {

@@ -2,8 +2,10 @@
 
 use pass_decode::Packet;
 use pass_keeper::Judged;
+use pass_protocol::contract::MAX_VERDICTS;
 use pass_protocol::wire::{Claim, Metadata, Verdict, VerdictKind, Verdicts};
 use pass_protocol::{DropReason, Port};
+use pass_soft::Tables;
 
 use super::device::Wire;
 use super::exits::Strand;
@@ -81,11 +83,11 @@ impl Run<'_> {
         }
     }
 
-    pub(super) fn keep(&mut self, port: Port, bytes: &[u8]) -> Result<Judged<()>> {
+    pub(super) fn keep(&mut self, port: Port, bytes: &[u8], tables: &Tables) -> Result<Judged<()>> {
         const ROUNDS: usize = 8;
         self.keeper.admit(bytes.to_vec(), crate::arrival(port, bytes, self.now), ());
         for _ in 0..ROUNDS {
-            if let Some(judged) = self.keeper.next_judged(&self.tables) {
+            if let Some(judged) = self.keeper.next_judged(tables) {
                 return Ok(judged);
             }
             self.exchange()?;
@@ -116,28 +118,34 @@ impl Run<'_> {
         let passes = matches!(kind, VerdictKind::Pass | VerdictKind::BypassFlow);
         self.exits.settle(parcel.step, passes);
         let verdicts = [first, vec![parcel.verdict(kind)]].concat();
-        self.send_batch(verdicts, if passes { &parcel.bytes } else { &[] })
+        let hands_back = passes && !self.device.wires.is_card();
+        self.send_batch(verdicts, if hands_back { &parcel.bytes } else { &[] })
     }
 
     /// Answers pending frames in any order, until at most `most` are left.
     pub(super) fn answer_down_to(&mut self, most: usize) -> Result<()> {
-        let mut drops = Vec::new();
+        let mut batch = Vec::new();
         while self.pending.len() > most {
             let parcel = self.pending.swap_remove(self.rng.usize(..self.pending.len()));
-            if self.rng.u8(..12) == 0 {
-                self.exits.settle(parcel.step, false);
-                drops.push(parcel.verdict(VerdictKind::Drop));
-            } else {
+            let passes = self.rng.u8(..12) != 0;
+            if passes && !self.device.wires.is_card() {
                 let has_room = parcel.bytes.len() < LONG_FRAME;
-                let first = if has_room { std::mem::take(&mut drops) } else { Vec::new() };
+                let first = if has_room { std::mem::take(&mut batch) } else { Vec::new() };
                 self.settle(&parcel, VerdictKind::Pass, first)?;
+            } else {
+                self.exits.settle(parcel.step, passes);
+                batch.push(parcel.verdict(if passes {
+                    VerdictKind::Pass
+                } else {
+                    VerdictKind::Drop
+                }));
             }
         }
-        if drops.is_empty() { Ok(()) } else { self.send_batch(drops, &[]) }
+        batch.chunks(MAX_VERDICTS as usize).try_for_each(|it| self.send_batch(it.to_vec(), &[]))
     }
 
     pub(super) fn answer_some(&mut self, step: usize) -> Result<()> {
-        if self.rng.u8(..200) == 0 {
+        if self.rng.u8(..if self.device.wires.is_card() { 10 } else { 200 }) == 0 {
             self.inject(step)?;
         }
         let most = if self.rng.u8(..4) == 0 { 0 } else { MOST_PENDING };

@@ -1,40 +1,40 @@
-//! Plays scripts to a `device` and to the soft target, one frame at a time, and stops at the first
-//! difference: in the metadata, in the `exits`, or in the counters. It is also the target's `host`.
+//! Plays scripts to a `device` and to the soft target, and stops at the first difference: in the
+//! metadata of a `burst`, in the `exits`, or in the counters. It is also the target's `host`.
 //!
 //! The flows' clock stands still but for a script's waits, so nothing depends on how fast it runs.
 
+mod burst;
 mod device;
 mod exits;
 mod host;
+mod interfaces;
+mod simulator;
 mod tally;
 
 use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
-pub use device::Device;
+use burst::{Burst, Frame};
 use device::Wire;
-use exits::{Exits, Strand};
+pub use device::{Device, Wires};
+use exits::Exits;
 use fastrand::Rng;
 use host::Parcel;
+pub use interfaces::Interfaces;
 use pass_keeper::Keeper;
 use pass_protocol::Port;
-use pass_protocol::wire::{Action, Metadata, VerdictKind};
 use pass_soft::{Tables, Target};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
+pub use simulator::Simulator;
 pub use tally::Tally;
-use tally::outcome_of;
 
 use crate::script::MILLISECOND;
-use crate::vectors::{compared, meets};
-use crate::{Milliseconds, Script, Step, arrival};
+use crate::{Milliseconds, Script, Step};
 
 pub type Result<T> = std::result::Result<T, String>;
 
 /// Beyond every timeout and lease. It empties a flow table sooner than a reset does.
 const FORGETTING: Milliseconds = 70_000_000;
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
 
 pub struct Bench {
     device: Device,
@@ -53,7 +53,9 @@ struct Run<'a> {
     tally: &'a mut Tally,
     now: Milliseconds,
     rng: Rng,
-    tables: Tables,
+    epoch: u64,
+    tables: Rc<Tables>,
+    burst: Burst<'a>,
     reference: Target,
     keeper: Keeper<()>,
     may_hand_over: bool,
@@ -67,8 +69,9 @@ struct Run<'a> {
     outcomes: BTreeMap<String, u64>,
 }
 
-fn build(document: &Value) -> Result<Tables> {
-    Tables::build(&serde_json::from_value(document.clone()).map_err(|it| it.to_string())?)
+fn build(document: &Value) -> Result<Rc<Tables>> {
+    let document = serde_json::from_value(document.clone()).map_err(|it| it.to_string())?;
+    Tables::build(&document).map(Rc::new)
 }
 
 fn outcomes(device: &mut Device) -> Result<BTreeMap<String, u64>> {
@@ -102,7 +105,9 @@ impl Bench {
             tally: &mut self.tally,
             now: start,
             rng: Rng::with_seed(script.steps.len() as u64),
+            epoch: self.epoch,
             tables: build(&json!({"format": 1}))?,
+            burst: Burst::default(),
             reference: Target::new(script.config.clone()),
             keeper: Keeper::new(script.config.clone(), (start + waits.sum::<u64>()) * MILLISECOND),
             may_hand_over: self.is_cramped || !script.is_plain,
@@ -117,28 +122,61 @@ impl Bench {
         run.exchange()?;
         let mut document = &Value::Null;
         for (number, step) in script.steps.iter().enumerate() {
-            let done = match step {
-                Step::Tables(tables) => {
-                    (document, self.epoch) = (tables, self.epoch + 1);
-                    run.flip(tables, self.epoch, tamper)
-                }
-                Step::Wait(pause) => run.wait(*pause),
-                Step::Frame { port, bytes, expect } => run.frame(number, *port, bytes, expect),
-                Step::Verdict { of, verdict } => run.judge_flow(*of, *verdict),
-            };
-            done.map_err(|it| format!("{}, step {number}: {it}\ntables: {document}", script.name))?;
+            let done = run.step(number, step, tamper);
+            done.map_err(|it| {
+                format!("{}, by step {number}: {it}\ntables: {document}", script.name)
+            })?;
+            if let Step::Tables(tables) = step {
+                document = tables;
+            }
         }
-        self.now = run.now;
-        run.finish().map_err(|fault| format!("{}, at its end: {fault}", script.name))
+        run.finish().map_err(|fault| format!("{}, at its end: {fault}", script.name))?;
+        (self.now, self.epoch) = (run.now, run.epoch);
+        Ok(())
     }
 }
 
-impl Run<'_> {
-    fn flip(&mut self, document: &Value, epoch: u64, tamper: fn(&mut Value)) -> Result<()> {
-        self.tables = build(document)?;
-        let mut request = json!({"op": "tables", "epoch": epoch, "tables": document});
-        tamper(&mut request["tables"]);
-        self.device.ask(request).map(drop)
+impl<'a> Run<'a> {
+    fn step(&mut self, number: usize, step: &'a Step, tamper: fn(&mut Value)) -> Result<()> {
+        let is_card = self.device.wires.is_card();
+        match step {
+            Step::Frame { port, bytes, expect } => {
+                // A vector's expectations hold only in its own order.
+                let is_alone = !is_card || !expect.is_empty();
+                let frame = Frame { step: number, port: *port, bytes, expect };
+                if is_alone || !self.burst.has_room_for(&frame) {
+                    self.flush()?;
+                }
+                self.burst.frames.push(frame);
+                if is_alone { self.flush() } else { Ok(()) }
+            }
+            Step::Tables(document) => {
+                // Frames that wait to be sent then meet either these tables or the old ones.
+                let is_amid_frames =
+                    !self.burst.frames.is_empty() && self.burst.next_tables.is_none();
+                if !is_amid_frames {
+                    self.flush()?;
+                }
+                let op = if is_amid_frames { "prepare" } else { "tables" };
+                let mut request = json!({"op": op, "epoch": self.epoch + 1, "tables": document});
+                tamper(&mut request["tables"]);
+                self.device.ask(request)?;
+                if is_amid_frames {
+                    self.burst.next_tables = Some(build(document)?);
+                } else {
+                    (self.tables, self.epoch) = (build(document)?, self.epoch + 1);
+                }
+                Ok(())
+            }
+            Step::Wait(pause) => self.flush().and_then(|()| self.wait(*pause)),
+            Step::Verdict { of, verdict } => {
+                self.flush().and_then(|()| self.judge_flow(*of, *verdict))
+            }
+        }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        if self.burst.frames.is_empty() { Ok(()) } else { self.send_burst() }
     }
 
     fn set_clock(&mut self, now: Milliseconds) -> Result<()> {
@@ -150,98 +188,26 @@ impl Run<'_> {
         *self.outcomes.entry(outcome.into()).or_default() += 1;
     }
 
-    fn take_metadata(&mut self, wire: Wire, frame: &[u8]) -> Result<Metadata> {
-        let (_, message) =
-            self.device.receive(&[wire]).map_err(|it| format!("{it}: {}", hex(frame)))?;
-        let metadata = Metadata::decode(&message).map_err(|it| format!("on {wire:?}, {it}"))?;
-        if message[Metadata::SIZE..] != *frame {
-            return Err(format!("{wire:?} has {}\nfor the frame {}", hex(&message), hex(frame)));
-        }
-        Ok(metadata)
-    }
-
-    fn frame(
-        &mut self,
-        step: usize,
-        port: Port,
-        bytes: &[u8],
-        expect: &Map<String, Value>,
-    ) -> Result<()> {
-        let (arrival, mut bounds) = (arrival(port, bytes, self.now), Vec::new());
-        let ruling =
-            self.reference.judge(&self.tables, bytes, &arrival, &mut Vec::new(), &mut bounds);
-        let wanted = self.reference.metadata(&ruling, 0);
-
-        self.device.send([Wire::Inside, Wire::Outside][port as usize], bytes)?;
-        let trace = self.take_metadata(Wire::Trace, bytes)?;
-        self.tally.note_frame(&trace);
-        self.count(&outcome_of(&trace));
-        let is_for_host = trace.action == Action::ToCpu || trace.audited;
-        if is_for_host
-            && self.take_metadata(Wire::Link, bytes)?
-                != (Metadata { action: Action::ToCpu, ..trace })
-        {
-            return Err("the host's metadata is not the trace's".into());
-        }
-        let found = if trace.unclassified { self.keep(port, bytes)?.metadata } else { trace };
-
-        let judge = if trace.unclassified { "host" } else { "target" };
-        let (fields, history) = (compared(&found), self.histories.entry(ruling.lane).or_default());
-        history.push(format!(
-            "{step} at {} from {port:?} {}\n  {judge} {fields}",
-            self.now,
-            hex(bytes)
-        ));
-        let fault = if fields != compared(&wanted) || trace.from_outside != (port == Port::Outside)
-        {
-            Some(format!("the soft target has {}", compared(&wanted)))
-        } else if !meets(&found, ruling.fid, expect) {
-            Some(format!("the vector has {}", json!(expect)))
-        } else {
-            (trace.unclassified && !self.may_hand_over).then(|| "it is unclassified".into())
-        };
-        if let Some(fault) = fault {
-            return Err(format!("its flow so far:\n{}\nbut {fault}", history.join("\n")));
-        }
-
-        let packet = bounds.last().map(|bound| bound.packet);
-        let parcel =
-            Parcel { step, metadata: trace, bytes: bytes.to_vec(), packet, flow: ruling.lane };
-        if found.action != Action::Drop {
-            let unclassified_lane = trace.unclassified.then_some(trace.lane);
-            let strand = Strand { flow: ruling.lane, unclassified_lane, port: port.other() };
-            self.exits.expect(step, strand, bytes.to_vec(), trace.wants_verdict);
-            self.last_of_flow.insert(ruling.lane, step);
-        }
-        if trace.unclassified && found.action == Action::Drop {
-            self.settle(&parcel, VerdictKind::Drop, Vec::new())?;
-        } else if trace.wants_verdict {
-            self.pending.push(parcel.clone());
-        }
-        if is_for_host {
-            self.parcels.insert(step, parcel);
-        }
-        self.answer_some(step)?;
-        for wire in [Wire::Inside, Wire::Outside] {
-            while let Some(bytes) = self.device.poll(wire) {
-                self.note_exit(wire, &bytes)?;
-            }
-        }
-        Ok(())
-    }
-
     fn note_exit(&mut self, wire: Wire, bytes: &[u8]) -> Result<()> {
-        self.tally.left += 1;
+        self.tally.note_exit(bytes.len());
         self.exits.note([Port::Inside, Port::Outside][wire as usize], bytes)
     }
 
-    fn finish(&mut self) -> Result<()> {
+    fn finish_exits(&mut self) -> Result<()> {
         self.answer_down_to(0)?;
+        // If one is missing, the loop says which.
+        let _ = self.device.await_count(&[Wire::Inside, Wire::Outside], self.exits.len());
         while let Some(step) = self.exits.first_step() {
             let (wire, bytes) = (self.device.receive(&[Wire::Inside, Wire::Outside]))
                 .map_err(|_| format!("the frame of step {step} has not left"))?;
             self.note_exit(wire, &bytes)?;
         }
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.flush()?;
+        self.finish_exits()?;
         self.exchange()?;
         let counted = outcomes(self.device)?;
         if counted != self.outcomes {

@@ -1,6 +1,6 @@
 //! What a run has covered.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pass_protocol::wire::{Action, Metadata};
 use serde::Serialize;
@@ -22,6 +22,8 @@ pub struct Tally {
     /// By the target itself.
     pub classified: u64,
     pub left: u64,
+    /// Of those that have left.
+    pub lengths: BTreeSet<usize>,
     /// How often each result came from the target itself, and each kind of message passed.
     pub seen: BTreeMap<String, u64>,
 }
@@ -29,6 +31,11 @@ pub struct Tally {
 impl Tally {
     pub(super) fn note(&mut self, what: impl Into<String>) {
         *self.seen.entry(what.into()).or_default() += 1;
+    }
+
+    pub(super) fn note_exit(&mut self, length: usize) {
+        self.left += 1;
+        self.lengths.insert(length);
     }
 
     pub(super) fn note_frame(&mut self, trace: &Metadata) {
