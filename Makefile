@@ -21,6 +21,7 @@ SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/i
 .PHONY: help build build-agent test-agent install demo test test-sfunctions test-tests test-long lint format bench clean
 .PHONY: up emulate build-engine build-controller test-controller
 .PHONY: generate test-protocol build-p4 build-p4runtime p4-test-tools test-p4 test-fpga test-fpga-long
+.PHONY: cosim bitstream fpga-test-tools build-differential
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -59,12 +60,21 @@ build-p4: ## Compile only the P4 program, if p4c is on the PATH
 	python3 p4/compile.py --into $(PIPELINE)
 
 # What tests/p4 runs beside the product. Without a switch, those tests are skipped.
-p4-test-tools: build
+p4-test-tools: build build-differential
 ifneq ($(shell command -v simple_switch_grpc),)
 	$(AGENT) switch-tables
+endif
+
+# And tests/fpga.
+fpga-test-tools: build-differential
+	@scripts/setup agent fpga
+	$(AGENT) card-tables
+	$(FPGA) simulator simulator-cramped
+
+build-differential:
+	@scripts/setup engine
 	$(CARGO) build --locked --package pass-differential
 	install -D "$(CARGO_TARGET_DIR)/debug/pass-differential" build/test/pass-differential
-endif
 
 # Builds only if it has to, so that `make build && sudo make install` compiles nothing as root.
 install: ## Install what `make build` made under PREFIX (default /usr/local)
@@ -91,6 +101,14 @@ emulate: build ## Run two tenants behind the P4 switch in Mininet; TOPOLOGY=two 
 	@scripts/setup python mininet
 	@python3 -B mininet/emulate.py --topology "$(or $(TOPOLOGY),one)"
 
+cosim: build ## Take a policy from the REST API to a blocked request, through the simulated FPGA
+	@scripts/setup python up fpga
+	$(FPGA) simulator
+	@scripts/cosim
+
+bitstream: ## Build the FPGA's bitstream with Vivado; OPENNIC= names a checkout of the shell, BOARD= the card
+	@fpga/plugin/build-bitstream "$(OPENNIC)" "$(or $(BOARD),au250)"
+
 test: lint test-protocol test-p4 test-fpga test-agent test-sfunctions test-controller test-tests ## Run the linters and every test at a small size; REQUIRE=p4 skips none for want of the P4 toolchain
 
 test-protocol: ## Check the generated files, and the C codec against its vectors
@@ -101,7 +119,7 @@ test-p4: ## Check that the P4 program has been compiled since its last change; t
 	@scripts/setup python
 	python3 p4/compile.py --check
 
-test-fpga: ## Simulate the FPGA's parts at small sizes
+test-fpga: ## Simulate the FPGA's stages at small sizes; tests/fpga runs the whole plugin
 	@scripts/setup engine fpga
 	$(FPGA) test
 
@@ -122,12 +140,13 @@ test-controller: build-agent build-engine ## Run the controller's tests, on SQLi
 	@scripts/setup controller postgres
 	$(MAVEN) test $(ARGS)
 
-test-tests: build p4-test-tools ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
+test-tests: build p4-test-tools fpga-test-tools ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
 	@scripts/setup venv lab mininet postgres suricata
 	$(VENV)/pytest $(AGENT_TESTS:%=--ignore %) $(ARGS)
 
-test-long: build p4-test-tools ## Run the property and end-to-end tests at their full sizes
+test-long: build p4-test-tools fpga-test-tools ## Run the property and end-to-end tests at their full sizes
 	@scripts/setup venv lab mininet postgres suricata
+	$(FPGA) simulator-full
 	export PASS_SEEDS=1000; $(CARGO) test --locked --package pass-runtime --test engine properties
 	PASS_SEEDS=3000 $(AGENT) test
 	$(VENV)/pytest -m long $(ARGS)
@@ -146,7 +165,7 @@ lint: ## Check formatting, lints and types
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
-	shellcheck .ci/run scripts/* controller/pass-controller controller/install-server controller/passctl/passctl controller/passctl/install
+	shellcheck .ci/run scripts/* fpga/plugin/build-bitstream controller/pass-controller controller/install-server controller/passctl/passctl controller/passctl/install
 
 format: ## Format the Rust, C, Java and Python sources
 	@scripts/setup engine agent controller fpga linters venv

@@ -43,9 +43,7 @@ bool Bar::serve(Client &client) {
             continue;
         }
         card.write(address, value);
-        if (address == PASS_OPENNIC_BASE + PASS_REG_REQUEST_COMMAND) {
-            on_command();
-        }
+        on_write(address - PASS_OPENNIC_BASE);
     }
     unread.erase(unread.begin(), unread.begin() + ssize_t(at));
     return true;

@@ -20,8 +20,8 @@ class Bar {
     // milliseconds have passed.
     void wait(std::vector<pollfd> &others, int timeout);
 
-    // Called after each write to `command`.
-    std::function<void()> on_command = [] {};
+    // Called after each write, with the register's offset.
+    std::function<void(uint32_t)> on_write = [](uint32_t) {};
 
   private:
     struct Client {

@@ -2,7 +2,7 @@
 TOPS += pass_plugin pass_metronome
 
 # Small enough to follow a person's curl.
-SIMULATED := ENTRIES=64 SCOPES=32 FIDS=128 TENANTS=256 MARKS=4096 LANES=16 CELLS=8192 WINDOW=256
+SIMULATED := ENTRIES=32 SCOPES=32 FIDS=32 TENANTS=256 MARKS=4096 LANES=16 CELLS=8192 WINDOW=256
 SIMULATOR_FLAGS := -O3 --x-assign fast --expand-limit 2 --unroll-count 8
 
 simulator.top := pass_plugin

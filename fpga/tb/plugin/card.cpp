@@ -27,7 +27,9 @@ Card::Card() {
 
 void Card::step() {
     for (unsigned i = 0; i < STREAMS; i++) {
-        sources[i].drive(*model, dice, stalls[i], i == LINK ? 0 : sources[1 - i].sent);
+        const bool may_offer =
+            i == LINK || (!holds_ports && sources[i].is_due(sources[1 - i].sent));
+        sources[i].drive(*model, dice, stalls[i], may_offer);
         set_bit(model->m_tready, i, !dice.percent(stalls[i]));
     }
     model->millisecond = due > 0 ? 1 : 0;
@@ -46,7 +48,8 @@ void Card::step() {
     if (model->trace_valid != 0) {
         // Its first byte is highest.
         const auto *bytes = reinterpret_cast<const uint8_t *>(model->trace.data());
-        on_message({TRACE, cycle, {std::reverse_iterator(bytes + BEAT), std::reverse_iterator(bytes)}});
+        on_message(
+            {TRACE, cycle, {std::reverse_iterator(bytes + BEAT), std::reverse_iterator(bytes)}});
     }
     if ((model->s_tvalid | model->m_tvalid | model->trace_valid) != 0) {
         last_active = cycle;

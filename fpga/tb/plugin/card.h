@@ -22,6 +22,7 @@ class Card {
     std::array<Source, STREAMS> sources{Source(INSIDE), Source(OUTSIDE), Source(LINK)};
     // In this percentage of cycles, each output is not ready.
     std::array<unsigned, STREAMS> stalls{};
+    bool holds_ports = false;
     // Milliseconds that it has yet to be told of, one a cycle.
     uint64_t due = 0;
     uint64_t cycle = 0;

@@ -2,10 +2,12 @@
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
 #include <net/if.h>
+#include <pass_registers.h>
 #include <sys/socket.h>
 
 #include <chrono>
 #include <csignal>
+#include <iostream>
 #include <system_error>
 
 #include "modes.h"
@@ -23,7 +25,8 @@ volatile std::sig_atomic_t must_stop = 0;
 
 int open_interface(const std::string &name) {
     const int it = socket(AF_PACKET, SOCK_RAW | SOCK_NONBLOCK, 0), on = 1, room = 8 << 20;
-    const sockaddr_ll address{AF_PACKET, htons(ETH_P_ALL), int(if_nametoindex(name.c_str())), 0, 0, 0, {}};
+    const sockaddr_ll address{
+        AF_PACKET, htons(ETH_P_ALL), int(if_nametoindex(name.c_str())), 0, 0, 0, {}};
     // Index zero would stand for every interface.
     if (it < 0 || address.sll_ifindex == 0 ||
         setsockopt(it, SOL_PACKET, PACKET_IGNORE_OUTGOING, &on, sizeof on) != 0 ||
@@ -69,19 +72,23 @@ void run_live(Card &card, Bar &bar, const std::array<std::string, STREAMS> &inte
         std::signal(signal, [](int) { must_stop = 1; });
     }
     card.on_message = [&](const Message &it) {
-        if (it.wire != TRACE && send(sockets[it.wire].fd, it.bytes.data(), it.bytes.size(), 0) < 0) {
+        if (it.wire != TRACE &&
+            send(sockets[it.wire].fd, it.bytes.data(), it.bytes.size(), 0) < 0) {
             std::perror(interfaces[it.wire].c_str());
         }
     };
+    std::cout << "ready: the card is between " << interfaces[INSIDE] << " and "
+              << interfaces[OUTSIDE] << std::endl;
     bool may_be_busy = false;
-    bar.on_command = [&] { may_be_busy = true; };
+    bar.on_write = [&](uint32_t offset) { may_be_busy |= offset == PASS_REG_REQUEST_COMMAND; };
 
     for (auto told = Clock::now(); must_stop == 0;) {
         const bool is_active = may_be_busy || card.cycle - card.last_active < AFTERMATH;
         bar.wait(sockets, is_active ? 0 : NAP);
         for (unsigned i = 0; i < STREAMS; i++) {
             auto &offers = card.sources[i].offers;
-            for (std::optional<Bytes> it; offers.size() < MOST_QUEUED && (it = receive(sockets[i].fd));) {
+            for (std::optional<Bytes> it;
+                 offers.size() < MOST_QUEUED && (it = receive(sockets[i].fd));) {
                 offers.push_back({std::move(*it)});
                 card.last_active = card.cycle;
             }
@@ -89,7 +96,8 @@ void run_live(Card &card, Bar &bar, const std::array<std::string, STREAMS> &inte
         const auto passed = std::chrono::floor<std::chrono::milliseconds>(Clock::now() - told);
         told += passed;
         card.due += passed.count();
-        for (uint64_t cycles = is_active ? SLICE : std::min(card.due, SLICE); cycles > 0; cycles--) {
+        for (uint64_t cycles = is_active ? SLICE : std::min(card.due, SLICE); cycles > 0;
+             cycles--) {
             card.step();
         }
         may_be_busy = may_be_busy && card.is_busy();

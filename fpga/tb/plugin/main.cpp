@@ -1,4 +1,5 @@
-// The simulator: the plugin behind a socket for its registers, and either a script or three interfaces.
+// The simulator: the plugin behind a socket for its registers, and either a script or three
+// interfaces.
 #include <iostream>
 #include <system_error>
 

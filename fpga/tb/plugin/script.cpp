@@ -2,13 +2,16 @@
 //
 //   send WIRE GAP HEX  queues a frame for the inside (0), the outside (1) or the link (2)
 //   turns 0|1          whether a frame waits for those that were queued for the other port
+//   hold               keeps the ports' frames back until `next.epoch` is written
 //   stalls A B C       the percentage of cycles in which each of them takes nothing
 //   pass MILLISECONDS  lets that time go by, a cycle for each
 //   entries 0|1        whether it also reports `entry WIRE CYCLE` when a frame begins to enter
-//   run WIRES COUNT    until COUNT messages have come on WIRES, a set of bits in which 8 is the trace
-//   idle CYCLES
+//   run WIRES COUNT    until COUNT messages have come on WIRES, a set of bits in which 8 is the
+//   trace idle CYCLES
 //
-// The last two are answered with `WIRE CYCLE HEX` for each message since the last answer, and `done`.
+// The last two are answered with `WIRE CYCLE HEX` for each message since the last answer, and
+// `done`.
+#include <pass_registers.h>
 #include <unistd.h>
 
 #include <iostream>
@@ -37,7 +40,8 @@ class Script {
         card.on_message = [this](const Message &it) { note(it); };
         card.on_entry = [this](Wire wire) {
             if (reports_entries) {
-                report += "entry " + std::to_string(wire) + ' ' + std::to_string(this->card.cycle) + '\n';
+                report +=
+                    "entry " + std::to_string(wire) + ' ' + std::to_string(this->card.cycle) + '\n';
             }
         };
     }
@@ -55,6 +59,8 @@ class Script {
             queued[first]++;
         } else if (verb == "turns") {
             takes_turns = first != 0;
+        } else if (verb == "hold") {
+            card.holds_ports = true;
         } else if (verb == "entries") {
             reports_entries = first != 0;
         } else if (verb == "stalls" && words >> card.stalls[OUTSIDE] >> card.stalls[LINK]) {
@@ -122,8 +128,11 @@ class Script {
 void play_script(Card &card, Bar &bar) {
     // As many cycles as a driver's polls would give it, without waiting for each.
     constexpr unsigned MOST_POLLS = 200'000;
-    bar.on_command = [&] {
-        for (unsigned polls = 0; polls < MOST_POLLS && card.is_busy(); polls++) {
+    bar.on_write = [&](uint32_t offset) {
+        card.holds_ports &= offset != PASS_REG_NEXT_EPOCH;
+        unsigned polls = offset == PASS_REG_REQUEST_COMMAND ? MOST_POLLS : 0;
+        while (polls > 0 && card.is_busy()) {
+            polls--;
         }
     };
     Script script(card);

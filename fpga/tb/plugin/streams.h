@@ -1,4 +1,5 @@
-// The shell's ends of the plugin's streams. They hold it to AXI-Stream, and to what the shell needs.
+// The shell's ends of the plugin's streams. They hold it to AXI-Stream, and to what the shell
+// needs.
 #pragma once
 
 #include <algorithm>
@@ -44,11 +45,15 @@ class Source {
     std::deque<Offer> offers;
     uint64_t sent = 0;
 
-    void drive(Vtop &model, Dice &dice, unsigned stalls, uint64_t sent_by_other) {
+    bool is_due(uint64_t sent_by_other) const {
+        return !offers.empty() && offers.front().after <= sent_by_other;
+    }
+
+    void drive(Vtop &model, Dice &dice, unsigned stalls, bool may_offer) {
         if (is_offered) {
             return;
         }
-        if (!offers.empty() && offers.front().after <= sent_by_other) {
+        if (may_offer && !offers.empty()) {
             unsigned &gap = offers.front().gap;
             is_offered = gap == 0 && !(at > 0 && dice.percent(stalls / 2));
             gap -= gap > 0 ? 1 : 0;
@@ -116,7 +121,8 @@ class Sink {
               "stream %u ends a frame of %zu bytes wrongly", stream, size);
 
         const uint8_t *data = bytes_of(model.m_tdata, stream);
-        CHECK(std::equal(waiting.begin(), waiting.end(), data), "stream %u has changed a beat", stream);
+        CHECK(std::equal(waiting.begin(), waiting.end(), data), "stream %u has changed a beat",
+              stream);
         waiting.assign(data, data + length);
         if (!bit_of(model.m_tready, stream)) {
             return {};

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use pass_differential::bench::{Bench, Device, Interfaces, Result, Simulator, Wires};
 use pass_differential::{capture, lengths, random, vectors};
-use pass_protocol::contract::BMV2_FLOWS;
+use pass_protocol::contract::{BMV2_FLOWS, MAX_FID};
 use serde_json::{Value, json};
 
 /// Flows. No script has so many that such a table overflows.
@@ -25,6 +25,9 @@ struct Options {
     /// The size of its flow table
     #[arg(long, default_value_t = BMV2_FLOWS as usize)]
     flows: usize,
+    /// That it takes
+    #[arg(long, default_value_t = MAX_FID as u64)]
+    highest_fid: u64,
     /// Play the contract's vectors
     #[arg(long)]
     vectors: bool,
@@ -63,7 +66,8 @@ fn run(options: &Options) -> Result<Value> {
     let mut bench = Bench::new(device, options.flows < ROOMY);
     let (tamper, mut left_out): (fn(&mut Value), _) =
         (if options.tamper { loosen } else { |_| {} }, 0);
-    for script in options.vectors.then(vectors::scripts).unwrap_or_default() {
+    for mut script in options.vectors.then(vectors::scripts).unwrap_or_default() {
+        script.cap_fids(options.highest_fid);
         bench.play(&script, tamper)?;
     }
     for (seed, path) in (0..).zip(&options.captures) {

@@ -40,6 +40,23 @@ pub enum FlowVerdict {
     Expect(Expectation),
 }
 
+impl Script {
+    /// For a target with few counters. No script has two fids that are so high.
+    pub fn cap_fids(&mut self, highest: u64) {
+        let cap = |fid: &mut Value| *fid = fid.as_u64().map(|it| it.min(highest)).into();
+        for step in &mut self.steps {
+            match step {
+                Step::Tables(tables) => {
+                    let entries = tables["entries"].as_array_mut().into_iter().flatten();
+                    entries.for_each(|entry| cap(&mut entry["fid"]));
+                }
+                Step::Frame { expect, .. } => expect.get_mut("fid").into_iter().for_each(cap),
+                _ => {}
+            }
+        }
+    }
+}
+
 impl Step {
     pub fn frame(port: Port, bytes: Vec<u8>) -> Self {
         Self::Frame { port, bytes, expect: Map::new() }

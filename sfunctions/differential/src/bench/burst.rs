@@ -57,8 +57,7 @@ impl<'a> Run<'a> {
         }
         let (old_tables, old_epoch) = (self.tables.clone(), self.epoch as u16);
         if let Some(tables) = next_tables {
-            // The flip's own accesses take some cycles, in which the first frames get ahead.
-            self.device.start()?;
+            self.device.hold()?;
             self.epoch += 1;
             self.device.ask(json!({"op": "flip", "epoch": self.epoch}))?;
             self.tables = tables;
@@ -104,7 +103,12 @@ impl<'a> Run<'a> {
             .map_err(|it| format!("{it} for one of\n{}", shown()))?;
         let mut traced = Vec::new();
         while let Some(message) = self.device.poll(Wire::Trace) {
-            let trace = Metadata::decode(&message).map_err(|it| format!("in the trace, {it}"))?;
+            let mut trace =
+                Metadata::decode(&message).map_err(|it| format!("in the trace, {it}"))?;
+            // The soft target leaves the copy of an audited packet to its caller.
+            if trace.audited && trace.path == 0 {
+                trace.action = Action::ToPort;
+            }
             let frame = by_port[usize::from(trace.from_outside)].pop_front();
             traced.push((*frame.ok_or("the trace has a frame that its port has not")?, trace));
         }

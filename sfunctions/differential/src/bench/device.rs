@@ -35,6 +35,11 @@ pub trait Wires {
 
     fn send(&mut self, wire: Wire, bytes: &[u8]) -> Result<()>;
 
+    /// Keeps what has been sent to the ports back until a flip begins.
+    fn hold(&mut self, _arrived: &mut Arrived) -> Result<()> {
+        Err("only a card's tables flip amid frames".into())
+    }
+
     /// Adds what has come, after waiting a while for `count` more on these wires.
     fn gather(&mut self, wires: &[Wire], count: usize, arrived: &mut Arrived) -> Result<()>;
 }
@@ -115,9 +120,8 @@ impl Device {
         self.wires.send(wire, bytes)
     }
 
-    /// Hands over what has been sent, without waiting for anything.
-    pub(super) fn start(&mut self) -> Result<()> {
-        self.wires.gather(&[], 0, &mut self.arrived)
+    pub(super) fn hold(&mut self) -> Result<()> {
+        self.wires.hold(&mut self.arrived)
     }
 
     pub(super) fn poll(&mut self, wire: Wire) -> Option<Vec<u8>> {

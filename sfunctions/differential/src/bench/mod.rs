@@ -42,6 +42,8 @@ pub struct Bench {
     reset: Value,
     epoch: u64,
     now: Milliseconds,
+    /// What it has counted since.
+    outcomes: BTreeMap<String, u64>,
     /// Whether a plain script may leave anything unclassified.
     is_cramped: bool,
     pub tally: Tally,
@@ -84,8 +86,8 @@ fn outcomes(device: &mut Device) -> Result<BTreeMap<String, u64>> {
 
 impl Bench {
     pub fn new(device: Device, is_cramped: bool) -> Self {
-        let (reset, tally) = Default::default();
-        Self { device, reset, epoch: 0, now: 0, is_cramped, tally }
+        let (reset, outcomes, tally) = Default::default();
+        Self { device, reset, epoch: 0, now: 0, outcomes, is_cramped, tally }
     }
 
     /// `tamper` changes the tables that the target gets, to show that a difference is found.
@@ -94,13 +96,14 @@ impl Bench {
         if reset != self.reset || script.config.grace > 0 {
             self.device.ask(reset.clone())?;
             self.reset = reset;
+            self.outcomes.clear();
         }
         // The grace period runs from the first frame.
         let before_frames = script.steps.iter().take_while(|it| !matches!(it, Step::Frame { .. }));
         let waits = before_frames.map(|step| if let Step::Wait(pause) = step { *pause } else { 0 });
         let start = self.now + FORGETTING;
         let mut run = Run {
-            outcomes: outcomes(&mut self.device)?,
+            outcomes: std::mem::take(&mut self.outcomes),
             device: &mut self.device,
             tally: &mut self.tally,
             now: start,
@@ -131,7 +134,7 @@ impl Bench {
             }
         }
         run.finish().map_err(|fault| format!("{}, at its end: {fault}", script.name))?;
-        (self.now, self.epoch) = (run.now, run.epoch);
+        (self.now, self.epoch, self.outcomes) = (run.now, run.epoch, run.outcomes);
         Ok(())
     }
 }

@@ -52,6 +52,11 @@ impl Wires for Simulator {
         Ok(())
     }
 
+    fn hold(&mut self, arrived: &mut Arrived) -> Result<()> {
+        self.commands += "hold\n";
+        self.gather(&[], 0, arrived)
+    }
+
     fn gather(&mut self, wires: &[Wire], count: usize, arrived: &mut Arrived) -> Result<()> {
         let wires: u8 = wires.iter().map(|&wire| 1 << wire as u8).sum();
         self.program.tell(&format!("{}run {wires} {count}\n", std::mem::take(&mut self.commands)));

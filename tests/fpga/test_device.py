@@ -1,0 +1,79 @@
+"""A whole device on the simulated card: the agent, the engine and the RTL, between two real hosts."""
+
+import os
+import random
+import shutil
+
+import pytest
+
+from demo.engine import PROGRAM, REPOSITORY
+from tests.control.site import CONTROLLER, PASSCTL
+from tests.fpga.card import simulator
+from tests.live import traffic
+from tests.live.device import AGENT, COMPILING, Agent
+from tests.live.lab import SERVER, SERVER6
+from tests.live.policies import DENY, IDS, MARKER, NO_GRACE, PATIENT, SFW, document, policy, to_port
+from tests.live.process import eventually
+from tests.p4.switch import LINK_MTU, cable
+from tests.p4.test_device import RULES, counts_of
+
+
+@pytest.fixture
+def flags(lab):
+    lab.set_offloads(False)
+    cable(lab.device, "function", "link", LINK_MTU)
+    card = lab.device.start(simulator(), lab.folder / "card", "inside", "outside", "function")
+    card.await_output("ready:")
+    return "--target", "opennic", "--link", "link", "--card", str(lab.folder / "card")
+
+
+def start(lab, flags, *policies):
+    return Agent(lab, document(*policies), *PATIENT, *NO_GRACE, rules=RULES, ports=flags)
+
+
+def test_downloads_are_whole_and_attacks_are_dropped_and_rejected(lab, flags):
+    device = start(lab, flags, policy("all", SFW, IDS))
+    content = random.Random(1).randbytes(200_000)
+    lab.write("www/large", content)
+    lab.start_nginx()
+    for address in (SERVER, f"[{SERVER6}]"):
+        assert lab.curl(f"http://{address}/large", "--output", "copy").returncode == 0
+        assert (lab.folder / "copy").read_bytes() == content
+    assert lab.curl(f"http://{SERVER}/s%65cret").returncode == 56
+    ends = traffic.udp(lab, 9000)
+    ends.client.send(MARKER)
+    # Fragments are the host's, and so is their flow from then on.
+    ends = traffic.udp(lab, 9001)
+    for length in 100, 4000, 100:
+        ends.deliver(b"x" * length)
+    assert [device.await_alert(sid)["alert"]["action"] for sid in (1, 2)] == ["blocked"] * 2
+    assert "cret" not in (lab.folder / "access.log").read_text()
+    assert device.stats()["not_inspected"] == {}
+
+
+def test_the_card_goes_on_without_its_agent_and_keeps_its_flows_for_the_next(lab, flags):
+    policies = policy("shut", DENY, priority=1, match=to_port("udp", 23)), policy("rest", SFW)
+    device = start(lab, flags, *policies)
+    talk, shut = traffic.tcp(lab, 9000), traffic.udp(lab, 23)
+    talk.deliver(b"before")
+    assert device.process.stop() == 0
+    shut.client.send(b"denied")
+    talk.deliver(b"meanwhile")
+    device = start(lab, flags, *policies)
+    talk.deliver(b"after")
+    eventually(lambda: counts_of(device, "shut")["dropped"] == {"drop.policy": 1}, "the deny")
+    assert traffic.waiting(shut.server) is None and counts_of(device, "rest")["dropped"] == {}
+
+
+def test_cosim_takes_a_policy_from_the_api_to_a_blocked_request(lab):
+    # A checkout of its own.
+    for name in "up", "cosim":
+        shutil.copy(REPOSITORY / "scripts" / name, lab.write(f"scripts/{name}", "")).chmod(0o755)
+    links = {f"build/bin/{it.name}": it for it in (AGENT, PROGRAM, CONTROLLER, PASSCTL)}
+    for name, program in (links | {"build/fpga/simulator/bench": simulator()}).items():
+        (lab.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        os.symlink(program, lab.folder / name)
+    done = lab.device.attempt(lab.folder / "scripts/cosim", patience=COMPILING)
+    assert done.returncode == 0, done.stdout + done.stderr
+    for said in "hello from the inside", "curl: (56)", "curl: (28)", "drop.policy", "1000001":
+        assert said in done.stdout
