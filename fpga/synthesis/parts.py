@@ -1,8 +1,8 @@
 """Synthesizes a design in parts, and joins their netlists.
 
-Yosys walks the whole design for each of its memories, and the plugin has over 4,000. So each of PARTS
-is mapped once, by itself, and stands as a black box in the others. Nothing is optimised across the
-cuts, but paths are followed across them.
+Yosys walks the whole design for each of its memories, and the plugin has over 4,000. So each of
+PARTS is mapped once, by itself, and stands as a black box in the others. Nothing is optimised
+across the cuts, but paths are followed across them.
 """
 
 import json

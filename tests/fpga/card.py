@@ -1,4 +1,4 @@
-"""The simulated plugin under a script, as fpga/tb/plugin/script.cpp has it, and its table writer."""
+"""The plugin under a script, as fpga/tb/plugin/script.cpp has it, and its table writer."""
 
 import contextlib
 import json

@@ -1,6 +1,5 @@
-"""A whole device on the simulated card: the agent, the engine and the RTL, between two real hosts."""
+"""A whole device on the simulated card: agent, engine and RTL, between two real hosts."""
 
-import os
 import random
 import shutil
 
@@ -72,7 +71,7 @@ def test_cosim_takes_a_policy_from_the_api_to_a_blocked_request(lab):
     links = {f"build/bin/{it.name}": it for it in (AGENT, PROGRAM, CONTROLLER, PASSCTL)}
     for name, program in (links | {"build/fpga/simulator/bench": simulator()}).items():
         (lab.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        os.symlink(program, lab.folder / name)
+        (lab.folder / name).symlink_to(program)
     done = lab.device.attempt(lab.folder / "scripts/cosim", patience=COMPILING)
     assert done.returncode == 0, done.stdout + done.stderr
     for said in "hello from the inside", "curl: (56)", "curl: (28)", "drop.policy", "1000001":

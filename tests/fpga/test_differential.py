@@ -63,7 +63,6 @@ def test_a_million_frames_and_every_length(folder, size):
 
 @pytest.mark.long
 def test_real_captures_at_the_default_sizes(folder, shared_data):
-    # One script of each, since each reads all the counters.
-    captures = unpacked(shared_data, folder, None)[-3:]
-    report = play(folder, "full", "--frames", 10_000, "--captures", *captures, "--seeds", 1)
-    assert report["classified"] > 0.7 * report["frames"] > 10_000
+    """They all have the same settings, and so need only one RESET of a million cycles."""
+    report = play(folder, "full", "--captures", *unpacked(shared_data, folder, None))
+    assert report["classified"] > 0.9 * report["frames"] > 20_000

@@ -29,7 +29,7 @@ def connections(count, openers):
 def stream(card, packets, length=64):
     """Offers them as fast as each port takes them, and returns the cycles at which they left."""
     card.tell("turns 0")
-    frames = [(Wire(it.is_outside), sized(it, length)) for it in packets]
+    frames = [(Wire(it.from_outside), sized(it, length)) for it in packets]
     for wire in PORTS:
         card.send(wire, (frame for its_wire, frame in frames if its_wire == wire))
     left = card.run(len(frames), *PORTS)

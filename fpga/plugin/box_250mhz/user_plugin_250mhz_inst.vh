@@ -4,17 +4,16 @@ if (NUM_CMAC_PORT != 2 || USE_PHYS_FUNC == 0 || NUM_QDMA != 1 || NUM_PHYS_FUNC !
   $error("PASS needs -num_cmac_port 2, -num_phys_func 2 and one QDMA");
 end
 
-wire [1:0] pass_rstn;
-wire pass_millisecond;
+wire pass_rstn, pass_millisecond;
 reg pass_axil_rst = 1, pass_rst = 1;
+(* async_reg = "true" *) reg [1:0] pass_rst_sync = '1;
 
-// The slower clock comes first.
-generic_reset #(.NUM_INPUT_CLK(2)) pass_reset (
-    .mod_rstn(mod_rstn[0]), .mod_rst_done(mod_rst_done[0]), .clk({axis_aclk, axil_aclk}), .rstn(pass_rstn)
+generic_reset pass_reset (
+    .mod_rstn(mod_rstn[0]), .mod_rst_done(mod_rst_done[0]), .clk(axil_aclk), .rstn(pass_rstn)
 );
 assign mod_rst_done[15:1] = '1;
-always @(posedge axil_aclk) pass_axil_rst <= !pass_rstn[0];
-always @(posedge axis_aclk) pass_rst <= !pass_rstn[1];
+always @(posedge axil_aclk) pass_axil_rst <= !pass_rstn;
+always @(posedge axis_aclk) {pass_rst, pass_rst_sync} <= {pass_rst_sync, pass_axil_rst};
 
 pass_metronome pass_time (.clk(axis_aclk), .rst(pass_rst), .pulse(pass_millisecond));
 

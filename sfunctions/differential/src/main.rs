@@ -82,6 +82,7 @@ fn run(options: &Options) -> Result<Value> {
     if let Some(stride) = options.lengths {
         bench.play(&lengths::script(stride), tamper)?;
     }
+    bench.check_counters()?;
     let mut report = json!(bench.tally);
     report["left_out"] = left_out.into();
     Ok(report)

@@ -76,32 +76,43 @@ fn build(document: &Value) -> Result<Rc<Tables>> {
     Tables::build(&document).map(Rc::new)
 }
 
-fn outcomes(device: &mut Device) -> Result<BTreeMap<String, u64>> {
-    let outcomes = device.ask(json!({"op": "outcomes"}))?["outcomes"].take();
-    let mut outcomes: BTreeMap<String, u64> =
-        serde_json::from_value(outcomes).map_err(|it| it.to_string())?;
-    outcomes.retain(|_, count| *count > 0);
-    Ok(outcomes)
-}
-
 impl Bench {
     pub fn new(device: Device, is_cramped: bool) -> Self {
         let (reset, outcomes, tally) = Default::default();
         Self { device, reset, epoch: 0, now: 0, outcomes, is_cramped, tally }
     }
 
+    /// Reading the counters takes as long as many short scripts, so it is done only before they are lost.
+    pub fn check_counters(&mut self) -> Result<()> {
+        if self.reset.is_null() {
+            return Ok(());
+        }
+        let outcomes = self.device.ask(json!({"op": "outcomes"}))?["outcomes"].take();
+        let mut counted: BTreeMap<String, u64> =
+            serde_json::from_value(outcomes).map_err(|it| it.to_string())?;
+        counted.retain(|_, count| *count > 0);
+        let wanted = std::mem::take(&mut self.outcomes);
+        if counted == wanted {
+            Ok(())
+        } else {
+            Err(format!("the target has counted {counted:?}, and not {wanted:?}"))
+        }
+    }
+
     /// `tamper` changes the tables that the target gets, to show that a difference is found.
     pub fn play(&mut self, script: &Script, tamper: fn(&mut Value)) -> Result<()> {
         let reset = self.device.reset_for(&script.config);
         if reset != self.reset || script.config.grace > 0 {
+            self.check_counters().map_err(|it| format!("before {}, {it}", script.name))?;
             self.device.ask(reset.clone())?;
             self.reset = reset;
-            self.outcomes.clear();
         }
         // The grace period runs from the first frame.
         let before_frames = script.steps.iter().take_while(|it| !matches!(it, Step::Frame { .. }));
         let waits = before_frames.map(|step| if let Step::Wait(pause) = step { *pause } else { 0 });
         let start = self.now + FORGETTING;
+        // A card leaves a flow to its host when a rival SYN comes.
+        let may_hand_over = self.is_cramped || !script.is_plain || self.device.wires.is_card();
         let mut run = Run {
             outcomes: std::mem::take(&mut self.outcomes),
             device: &mut self.device,
@@ -113,7 +124,7 @@ impl Bench {
             burst: Burst::default(),
             reference: Target::new(script.config.clone()),
             keeper: Keeper::new(script.config.clone(), (start + waits.sum::<u64>()) * MILLISECOND),
-            may_hand_over: self.is_cramped || !script.is_plain,
+            may_hand_over,
             parcels: HashMap::new(),
             pending: Vec::new(),
             last_of_flow: HashMap::new(),
@@ -211,11 +222,6 @@ impl<'a> Run<'a> {
     fn finish(&mut self) -> Result<()> {
         self.flush()?;
         self.finish_exits()?;
-        self.exchange()?;
-        let counted = outcomes(self.device)?;
-        if counted != self.outcomes {
-            return Err(format!("the target has counted {counted:?}, and not {:?}", self.outcomes));
-        }
-        Ok(())
+        self.exchange()
     }
 }
