@@ -46,6 +46,10 @@ def main() -> None:
     sys.setrecursionlimit(10_000)
 
     yosys, tops = Yosys(arguments.yosys, arguments.sources, arguments.into), [*PARTS, TOP]
+    sizes = yosys.defaults(TOP)
+    for part in PARTS:
+        if any(sizes.get(name, it) != it for name, it in yosys.defaults(part).items()):
+            sys.exit(f"synthesis: {part} is mapped by itself, so it needs the sizes of {TOP}")
     with ThreadPoolExecutor(arguments.jobs) as pool:
         modules = dict(zip(tops, pool.map(yosys.map, tops), strict=True))
     print("| module | LUT | FF | BRAM | URAM | LUT levels | carry chains in series | carry bits |")

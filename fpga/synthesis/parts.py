@@ -6,6 +6,7 @@ across the cuts, but paths are followed across them.
 """
 
 import json
+import re
 import subprocess
 import sys
 from dataclasses import dataclass, field
@@ -52,6 +53,10 @@ class Yosys:
         if subprocess.run(command, capture_output=True).returncode:
             sys.exit(f"synthesis: Yosys has failed; see {log}")
 
+    def defaults(self, module: str) -> dict[str, str]:
+        source = next(Path(it) for it in self.sources if Path(it).stem == module)
+        return dict(re.findall(r"parameter int (\w+) *= *(\d+)", source.read_text()))
+
     def map(self, top: str) -> Any:
         """At its default sizes. A netlist is kept for as long as its design stays the same."""
         design, mapped, log = (self.into / f"{top}.{it}" for it in ("il", "json", "log"))
@@ -62,7 +67,10 @@ class Yosys:
         design.write_text(f"// {MAP}\n{design.read_text()}")
         if design.read_text() != before or not mapped.exists():
             mapped.unlink(missing_ok=True)
-            self.run(f"{read}; {MAP} -top {top}; write_json {mapped}", log)
+            sizes = "".join(f" -unset {name}" for part in PARTS for name in self.defaults(part))
+            self.run(
+                f"{read}; setparam{sizes} t:pass_*; {MAP} -top {top}; write_json {mapped}", log
+            )
         return json.loads(mapped.read_text())["modules"][top]
 
 

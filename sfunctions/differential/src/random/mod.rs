@@ -73,10 +73,12 @@ pub fn script(seed: u64, frames: usize, is_plain: bool) -> Script {
     let (rng, world) = (&mut Rng::with_seed(seed), &World::small());
     let mut talks: Vec<_> = (0..TALKS).map(|_| Talk::new(rng, world)).collect();
     let (mut steps, mut sent) = (vec![Step::Tables(tables(rng, world, is_plain))], 0);
+    // Each of these events empties a card's pipeline, so a long script has no more than a short one.
+    let calm = (frames as u32 / 2000).max(1);
     while sent < frames {
-        if one_in(rng, 250) {
+        if one_in(rng, 250 * calm) {
             steps.push(Step::Tables(tables(rng, world, is_plain)));
-        } else if one_in(rng, 120) {
+        } else if one_in(rng, 120 * calm) {
             steps.push(pause(rng));
         }
         // The first few are busy, and the last lie idle for long.
@@ -90,9 +92,9 @@ pub fn script(seed: u64, frames: usize, is_plain: bool) -> Script {
         sent += made.len();
         let last = Step::frame(port, made.pop().expect("a packet makes a frame"));
         steps.extend(made.into_iter().map(|bytes| Step::frame(port, bytes)));
-        if one_in(rng, 60) {
+        if one_in(rng, 60 * calm) {
             flow_verdict(rng, last, &mut steps);
-        } else if !is_plain && one_in(rng, 30) {
+        } else if !is_plain && one_in(rng, 30 * calm) {
             let (protocol, server_port) = (pick(rng, &[TCP, UDP]), rng.u16(5000..5004));
             let expected = Expectation { protocol, server_port, server_listens: rng.bool() };
             let verdict =
