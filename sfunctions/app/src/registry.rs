@@ -2,12 +2,12 @@
 
 use crate::detect::if_text;
 use crate::field::vocabularies;
-use crate::parser::Opaque;
 use crate::protocol::protocols;
 use crate::stream;
 use crate::units::{Datagrams, Packed, Stream};
 use crate::{Protocols, dcerpc, dialogue, dns, http, smb, ssh, tls};
 use crate::{dhcp, dnp3, enip, ike, modbus, mqtt, pgsql, rfb, sip, snmp, tftp};
+use crate::{kerberos, nfs};
 
 // `tcp(parser, its constructor, its probe)`, and the same for `udp`. The first probe to claim a flow
 // wins, and one that waits for more bytes holds up those after it: so the surest come first.
@@ -16,8 +16,14 @@ protocols! {
 
     Smb "smb": tcp(smb::Smb, |_| Default::default(), |_, bytes| smb::probe(bytes));
 
-    Dcerpc "dcerpc": tcp(Opaque, |_| Opaque, |_, bytes| dcerpc::probe(bytes))
-        udp(Opaque, |_| Opaque, |_, _| Err(crate::detect::Miss::Never));
+    Dcerpc "dcerpc": tcp(dcerpc::Stream, |_| Default::default(), |_, bytes| dcerpc::probe(bytes))
+        udp(dcerpc::Datagrams, |_| Default::default(), |_, bytes| dcerpc::probe_datagram(bytes));
+
+    Krb5 "krb5": tcp(kerberos::Stream, |_| Default::default(), |_, bytes| kerberos::probe_stream(bytes))
+        udp(kerberos::Datagrams, |_| Default::default(), |_, bytes| kerberos::probe(bytes));
+
+    Nfs "nfs": tcp(nfs::Stream, |_| Default::default(), nfs::probe_stream)
+        udp(nfs::Datagrams, |_| Default::default(), nfs::probe);
 
     Dnp3 "dnp3": tcp(Stream<dnp3::Dnp3>, |_| Default::default(), |_, bytes| dnp3::probe(bytes))
         udp(Packed<dnp3::Dnp3>, |_| Default::default(), |_, bytes| dnp3::probe(bytes));
@@ -61,6 +67,10 @@ protocols! {
 vocabularies! {
     Stream: stream,
     Http: http::fields,
+    Dcerpc: dcerpc,
+    Smb: smb,
+    Krb5: kerberos,
+    Nfs: nfs,
     Dns: dns,
     Sip: sip,
     Mqtt: mqtt,
@@ -81,4 +91,5 @@ pub(crate) const ALIASES: &[(&str, Protocols)] =
     &[("http1", Protocols::of(&[Protocol::Http])), ("ikev2", Protocols::of(&[Protocol::Ike]))];
 
 /// Those whose parsers give [`Body::File`](crate::Body::File).
-pub(crate) const FILE_CARRIERS: Protocols = Protocols::of(&[Protocol::Http]);
+pub(crate) const FILE_CARRIERS: Protocols =
+    Protocols::of(&[Protocol::Http, Protocol::Smb, Protocol::Nfs]);

@@ -21,6 +21,15 @@ pass_counters::counters! {
         Dnp3Malformed => "app.dnp3.malformed", "DNP3 messages were malformed or cut short", "";
         EnipMalformed => "app.enip.malformed", "EtherNet/IP messages were malformed or cut short", "";
         RfbMalformed => "app.rfb.malformed", "RFB messages were malformed, cut short or overlong", "";
+        Forgotten => "app.forgotten", "open SMB, DCERPC or NFS calls, handles or files gave way to newer ones", "";
+        FileHoles => "app.file_holes", "holes in SMB or NFS files were skipped", "";
+        DcerpcMalformed => "app.dcerpc.malformed", "DCERPC PDUs were malformed or cut short", "";
+        DcerpcStub => "app.dcerpc.stub_bytes", "bytes of overlong DCERPC calls met raw rules only", "";
+        SmbMalformed => "app.smb.malformed", "SMB commands were malformed or cut short", "";
+        SmbTransformed => "app.smb.transformed_bytes", "bytes of encrypted or compressed SMB met raw rules only", "";
+        Krb5Malformed => "app.krb5.malformed", "Kerberos messages were malformed, cut short or overlong", "";
+        NfsMalformed => "app.nfs.malformed", "NFS messages were malformed or cut short", "";
+        NfsUnread => "app.nfs.unread", "NFS messages were encrypted, or read only up to an unknown operation", "";
         DnsMalformed => "app.dns.malformed", "DNS messages were malformed or cut short", "";
         TlsMalformed => "app.tls.malformed", "TLS hellos or certificates were malformed, cut short or overlong", "";
     }

@@ -215,6 +215,8 @@ pub struct Read {
 pub enum Encoding {
     BigEndian,
     LittleEndian,
+    /// In the byte order of the DCERPC call.
+    Dce,
     /// Digits in base 8, 10 or 16; base 0 goes by the prefix, as `strtoull` does.
     Text(u32),
 }

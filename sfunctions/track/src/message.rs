@@ -278,7 +278,10 @@ impl Sink for Recorder<'_, '_> {
     }
 
     fn begin(&mut self, tx: u64, at: usize) {
-        self.frame(at);
+        // These make messages only on demand, which must not move the anchors of raw rules.
+        if !matches!(self.protocol, Protocol::Smb | Protocol::Dcerpc | Protocol::Nfs) {
+            self.frame(at);
+        }
         let request = match self.direction {
             Direction::ToServer => Fields::default(),
             Direction::ToClient => self.exchange.request(tx),

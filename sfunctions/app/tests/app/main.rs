@@ -4,6 +4,7 @@ mod build;
 mod flow;
 mod samples;
 
+mod calls;
 mod detection;
 mod dns;
 mod http_bodies;

@@ -87,7 +87,9 @@ pub fn vocabulary(protocol: Protocol) -> [Vec<Vec<u8>>; 2] {
             let words = vec![[b"SSH-2.0-a\r\n".to_vec(), ssh_packet(20)].concat(), ssh_packet(21)];
             [words.clone(), words]
         }
-        Protocol::Smb | Protocol::Dcerpc => [vec![smb2(false)], vec![smb2(true)]],
+        Protocol::Smb | Protocol::Dcerpc | Protocol::Krb5 | Protocol::Nfs => {
+            crate::calls::vocabulary(protocol)
+        }
         Protocol::Smtp | Protocol::Ftp | Protocol::Imap => [
             lines(&["STARTTLS\r\n", "AUTH TLS\r\n", "a STARTTLS\r\n"]),
             lines(&["220 go\r\n", "234 go\r\n", "a OK\r\n", "500 no\r\n"]),

@@ -70,6 +70,8 @@ pub(crate) struct Machine {
     /// A limit has been hit since this was last taken.
     pub gave_up: bool,
     pub is_patient: bool,
+    /// The byte order of the DCERPC call that is being matched.
+    pub call_is_little: bool,
     /// They live from one program of a rule to the next.
     pub(super) registers: [u64; MAX_REGISTERS],
     regex: pcre2::Scratch,
@@ -87,6 +89,7 @@ impl Machine {
             skipped: Tally::default(),
             gave_up: false,
             is_patient: false,
+            call_is_little: false,
             registers: [0; MAX_REGISTERS],
             regex: pcre2::Scratch::default(),
             steps_left: 0,

@@ -45,7 +45,10 @@ impl Machine {
                 (used < rest.len() || subject.end == End::Closed).then_some((number, used))?
             }
             Encoding::Text(base) if count <= LONGEST_NUMBER => parse_text(bytes, base)?,
-            Encoding::BigEndian if count <= 8 => (big_endian(bytes.iter()), count),
+            Encoding::Dce if count <= 8 && self.call_is_little => {
+                (big_endian(bytes.iter().rev()), count)
+            }
+            Encoding::BigEndian | Encoding::Dce if count <= 8 => (big_endian(bytes.iter()), count),
             Encoding::LittleEndian if count <= 8 => (big_endian(bytes.iter().rev()), count),
             _ => return None,
         };

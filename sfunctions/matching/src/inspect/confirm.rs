@@ -1,5 +1,6 @@
 //! Evaluating the candidates of stream and message jobs in full.
 
+use pass_app::Field;
 use pass_app::Protocols;
 use pass_rules::Buffer;
 use pass_track::{Piece, Side, Source, Text, Work};
@@ -196,6 +197,10 @@ impl Inspector {
             |text: &Text| text.fresh < text.end() || (text.closed && !text.bytes.is_empty());
         if latest.is_none() && !texts.any(|(_, text)| has_news(text)) {
             return None;
+        }
+        if rule.fields.contains(Field::DcerpcByteOrder) {
+            let order = job.transaction.fields.get(Field::DcerpcByteOrder);
+            self.machine.call_is_little = order.is_some_and(|order| order.contains(&1));
         }
         // Raw bytes wait for the fields for one window, whichever job those come in.
         let window = self.machine.limits.window;

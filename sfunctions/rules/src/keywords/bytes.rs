@@ -35,7 +35,7 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     ),
     valued(
         &["byte_math"],
-        "bytes N, offset N, oper OPERATOR, rvalue N, result NAME[, relative][, endian big|little]\
+        "bytes N, offset N, oper OPERATOR, rvalue N, result NAME[, relative][, endian big|little|dce]\
          [, string dec|hex|oct][, bitmask N]",
         "Names the result of `+`, `-`, `*`, `/`, `<<` or `>>` on a number.",
         byte_math,
@@ -67,6 +67,7 @@ pub(super) fn operand(
 struct Reading {
     relative: bool,
     little: bool,
+    dce: bool,
     string: bool,
     base: Option<u32>,
     mask: Option<u64>,
@@ -85,9 +86,7 @@ impl Reading {
             ("bitmask", mask) => {
                 self.mask = Some(signed(mask, Zero::Octal, 1..=u64::MAX.into())? as u64)
             }
-            ("dce", "") | ("endian", "dce") => {
-                return Err("dce is not supported: it needs the byte order of a DCERPC call".into());
-            }
+            ("dce", "") | ("endian", "dce") => self.dce = true,
             _ => return Err(format!("unknown setting {}", Shown(setting))),
         }
         Ok(())
@@ -96,14 +95,21 @@ impl Reading {
     /// `zero` is for the offset, and `default_base` for `string` without a base.
     fn read(
         self,
-        draft: &Draft,
+        draft: &mut Draft,
         [bytes, offset]: [&str; 2],
         zero: Zero,
         default_base: u32,
     ) -> Outcome<Read> {
         let encoding = match (self.string, self.base) {
+            _ if self.dce && (self.string || self.little) => {
+                return Err("dce excludes \"string\" and \"little\"".into());
+            }
             (true, base) => Encoding::Text(base.unwrap_or(default_base)),
             (false, Some(_)) => return Err("dec, hex and oct need \"string\" too".into()),
+            (false, None) if self.dce => {
+                super::windows::need_byte_order(draft)?;
+                Encoding::Dce
+            }
             (false, None) if self.little => Encoding::LittleEndian,
             (false, None) => Encoding::BigEndian,
         };

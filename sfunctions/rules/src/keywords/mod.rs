@@ -17,6 +17,7 @@ mod manual;
 mod modbus;
 mod modifiers;
 mod mqtt;
+mod nfs;
 mod numbers;
 mod packet;
 mod pcre;
@@ -28,6 +29,7 @@ pub(crate) mod tag;
 pub(crate) mod threshold;
 mod transforms;
 pub(crate) mod unsupported;
+mod windows;
 
 use std::sync::LazyLock;
 
@@ -56,6 +58,8 @@ const FAMILIES: &[(&str, &[Keyword])] = &[
     ("IKE", ike::KEYWORDS),
     ("Modbus, DNP3 and EtherNet/IP", industrial::KEYWORDS),
     ("Events and frames", events::KEYWORDS),
+    ("DCERPC, SMB and Kerberos", windows::KEYWORDS),
+    ("NFS and ONC RPC", nfs::KEYWORDS),
     ("Packet headers", packet::KEYWORDS),
     ("Flows", flow::KEYWORDS),
     ("State", state::KEYWORDS),

@@ -103,7 +103,7 @@ fn what_cannot_match_together_is_refused() {
         ("http", r#"pcre:"/a/Q"; urilen:3;"#, "conflicting directions"),
         ("tls", r#"http.uri; content:"a";"#, "belongs to http, but the rule is for tls"),
         ("udp", r#"http.uri; content:"a";"#, "does not run over"),
-        ("smtp", r#"file.data; content:"a";"#, "in http only"),
+        ("dns", r#"file.data; content:"a";"#, "only, not dns"),
         ("http", r#"dsize:>1; http.uri; content:"a";"#, "tests on one packet"),
         ("tcp-pkt", r#"http.uri; content:"a";"#, "tests on one packet"),
         ("tcp-stream", "flags:S;", "tests on one packet"),

@@ -8,6 +8,7 @@ mod wire;
 
 mod actions;
 mod bypass;
+mod calls;
 mod epochs;
 mod files;
 mod floods;

@@ -1,14 +1,19 @@
 //! How each application protocol is logged: as records of its own, and within alerts.
 
+mod dcerpc;
 mod dhcp;
 mod dnp3;
 mod dns;
 mod http;
 mod ike;
+mod krb5;
 mod modbus;
 mod mqtt;
+mod nfs;
 mod rfb;
 mod sip;
+mod smb;
+mod smb_names;
 mod snmp;
 mod spelling;
 mod ssh;
@@ -22,6 +27,7 @@ use super::{Exchange, Object};
 /// One line for each protocol.
 pub(super) const FORMATS: &[&Format] = &[
     &dns::FORMAT, //
+    &dcerpc::FORMAT,
     &http::FORMAT,
     &dhcp::FORMAT,
     &dnp3::FORMAT,
@@ -32,6 +38,9 @@ pub(super) const FORMATS: &[&Format] = &[
     &sip::FORMAT,
     &snmp::FORMAT,
     &tftp::FORMAT,
+    &krb5::FORMAT,
+    &nfs::FORMAT,
+    &smb::FORMAT,
     &ssh::FORMAT,
     &tls::FORMAT,
 ];
