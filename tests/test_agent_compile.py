@@ -13,7 +13,7 @@ from tests.command_line import write
 DOCS = Path(__file__).parent.parent / "docs"
 EXAMPLES = [
     example
-    for page in ("policies.md", "agent.md")
+    for page in ("policies.md", "agent.md", "applications.md")
     for example in re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
 ]
 DENY = [{"function": "pfw", "action": "deny"}]
@@ -327,3 +327,41 @@ def test_a_stream_of_documents_gets_what_each_would_get_alone():
     together = run("compile", "--stream", input="".join(f"{text}\0" for text in documents))
     assert together.returncode == 0
     assert together.stdout == "".join(f"{each.stdout}\0{each.stderr}\0" for each in alone)
+
+
+def test_application_rules_become_lists_in_lower_case():
+    rules = (
+        '[{application: BitTorrent, host: ["*.Example.COM.", "*"], action: deny},'
+        " {category: [video, unknown], action: bypass}, {action: allow}]"
+    )
+    tables, warnings = compile_(policy(f"chain: sfw, applications: {rules}"))
+
+    assert not warnings and tables["entries"][0]["applications"] == [
+        {"application": ["bittorrent"], "host": ["*.example.com", "*"], "action": "deny"},
+        {"category": ["video", "unknown"], "action": "bypass"},
+        {"action": "allow"},
+    ]
+    assert "applications" not in compile_(policy("chain: sfw, applications: []"))[0]["entries"][0]
+
+
+@pytest.mark.parametrize(
+    ("rules", "complaint"),
+    [
+        ("{application: yuotube, action: deny}", 'did you mean "youtube"'),
+        ("{application: {a: b}, action: deny}", "unknown application"),
+        ("{category: games, action: deny}", 'did you mean "game"'),
+        ("{application: [], action: deny}", "application"),
+        ("{application: tor}", '"action"'),
+        ("{hosts: a.org, action: deny}", 'did you mean "host"'),
+        *(
+            (f'{{host: "{host}", action: deny}}', "a host name")
+            for host in ("a.*.org", "*a.org", "*.", "a..org", "a.org:443", "é.org", "", "a" * 254)
+        ),
+        (f"[{'{action: deny},' * 257}]", "at most 256"),
+        ("[{action: deny}, {host: a.org, action: allow}]", "never applies"),
+    ],
+    ids=lambda text: text[:40],
+)
+def test_a_bad_application_rule_is_named(rules, complaint):
+    [line] = compile_(policy(f"chain: [], applications: {rules}"))[1]
+    assert line.startswith("3:") and complaint in line

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import c, cases, markdown, p4, rust, verilog
+from . import applications, c, cases, markdown, p4, rust, verilog
 from .contract import Contract
 from .registers import c as register_c
 from .registers import markdown as register_markdown
@@ -14,11 +14,13 @@ from .registers.map import Map
 ROOT = Path(__file__).resolve().parents[2]
 MANUAL = ["protocol/wire.md", "protocol/target.md", "protocol/bmv2.md", "docs/chain.md"]
 REGISTERS = "protocol/opennic.md"
+APPLICATIONS = "docs/applications.md"
 
 
 def outputs() -> dict[str, str]:
     contract = Contract.read(ROOT / "protocol/contract.toml")
     registers = Map.read(ROOT / "protocol/registers.toml")
+    categories = applications.read(ROOT / "protocol/applications.toml")
     return {
         "sfunctions/protocol/src/contract.rs": rust.source(contract),
         "protocol/c/pass_contract.h": c.header(contract),
@@ -30,6 +32,9 @@ def outputs() -> dict[str, str]:
         "fpga/rtl/pass_registers.sv": register_verilog.package(registers),
         "fpga/rtl/pass_register_file.sv": register_verilog.module(registers),
         REGISTERS: markdown.fill(ROOT / REGISTERS, register_markdown.tables(registers)),
+        "sfunctions/protocol/src/application_names.rs": applications.rust(categories),
+        "protocol/c/pass_applications.h": applications.header(categories),
+        APPLICATIONS: markdown.fill(ROOT / APPLICATIONS, applications.tables(categories)),
     }
 
 

@@ -1,4 +1,5 @@
 #include "policy/document.h"
+#include "policy/applications.h"
 
 #include <time.h>
 
@@ -74,8 +75,8 @@ static const char *read_unique_name(Reader *reader, const Node *map, const char 
 
 static void read_policy(const Context *context, const Node *node, json_t *names, Owner *owner) {
     Reader *reader = context->reader;
-    Words keys = WORDS("name", "priority", "match", "chain", "onFailure", "audit", "enabled",
-                       "expires", "description");
+    Words keys = WORDS("name", "priority", "match", "chain", "applications", "onFailure", "audit",
+                       "enabled", "expires", "description");
     if (!read_map(reader, node, "a policy", keys))
         return;
     Policy policy = {.name = read_unique_name(reader, node, "a policy", names),
@@ -99,6 +100,9 @@ static void read_policy(const Context *context, const Node *node, json_t *names,
     int fate = read_word(reader, tree_get(node, "onFailure"), "onFailure", fates, 0);
     bool audit = read_flag(reader, tree_get(node, "audit"), context->audit);
     policy.treatment = treatment(context, chain, fates[fate], audit);
+    json_t *applications = applications_read(reader, tree_get(node, "applications"));
+    if (applications)
+        json_object_set_new(policy.treatment, "applications", applications);
     if (expires)
         json_object_set_new(policy.treatment, "expires", json_integer(expires));
     if (is_enabled)

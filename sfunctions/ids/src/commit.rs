@@ -3,6 +3,8 @@
 //! Thresholds and xbits span flows, so all trackers' findings pass through one committer. It looks
 //! only at packets that have findings and, inline, at the fate of each packet's flow.
 
+mod identities;
+
 use pass_counters::Tally;
 use pass_decode::{Time, Tuple};
 use pass_matching::{Finding, Found};
@@ -19,7 +21,7 @@ use crate::journal::{Batch, Journal};
 use crate::signatures::{Signature, Signatures};
 use crate::tables::{Entry, Stance};
 use crate::thresholds::{Admission, Thresholds};
-use crate::turn::{Turn, key_of, precedence};
+use crate::turn::{StepKey, Turn, key_of, precedence};
 use crate::wishes::{self, Wish};
 use crate::xbits::Xbits;
 use crate::{Census, DropReason, Skip, Tables};
@@ -63,6 +65,8 @@ pub struct Committer {
     skipped: Tally<Skip>,
     turns: Vec<Turn>,
     fired: Vec<Finding>,
+    /// What is left of the batch's, last first, each with its index in its share.
+    identities: Vec<(StepKey, usize)>,
     wishes: Vec<Wish>,
     /// Until then no flow has to be looked up for it.
     has_bypassed: bool,
@@ -124,8 +128,10 @@ impl Committer {
         if has_records {
             self.journal.open(batch);
         }
+        self.gather_identities(batch);
         for turns in turns.chunk_by(|a, b| a.step == b.step) {
             let key @ (frame, _, share, step) = turns[0].step;
+            self.commit_identities(batch, Some(key), judgements, log);
             self.journal.catch_up(batch, Some(key), &self.flows, log);
             let Inspected { work, findings } = shares[share as usize];
             let findings = turns.iter().map(|turn| &findings[turn.finding as usize]);
@@ -138,6 +144,7 @@ impl Committer {
                 self.journal.note(tables, key, judgement);
             }
         }
+        self.commit_identities(batch, None, judgements, log);
         self.journal.catch_up(batch, None, &self.flows, log);
         turns.clear();
         self.turns = turns;

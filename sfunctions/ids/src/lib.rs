@@ -6,6 +6,7 @@
 //! `journal` writes the other records.
 
 mod amendments;
+mod applications;
 mod binder;
 mod commit;
 mod enforce;

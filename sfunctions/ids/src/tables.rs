@@ -8,9 +8,10 @@ use pass_matching::{Duties, Duty, Profile, digest};
 use pass_protocol::tables::{self, OnFailure, Step, Tenant};
 use pass_protocol::{Fid, Owner};
 use pass_rules::{Action, Printable, Rule};
-use pass_track::Route;
+use pass_track::{HOST_FIELDS, Route};
 
 use crate::amendments::Amendments;
+use crate::applications::Applications;
 use crate::binder::{Binder, Kept};
 use crate::{Eve, Library, Logs, Overrides};
 
@@ -43,6 +44,7 @@ pub(crate) struct Entry {
     pub stance: Stance,
     pub on_failure: OnFailure,
     pub amendments: Arc<Amendments>,
+    pub applications: Arc<Applications>,
     /// A mirror's rule cannot take a flow from a function that is inline.
     pub may_bypass: bool,
     drop_from: Option<u8>,
@@ -101,6 +103,7 @@ impl Tables {
         let amendments: HashMap<_, _> = amendments.collect::<Result<_, _>>()?;
         let fids = document.entries.iter().map(|entry| entry.fid as usize + 1).max();
         let (mut entries, mut by_fid) = (vec![Entry::default()], vec![0; fids.unwrap_or(0)]);
+        let mut shared: HashMap<_, Arc<Applications>> = HashMap::default();
         entries.reserve_exact(document.entries.len());
         for entry in &document.entries {
             let tenant = tenants.get(&entry.tenant);
@@ -122,8 +125,12 @@ impl Tables {
             };
             let profile = profile.map_err(|why| format!("{}: {why}", place(entry.fid, &label)))?;
             by_fid[entry.fid as usize] = entries.len() as u32;
+            let applications = shared.entry(&entry.applications);
+            let applications = applications.or_insert_with_key(|it| Applications::new(it).into());
+            let bindings = profile.digest() ^ applications.digest;
             entries.push(Entry {
-                stamp: digest(&label) & LABEL_BITS | profile.digest() & !LABEL_BITS,
+                stamp: digest(&label) & LABEL_BITS | bindings & !LABEL_BITS,
+                applications: applications.clone(),
                 stance: match step.is_some_and(Step::is_inline) {
                     false => Stance::Mirror,
                     true if entry.audit => Stance::Audit,
@@ -131,8 +138,7 @@ impl Tables {
                 },
                 on_failure: entry.on_failure,
                 amendments: amendments[&entry.tenant].clone(),
-                may_bypass: step.is_some_and(Step::is_inline)
-                    || !entry.chain.iter().any(Step::is_inline),
+                may_bypass: step.is_some_and(Step::is_inline) || !entry.is_inline(),
                 drop_from: step.and_then(|step| step.drop_from),
                 label,
                 profile,
@@ -140,12 +146,15 @@ impl Tables {
         }
         let (mut warnings, mut seen) = (binder.warnings, HashSet::default());
         warnings.retain(|warning| seen.insert(warning.clone()));
+        let identifies = document.entries.iter().any(tables::Entry::identifies);
+        let fields = HOST_FIELDS.iter().copied().filter(|_| identifies).collect();
         Ok(Self {
             wanted: entries
                 .iter()
                 .map(|entry| entry.profile.wanted())
+                .chain([Wanted { fields, ..Wanted::default() }])
                 .fold(Logs::default().wanted(), Wanted::union),
-            has_inline: document.entries.iter().flat_map(|entry| &entry.chain).any(Step::is_inline),
+            has_inline: document.entries.iter().any(tables::Entry::is_inline),
             overrides: library.overrides.clone(),
             logs: Arc::default(),
             eve: Eve::new(),

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::applications::{ApplicationRule, MOST_RULES};
 use crate::contract::{MAX_CHAIN, MAX_FID, MAX_NAME, MAX_PRIORITY, MAX_WEIGHT};
 use crate::overrides::Override;
 use crate::pattern::{FIELDS, Span, has_ports, span_of};
@@ -109,7 +110,9 @@ fn check_entry(entry: &Entry) -> Checked {
         let repeated = entry.chain[..at].iter().any(|other| other.function == step.function);
         require!(!repeated, "the chain has {} twice", step.function);
     }
-    Ok(())
+    let len = entry.applications.len();
+    require!(len <= MOST_RULES, "it has {len} application rules, and may have {MOST_RULES}");
+    entry.applications.iter().try_for_each(ApplicationRule::check)
 }
 
 fn check_match(it: &Match) -> Checked {

@@ -1,5 +1,8 @@
 //! The contracts of `protocol/`, as Rust types.
 
+#[rustfmt::skip]
+mod application_names;
+pub mod applications;
 mod check;
 #[rustfmt::skip]
 pub mod contract;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 pub use ipnet::IpNet;
 use serde::{Deserialize, Serialize};
 
+use crate::applications::ApplicationRule;
 use crate::overrides::Override;
 
 pub const FORMAT: u32 = 1;
@@ -117,10 +118,24 @@ pub struct Entry {
     pub pattern: Match,
     #[serde(default)]
     pub chain: Vec<Step>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub applications: Vec<ApplicationRule>,
     #[serde(default)]
     pub on_failure: OnFailure,
     #[serde(default)]
     pub audit: bool,
+}
+
+impl Entry {
+    /// Its flows are to be identified, by the same stages that run the IDS.
+    pub fn identifies(&self) -> bool {
+        !self.applications.is_empty()
+    }
+
+    /// Whether its packets wait for a verdict, unless it is under `audit`.
+    pub fn is_inline(&self) -> bool {
+        self.identifies() || self.chain.iter().any(Step::is_inline)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -25,6 +25,7 @@ pub struct Plan {
     /// Its chain has a payload half.
     pub is_inspected: bool,
     pub is_audited: bool,
+    identifies: bool,
     /// `None` for a fid that has no entry.
     tenant: Option<TenantId>,
 }
@@ -98,7 +99,8 @@ impl Bank {
 
     pub fn route(&self, &Bound { fid, owner, resumed, .. }: &Bound) -> Route {
         let inline = self.plan(fid).verdicts_due > 0;
-        Route { fid, owner, stamp: self.ids.stamp(fid), inline, resumed }
+        let identifies = self.plan(fid).identifies;
+        Route { fid, owner, stamp: self.ids.stamp(fid), inline, resumed, identifies }
     }
 }
 
@@ -110,8 +112,9 @@ impl Plan {
         Self {
             policy: NAMES.hash_one((owner, &entry.policy)),
             on_failure: entry.on_failure,
-            verdicts_due: u8::from(inline().next().is_some()) + outside as u8,
-            is_inspected: entry.chain.iter().any(Step::has_payload_half),
+            verdicts_due: u8::from(entry.is_inline() && !entry.audit) + outside as u8,
+            identifies: entry.identifies(),
+            is_inspected: entry.identifies() || entry.chain.iter().any(Step::has_payload_half),
             is_audited: entry.audit,
             tenant: Some(entry.tenant),
         }

@@ -59,11 +59,11 @@ impl Entry {
         let fid = entry.fid;
         let mut built = Self {
             fid,
-            path: 0,
+            path: if entry.identifies() { path::IDS } else { 0 },
             pfw: Action::Allow,
             sfw: Strictness::Absent,
             audit: entry.audit,
-            is_inline: entry.chain.iter().any(document::Step::is_inline),
+            is_inline: entry.is_inline(),
             names_ports: entry.names_ports(),
             names_protocol: entry.pattern.protocol.is_some(),
         };

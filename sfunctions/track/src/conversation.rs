@@ -128,6 +128,7 @@ impl Conversation {
         starts_packet: bool,
         context: &mut Context,
     ) -> usize {
+        context.work.identifier.iter_mut().for_each(|it| it.hear(roles, side, bytes));
         if std::mem::replace(&mut self.last_speaker, side) != side {
             self.halves[1 - side].stream.close(roles.speaker(1 - side), context);
         }

@@ -12,6 +12,8 @@ pub struct Kept {
     pub endings: bool,
     /// Leave the raw bytes of jobs in place until commit.
     pub raw_bytes: bool,
+    /// Fill [`Work::identities`](crate::Work::identities) for every route.
+    pub identities: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -5,6 +5,7 @@ use pass_decode::{Packet, Time, protocol};
 use pass_flow::{Events, FlowKey, Session, Side, Table};
 
 use crate::conversation::{Conversation, Roles};
+use crate::identity::Identifier;
 use crate::room::{Claim, Standing};
 use crate::tracker::Context;
 use crate::{App, Cause, Config, Ending, FlowId, FlowView, Marks, Route};
@@ -21,6 +22,7 @@ pub(crate) struct Flow {
     pub session: Session,
     /// Made when the first bytes come, and freed when the connection closes.
     pub conversation: Option<Box<Conversation>>,
+    pub identifier: Option<Box<Identifier>>,
     pub claim: Claim,
     /// Segments may be waiting behind a hole. A bare ACK then has no need of the conversation.
     pub may_hold: bool,
@@ -52,6 +54,7 @@ impl Flow {
             },
             session: if is_witnessed { Session::witnessed() } else { Session::default() },
             conversation: None,
+            identifier: None,
             claim: Claim {
                 account,
                 standing: Standing::Unproven,
@@ -87,7 +90,8 @@ impl Flow {
 
     /// What the flow now holds. Without `has_news` its conversation is as it was, and is not read.
     pub fn reckon(&self, has_news: bool) -> Claim {
-        let own = Table::<Self>::BYTES_PER_FLOW;
+        let identifier = self.identifier.as_ref().map_or(0, |it| it.memory());
+        let own = Table::<Self>::BYTES_PER_FLOW + identifier;
         let (bytes, hoards) = match &self.conversation {
             None => (own, false),
             Some(conversation) if has_news => {
@@ -174,6 +178,7 @@ impl Flow {
 
     pub fn take_datagram(&mut self, side: Side, payload: &[u8], context: &mut Context) {
         let roles = &mut self.roles;
+        context.work.identifier.iter_mut().for_each(|it| it.hear(roles, side, payload));
         if roles.app.protocol().is_none() {
             // Every datagram gets a look, so that a first one of noise hides nothing.
             let mut guess = Roles { client: side, guessed: true, ..*roles };

@@ -2,7 +2,7 @@
 //!
 //! `tracker` finds a packet's flow, `reassemble` puts its bytes in order, `conversation` tells the
 //! protocol and feeds its parser, and `stream` and `message` write the jobs that `work` carries on.
-//! `room` says which flow goes when memory runs out.
+//! `room` says which flow goes when memory runs out, and `identity` which application it is of.
 //! This stage limits what one flow can gain from more cores, so it only copies and frames.
 
 mod anchors;
@@ -13,6 +13,7 @@ mod fields;
 mod file;
 mod flow;
 mod frames;
+mod identity;
 mod job;
 mod message;
 mod reassemble;
@@ -27,6 +28,7 @@ pub use config::{Config, Timeouts};
 pub use ending::{Cause, Ending, Kept, Marks};
 pub use fields::Fields;
 pub use file::FileView;
+pub use identity::{HOST_FIELDS, Identity};
 pub use job::{FrameView, MessageJob, Piece, Pieces, Source, StreamJob, Text, Transaction};
 pub use pass_flow::{FlowKey, Pickup, Side, TcpState};
 pub use pass_protocol::Fid;

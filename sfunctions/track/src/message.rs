@@ -300,6 +300,9 @@ impl Sink for Recorder<'_, '_> {
         }
         Fields::write(&mut self.message.store, field, value, self.context.pool);
         self.message.given.insert(field);
+        if let Some(identifier) = &mut self.context.work.identifier {
+            identifier.note_field(self.protocol, field, value);
+        }
     }
 
     fn publish(&mut self, at: usize) {
@@ -314,6 +317,15 @@ impl Sink for Recorder<'_, '_> {
         message.publications = message.publications.saturating_add(1);
         if let (Direction::ToServer, Some(id)) = (self.direction, message.transaction.id) {
             self.exchange.remember(id, &message.transaction.fields);
+        }
+        if let Some(identifier) = &mut self.context.work.identifier {
+            let names_host = message.given.contains(Field::HttpHostRaw);
+            identifier.note_publication(
+                self.protocol,
+                self.direction,
+                message.publications,
+                names_host,
+            );
         }
         // HTTP publishes its first line ahead of the rest of the head.
         self.exchange.introduced |= self.protocol != Protocol::Http || message.publications > 1;

@@ -7,6 +7,7 @@ use pass_flow::{Events, FlowKey, Side, Slot, Table, TcpHeader};
 
 use crate::conversation::Conversation;
 use crate::flow::Flow;
+use crate::identity::Identifier;
 use crate::message::MOST_BODY_BYTES;
 use crate::reassemble::Placement;
 use crate::room::{Room, Standing};
@@ -254,6 +255,11 @@ impl Tracker {
         flow.count(packet, side);
         flow.marks.note(packet, side);
         let (pieces, body_bytes) = (context.work.stream_pieces.count(), context.work.body_bytes);
+        if route.identifies || context.work.kept.identities || flow.identifier.is_some() {
+            let is_tcp = matches!(packet.transport, Transport::Tcp { .. });
+            context.work.identifier =
+                flow.identifier.take().or_else(|| Some(Identifier::new(is_tcp)));
+        }
         let (placed, mut refusal): Placement = match (&segment, packet.transport) {
             (Some(header), _) => flow.take_segment(side, header, payload, context),
             (None, Transport::Tcp { .. }) => {
@@ -266,6 +272,10 @@ impl Tracker {
             }
             _ => (Payload::Alone, None),
         };
+        if let Some(mut identifier) = context.work.identifier.take() {
+            identifier.conclude(&flow.roles, route.stamp, context.work);
+            flow.identifier = Some(identifier);
+        }
         if context.work.body_bytes > MOST_BODY_BYTES.max(body_bytes) {
             refusal = Some(Refusal::Overflow);
         }

@@ -6,7 +6,8 @@ use pass_decode::{Direction, Packet, Time, Tuple};
 use pass_flow::{Events, Side};
 use pass_protocol::{Expectation, Fid, Owner};
 
-use crate::{Ending, Kept, MessageJob, Pieces, StreamJob};
+use crate::identity::Identifier;
+use crate::{Ending, Identity, Kept, MessageJob, Pieces, StreamJob};
 
 /// Never reused within a run.
 pub type FlowId = u64;
@@ -23,6 +24,8 @@ pub struct Route {
     pub inline: bool,
     /// Packets of the flow have passed unseen.
     pub resumed: bool,
+    /// Its entry speaks of applications.
+    pub identifies: bool,
 }
 
 /// Recycled from batch to batch, so that its vectors stop growing.
@@ -40,6 +43,10 @@ pub struct Work {
     pub message_pieces: Pieces,
     /// The related flows that steps have announced.
     pub expectations: Vec<(u32, Expectation)>,
+    /// What steps have shown their flows to be.
+    pub identities: Vec<(u32, Identity)>,
+    /// That of the current step's flow, which lends it for the step.
+    pub(crate) identifier: Option<Box<Identifier>>,
     /// Flows of which nothing more will come.
     pub ended: Vec<FlowId>,
     /// The same flows, if they are `kept`.
@@ -165,6 +172,7 @@ impl Work {
         self.messages.clear();
         self.message_pieces.clear();
         self.expectations.clear();
+        self.identities.clear();
         self.ended.clear();
         self.endings.clear();
         (self.done, self.parsed, self.tracked) = Default::default();

@@ -77,6 +77,10 @@ static Row action_of(const json_t *entry) {
                           [ENTRY_PRIORITY] = number_at(entry, "priority"),
                           [ENTRY_FAILS_OPEN] = equal(text_at(entry, "onFailure"), "open"),
                           [ENTRY_AUDIT] = is_set(entry, "audit")}};
+    if (json_array_size(json_object_get(entry, "applications"))) {
+        row.params[ENTRY_PATH] = PASS_PATH_IDS;
+        row.params[ENTRY_IS_INLINE] = true;
+    }
     size_t i;
     json_t *step;
     json_array_foreach (json_object_get(entry, "chain"), i, step) {

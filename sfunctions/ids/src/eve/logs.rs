@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use pass_app::Wanted;
-use pass_track::Kept;
+use pass_track::{HOST_FIELDS, Kept};
 
 use super::protocols::{FORMATS, described_fields};
 
 /// The kinds of record that are no protocol's.
-const OTHER_KINDS: &[&str] = &["alert", "drop", "fileinfo", "flow", "stats"];
+const OTHER_KINDS: &[&str] = &["alert", "application", "drop", "fileinfo", "flow", "stats"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Logs {
@@ -65,13 +65,15 @@ impl Logs {
     /// What the parsers have to compute for alerts and for these records.
     pub(crate) fn wanted(&self) -> Wanted {
         let formats = FORMATS.iter().filter(|format| self.has(format.name));
-        let fields = formats.flat_map(|format| format.record_fields).copied().collect();
+        let hosts = if self.has("application") { HOST_FIELDS } else { &[] };
+        let fields =
+            formats.flat_map(|format| format.record_fields).chain(hosts).copied().collect();
         Wanted { fields: described_fields().union(fields), ..Wanted::default() }
             .union(self.files.wanted(self.has("fileinfo")))
     }
 
     pub fn kept(&self) -> Kept {
         let raw_bytes = self.evidence.payload || self.evidence.payload_printable;
-        Kept { endings: self.has_records(), raw_bytes }
+        Kept { endings: self.has_records(), raw_bytes, identities: self.has("application") }
     }
 }

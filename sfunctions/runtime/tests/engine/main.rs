@@ -7,6 +7,7 @@ mod rig;
 mod wire;
 
 mod actions;
+mod applications;
 mod bypass;
 mod calls;
 mod epochs;

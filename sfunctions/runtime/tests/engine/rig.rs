@@ -76,7 +76,14 @@ impl Policy {
     fn route(&self, resumed: bool) -> Route {
         let Entry { fid, audit, ref chain, .. } = self.entry;
         let inline = !audit && chain.iter().any(Step::is_inline);
-        Route { fid, owner: self.tenant.owner(), stamp: self.tables.stamp(fid), inline, resumed }
+        Route {
+            fid,
+            owner: self.tenant.owner(),
+            stamp: self.tables.stamp(fid),
+            inline,
+            resumed,
+            ..Route::default()
+        }
     }
 }
 

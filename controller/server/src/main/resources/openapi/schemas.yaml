@@ -24,10 +24,25 @@ Policy:
       maxItems: 8
       description: The functions that see the flow. An empty chain allows without inspection.
       items: {oneOf: [{$ref: "#/components/schemas/Step"}, {type: string}]}
+    applications:
+      type: array
+      maxItems: 256
+      description: The first rule that matches a TCP or UDP flow decides it. One that none matches is allowed.
+      items: {$ref: "#/components/schemas/ApplicationRule"}
     onFailure: {type: string, enum: [closed, open], default: closed}
     audit: {type: boolean}
     enabled: {type: boolean, default: true}
     description: {type: string}
+ApplicationRule:
+  type: object
+  required: [action]
+  description: A flow must match in every key that is given.
+  examples: [{category: [game, mining], action: deny}, {host: "*.example.com", action: bypass}]
+  properties:
+    application: {$ref: "#/components/schemas/Values"}
+    category: {$ref: "#/components/schemas/Values"}
+    host: {$ref: "#/components/schemas/Values"}
+    action: {type: string, enum: [allow, deny, bypass]}
 Match:
   type: object
   description: The source is the end that opened the flow. What is left out matches all.

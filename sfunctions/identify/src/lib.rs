@@ -1,0 +1,43 @@
+//! nDPI, as two functions of their arguments alone: which application says these things, and which
+//! has this host name.
+//!
+//! nDPI keeps state for each flow and between flows, and reads packets as they were cut. Here it gets
+//! a flow's whole opening at once, as `packets` that are made for it, and keeps nothing that matters.
+//! So any thread gives the same answer, and no tenant's flow says anything of another's.
+
+mod ndpi;
+mod packets;
+
+use ndpi::with_module;
+use pass_decode::Direction;
+pub use pass_protocol::applications::Application;
+
+/// More of one turn is not read.
+pub const LONGEST_TURN: usize = 2048;
+
+/// The start of a flow.
+#[derive(Default)]
+pub struct Opening {
+    pub is_tcp: bool,
+    /// The client's and the server's.
+    pub ports: [u16; 2],
+    /// Datagrams, or what each end of a connection says until the other speaks.
+    pub turns: Vec<(Direction, Vec<u8>)>,
+}
+
+/// Its protocol, and the application that this carries if that is known.
+pub fn by_opening(opening: &Opening) -> Option<(Application, Option<Application>)> {
+    let [protocol, carried] = with_module(|module| module.dissect(&packets::of(opening)));
+    // It takes whatever comes on their ports for these.
+    let is_sure = |it: &Application| !["dns", "mdns", "llmnr"].contains(&it.name());
+    Some((protocol.filter(is_sure)?, carried))
+}
+
+pub fn by_host(host: &str) -> Option<Application> {
+    with_module(|module| module.look_up(host))
+}
+
+/// All that nDPI can tell.
+pub fn known() -> Vec<Application> {
+    with_module(|module| module.applications().collect())
+}
