@@ -278,6 +278,11 @@ impl Wanted {
         flow_events: true,
     };
 
+    /// Whether FTP's data connections have to be told from others.
+    pub fn follows_transfers(&self) -> bool {
+        self.carriers.contains(Protocol::FtpData) || self.fields.contains(Field::FtpDataCommand)
+    }
+
     pub fn union(self, other: Self) -> Self {
         Self {
             fields: self.fields.union(other.fields),

@@ -3,7 +3,7 @@
 use pass_decode::Direction;
 
 use crate::registry::Any;
-use crate::{Config, Field, Protocol, Sink};
+use crate::{Config, Field, Protocol, Sink, Transfer, ftp};
 
 /// What the caller should do with the rest of a direction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +46,11 @@ pub struct Parser(Any);
 impl Parser {
     pub fn for_stream(protocol: Protocol, config: &Config) -> Self {
         Self(Any::new(protocol, true, config))
+    }
+
+    /// For a connection that FTP has announced.
+    pub fn for_transfer(transfer: Transfer) -> Self {
+        Self(Any::FtpData(Over::Tcp(Box::new(ftp::Data::of(transfer)))))
     }
 
     /// It keeps its state from one datagram to the next. Only strands other than 0 stay open.

@@ -5,7 +5,7 @@ use crate::field::vocabularies;
 use crate::protocol::protocols;
 use crate::stream;
 use crate::units::{Datagrams, Packed, Stream};
-use crate::{Protocols, dcerpc, dialogue, dns, http, smb, ssh, tls};
+use crate::{Protocols, dcerpc, dns, ftp, http, imap, smb, smtp, ssh, tls};
 use crate::{dhcp, dnp3, enip, ike, modbus, mqtt, pgsql, rfb, sip, snmp, tftp};
 use crate::{kerberos, nfs};
 
@@ -30,11 +30,13 @@ protocols! {
 
     Ssh "ssh": tcp(ssh::Ssh, ssh::Ssh::new, if_text(ssh::probe));
 
-    Smtp "smtp": tcp(dialogue::Dialogue, |_| dialogue::Dialogue::smtp(), if_text(dialogue::probe_smtp));
+    Smtp "smtp": tcp(smtp::Smtp, |_| Default::default(), if_text(smtp::probe));
 
-    Ftp "ftp": tcp(dialogue::Dialogue, |_| dialogue::Dialogue::ftp(), if_text(dialogue::probe_ftp));
+    Ftp "ftp": tcp(ftp::Ftp, |_| Default::default(), if_text(ftp::probe));
 
-    Imap "imap": tcp(dialogue::Dialogue, |_| dialogue::Dialogue::imap(), if_text(dialogue::probe_imap));
+    FtpData "ftp-data": tcp(ftp::Data, |_| Default::default(), |_, _| Err(crate::detect::Miss::Never));
+
+    Imap "imap": tcp(imap::Imap, |_| Default::default(), if_text(imap::probe));
 
     Rfb "rfb": tcp(Stream<rfb::Rfb>, |_| Default::default(), |_, bytes| rfb::probe(bytes));
 
@@ -84,6 +86,8 @@ vocabularies! {
     Rfb: rfb,
     Tls: tls::fields,
     Ssh: ssh,
+    Smtp: smtp::fields,
+    Ftp: ftp,
 }
 
 /// What a name in a rule stands for, where that is not just the protocol of that name.
@@ -91,5 +95,10 @@ pub(crate) const ALIASES: &[(&str, Protocols)] =
     &[("http1", Protocols::of(&[Protocol::Http])), ("ikev2", Protocols::of(&[Protocol::Ike]))];
 
 /// Those whose parsers give [`Body::File`](crate::Body::File).
-pub(crate) const FILE_CARRIERS: Protocols =
-    Protocols::of(&[Protocol::Http, Protocol::Smb, Protocol::Nfs]);
+pub(crate) const FILE_CARRIERS: Protocols = Protocols::of(&[
+    Protocol::Http,
+    Protocol::Smb,
+    Protocol::Nfs,
+    Protocol::Smtp,
+    Protocol::FtpData,
+]);

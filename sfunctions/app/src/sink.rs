@@ -2,7 +2,7 @@
 
 use pass_protocol::Expectation;
 
-use crate::{Body, Field, Skip, Wanted};
+use crate::{Body, Field, Skip, Transfer, Wanted};
 
 /// Receives the events of one call to a parser, all in the direction of that call.
 ///
@@ -71,6 +71,14 @@ pub trait Sink {
 
     /// The packet at hand has announced a related flow, for which the target is to open a pinhole.
     fn expect(&mut self, _: Expectation) {}
+
+    /// A connection to this port, between the same two hosts, is FTP's. Later news replaces it.
+    fn announce(&mut self, _: &Transfer) {}
+
+    /// Whose bytes are being fed.
+    fn sender(&self) -> Option<std::net::IpAddr> {
+        None
+    }
 
     fn skipped(&mut self, why: Skip, amount: u64);
 }

@@ -30,6 +30,11 @@ pass_counters::counters! {
         Krb5Malformed => "app.krb5.malformed", "Kerberos messages were malformed, cut short or overlong", "";
         NfsMalformed => "app.nfs.malformed", "NFS messages were malformed or cut short", "";
         NfsUnread => "app.nfs.unread", "NFS messages were encrypted, or read only up to an unknown operation", "";
+        LongLines => "app.long_line_bytes", "bytes of overlong SMTP or FTP lines and replies met raw rules only", "";
+        MailHead => "app.smtp.head_bytes", "bytes of overlong mail headers and lists of recipients met raw rules only", "";
+        MailDepth => "app.smtp.unopened_multiparts", "multiparts were nested too deep, or had too long a boundary, and were inspected as one file", "";
+        MailDoubtful => "app.smtp.doubtful_ends", "lone dots beside a bare line feed were not taken for the end of a mail", "";
+        FtpRefused => "app.ftp.refused_pinholes", "FTP data connections were announced at a third address or a port below 1024, and got no pinhole", "";
         DnsMalformed => "app.dns.malformed", "DNS messages were malformed or cut short", "";
         TlsMalformed => "app.tls.malformed", "TLS hellos or certificates were malformed, cut short or overlong", "";
     }

@@ -116,7 +116,8 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    pub fn new(config: Config, input: Input) -> Result<Self, Error> {
+    pub fn new(mut config: Config, input: Input) -> Result<Self, Error> {
+        config.track.announced = Arc::new(pass_track::Announced::new(input == Input::Capture));
         let arena =
             map_arena(config.track.memory_cap.saturating_mul(4).saturating_add(ARENA_HEADROOM))?;
         let patience = pass_host::Config {

@@ -1,7 +1,11 @@
 //! What the operator may set about tracking.
 
+use std::sync::Arc;
+
 use pass_decode::{SECOND, Time};
 use pass_flow::Pickup;
+
+use crate::Announced;
 
 #[derive(Clone)]
 pub struct Config {
@@ -16,6 +20,8 @@ pub struct Config {
     pub tcp_timeouts: Timeouts,
     pub other_timeouts: Timeouts,
     pub app: pass_app::Config,
+    /// Shared by the trackers of one run.
+    pub announced: Arc<Announced>,
 }
 
 /// How long a silent flow is remembered.
@@ -41,6 +47,7 @@ impl Default for Config {
             },
             other_timeouts: Timeouts { new: 30 * SECOND, established: 300 * SECOND, closed: 0 },
             app: pass_app::Config::default(),
+            announced: Arc::default(),
         }
     }
 }

@@ -1,6 +1,8 @@
 //! A flow's bytes in order: which protocol they speak, and what its parser makes of them.
 
-use pass_app::{Detection, Field, Parser, Protocol, Sink, Status, detect_stream, lacks_parser};
+use pass_app::{
+    Detection, Field, Parser, Protocol, Sink, Status, Transfer, detect_stream, lacks_parser,
+};
 use pass_decode::Direction;
 use pass_flow::{Event, Held, Side, Window};
 
@@ -79,6 +81,7 @@ pub(crate) struct Conversation {
     parser: Option<(Protocol, Parser)>,
     exchange: Exchange,
     last_speaker: Side,
+    has_asked: bool,
 }
 
 impl Conversation {
@@ -165,7 +168,11 @@ impl Conversation {
         // A protocol switch leaves the flow undecided again, with fewer bytes left each time.
         while roles.app == App::Undecided {
             let before = self.undetected_from();
-            let detection = self.detect(roles, context);
+            let transfer = self.announced(roles, context);
+            let detection = match transfer {
+                Some(_) => Detection::Is { protocol: Protocol::FtpData, reversed: false },
+                None => self.detect(roles, context),
+            };
             roles.decide(detection);
             if roles.app == App::Unknown && detection != Detection::Unknown {
                 context.events.insert(Event::WrongDirection);
@@ -176,7 +183,8 @@ impl Conversation {
                 context.unparsed.add(why, 1);
             }
             let App::Is(protocol) = roles.app else { return };
-            self.parser = Some((protocol, Parser::for_stream(protocol, &context.config.app)));
+            let detected = || Parser::for_stream(protocol, &context.config.app);
+            self.parser = Some((protocol, transfer.map_or_else(detected, Parser::for_transfer)));
             for side in [1 - side, side] {
                 self.halves[side].stream.catch_up(before[side], roles.speaker(side), context);
             }
@@ -189,6 +197,16 @@ impl Conversation {
                 roles.app = App::Unknown;
             }
         }
+    }
+
+    /// Only a connection's first bytes ask.
+    fn announced(&mut self, roles: &Roles, context: &Context) -> Option<Transfer> {
+        if std::mem::replace(&mut self.has_asked, true) {
+            return None;
+        }
+        let listeners = [1 - roles.client].into_iter().chain(roles.guessed.then_some(roles.client));
+        let mut ends = listeners.map(|side| (side, roles.ports[side]));
+        ends.find_map(|end| context.config.announced.find(context.flow, end))
     }
 
     fn undetected_from(&self) -> [u64; 2] {

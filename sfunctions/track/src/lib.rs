@@ -6,6 +6,7 @@
 //! This stage limits what one flow can gain from more cores, so it only copies and frames.
 
 mod anchors;
+mod announced;
 mod config;
 mod conversation;
 mod ending;
@@ -24,6 +25,7 @@ mod tracker;
 mod work;
 
 pub use anchors::{Anchor, Anchors};
+pub use announced::{Announced, Announcement};
 pub use config::{Config, Timeouts};
 pub use ending::{Cause, Ending, Kept, Marks};
 pub use fields::Fields;

@@ -1,8 +1,9 @@
 //! What a parser reports, turned into message jobs.
 
 use std::collections::VecDeque;
+use std::net::IpAddr;
 
-use pass_app::{Body, Field, FieldSet, Protocol, Sink, Wanted};
+use pass_app::{Body, Field, FieldSet, Protocol, Sink, Transfer, Wanted};
 use pass_decode::Direction;
 use pass_flow::{Side, Window};
 
@@ -12,7 +13,8 @@ use crate::job::{FULL_JOB, OpenJob};
 use crate::strands::Parked;
 use crate::tracker::Context;
 use crate::{
-    Anchor, Fields, FileView, FrameView, MessageJob, Piece, Skip, Source, Text, Transaction,
+    Anchor, Announcement, Fields, FileView, FrameView, MessageJob, Piece, Skip, Source, Text,
+    Transaction,
 };
 
 /// How many unanswered requests are kept to describe the alerts on their responses.
@@ -443,6 +445,20 @@ impl Sink for Recorder<'_, '_> {
 
     fn end_frame(&mut self, frame: Field, at: usize) {
         self.close_frame(frame, at);
+    }
+
+    fn announce(&mut self, transfer: &Transfer) {
+        if self.context.work.wanted.follows_transfers() {
+            let speaker_listens =
+                transfer.server_listens == (self.direction == Direction::ToClient);
+            let listener = if speaker_listens { self.side } else { 1 - self.side };
+            let announcement = Announcement::new(self.context.flow, listener, transfer);
+            self.context.work.announcements.extend(announcement);
+        }
+    }
+
+    fn sender(&self) -> Option<IpAddr> {
+        Some(self.context.flow.0.stand_in(0, 0).tuple.address(self.side))
     }
 
     fn expect(&mut self, expected: pass_app::Expectation) {

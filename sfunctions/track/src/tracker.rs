@@ -2,8 +2,9 @@
 
 use pass_arena::{Pool, prefetch};
 use pass_counters::Tally;
-use pass_decode::{Packet, Transport};
+use pass_decode::{Packet, Time, Transport};
 use pass_flow::{Events, FlowKey, Side, Slot, Table, TcpHeader};
+use pass_protocol::Owner;
 
 use crate::conversation::Conversation;
 use crate::flow::Flow;
@@ -64,6 +65,8 @@ pub(crate) struct Context<'a> {
     pub stamp: u64,
     /// What the step's packet has shown so far.
     pub events: Events,
+    /// The flow, whose it is, and the time of its latest packet.
+    pub flow: (&'a FlowKey, Owner, Time),
     pub spares: &'a mut Spares,
     pub totals: &'a mut Totals,
     pub skipped: &'a mut Tally<Skip>,
@@ -78,7 +81,14 @@ impl Context<'_> {
 }
 
 impl Shared {
-    fn context<'a>(&'a mut self, work: &'a mut Work, stamp: u64) -> Context<'a> {
+    fn context<'a>(
+        &'a mut self,
+        work: &'a mut Work,
+        key: &'a FlowKey,
+        route: Route,
+        now: Time,
+    ) -> Context<'a> {
+        let (stamp, flow) = (route.stamp, (key, route.owner, now));
         let Self { config, pool, round, spares, totals, skipped, unparsed } = self;
         Context {
             work,
@@ -87,6 +97,7 @@ impl Shared {
             pool,
             round: *round,
             stamp,
+            flow,
             spares,
             totals,
             skipped,
@@ -153,6 +164,7 @@ impl Tracker {
             );
             work.tracked += 1;
         }
+        self.shared.config.announced.hear(&mut work.announcements);
         self.sweep(if work.is_unfinished() { 0 } else { work.parsed * SWEEP_PER_PACKET }, work);
         finish(work);
     }
@@ -251,7 +263,8 @@ impl Tracker {
         }
         let slot = self.slot_for((key, side, guess), (packet, route), segment.as_ref(), work);
         self.latest = slot;
-        let (flow, context) = (self.flows.get(slot), &mut self.shared.context(work, route.stamp));
+        let (flow, context) =
+            (self.flows.get(slot), &mut self.shared.context(work, &key, route, packet.time));
         flow.count(packet, side);
         flow.marks.note(packet, side);
         let (pieces, body_bytes) = (context.work.stream_pieces.count(), context.work.body_bytes);
@@ -347,7 +360,7 @@ impl Tracker {
         }
         if let Some(syn_ack) = answered {
             // The SYN of this connection went to the flow that it replaces.
-            let context = &mut self.shared.context(work, route.stamp);
+            let context = &mut self.shared.context(work, &key, route, packet.time);
             flow.take_segment(1 - side, &syn_ack.answered_syn(), &[], context);
         }
         let claim = flow.claim;
@@ -378,7 +391,7 @@ impl Tracker {
     fn end(&mut self, slot: Slot, cause: Cause, frame: u32, work: &mut Work) {
         let (key, mut flow) = self.flows.remove(slot);
         if flow.needs_flush() {
-            flow.flush(&mut self.shared.context(work, flow.route.stamp));
+            flow.flush(&mut self.shared.context(work, &key, flow.route, flow.last_seen));
             let (packet, fid) = (work.packets.len() as u32, flow.route.fid);
             work.packets.push((key.stand_in(flow.last_seen, frame), flow.route));
             let view = Some(flow.view(0, false));

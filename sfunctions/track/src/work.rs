@@ -47,6 +47,8 @@ pub struct Work {
     pub identities: Vec<(u32, Identity)>,
     /// That of the current step's flow, which lends it for the step.
     pub(crate) identifier: Option<Box<Identifier>>,
+    /// Left for the driver to stage, on a capture.
+    pub announcements: Vec<crate::Announcement>,
     /// Flows of which nothing more will come.
     pub ended: Vec<FlowId>,
     /// The same flows, if they are `kept`.
@@ -173,6 +175,7 @@ impl Work {
         self.message_pieces.clear();
         self.expectations.clear();
         self.identities.clear();
+        self.announcements.clear();
         self.ended.clear();
         self.endings.clear();
         (self.done, self.parsed, self.tracked) = Default::default();

@@ -16,7 +16,6 @@ mod inflate;
 mod line;
 mod multipart;
 mod pairing;
-mod search;
 mod side;
 mod unpack;
 mod uri;

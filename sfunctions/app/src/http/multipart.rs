@@ -1,12 +1,12 @@
 //! Finds the uploaded files in a multipart body.
 
 use super::head::is_blank;
-use super::search::{Marker, search};
 use crate::bytes::{
     append_up_to, chomp, find_caseless, split_before, starts_caseless, until_newline,
 };
 use crate::detect::{Miss, prefix_by};
 use crate::mime::file_name;
+use crate::search::{Marker, search};
 
 /// RFC 2046 allows 70.
 const MAX_BOUNDARY: usize = 256;

@@ -10,10 +10,10 @@ use super::head::{Head, Step, block_len};
 use super::headers::{Headers, Known};
 use super::line::{self, Line};
 use super::pairing::{Pairing, Special};
-use super::search::{Marker, search};
 use crate::bytes::{find_caseless, share, split_before};
 use crate::detect::Miss;
 use crate::scratch::Scratch;
+use crate::search::{Marker, search};
 use crate::{Config, Field, Sink, Skip, Status};
 
 /// What a side needs from its surroundings during one call.

@@ -15,14 +15,21 @@ const SEXTETS: [u8; 256] = {
 };
 
 #[derive(Clone, Copy)]
-pub(super) enum Decoder {
+pub(super) struct Decoder {
+    state: State,
+    /// It has met what its encoding does not allow.
+    pub is_faulty: bool,
+}
+
+#[derive(Clone, Copy)]
+enum State {
     /// The bits that are no whole byte yet, and how many they are.
     Base64(u32, u8),
     QuotedPrintable(Escape),
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Escape {
+enum Escape {
     None,
     Begun,
     Digit(u8),
@@ -32,23 +39,33 @@ pub(super) enum Escape {
 
 impl Decoder {
     pub fn base64() -> Self {
-        Self::Base64(0, 0)
+        Self { state: State::Base64(0, 0), is_faulty: false }
     }
 
     pub fn quoted_printable() -> Self {
-        Self::QuotedPrintable(Escape::None)
+        Self { state: State::QuotedPrintable(Escape::None), is_faulty: false }
+    }
+
+    pub fn is_base64(&self) -> bool {
+        matches!(self.state, State::Base64(..))
+    }
+
+    /// After a gap. Returns whether the rest of the line is of no use.
+    pub fn lose_step(&mut self) -> bool {
+        self.finish(&mut Vec::new());
+        self.is_base64()
     }
 
     pub fn push(&mut self, input: &[u8], out: &mut Vec<u8>) {
         out.reserve(input.len());
-        match self {
-            Self::Base64(bits, count) => {
-                for sextet in input.iter().map(|&byte| SEXTETS[usize::from(byte)]) {
-                    match sextet {
-                        FOREIGN => {}
+        match &mut self.state {
+            State::Base64(bits, count) => {
+                for &byte in input {
+                    match SEXTETS[usize::from(byte)] {
+                        FOREIGN => self.is_faulty |= !byte.is_ascii_whitespace(),
                         // Mail clients go on after padding.
                         PADDING => *count = 0,
-                        _ => (*bits, *count) = (*bits << 6 | u32::from(sextet), *count + 6),
+                        sextet => (*bits, *count) = (*bits << 6 | u32::from(sextet), *count + 6),
                     }
                     if *count >= 8 {
                         *count -= 8;
@@ -56,25 +73,31 @@ impl Decoder {
                     }
                 }
             }
-            Self::QuotedPrintable(escape) => input.iter().for_each(|&byte| escape.take(byte, out)),
+            State::QuotedPrintable(escape) => {
+                input.iter().for_each(|&byte| self.is_faulty |= !escape.take(byte, out));
+            }
         }
     }
 
     pub fn finish(&mut self, out: &mut Vec<u8>) {
-        match self {
-            Self::Base64(_, count) => *count = 0,
+        match &mut self.state {
+            State::Base64(_, count) => *count = 0,
             // A lone `=` is the soft break before a boundary.
-            Self::QuotedPrintable(escape @ Escape::Digit(_)) => escape.give_up(out),
-            Self::QuotedPrintable(escape) => *escape = Escape::None,
+            State::QuotedPrintable(escape @ Escape::Digit(_)) => escape.give_up(out),
+            State::QuotedPrintable(escape) => *escape = Escape::None,
         }
     }
 }
 
 impl Escape {
-    fn take(&mut self, byte: u8, out: &mut Vec<u8>) {
+    /// Returns whether the byte is in order.
+    fn take(&mut self, byte: u8, out: &mut Vec<u8>) -> bool {
         *self = match (*self, byte, hex_digit(byte)) {
             (Self::None, b'=', _) => Self::Begun,
-            (Self::None, ..) => return out.push(byte),
+            (Self::None, ..) => {
+                out.push(byte);
+                Self::None
+            }
             (Self::Begun | Self::Break(_), b'\n', _) => Self::None,
             (Self::Begun | Self::Break(_), b'\r' | b' ' | b'\t', _) => Self::Break(byte),
             (Self::Begun, _, Some(_)) => Self::Digit(byte),
@@ -84,9 +107,11 @@ impl Escape {
             }
             _ => {
                 self.give_up(out);
-                return self.take(byte, out);
+                self.take(byte, out);
+                return false;
             }
-        }
+        };
+        true
     }
 
     /// A malformed escape stays as it is.

@@ -59,6 +59,8 @@ pub struct Record {
     pub events: Vec<(Field, usize)>,
     /// Each with its start and its length.
     pub named_frames: Vec<(Field, usize, u64)>,
+    pub expected: Vec<pass_app::Expectation>,
+    pub announced: Vec<pass_app::Transfer>,
     pub skipped: Tally<Skip>,
     /// The status that ended the feeding, with its offset in the stream.
     pub stop: Option<Status>,
@@ -125,6 +127,18 @@ impl Sink for Recorder<'_> {
         let name = String::from_utf8_lossy(name).into();
         self.open().files.push(Vec::new());
         self.open().file_facts.push(File { name, ..File::default() });
+    }
+
+    fn expect(&mut self, expected: pass_app::Expectation) {
+        self.record.expected.push(expected);
+    }
+
+    fn announce(&mut self, transfer: &pass_app::Transfer) {
+        self.record.announced.push(transfer.clone());
+    }
+
+    fn sender(&self) -> Option<std::net::IpAddr> {
+        ["10.0.0.1", "::2"][self.direction as usize].parse().ok()
     }
 
     fn cut_file(&mut self) {

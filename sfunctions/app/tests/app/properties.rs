@@ -6,6 +6,7 @@ use pass_decode::Direction;
 
 use crate::build::*;
 use crate::flow::{CLIENT, Flow, Record, SERVER};
+use crate::smtp::{ENVELOPE, MAIL};
 
 pub fn mutate(bytes: &mut Vec<u8>, rng: &mut Rng) {
     for _ in 0..rng.usize(1..4) {
@@ -90,10 +91,42 @@ pub fn vocabulary(protocol: Protocol) -> [Vec<Vec<u8>>; 2] {
         Protocol::Smb | Protocol::Dcerpc | Protocol::Krb5 | Protocol::Nfs => {
             crate::calls::vocabulary(protocol)
         }
-        Protocol::Smtp | Protocol::Ftp | Protocol::Imap => [
-            lines(&["STARTTLS\r\n", "AUTH TLS\r\n", "a STARTTLS\r\n"]),
-            lines(&["220 go\r\n", "234 go\r\n", "a OK\r\n", "500 no\r\n"]),
+        Protocol::Smtp => {
+            let mail = [ENVELOPE, MAIL].concat();
+            let chunk = format!("BDAT {} LAST\r\n{MAIL}", MAIL.len());
+            [
+                lines(&[
+                    &mail,
+                    &mail,
+                    &mail[..400],
+                    &chunk,
+                    ".\r\n",
+                    "\n.\n",
+                    ".\r.",
+                    "RSET\r\n",
+                    "STARTTLS\r\n",
+                ]),
+                lines(&["220 go\r\n", "250-a\r\n250 b\r\n", "354 go\r\n", "500 no\r\n"]),
+            ]
+        }
+        Protocol::Ftp | Protocol::FtpData => [
+            lines(&[
+                "AUTH TLS\r\n",
+                "PORT 10,0,0,1,4,1\r\n",
+                "EPRT |2|::9|2000|\r\n",
+                "EPSV\r\n",
+                "RETR a\r\n",
+            ]),
+            lines(&[
+                "234 go\r\n",
+                "229 (|||3000|)\r\n",
+                "227 1,2,3,4,5,6\r\n",
+                "150-a\r\n b\r\n150 c\r\n",
+            ]),
         ],
+        Protocol::Imap => {
+            [lines(&["a STARTTLS\r\n"]), lines(&["* OK\r\n", "a OK\r\n", "a NO\r\n"])]
+        }
     }
 }
 

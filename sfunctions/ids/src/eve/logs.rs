@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use pass_app::Wanted;
+use pass_app::{Protocol, Wanted};
 use pass_track::{HOST_FIELDS, Kept};
 
-use super::protocols::{FORMATS, described_fields};
+use super::protocols::{FORMATS, Format, described_fields};
 
 /// The kinds of record that are no protocol's.
 const OTHER_KINDS: &[&str] = &["alert", "application", "drop", "fileinfo", "flow", "stats"];
@@ -64,7 +64,13 @@ impl Logs {
 
     /// What the parsers have to compute for alerts and for these records.
     pub(crate) fn wanted(&self) -> Wanted {
-        let formats = FORMATS.iter().filter(|format| self.has(format.name));
+        // A file's record shows its mail, and a flow's whether it is FTP's data.
+        let is_shown = |format: &&&Format| match format.protocol {
+            Protocol::Smtp => self.has("smtp") || self.has("fileinfo"),
+            Protocol::FtpData => self.has("ftp_data") || self.has("flow"),
+            _ => self.has(format.name),
+        };
+        let formats = FORMATS.iter().filter(is_shown);
         let hosts = if self.has("application") { HOST_FIELDS } else { &[] };
         let fields =
             formats.flat_map(|format| format.record_fields).chain(hosts).copied().collect();

@@ -1,6 +1,6 @@
 //! One rule, compiled, and the kind of job that it runs on.
 
-use pass_app::{Body, Field, FieldSet, FileFact, FileFacts, Role, Wanted};
+use pass_app::{Body, Field, FieldSet, FileFact, FileFacts, Protocol, Role, Wanted};
 use pass_decode::Direction;
 use pass_rules::{Buffer, PacketCheck, PacketNumber, Rule};
 
@@ -187,8 +187,15 @@ impl Compiled {
         // An alert shows the name of its file.
         let shown = self.file.iter().map(|_| FileFact::Name);
         let facts: FileFacts = shown.chain(storing.map(|_| FileFact::Copy)).collect();
+        let named = self.rule.checks.iter().filter_map(|check| match check {
+            PacketCheck::App { protocol, .. } => *protocol,
+            _ => None,
+        });
+        // Only its command tells a flow for FTP's data.
+        let names_data = named.chain(self.rule.header.app).any(|it| it.contains(Protocol::FtpData));
+        let command = names_data.then_some(Field::FtpDataCommand).into_iter().collect();
         Wanted {
-            fields: self.fields,
+            fields: self.fields.union(command),
             flow_events: self.reads_flow_events(),
             request_bodies: reads(pass_app::Body::Request),
             files: Direction::BOTH.map(|way| (reads_files && goes(way)) || stores(way)),

@@ -9,8 +9,10 @@ mod events;
 mod fields;
 mod files;
 mod flow;
+mod ftp;
 mod ike;
 mod industrial;
+mod mail;
 mod management;
 #[cfg(test)]
 mod manual;
@@ -60,6 +62,8 @@ const FAMILIES: &[(&str, &[Keyword])] = &[
     ("Events and frames", events::KEYWORDS),
     ("DCERPC, SMB and Kerberos", windows::KEYWORDS),
     ("NFS and ONC RPC", nfs::KEYWORDS),
+    ("SMTP", mail::KEYWORDS),
+    ("FTP", ftp::KEYWORDS),
     ("Packet headers", packet::KEYWORDS),
     ("Flows", flow::KEYWORDS),
     ("State", state::KEYWORDS),

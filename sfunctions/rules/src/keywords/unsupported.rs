@@ -2,8 +2,7 @@
 
 pub(crate) const ACTIONS: &[&str] = &["log", "sdrop", "react", "rewrite", "activate", "dynamic"];
 
-pub(crate) const PROTOCOLS: &[&str] =
-    &["bittorrent-dht", "ftp-data", "http2", "ntp", "quic", "rdp", "telnet"];
+pub(crate) const PROTOCOLS: &[&str] = &["bittorrent-dht", "http2", "ntp", "quic", "rdp", "telnet"];
 
 /// A reason, and the keywords that share it. A `*` at the end stands for any text.
 pub(super) const KEYWORDS: &[(&str, &str)] = &[
@@ -19,7 +18,7 @@ pub(super) const KEYWORDS: &[(&str, &str)] = &[
     ("rules cannot change how a flow is inspected", "config"),
     (
         "the parsers do not provide this field",
-        "ftpbounce ftpdata_command ssl_state ja4.hash tls_cert_notbefore \
+        "ssl_state ja4.hash tls_cert_notbefore \
          tls_cert_notafter tls_cert_expired tls_cert_valid ssh.hassh* ssh-hassh*",
     ),
     (

@@ -11,6 +11,7 @@ mod feedback;
 mod parse;
 mod read;
 mod release;
+mod transfers;
 
 use std::io::Write;
 use std::sync::Arc;
@@ -54,7 +55,7 @@ impl Runtime {
             read::Source::new(reader, config.batch_frames, pool.clone(), progress),
             parse::Parser::new(self, bank, pool),
             self.pipeline(),
-            release::Releaser::new(bank, outputs, &progress.stop),
+            release::Releaser::new((bank, &self.config.track.announced), outputs, &progress.stop),
             (2 * config.workers + 2).min(feedback::LAG as usize),
         );
         let crew = Crew::new(board, self);

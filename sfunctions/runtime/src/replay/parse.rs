@@ -9,6 +9,7 @@ use pass_rules::AddressSet;
 use pass_soft::{Arrival, Bound, Foresight, Target};
 
 use super::batch::Batch;
+use super::transfers::Transfers;
 use crate::{AuditLog, Bank, Errand, Runtime, share_of};
 
 pub(super) struct Parser<'a> {
@@ -18,6 +19,7 @@ pub(super) struct Parser<'a> {
     pub has_seen_packets: bool,
     bank: &'a Arc<Bank>,
     foresight: Option<Foresight>,
+    transfers: Option<Transfers>,
     audit: AuditLog,
     pool: Pool,
     to_host: Vec<Bound>,
@@ -34,6 +36,8 @@ impl<'a> Parser<'a> {
             has_seen_packets: false,
             bank,
             foresight: Foresight::of(&bank.soft),
+            transfers: (bank.wanted().follows_transfers())
+                .then(|| Transfers::new(runtime.config.track.announced.clone())),
             audit: AuditLog::default(),
             pool,
             to_host: Vec::new(),
@@ -44,6 +48,7 @@ impl<'a> Parser<'a> {
 
     pub fn catch_up(&mut self) {
         self.foresight.iter_mut().for_each(Foresight::catch_up);
+        self.transfers.iter_mut().for_each(Transfers::catch_up);
     }
 
     pub fn parse(&mut self, batch: &mut Batch) {
@@ -59,6 +64,9 @@ impl<'a> Parser<'a> {
             batch.shares.each_mut().map(|share| share.as_deref_mut().expect("none is out yet"));
         self.rebuilt.clear();
         for (index, record) in (0..).zip(&batch.records) {
+            if self.transfers.as_ref().is_some_and(|transfers| transfers.is_waiting) {
+                break;
+            }
             let &pass_capture::Record { at, len, wire_len, link, time } = record;
             let frame = Frame { at, len, wire_len, link, time, index };
             let arrival = Arrival { frame, ingress: None, checksum_trusted: false };
@@ -82,6 +90,9 @@ impl<'a> Parser<'a> {
                     .take_if(|home| tuple.addresses.iter().any(|&a| home.contains(a, tuple.ipv6)));
                 self.has_seen_packets = true;
                 self.foresight.iter_mut().for_each(|foresight| foresight.note(bound));
+                if let Some(transfers) = &mut self.transfers {
+                    transfers.note(bound, bytes[usize::from(bound.packet.rebuilt)]);
+                }
                 shares[share_of(bound)].work.push(bound.packet, bank.route(bound));
             }
             self.to_host.clear();

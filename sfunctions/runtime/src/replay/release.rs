@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use pass_capture::Writer;
 use pass_decode::Time;
 use pass_ids::{Committer, Inspected, fast_lines};
+use pass_track::Announced;
 
 use super::Outputs;
 use super::batch::Batch;
@@ -22,6 +23,7 @@ pub(super) struct Releaser<'a> {
     pub span: Option<(Time, Time)>,
     datagrams: Datagrams,
     bank: &'a Bank,
+    announced: &'a Announced,
     eve: Sink<'a>,
     fast: Option<Sink<'a>>,
     /// Until the first frame says which link type the file has.
@@ -33,7 +35,11 @@ pub(super) struct Releaser<'a> {
 }
 
 impl<'a> Releaser<'a> {
-    pub fn new<'o: 'a>(bank: &'a Bank, outputs: Outputs<'o>, stop: &'a AtomicBool) -> Self {
+    pub fn new<'o: 'a>(
+        (bank, announced): (&'a Bank, &'a Announced),
+        outputs: Outputs<'o>,
+        stop: &'a AtomicBool,
+    ) -> Self {
         Self {
             committer: Committer::new(),
             ledger: Ledger::default(),
@@ -41,6 +47,7 @@ impl<'a> Releaser<'a> {
             span: None,
             datagrams: Datagrams::default(),
             bank,
+            announced,
             eve: outputs.eve,
             fast: outputs.fast.map(|sink| sink as Sink<'a>),
             unopened: outputs.forwarded.map(|sink| sink as Sink<'a>),
@@ -63,6 +70,7 @@ impl<'a> Releaser<'a> {
             &mut batch.judgements,
             &mut batch.log,
         );
+        shares.iter().for_each(|share| self.announced.stage(&share.work.announcements));
         batch.wishes.extend(self.committer.wishes());
         self.hear_functions(batch);
         self.settle(batch);

@@ -13,6 +13,7 @@ mod calls;
 mod epochs;
 mod files;
 mod floods;
+mod ftp;
 mod handshakes;
 mod inline;
 mod keywords;

@@ -4,6 +4,7 @@ mod dcerpc;
 mod dhcp;
 mod dnp3;
 mod dns;
+mod ftp;
 mod http;
 mod ike;
 mod krb5;
@@ -14,6 +15,7 @@ mod rfb;
 mod sip;
 mod smb;
 mod smb_names;
+mod smtp;
 mod snmp;
 mod spelling;
 mod ssh;
@@ -41,6 +43,10 @@ pub(super) const FORMATS: &[&Format] = &[
     &krb5::FORMAT,
     &nfs::FORMAT,
     &smb::FORMAT,
+    &ftp::FORMAT,
+    &ftp::DATA_FORMAT,
+    &http::FORMAT,
+    &smtp::FORMAT,
     &ssh::FORMAT,
     &tls::FORMAT,
 ];

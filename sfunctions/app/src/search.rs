@@ -2,7 +2,7 @@
 
 use crate::detect::Miss;
 
-pub(super) trait Marker {
+pub(crate) trait Marker {
     /// The first offset at which the marker might start.
     fn candidate(&self, bytes: &[u8]) -> Option<usize>;
     /// The length of the marker that starts `bytes`. No marker may lie inside another.
@@ -12,7 +12,7 @@ pub(super) trait Marker {
 /// Returns where in `input` the marker ends, and leaves the marker in `held`.
 ///
 /// The bytes before it go to `passed`, each piece with the offset in `input` that it lies before.
-pub(super) fn search(
+pub(crate) fn search(
     marker: &impl Marker,
     held: &mut Vec<u8>,
     input: &[u8],
