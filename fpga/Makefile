@@ -77,7 +77,7 @@ $(OUT)/%/Vtop.h: $(OUT)/%/design.sv
 		$(if $($*.bug),-Wno-fatal -Wno-lint) --top-module $(call of,$*,top) $(call of,$*,flags) $<
 
 $(OUT)/%/Vtop__ALL.a: $(OUT)/%/Vtop.h
-	$(MAKE) --silent -C $(@D) -f Vtop.mk OPT_FAST=$(or $(call of,$*,optimize),$(OPTIMIZE)) VM_PARALLEL_BUILDS=0 $(@F) >/dev/null
+	$(MAKE) --silent -C $(@D) -f Vtop.mk OPT_FAST="$(or $(call of,$*,optimize),$(OPTIMIZE))" VM_PARALLEL_BUILDS=0 $(@F) >/dev/null
 
 $(OUT)/%/bench: $(OUT)/%/Vtop__ALL.a $(RUNTIME) $$(call of,$$*,sources) tb/bench.h
 	$(CXX) $(CXXFLAGS) $(OPTIMIZE) -Wall -Wextra -Werror -isystem $(@D) $(call of,$*,cflags) -o $@ \

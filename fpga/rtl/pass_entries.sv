@@ -23,6 +23,7 @@ module pass_entries
   localparam int GROUPS = ENTRIES / GROUP, WIDTH = $bits(entry_t);
 
   logic [$bits(rule_t)-1:0] mates[GROUP];
+  logic encodes;
   step_t step;
   logic [GROUPS-1:0] writes, writes_reg;
   rule_words_t words, words_reg;

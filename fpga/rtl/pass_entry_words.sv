@@ -4,6 +4,7 @@ module pass_entry_words
   import pass_matching::*;
 (
     input  logic                     clk,
+    input  logic                     encodes,
     input  logic [$bits(rule_t)-1:0] mates[GROUP],
     input  step_t                    step,
     output rule_words_t              words
@@ -20,6 +21,7 @@ module pass_entry_words
 
   pass_ternary #(.BITS($bits(common_t)), .STRIDE(SHORT_STRIDE)) common (
       .clk,
+      .encodes,
       .patterns(commons),
       .masks(common_masks),
       .value(step.value[SHORT_STRIDE-1:0]),
@@ -27,6 +29,7 @@ module pass_entry_words
   );
   pass_ternary #(.PATTERNS(2 * GROUP)) prefixes (
       .clk,
+      .encodes,
       .patterns(addresses),
       .masks,
       .value(step.value),
@@ -56,9 +59,11 @@ module pass_entry_words
     assign merits[i] = {rules[i].entry.its_priority, rules[i].entry.fid};
   end
   always_ff @(posedge clk) begin
-    for (int i = 0; i < GROUP; i++) begin
-      {openers_reg[1][i], openers_reg[0][i]} <= rules[i].entry.exists ? rules[i].openers : 0;
-      for (int j = 0; j < GROUP; j++) ahead_reg[i][j] <= j < i ? !(merits[i] < merits[j]) : merits[j] < merits[i];
+    if (encodes) begin
+      for (int i = 0; i < GROUP; i++) begin
+        {openers_reg[1][i], openers_reg[0][i]} <= rules[i].entry.exists ? rules[i].openers : 0;
+        for (int j = 0; j < GROUP; j++) ahead_reg[i][j] <= j < i ? !(merits[i] < merits[j]) : merits[j] < merits[i];
+      end
     end
   end
 

@@ -1,4 +1,4 @@
-// The reorder stage, with its link to the host. docs/fpga.md describes the ports.
+// The reorder stage, with its link to the host. docs/fpga-stages.md describes the ports.
 //
 //   frames > credits > admit -+-------------------------> egress > ports
 //                             +-> order, buffer (held) ----^  ^

@@ -23,6 +23,7 @@ module pass_scopes
   localparam int GROUPS = SCOPES / GROUP;
 
   logic [$bits(scope_t)-1:0] mates[GROUP];
+  logic encodes;
   step_t step;
   logic [GROUPS-1:0] writes, writes_reg;
   pass_slots #(.WIDTH($bits(scope_t)), .SLOTS(SCOPES)) slots (.*);
@@ -42,6 +43,7 @@ module pass_scopes
   scope_words_t words, words_reg;
   pass_ternary #(.BITS($bits(network_t)), .STRIDE(SHORT_STRIDE)) network (
       .clk,
+      .encodes,
       .patterns(networks),
       .masks(network_masks),
       .value(step.value[SHORT_STRIDE-1:0]),
@@ -49,6 +51,7 @@ module pass_scopes
   );
   pass_ternary #(.BITS(PLACE_BITS), .STRIDE(SHORT_STRIDE)) place (
       .clk,
+      .encodes,
       .patterns(places),
       .masks(place_masks),
       .value(step.value[SHORT_STRIDE-1:0]),

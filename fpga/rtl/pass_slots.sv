@@ -22,6 +22,7 @@ module pass_slots
     output logic  [        WIDTH-1:0] m_word,
     // For the encoder, and a cycle later the group that is to store its words.
     output logic  [        WIDTH-1:0] mates   [GROUP],
+    output logic                      encodes,
     output step_t                     step,
     output logic  [  SLOTS/GROUP-1:0] writes
 );
@@ -39,6 +40,7 @@ module pass_slots
   wire [BITS-MATE_BITS-1:0] group = slot_reg[BITS-1:MATE_BITS];
   assign {is_swept, is_idle} = {state_reg != SWEEPING, state_reg == IDLE};
   assign m_valid = state_reg == READING && count_reg == 8'(READ);
+  assign encodes = state_reg == SWEEPING || state_reg == ENCODING;
   assign step = {bank_reg, count_reg};
 
   pass_ram #(.WIDTH(WIDTH), .DEPTH(2 * SLOTS), .LATENCY(READ)) written (
@@ -80,5 +82,5 @@ module pass_slots
       else if (state_reg == GATHERING && count_reg == 8'(READ + i)) mates[i] <= m_word;
     end
   end
-  always_ff @(posedge clk) writes <= (SLOTS / GROUP)'(state_reg == SWEEPING || state_reg == ENCODING) << group;
+  always_ff @(posedge clk) writes <= (SLOTS / GROUP)'(encodes) << group;
 endmodule

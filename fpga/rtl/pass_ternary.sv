@@ -8,6 +8,7 @@ module pass_ternary
     localparam int STRIDES = (BITS + STRIDE - 1) / STRIDE
 ) (
     input  logic                             clk,
+    input  logic                             encodes,
     input  logic [   BITS-1:0]               patterns[PATTERNS],
     input  logic [   BITS-1:0]               masks   [PATTERNS],
     input  logic [ STRIDE-1:0]               value,
@@ -21,9 +22,11 @@ module pass_ternary
   endfunction
 
   always_ff @(posedge clk) begin
-    for (int stride = 0; stride < STRIDES; stride++) begin
-      for (int i = 0; i < PATTERNS; i++) begin
-        words[stride][i] <= accepts(strides_t'(patterns[i]), strides_t'(masks[i]), stride);
+    if (encodes) begin
+      for (int stride = 0; stride < STRIDES; stride++) begin
+        for (int i = 0; i < PATTERNS; i++) begin
+          words[stride][i] <= accepts(strides_t'(patterns[i]), strides_t'(masks[i]), stride);
+        end
       end
     end
   end

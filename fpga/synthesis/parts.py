@@ -55,7 +55,7 @@ class Yosys:
 
     def defaults(self, module: str) -> dict[str, str]:
         source = next(Path(it) for it in self.sources if Path(it).stem == module)
-        return dict(re.findall(r"parameter int (\w+) *= *(\d+)", source.read_text()))
+        return dict(re.findall(r"parameter [^=]*?(\w+) *= *([\w']+)", source.read_text()))
 
     def map(self, top: str) -> Any:
         """At its default sizes. A netlist is kept for as long as its design stays the same."""

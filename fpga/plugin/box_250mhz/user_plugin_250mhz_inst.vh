@@ -1,7 +1,7 @@
 // The shell includes this in its box_250mhz, whose ports and parameters it uses.
 
-if (NUM_CMAC_PORT != 2 || USE_PHYS_FUNC == 0 || NUM_QDMA != 1 || NUM_PHYS_FUNC != 2) begin : g_refuse
-  $error("PASS needs -num_cmac_port 2, -num_phys_func 2 and one QDMA");
+if (NUM_CMAC_PORT != 2 || USE_PHYS_FUNC == 0 || NUM_QDMA != 1 || NUM_PHYS_FUNC != 1) begin : g_refuse
+  $error("PASS needs two ports, one PCI function and one QDMA");
 end
 
 wire pass_rstn, pass_millisecond;
@@ -23,28 +23,22 @@ pass_plugin pass (
     .s_axil_bvalid, .s_axil_bresp, .s_axil_bready, .s_axil_arvalid, .s_axil_araddr, .s_axil_arready,
     .s_axil_rvalid, .s_axil_rdata, .s_axil_rresp, .s_axil_rready,
     .clk(axis_aclk), .rst(pass_rst), .millisecond(pass_millisecond),
-    .s_tvalid    ({s_axis_qdma_h2c_tvalid[0], s_axis_adap_rx_250mhz_tvalid}),
-    .s_tready    ({s_axis_qdma_h2c_tready[0], s_axis_adap_rx_250mhz_tready}),
-    .s_tdata     ({s_axis_qdma_h2c_tdata[511:0], s_axis_adap_rx_250mhz_tdata}),
-    .s_tlast     ({s_axis_qdma_h2c_tlast[0], s_axis_adap_rx_250mhz_tlast}),
-    .s_tuser_size({s_axis_qdma_h2c_tuser_size[15:0], s_axis_adap_rx_250mhz_tuser_size}),
-    .m_tvalid    ({m_axis_qdma_c2h_tvalid[0], m_axis_adap_tx_250mhz_tvalid}),
-    .m_tready    ({m_axis_qdma_c2h_tready[0], m_axis_adap_tx_250mhz_tready}),
-    .m_tdata     ({m_axis_qdma_c2h_tdata[511:0], m_axis_adap_tx_250mhz_tdata}),
-    .m_tkeep     ({m_axis_qdma_c2h_tkeep[63:0], m_axis_adap_tx_250mhz_tkeep}),
-    .m_tlast     ({m_axis_qdma_c2h_tlast[0], m_axis_adap_tx_250mhz_tlast}),
-    .m_tuser_size({m_axis_qdma_c2h_tuser_size[15:0], m_axis_adap_tx_250mhz_tuser_size}),
+    .s_tvalid    ({s_axis_qdma_h2c_tvalid, s_axis_adap_rx_250mhz_tvalid}),
+    .s_tready    ({s_axis_qdma_h2c_tready, s_axis_adap_rx_250mhz_tready}),
+    .s_tdata     ({s_axis_qdma_h2c_tdata, s_axis_adap_rx_250mhz_tdata}),
+    .s_tlast     ({s_axis_qdma_h2c_tlast, s_axis_adap_rx_250mhz_tlast}),
+    .s_tuser_size({s_axis_qdma_h2c_tuser_size, s_axis_adap_rx_250mhz_tuser_size}),
+    .m_tvalid    ({m_axis_qdma_c2h_tvalid, m_axis_adap_tx_250mhz_tvalid}),
+    .m_tready    ({m_axis_qdma_c2h_tready, m_axis_adap_tx_250mhz_tready}),
+    .m_tdata     ({m_axis_qdma_c2h_tdata, m_axis_adap_tx_250mhz_tdata}),
+    .m_tkeep     ({m_axis_qdma_c2h_tkeep, m_axis_adap_tx_250mhz_tkeep}),
+    .m_tlast     ({m_axis_qdma_c2h_tlast, m_axis_adap_tx_250mhz_tlast}),
+    .m_tuser_size({m_axis_qdma_c2h_tuser_size, m_axis_adap_tx_250mhz_tuser_size}),
     .trace_valid(), .trace()
 );
 
-// Bits 0 and 1 are the PCI functions, and 6 and 7 the ports. A port drops a frame without its own bit.
+// Bit 0 is the PCI function, and 6 and 7 the ports. A port drops a frame without its own bit.
 assign m_axis_adap_tx_250mhz_tuser_dst = {16'h80, 16'h40};
 assign m_axis_adap_tx_250mhz_tuser_src = {16'h40, 16'h80};
-assign m_axis_qdma_c2h_tuser_dst = {16'h2, 16'h1};
-assign m_axis_qdma_c2h_tuser_src = {16'h80, 16'h40};
-
-// The second function is there only because the kernel's driver starts a port for each. What its
-// interface sends must not reach a port unjudged.
-assign s_axis_qdma_h2c_tready[1] = 1;
-assign {m_axis_qdma_c2h_tvalid[1], m_axis_qdma_c2h_tlast[1], m_axis_qdma_c2h_tdata[1023:512]} = '0;
-assign {m_axis_qdma_c2h_tkeep[127:64], m_axis_qdma_c2h_tuser_size[31:16]} = '0;
+assign m_axis_qdma_c2h_tuser_dst = 16'h1;
+assign m_axis_qdma_c2h_tuser_src = 16'h40;
