@@ -54,7 +54,7 @@ def test_a_planted_difference_is_found(folder):
 @pytest.mark.parametrize("size", ["", "cramped"], ids=["roomy", "cramped"])
 def test_a_million_frames_and_every_length(folder, size):
     report = play(
-        folder, size, "--vectors", "--lengths", 1, "--seeds", *range(100), "--frames", 10_000
+        folder, size, "--vectors", "--lengths", 1, "--seeds", *range(40), "--frames", 25_000
     )
     assert report["frames"] > 1_000_000 and report["seen"][FLIPS] > 100
     assert report["seen"].keys() >= EVERYTHING
