@@ -132,6 +132,7 @@ fn as_json(loaded: &Loaded) -> Value {
         "loaded": loaded.rules().count(),
         "rejected": loaded.rejected.len(),
         "categories": categories,
+        "datasets": loaded.library.datasets.lists.iter().map(|(key, list)| (&key[1..], list.count())).collect::<Value>(),
         "rules": rows(loaded).iter().map(rule).collect::<Value>(),
         "notices": loaded.notices.iter().map(notice).collect::<Value>(),
     })

@@ -43,7 +43,8 @@ impl Compiler {
 
     /// For rules from the engine's own files. Those that are sent to it may be a tenant's.
     pub fn reading_lists(self, settings: &Settings) -> Self {
-        Self { list_folder: Some(settings.rule_folder.clone()), ..self }
+        let list_folder = settings.datasets.allows_files.then(|| settings.rule_folder.clone());
+        Self { list_folder, ..self }
     }
 
     fn list_folders(&self, rule_file: &str) -> Vec<PathBuf> {
@@ -64,14 +65,20 @@ impl Compiler {
         report
     }
 
-    /// Sets that are to run side by side, each from its own files.
-    pub fn compile(&self, sets: &[Vec<Text>], cache: &Cache) -> Result<Compiled> {
+    /// Sets that are to run side by side, each from its own files. `admit` sees to their datasets.
+    pub fn compile(
+        &self,
+        sets: &[Vec<Text>],
+        cache: &Cache,
+        mut admit: impl FnMut(&Rule) -> Result<(), String>,
+    ) -> Result<Compiled> {
         let (mut compiled, mut places) = (Compiled::default(), HashMap::new());
         for texts in sets {
             let files: Vec<_> = texts.iter().map(|(name, text)| (&**name, &**text)).collect();
             let mut parsed = pass_rules::parse(&files, &self.classes);
             refuse_known_sids(&mut parsed, &mut places);
             pass_rules::load_hash_lists(&mut parsed, |file| self.list_folders(file));
+            refuse_unless(&mut parsed, &mut admit);
             let (set, uncompiled) = RuleSet::compile(parsed.rules, cache, self.options)?;
             compiled.sets.push(set);
             compiled.rejected.extend(parsed.rejected.into_iter().chain(uncompiled));
@@ -81,21 +88,22 @@ impl Compiler {
     }
 }
 
+fn refuse_unless(parsed: &mut Parsed, mut admit: impl FnMut(&Rule) -> Result<(), String>) {
+    parsed.rules.retain(|rule @ Rule { about, .. }| {
+        let Err(message) = admit(rule) else { return true };
+        let (file, at, sid) = (about.file.clone(), about.at, Some(about.sid));
+        parsed.rejected.push(Problem { file, at, sid, message });
+        false
+    });
+}
+
 /// Thresholds and alerts go by sid, so two sets of one tenant cannot both have one.
 fn refuse_known_sids(parsed: &mut Parsed, places: &mut HashMap<(u32, u32), (Arc<str>, Position)>) {
-    parsed.rules.retain(|Rule { about, .. }| {
+    refuse_unless(parsed, |Rule { about, .. }| {
         let Some((file, at)) = places.get(&(about.gid, about.sid)) else {
             places.insert((about.gid, about.sid), (about.file.clone(), about.at));
-            return true;
+            return Ok(());
         };
-        let message =
-            format!("sid {} is already in another rule set, at {file}:{}", about.sid, at.line);
-        parsed.rejected.push(Problem {
-            file: about.file.clone(),
-            at: about.at,
-            sid: Some(about.sid),
-            message,
-        });
-        false
+        Err(format!("sid {} is already in another rule set, at {file}:{}", about.sid, at.line))
     });
 }

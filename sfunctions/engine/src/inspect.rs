@@ -26,8 +26,9 @@ const INTERRUPTED: u8 = 130;
 pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> Result<ExitCode> {
     // Before the rules, which can take seconds. The capture itself is not opened until after them.
     vet_paths(cli, capture)?;
-    let (document, loaded) = (tables::of(cli)?, load(cli, settings)?);
+    let (document, mut loaded) = (tables::of(cli)?, load(cli, settings)?);
     loaded.vet(cli)?;
+    loaded.saves.open_folder(None)?;
     if cli.forwarded.is_some() && !cli.simulate_ips && cli.tables.is_none() {
         warn("without --simulate-ips nothing is dropped, so -w writes every packet");
     }
@@ -35,7 +36,7 @@ pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> 
     let _functions = functions::start(cli, &runtime.host)?;
     let bank = Bank::build(&runtime, (1, document.into()), &loaded.library, None);
     let bank = bank.map_err(|why| tables::refusal(cli, why))?;
-    bank.ids.warnings().iter().filter(|_| cli.tables.is_some()).for_each(warn);
+    bank.ids.warnings().iter().filter(|warning| tables::is_news(cli, warning)).for_each(warn);
     let eve_path = cli.log_dir.join("eve.json");
     let append = |path: &Path| {
         let open = |()| File::options().create(true).append(true).open(path);
@@ -63,6 +64,7 @@ pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> 
     };
     let run = || runtime.replay(reader, &bank, outputs, &progress);
     let report = progress::while_running(&progress, cli.quiet, run)?;
+    let saved = loaded.saves.write(&report.learned);
 
     let (wall, cpu) = (clock.elapsed(), cpu_time() - cpu);
     let rule_sets_alive = loaded.library.rule_sets.values().map(Vec::len).sum();
@@ -88,7 +90,7 @@ pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> 
     }
     // Freeing tens of thousands of rules one by one would only delay the exit.
     std::mem::forget((loaded, bank));
-    shown.map(|()| status)
+    saved.and(shown).map(|()| status)
 }
 
 /// The capture exists, and no output would overwrite it or the rules.

@@ -11,6 +11,7 @@ use pass_rules::{Problem, Rule, ThresholdConfig, read_text};
 
 use crate::cli::Cli;
 use crate::compiler::{Compiler, Text};
+use crate::datasets::{Saves, Shelf};
 use crate::settings::Settings;
 use crate::{complain, rule_files, warn};
 
@@ -19,6 +20,7 @@ const SHOWN_REJECTIONS: usize = 10;
 
 pub struct Loaded {
     pub library: Library,
+    pub saves: Saves,
     /// The rules that compile, but are rejected for their variables.
     unbound: HashSet<(SetId, u32)>,
     /// By file and line.
@@ -90,14 +92,15 @@ pub fn load(cli: &Cli, settings: &Settings) -> Result<Loaded> {
     let overrides = overrides(settings, &mut unused)?.into();
     let variables = settings.variables.clone();
     let may_grow = cli.check || cli.control.is_some();
-    let library = Library { rule_sets: BTreeMap::new(), variables, overrides, may_grow };
-    let (unbound, rejected, notices, cache) = Default::default();
-    let mut loaded = Loaded { library, unbound, rejected, notices, cache };
+    let library = Library { variables, overrides, may_grow, ..Library::default() };
+    let (saves, unbound, rejected, notices, cache) = Default::default();
+    let mut loaded = Loaded { library, saves, unbound, rejected, notices, cache };
 
-    let cache = compiler.open_cache();
+    let (cache, mut shelf) = (compiler.open_cache(), Shelf::new(cli, settings)?);
     for (name, sets) in named {
         let texts = sets.iter().map(|paths| read_all(paths, &mut unused));
-        let compiled = compiler.compile(&texts.collect::<Result<Vec<_>>>()?, &cache)?;
+        let compiled = compiler
+            .compile(&texts.collect::<Result<Vec<_>>>()?, &cache, |rule| shelf.admit(rule))?;
         // Tables may define the variables that the engine lacks.
         for set in compiled.sets.iter().filter(|_| !has_tables) {
             loaded.reject_unbound(&Binding::whole(set, &settings.variables));
@@ -106,6 +109,7 @@ pub fn load(cli: &Cli, settings: &Settings) -> Result<Loaded> {
         loaded.notices.extend(compiled.notices);
         loaded.library.rule_sets.insert(name.into(), compiled.sets);
     }
+    (loaded.library.datasets, loaded.saves) = shelf.finish();
     for name in unused.iter().filter(|_| !has_tables) {
         warn(format_args!("--set {name}: no rule uses ${name}"));
     }

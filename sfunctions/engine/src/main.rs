@@ -8,6 +8,7 @@
 mod check;
 mod cli;
 mod compiler;
+mod datasets;
 mod files;
 mod functions;
 mod habits;

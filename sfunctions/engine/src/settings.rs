@@ -33,6 +33,7 @@ pub struct Settings {
     idle_timeout: Time,
     pub rings: pass_wire::Options,
     pub target_flows: u32,
+    pub datasets: crate::datasets::Config,
     outputs_from_yaml: bool,
     community_id: bool,
     community_seed: u16,
@@ -73,6 +74,24 @@ const SETTINGS: &[Setting] = settings! {
         classification_file => path;
     "threshold-file" = "", true, "A threshold.config",
         threshold_file => path;
+    "default-data-dir" = "", true, "The folder of the datasets that are saved. Without it, `data` in the log folder",
+        datasets.folder => |value| path(value).map(Option::unwrap_or_default);
+    "datasets.defaults.memcap" = "256mb", true, "Memory for one dataset's list, and again for what rules add to it. See [datasets.md](datasets.md) for `datasets.NAME.*`",
+        datasets.default_memcap => |value| size(value, 1 << 10..=1 << 42);
+    "datasets.memcap" = "1gb", false, "Memory for all that rules add to datasets, in equal shares",
+        datasets.memcap => |value| size(value, 1 << 10..=1 << 42);
+    "datasets.rules.allow-files" = "yes", false, "`no` treats rule files as rules from the control socket, which reach no file",
+        datasets.allows_files => yes_or_no;
+    "datasets.rules.allow-absolute-filenames" = "no", true, "Rules may name files by absolute paths, and with `..`",
+        datasets.allows_any_path => yes_or_no;
+    "datasets.rules.allow-write" = "yes", true, "Rules may have `save` and `state`",
+        datasets.allows_writes => yes_or_no;
+    "reputation-categories-file" = "", true, "The categories of `iprep`",
+        datasets.categories_file => path;
+    "default-reputation-path" = "", true, "The folder of the `reputation-files`",
+        datasets.reputation_folder => |value| path(value).map(Option::unwrap_or_default);
+    "reputation-files" = "", false, "The files of scores, with commas between them. `-c` has them as a list",
+        datasets.reputation_files => |value: &str| Outcome::Ok(value.split_terminator(',').map(PathBuf::from).collect());
     "stream.midstream" = "no", true, "Follow TCP connections whose handshake was not seen",
         runtime.track.pickup.midstream => yes_or_no;
     "stream.async-oneside" = "no", true, "Follow TCP connections of which one side is seen",
@@ -244,6 +263,7 @@ impl Settings {
             idle_timeout: 0,
             rings: pass_wire::Options { passive, ..Default::default() },
             target_flows: 0,
+            datasets: Default::default(),
             outputs_from_yaml: false,
             community_id: false,
             community_seed: 0,
@@ -267,6 +287,10 @@ impl Settings {
                 self.set(key, value).map_err(|why| anyhow!("{place}: {key}: {why}"))?;
             } else if key == "rule-files" && !value.is_empty() {
                 self.rule_files.push(value.into());
+            } else if key == "reputation-files" && !value.is_empty() {
+                self.datasets.reputation_files.push(value.into());
+            } else if let Some(declared) = self.datasets.declare(key, value) {
+                declared.map_err(|why| anyhow!("{place}: {key}: {why}"))?;
             } else if key == "action-order" {
                 actions.push(&**value);
             } else if key == "vlan.use-for-tracking" && yes_or_no(value) == Ok(false) {
@@ -284,7 +308,11 @@ impl Settings {
             ));
         }
         // The file may come from another machine, which Suricata also gets over with a warning.
-        for file in [&mut self.classification_file, &mut self.threshold_file] {
+        for file in [
+            &mut self.classification_file,
+            &mut self.threshold_file,
+            &mut self.datasets.categories_file,
+        ] {
             if let Some(path) = file.take_if(|path| !path.exists()) {
                 warn(format_args!(
                     "{}, named in the configuration, does not exist",
@@ -317,6 +345,8 @@ impl Settings {
             self.variables.set(key, value)
         } else if let Some(setting) = SETTINGS.iter().find(|setting| setting.key == key) {
             (setting.apply)(self, value)
+        } else if let Some(declared) = self.datasets.declare(key, value) {
+            declared
         } else {
             if !ALWAYS_SO.contains(&key) {
                 let keys = SETTINGS.iter().map(|setting| setting.key).chain(["HOME_NET"]);
@@ -418,7 +448,7 @@ fn milliseconds(value: &str) -> Outcome<Duration> {
     count.map(Duration::from_millis).ok_or_else(why)
 }
 
-fn size(value: &str, allowed: RangeInclusive<usize>) -> Outcome<usize> {
+pub fn size(value: &str, allowed: RangeInclusive<usize>) -> Outcome<usize> {
     let (number, unit) = value
         .split_at(value.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(value.len()));
     let shift = match unit.trim().to_ascii_lowercase().as_str() {

@@ -35,3 +35,8 @@ pub fn refusal(cli: &Cli, why: String) -> Error {
         None => Error::msg(why),
     }
 }
+
+/// Without `--tables`, the rules that lack a variable have been rejected already.
+pub fn is_news(cli: &Cli, warning: &str) -> bool {
+    cli.tables.is_some() || !warning.starts_with("rule set ")
+}

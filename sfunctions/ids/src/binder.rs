@@ -7,16 +7,19 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use pass_datasets::View;
 use pass_matching::{Binding, Profile, RuleSet, Selection, SetId, Values, Wish};
 use pass_protocol::overrides::Override;
 use pass_protocol::tables::{self, DEFAULT_RULE_SET, Scope, Step, Strings, Tenant, TenantId};
 use pass_rules::{Printable, Variables, unknown};
 
-use crate::Library;
 use crate::amendments::Amendments;
+use crate::{Library, datasets};
 
 /// A message lists the names that would do, unless there are more than this.
 const LISTED_NAMES: usize = 60;
+/// Of one profile's datasets.
+const LISTED_DOUBTS: usize = 10;
 
 /// What an epoch leaves to the next. It holds no rule set.
 #[derive(Default)]
@@ -49,6 +52,7 @@ pub(crate) struct Binder<'a> {
     /// The names of the tenants' own rule sets.
     private: HashSet<&'a str>,
     profiles: HashMap<Request<'a>, Arc<Profile>>,
+    pub views: HashMap<TenantId, Arc<View>>,
     pub kept: Kept,
     pub warnings: Vec<String>,
 }
@@ -80,6 +84,7 @@ impl<'a> Binder<'a> {
                 .filter_map(|tenant| tenant.rule_set.as_deref())
                 .collect(),
             profiles: HashMap::default(),
+            views: datasets::views(document, library),
             kept,
             warnings: Vec::new(),
         })
@@ -160,8 +165,10 @@ impl<'a> Binder<'a> {
                 let earlier = self.previous.and_then(|kept| kept.selections.get(choice)).cloned();
                 earlier.unwrap_or_else(|| Selection::of(&bound().collect::<Vec<_>>()).into())
             });
+        let view = self.views.get(&tenant).cloned().unwrap_or_default();
         (wishes.iter().zip(values).zip(selections.iter()))
             .map(|(((set, _), values), selection)| Binding::new(set, values, selection.clone()))
+            .map(|binding| binding.with_datasets(view.clone()))
             .collect()
     }
 
@@ -185,6 +192,12 @@ impl<'a> Binder<'a> {
             let whose = whose().unwrap_or_default();
             self.warnings
                 .push(format!("{whose}there is no rule set {rule_set}, so ids runs no rules"));
+        }
+        if let Some(view) = self.views.get(&tenant.map_or(0, |tenant| tenant.id)) {
+            let doubts = bindings.iter().flat_map(|binding| datasets::doubts(binding.set(), view));
+            self.warnings.extend(
+                doubts.take(LISTED_DOUBTS).map(|doubt| whose().unwrap_or_default() + &doubt),
+            );
         }
         let Some(first) = bindings.iter().find_map(|binding| binding.problems().next()) else {
             return;

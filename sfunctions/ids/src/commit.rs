@@ -18,6 +18,7 @@ use crate::eve::{Event, RuleAlert};
 use crate::flow_state::{Fate, FlowState};
 use crate::gates::Gates;
 use crate::journal::{Batch, Journal};
+use crate::learning::{Learning, Memory};
 use crate::signatures::{Signature, Signatures};
 use crate::tables::{Entry, Stance};
 use crate::thresholds::{Admission, Thresholds};
@@ -58,6 +59,7 @@ pub struct Committer {
     commits: u64,
     flows: Flows,
     xbits: Xbits,
+    learning: Learning,
     thresholds: Thresholds,
     enforcer: Enforcer,
     journal: Journal,
@@ -85,6 +87,10 @@ impl Committer {
     /// How many flows have state here.
     pub fn flows(&self) -> usize {
         self.flows.len()
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.learning.memory
     }
 
     pub fn skipped(&self) -> &Tally<Skip> {
@@ -117,6 +123,7 @@ impl Committer {
     ) {
         self.commits += 1;
         self.wishes.clear();
+        self.learning.follow(tables);
         let mut turns = std::mem::take(&mut self.turns);
         for (index, share) in (0..).zip(shares) {
             let turn = |(at, finding)| Turn::new(tables, share.work, finding, index, at);
@@ -206,8 +213,14 @@ impl Committer {
             time: packet.time,
             flow: flow.map(|flow| flow.id),
         };
-        let mut gates =
-            Gates { entry, work, state, xbits: &mut self.xbits, skipped: &mut self.skipped };
+        let mut gates = Gates {
+            entry,
+            work,
+            state,
+            xbits: &mut self.xbits,
+            learning: &mut self.learning,
+            skipped: &mut self.skipped,
+        };
         self.fired.clear();
         findings.clone().for_each(|found| gates.pass(found, &occasion(found), &mut self.fired));
         put_in_order(&mut self.fired, entry, work);

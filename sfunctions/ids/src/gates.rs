@@ -8,6 +8,7 @@ use pass_track::{MessageJob, Work};
 use crate::Skip;
 use crate::commit::Occasion;
 use crate::flow_state::{Digest, FlowState};
+use crate::learning::Learning;
 use crate::tables::Entry;
 use crate::xbits::Xbits;
 
@@ -17,6 +18,7 @@ pub(crate) struct Gates<'a> {
     pub work: &'a Work,
     pub state: &'a mut FlowState,
     pub xbits: &'a mut Xbits,
+    pub learning: &'a mut Learning,
     pub skipped: &'a mut Tally<Skip>,
 }
 
@@ -44,7 +46,7 @@ impl Gates<'_> {
             }
             Found::Limit { .. } => false,
         };
-        if is_new && self.are_open(finding.rule, occasion) {
+        if is_new && self.fires(finding, occasion) {
             let is_repeat =
                 fired.iter().any(|other| (other.rule, other.side) == (finding.rule, finding.side));
             self.apply(finding.rule, is_repeat, occasion);
@@ -66,8 +68,7 @@ impl Gates<'_> {
         // The others are woken only by a rule that changes what they test, so that they do not
         // depend on which other rules are enabled.
         let (profile, mut changed) = (&self.entry.profile, Vec::new());
-        let mut ready =
-            self.are_open(finding.rule, occasion).then(|| (waiting.len() - 1, finding.rule));
+        let mut ready = self.fires(finding, occasion).then(|| (waiting.len() - 1, finding.rule));
         while let Some((index, rule)) = ready {
             self.state.message(job).fired.push(waiting.remove(index));
             self.apply(rule, false, occasion);
@@ -77,10 +78,17 @@ impl Gates<'_> {
                 let rule = profile.find_gated(digest)?;
                 let mut gates = profile.rule(rule).rule.gates.iter();
                 let is_woken = gates.any(|gate| changed.iter().any(|name| gate.reads(name)));
-                (is_woken && self.are_open(rule, occasion)).then_some((index, rule))
+                (is_woken && self.fires(&Finding { rule, ..*finding }, occasion))
+                    .then_some((index, rule))
             });
         }
         self.state.message(job).waiting = waiting;
+    }
+
+    /// Its datasets come last, since asking them changes them.
+    fn fires(&mut self, finding: &Finding, occasion: &Occasion) -> bool {
+        self.are_open(finding.rule, occasion)
+            && self.learning.consult((self.entry, self.work), finding, occasion, self.skipped)
     }
 
     fn are_open(&mut self, rule: RuleRef, occasion: &Occasion) -> bool {

@@ -1,7 +1,8 @@
 //! The IDS function's ordered half: findings in, alerts and verdicts out.
 //!
 //! `tables` says which rules of the `library` each fid runs, as `binder` has bound them. `commit`
-//! takes a batch's findings in `turn`, passes them through `gates` on `flow_state` and `xbits`, then
+//! takes a batch's findings in `turn`, passes them through `gates` on `flow_state`, `xbits` and
+//! `learning`, then
 //! `thresholds`, and writes `eve`. `enforce` judges the packets that have no finding. The
 //! `journal` writes the other records.
 
@@ -9,12 +10,14 @@ mod amendments;
 mod applications;
 mod binder;
 mod commit;
+mod datasets;
 mod enforce;
 mod eve;
 mod expiring;
 mod flow_state;
 mod gates;
 mod journal;
+mod learning;
 mod library;
 mod signatures;
 mod tables;
@@ -24,8 +27,10 @@ mod wishes;
 mod xbits;
 
 pub use commit::{Committer, Inspected};
+pub use datasets::Datasets;
 pub use eve::{Dropped, Eve, Event, FunctionAlert, Kinds, Logs, described_fields, fast_lines};
 pub use journal::{Census, FileOptions};
+pub use learning::Memory;
 pub use library::Library;
 pub use pass_protocol::DropReason;
 pub use signatures::Signature;
@@ -38,6 +43,7 @@ pass_counters::counters! {
     pub enum Skip {
         Thresholds => "commit.thresholds_full", "matches found the threshold table full, and counted as first ones", "";
         Xbits => "commit.xbits_full", "xbits were not set because their table was full", "";
+        Datasets => "commit.datasets_full", "values found no room in a dataset, and did not match", "raise its memcap, or --set datasets.memcap";
         Orphaned => "commit.orphaned_flows", "flows ended after their policy had gone, so what still waited in them met no rules", "";
         Transactions => "log.unfinished_transactions", "transactions were logged before they were whole, because too many were waiting", "";
         Tags => "log.tags_full", "hosts were not tagged because their table was full", "";

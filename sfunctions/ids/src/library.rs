@@ -12,6 +12,7 @@ use crate::Overrides;
 pub struct Library {
     /// The sets under one name run side by side, and share their flowbits.
     pub rule_sets: BTreeMap<String, Vec<Arc<RuleSet>>>,
+    pub datasets: crate::Datasets,
     pub variables: Variables,
     pub overrides: Arc<Overrides>,
     /// Rules may come later, so an `ids` step that has none to run is only worth a warning.

@@ -1,11 +1,13 @@
 //! What each fid means to the IDS in one epoch: whose it is, which rules it runs, and how they act.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::{HashMap, HashSet};
 use pass_app::Wanted;
+use pass_datasets::View;
 use pass_matching::{Duties, Duty, Profile, digest};
-use pass_protocol::tables::{self, OnFailure, Step, Tenant};
+use pass_protocol::tables::{self, OnFailure, Step, Tenant, TenantId};
 use pass_protocol::{Fid, Owner};
 use pass_rules::{Action, Printable, Rule};
 use pass_track::{HOST_FIELDS, Route};
@@ -81,6 +83,11 @@ pub struct Tables {
     tenants: HashMap<Owner, Label>,
     /// Whether some entry has a payload half that gives verdicts.
     pub(crate) has_inline: bool,
+    pub(crate) views: HashMap<TenantId, Arc<View>>,
+    /// What one author may learn from the flows of one tenant, in bytes.
+    pub(crate) learning_share: usize,
+    /// Higher for tables that were built later.
+    pub(crate) serial: u64,
     wanted: Wanted,
     warnings: Vec<String>,
     kept: Kept,
@@ -93,6 +100,7 @@ impl Tables {
         library: &Library,
         previous: Option<&Self>,
     ) -> Result<Self, String> {
+        static NEXT_SERIAL: AtomicU64 = AtomicU64::new(1);
         let mut binder = Binder::new(document, library, previous.map(|tables| &tables.kept))?;
         let tenants: HashMap<_, (&Tenant, Arc<str>)> =
             document.tenants.iter().map(|t| (t.id, (t, t.name.as_str().into()))).collect();
@@ -148,7 +156,14 @@ impl Tables {
         warnings.retain(|warning| seen.insert(warning.clone()));
         let identifies = document.entries.iter().any(tables::Entry::identifies);
         let fields = HOST_FIELDS.iter().copied().filter(|_| identifies).collect();
+        // A tenant's entries meet only its own flows, and the operator's those of all.
+        let learners = binder.views.iter().filter(|(_, view)| !view.learned.is_empty());
+        let shelves: usize =
+            learners.map(|(&author, _)| if author == 0 { 1 + tenants.len() } else { 1 }).sum();
         Ok(Self {
+            learning_share: library.datasets.memcap / shelves.max(1),
+            serial: NEXT_SERIAL.fetch_add(1, Ordering::Relaxed),
+            views: binder.views,
             wanted: entries
                 .iter()
                 .map(|entry| entry.profile.wanted())
@@ -171,7 +186,7 @@ impl Tables {
         Self { wanted, eve, logs, ..self }
     }
 
-    /// The rules that are off because their variables have no usable value.
+    /// The rules that are off because their variables have no usable value, or their datasets are missing.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -193,6 +208,10 @@ impl Tables {
 
     pub fn label(&self, fid: Fid) -> &Label {
         &self.entry(fid).label
+    }
+
+    pub(crate) fn has_owner(&self, owner: Owner) -> bool {
+        owner == Owner::default() || self.tenants.contains_key(&owner)
     }
 
     /// A flow may outlive its policy, and is then still its tenant's.

@@ -5,16 +5,19 @@
 use std::sync::Arc;
 
 use pass_app::Wanted;
+use pass_datasets::{List, View};
 use pass_decode::{Direction, Tuple};
 use pass_rules::{Problem, Rule, Variables};
 
 use crate::compile::header::{Group, Header};
+use crate::datasets::has_reputation;
 use crate::{Compiled, RuleSet, Selection, SetId, Values, Wish, digest};
 
 pub struct Binding {
     pub(crate) set: Arc<RuleSet>,
     values: Values,
     selection: Selection,
+    pub(crate) datasets: Arc<View>,
 }
 
 /// What the header of a rule is compared with.
@@ -30,7 +33,18 @@ pub(crate) struct Traffic {
 impl Binding {
     /// `values` and `selection` were made for `set`.
     pub fn new(set: &Arc<RuleSet>, values: Values, selection: Selection) -> Self {
-        Self { set: set.clone(), values, selection }
+        Self { set: set.clone(), values, selection, datasets: Arc::default() }
+    }
+
+    pub fn with_datasets(self, datasets: Arc<View>) -> Self {
+        Self { datasets, ..self }
+    }
+
+    /// Changes with the lists of `iprep`, whose rules are tried only once on an unchanged flow.
+    fn reputation_digest(&self) -> u64 {
+        let categories = self.set.datasets().iter().filter(|(_, used)| used.is_category);
+        categories
+            .fold(0, |before, (name, _)| digest((before, self.datasets.list(name).map(List::id))))
     }
 
     /// With every rule enabled.
@@ -75,6 +89,12 @@ impl Binding {
             && self.selection.runs(rule)
             && (self.fits(header, traffic, 0)
                 || (header.bidirectional && self.fits(header, traffic, 1)))
+            && (!header.has_reputations || self.has_reputations(rule, tuple))
+    }
+
+    fn has_reputations(&self, rule: u32, tuple: &Tuple) -> bool {
+        let mut reputations = self.set.rules[rule as usize].rule.reputations.iter();
+        reputations.all(|reputation| has_reputation(reputation, &self.datasets, tuple))
     }
 
     /// Whether the traffic fits with its end `source` as the rule's source.
@@ -144,8 +164,8 @@ impl Profile {
 
     /// Equal for profiles that run the same rules with the same values.
     pub fn digest(&self) -> u64 {
-        self.bindings.iter().fold(0, |before, Binding { set, values, selection }| {
-            digest((before, set.id, values.digest, selection.digest))
+        self.bindings.iter().fold(0, |before, binding @ Binding { set, values, selection, .. }| {
+            digest((before, set.id, values.digest, selection.digest, binding.reputation_digest()))
         })
     }
 
@@ -158,6 +178,11 @@ impl Profile {
     /// Of a finding that was made with this profile.
     pub fn rule(&self, rule: RuleRef) -> &Compiled {
         &self.binding(rule).expect("the finding is this profile's").set.rules[rule.index as usize]
+    }
+
+    /// Those that such a rule sees.
+    pub fn datasets(&self, rule: RuleRef) -> &View {
+        &self.binding(rule).expect("the finding is this profile's").datasets
     }
 
     /// False for a rule that runs only for the flowbits that it sets.

@@ -2,10 +2,12 @@
 //!
 //! `compile` turns rules into a [`RuleSet`], and a [`Binding`] adds the `values` of its variables
 //! and a `selection` of its rules.
-//! `inspect` finds the rules that a job could match, and `evaluate` decides them in full.
+//! `inspect` finds the rules that a job could match, and `evaluate` decides them in full,
+//! with the look-ups in `datasets`.
 
 mod binding;
 mod compile;
+mod datasets;
 mod evaluate;
 mod inspect;
 mod needle;
@@ -14,6 +16,7 @@ mod values;
 
 pub use binding::{Binding, Profile, RuleRef};
 pub use compile::{Cache, CacheReport, CompileError, Compiled, Kind, Options, RuleSet, SetId};
+pub use datasets::{Recall, Use};
 pub use inspect::{Armed, Duties, Duty, Finding, Found, Inspection, Inspector, Limits, Parts};
 pub use selection::{Selection, Wish};
 pub use values::{Values, digest};

@@ -42,6 +42,7 @@ impl<'a> Draft<'a> {
             header: head.header,
             flow: FlowCheck { stream: head.stream, ..FlowCheck::default() },
             checks: Vec::new(),
+            reputations: Vec::new(),
             parts: Vec::new(),
             file: Default::default(),
             gates: Vec::new(),

@@ -4,7 +4,7 @@ use pass_app::{Body, Field, Role};
 
 use crate::dialect::Dialect;
 use crate::problem::{Outcome, Shown};
-use crate::{Buffer, Content, MAX_REGISTERS, Operand, Part, Test, Transform};
+use crate::{Buffer, Content, Lookup, MAX_REGISTERS, Operand, Part, Test, Transform};
 
 /// A list of tests: a part's own, or those after its `base64_data`.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,6 +48,10 @@ fn repeats(buffer: Buffer) -> bool {
         Buffer::File(_) => true,
         buffer => buffer == Buffer::Body(Body::File),
     }
+}
+
+fn is_empty(part: &Part) -> bool {
+    part.tests.is_empty() && part.lookups.is_empty()
 }
 
 /// Gives two old spellings the meaning that Suricata gives them.
@@ -210,6 +214,21 @@ impl<'a> Parts<'a> {
         self.tests(place).push(test);
     }
 
+    /// Of `buffer`, or else of the sticky one.
+    pub fn look_up(&mut self, buffer: Option<Buffer>, lookup: Lookup) -> Outcome {
+        let is_whole =
+            matches!(buffer.or(self.sticky()), Some(Buffer::Field(_) | Buffer::Header(_)));
+        if !is_whole || (buffer.is_none() && self.is_decoded()) {
+            return Err("this must follow a sticky buffer that comes whole, such as dns.query or ip.src: not the payload, a body or base64_data".into());
+        }
+        let place = match buffer {
+            Some(buffer) => self.plain(buffer),
+            None => self.current(),
+        };
+        self.parts[place.part].lookups.push(lookup);
+        Ok(())
+    }
+
     pub fn has_tests(&self, buffer: Buffer) -> bool {
         self.find_plain(buffer).is_some_and(|place| !self.parts[place.part].tests.is_empty())
     }
@@ -249,7 +268,7 @@ impl<'a> Parts<'a> {
         )?;
         let content = tests.remove(index);
         let anchor = self.last_anchor.filter(|_| index < self.parts[payload.part].tests.len());
-        if self.parts.last().is_some_and(|part| part.tests.is_empty()) {
+        if self.parts.last().is_some_and(is_empty) {
             self.parts.pop();
         }
         let starts_with = self.starts_with;
@@ -320,7 +339,7 @@ impl<'a> Parts<'a> {
         if self.base64.is_some_and(|part| self.tests(Place { part, decoded: true }).is_empty()) {
             return Err("base64_decode needs base64_data, and a test after that".into());
         }
-        self.parts.retain(|part| !part.tests.is_empty());
+        self.parts.retain(|part| !is_empty(part));
         self.parts.iter_mut().for_each(|part| tidy(part, dialect));
         self.parts.shrink_to_fit();
         Ok(self.parts)
@@ -355,7 +374,7 @@ impl<'a> Parts<'a> {
     }
 
     fn start(&mut self, buffer: Buffer, transforms: Vec<Transform>) -> Place {
-        self.parts.push(Part { buffer, transforms, tests: Vec::new() });
+        self.parts.push(Part { buffer, transforms, tests: Vec::new(), lookups: Vec::new() });
         Place { part: self.parts.len() - 1, decoded: false }
     }
 

@@ -22,6 +22,8 @@ pub struct Rule {
     pub flow: FlowCheck,
     /// Conditions on one packet's headers.
     pub checks: Vec<PacketCheck>,
+    /// Conditions on its addresses, beside the header's.
+    pub reputations: Vec<crate::Reputation>,
     /// Conditions on buffers, in the order in which the rule first names them. All must match.
     pub parts: Vec<Part>,
     pub file: crate::FileTests,

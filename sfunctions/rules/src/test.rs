@@ -12,6 +12,7 @@ pub struct Part {
     pub buffer: Buffer,
     pub transforms: Vec<Transform>,
     pub tests: Vec<Test>,
+    pub lookups: Vec<crate::Lookup>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -67,6 +67,8 @@ pub struct Report {
     pub workers: Vec<WorkerReport>,
     /// Most frequent first.
     pub signatures: Vec<Signature>,
+    /// What rules have added to datasets.
+    pub learned: pass_ids::Memory,
     pub functions: Vec<FunctionStatus>,
     pub function_alerts: u64,
     pub late_verdicts: u64,
@@ -104,6 +106,7 @@ impl Report {
 
     pub fn add_committer(&mut self, committer: &Committer) {
         self.signatures = committer.signatures();
+        self.learned = committer.memory().clone();
         self.census = committer.census().clone();
         self.not_inspected.extend(committer.skipped().raised());
     }

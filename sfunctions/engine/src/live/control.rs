@@ -1,4 +1,4 @@
-//! The control socket of `protocol/control.md`: entries by fid, rule sets by digest, and counters.
+//! The control socket of `protocol/control.md`: entries by fid, rule sets and datasets by digest, and counters.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
@@ -6,15 +6,17 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
+use pass_datasets::{Kind, List};
 use pass_protocol::tables::FORMAT;
 use pass_rules::{MAX_FILE_BYTES, text_of};
 use rustix::net::sockopt::socket_peercred;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::epochs::{Change, Contents, Rules, in_the_background};
+use super::epochs::{Change, Contents, Dataset, Rules, in_the_background};
 use super::{Engine, target};
 use crate::compiler::Compiler;
+use crate::datasets::admit_without_files;
 use crate::functions;
 use crate::load::RuleCount;
 
@@ -35,6 +37,11 @@ enum Request {
         files: Vec<FileHeader>,
         #[serde(default)]
         strict: bool,
+    },
+    Dataset {
+        digest: String,
+        r#type: String,
+        size: u64,
     },
     Prepare(Change),
     Flip {
@@ -115,7 +122,8 @@ fn parse(line: &[u8]) -> Result<Request, Failure> {
     }
     serde_json::from_slice(line).map_err(|error| {
         let why = format!("bad request: {error}");
-        let has_body = serde_json::from_slice(line).is_ok_and(|it: Value| it["op"] == "rules");
+        let has_body = serde_json::from_slice(line)
+            .is_ok_and(|it: Value| it["op"] == "rules" || it["op"] == "dataset");
         if has_body { Failure::Lost(why) } else { Failure::Refused(why) }
     })
 }
@@ -123,6 +131,9 @@ fn parse(line: &[u8]) -> Result<Request, Failure> {
 fn answer(engine: &Engine, request: Request, input: &mut impl Read) -> Result<Value, Failure> {
     let digests = |running: &Contents| -> Value {
         running.rules.iter().map(|(name, rules)| (name, &*rules.digest)).collect()
+    };
+    let datasets = |running: &Contents| -> Value {
+        running.datasets.iter().map(|(key, dataset)| (key, &*dataset.digest)).collect()
     };
     Ok(match request {
         Request::Status {} => {
@@ -139,7 +150,7 @@ fn answer(engine: &Engine, request: Request, input: &mut impl Read) -> Result<Va
         }
         Request::Tables {} => {
             let running = engine.epochs.running();
-            json!({"epoch": running.epoch, "tables": *running.tables, "ruleSets": digests(&running)})
+            json!({"epoch": running.epoch, "tables": *running.tables, "ruleSets": digests(&running), "datasets": datasets(&running)})
         }
         Request::Stats {} => {
             engine.summary(&engine.device.report(), &engine.epochs.rule_count()).as_json()
@@ -147,6 +158,11 @@ fn answer(engine: &Engine, request: Request, input: &mut impl Read) -> Result<Va
         Request::Rules { digest, files, strict } => {
             let files = read_files(files, input).map_err(Failure::Lost)?;
             in_the_background(|| stage(engine, digest, files, strict))?
+        }
+        Request::Dataset { digest, r#type, size } => {
+            let file = FileHeader { name: "the dataset".into(), size };
+            let (_, bytes) = read_files(vec![file], input).map_err(Failure::Lost)?.remove(0);
+            in_the_background(|| stage_dataset(engine, digest, Kind::named(&r#type)?, bytes))?
         }
         Request::Prepare(change) => json!({"warnings": engine.epochs.prepare(change)?}),
         Request::Flip { epoch } => {
@@ -163,7 +179,7 @@ fn read_files(
     if let Some(FileHeader { name, .. }) =
         files.iter().find(|file| file.size > MAX_FILE_BYTES as u64)
     {
-        return Err(format!("{name}: a rule file has at most {} MiB", MAX_FILE_BYTES >> 20));
+        return Err(format!("{name}: a file has at most {} MiB", MAX_FILE_BYTES >> 20));
     }
     if files.iter().map(|file| file.size).sum::<u64>() > MOST_RULE_BYTES {
         return Err(format!("a rule set has at most {} MiB", MOST_RULE_BYTES >> 20));
@@ -190,8 +206,10 @@ fn stage(
     let texts = texts.map_err(|problem| problem.to_string())?;
     let is_large = texts.iter().map(|(_, text)| text.len()).sum::<usize>() >= SMALLEST_CACHED;
     let cache = if is_large { engine.compiler.open_cache() } else { Default::default() };
-    let compiled =
-        engine.compiler.compile(&[texts], &cache).map_err(|error| format!("{error:#}"))?;
+    let compiled = engine
+        .compiler
+        .compile(&[texts], &cache, admit_without_files)
+        .map_err(|error| format!("{error:#}"))?;
     let rejected: Vec<_> = compiled.rejected.iter().map(ToString::to_string).collect();
     let loaded = compiled.sets.iter().map(|set| set.rules().len()).sum();
     let count = RuleCount { loaded, rejected: rejected.len(), cache: Compiler::close_cache(cache) };
@@ -200,4 +218,21 @@ fn stage(
     }
     engine.epochs.stage(Rules { digest, sets: compiled.sets, count })?;
     Ok(json!({"loaded": loaded, "rejected": rejected}))
+}
+
+fn stage_dataset(
+    engine: &Engine,
+    digest: String,
+    kind: Kind,
+    bytes: Vec<u8>,
+) -> Result<Value, String> {
+    if digest.is_empty() {
+        return Err("the digest is empty".into());
+    }
+    let text = text_of("", bytes).map_err(|problem| problem.message)?;
+    let list = List::parse(kind, &text, engine.settings.datasets.default_memcap);
+    let list = Arc::new(list.map_err(|fault| fault.to_string())?);
+    let values = list.count();
+    engine.epochs.stage_dataset(Dataset { digest, list })?;
+    Ok(json!({"values": values}))
 }

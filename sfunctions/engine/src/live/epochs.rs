@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use pass_datasets::List;
 use pass_ids::Library;
 use pass_live::Device;
 use pass_matching::RuleSet;
@@ -33,6 +34,7 @@ pub struct Change {
     put: Vec<Entry>,
     delete: Vec<Fid>,
     rule_sets: BTreeMap<String, Option<String>>,
+    datasets: BTreeMap<String, Option<String>>,
 }
 
 /// Rule sets that run side by side under one name.
@@ -44,18 +46,28 @@ pub struct Rules {
     pub count: RuleCount,
 }
 
+#[derive(Clone)]
+pub struct Dataset {
+    /// Empty if it was read from a file.
+    pub digest: String,
+    pub list: Arc<List>,
+}
+
 /// What the engine knows of a bank beside what the stages need.
 #[derive(Clone, Default)]
 pub struct Contents {
     pub epoch: u64,
     pub tables: Arc<Tables>,
     pub rules: BTreeMap<String, Rules>,
+    /// By `TENANT/NAME`.
+    pub datasets: BTreeMap<String, Dataset>,
 }
 
 #[derive(Default)]
 struct Pending {
     /// By digest.
     staged: HashMap<String, Rules>,
+    staged_datasets: HashMap<String, Dataset>,
     prepared: Option<(Contents, Arc<Bank>)>,
 }
 
@@ -70,7 +82,7 @@ pub struct Epochs {
     reloading: Mutex<()>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("no holder panics")
 }
 
@@ -127,11 +139,20 @@ impl Epochs {
         Ok(())
     }
 
+    pub fn stage_dataset(&self, dataset: Dataset) -> Result<(), String> {
+        let staged = &mut lock(&self.pending).staged_datasets;
+        if staged.len() >= MOST_STAGED {
+            return Err(format!("{MOST_STAGED} datasets already wait for a flip"));
+        }
+        staged.insert(dataset.digest.clone(), dataset);
+        Ok(())
+    }
+
     /// Returns the warnings.
     pub fn prepare(&self, change: Change) -> Result<Vec<String>, String> {
         let mut pending = lock(&self.pending);
         let running = self.running();
-        let next = change.applied_to(&running, &pending.staged)?;
+        let next = change.applied_to(&running, &pending)?;
         if self.device.is_behind_hardware()
             && running.epoch != 0
             && next.epoch as u16 == running.epoch as u16
@@ -152,6 +173,7 @@ impl Epochs {
         let prepared = pending.prepared.take_if(|(next, _)| next.epoch == epoch);
         let (next, bank) = prepared.ok_or_else(|| format!("epoch {epoch} is not prepared"))?;
         pending.staged.clear();
+        pending.staged_datasets.clear();
         self.device.catch_up();
         Ok(self.flip_to(next, bank))
     }
@@ -176,7 +198,11 @@ impl Epochs {
             return Err("the tables have changed, and only pass-agent can change a target's".into());
         }
         let epoch = running.epoch + u64::from(!is_fixed);
-        let next = Contents { epoch, tables: tables.into(), rules: rules.collect() };
+        let read = |(key, list): (&String, &Arc<List>)| {
+            (key.clone(), Dataset { digest: String::new(), list: list.clone() })
+        };
+        let datasets = library.datasets.lists.iter().map(read).collect();
+        let next = Contents { epoch, tables: tables.into(), rules: rules.collect(), datasets };
         let bank = self.build(&next, library)?;
         let warnings = bank.ids.warnings().to_vec();
         pending.prepared = None;
@@ -193,6 +219,10 @@ impl Epochs {
     fn build(&self, next: &Contents, mut library: Library) -> Result<Arc<Bank>, String> {
         let sets = next.rules.iter().map(|(name, rules)| (name.clone(), rules.sets.clone()));
         library.rule_sets = sets.collect();
+        library
+            .datasets
+            .lists
+            .extend(next.datasets.iter().map(|(key, it)| (key.clone(), it.list.clone())));
         let mut tables = next.tables.clone();
         if !self.device.is_inline() {
             // Nothing can be dropped, so nothing waits, and holes in streams are skipped.
@@ -220,17 +250,15 @@ impl Epochs {
 }
 
 impl Change {
-    fn applied_to(
-        self,
-        running: &Contents,
-        staged: &HashMap<String, Rules>,
-    ) -> Result<Contents, String> {
+    fn applied_to(self, running: &Contents, pending: &Pending) -> Result<Contents, String> {
         if self.epoch <= running.epoch {
             return Err(format!("epoch {} is not after the running {}", self.epoch, running.epoch));
         }
-        let (mut tables, mut rules) = match self.clear {
+        let (mut tables, mut rules, mut datasets) = match self.clear {
             true => Default::default(),
-            false => (Tables::clone(&running.tables), running.rules.clone()),
+            false => {
+                (Tables::clone(&running.tables), running.rules.clone(), running.datasets.clone())
+            }
         };
         tables.device = self.device.unwrap_or(tables.device);
         tables.tenants =
@@ -242,11 +270,26 @@ impl Change {
                 continue;
             };
             let in_use = running.rules.values().find(|rules| rules.digest == digest);
-            let found = in_use.or(staged.get(&digest));
+            let found = in_use.or(pending.staged.get(&digest));
             let why = || format!("rule set {name}: no `rules` request has had the digest {digest}");
             rules.insert(name.clone(), found.ok_or_else(why)?.clone());
         }
-        Ok(Contents { epoch: self.epoch, tables: tables.into(), rules })
+        for (key, digest) in self.datasets {
+            if key.rsplit_once('/').is_none_or(|(_, name)| name.is_empty()) {
+                return Err(format!(
+                    "dataset {key}: write TENANT/NAME, or /NAME for the operator's"
+                ));
+            }
+            let Some(digest) = digest else {
+                datasets.remove(&key);
+                continue;
+            };
+            let in_use = || running.datasets.values().find(|it| it.digest == digest);
+            let found = pending.staged_datasets.get(&digest).or_else(in_use);
+            let why = || format!("dataset {key}: no `dataset` request has had the digest {digest}");
+            datasets.insert(key.clone(), found.ok_or_else(why)?.clone());
+        }
+        Ok(Contents { epoch: self.epoch, tables: tables.into(), rules, datasets })
     }
 }
 

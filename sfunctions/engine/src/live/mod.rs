@@ -12,7 +12,7 @@ mod target;
 use std::fs::File;
 use std::io;
 use std::process::ExitCode;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -30,6 +30,7 @@ use signal_hook::iterator::Signals;
 
 use crate::cli::Cli;
 use crate::compiler::Compiler;
+use crate::datasets::Saves;
 use crate::load::{Loaded, RuleCount, load};
 use crate::settings::Settings;
 use crate::summary::{Summary, cpu_time};
@@ -43,6 +44,7 @@ pub struct Engine {
     device: Arc<Device>,
     epochs: Epochs,
     logs: LogFolder,
+    saves: Mutex<Saves>,
     /// Who it was before it gave up root.
     starter: Uid,
     startup: Duration,
@@ -61,7 +63,7 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
     if let Some(link) = &cli.link {
         Link::check(link)?;
     }
-    let (document, loaded) = (tables::of(&cli)?, load(&cli, &settings)?);
+    let (document, mut loaded) = (tables::of(&cli)?, load(&cli, &settings)?);
     loaded.vet(&cli)?;
 
     let control = cli.control.as_deref().map(|path| sockets::bind(path, None)).transpose()?;
@@ -70,6 +72,8 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
         function_socket.map(|path| sockets::bind(path, Some(&user))).transpose()?;
     let logs = LogFolder::open(&cli.log_dir, &user, settings.fast_log)?;
     let log = Log::new(logs.open_files()?, logs.complainer())?;
+    let mut saves = std::mem::take(&mut loaded.saves);
+    saves.open_folder(Some(user.ids()))?;
     let summary_file = cli.summary_json.as_deref().map(|path| {
         log_folder::create(path).with_context(|| format!("cannot create {}", path.display()))
     });
@@ -93,6 +97,7 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
         device,
         epochs,
         logs,
+        saves: saves.into(),
         starter,
         startup,
         opened,
@@ -163,7 +168,7 @@ impl Engine {
         let is_first = self.epochs.running().epoch == 0;
         let installed = self.epochs.replace(document, loaded.count(), loaded.library);
         let (epoch, warnings) = installed.map_err(|why| tables::refusal(&self.cli, why))?;
-        warnings.iter().filter(|_| self.cli.tables.is_some()).for_each(warn);
+        warnings.iter().filter(|warning| tables::is_news(&self.cli, warning)).for_each(warn);
         self.announce(is_first);
         Ok(epoch)
     }
@@ -195,9 +200,11 @@ impl Engine {
     fn reload(&self) {
         let reloaded = self.epochs.one_reload_at_a_time(|| {
             ensure!(!self.cli.await_tables, "this engine takes its rules from --control");
-            let (document, loaded) = (tables::of(&self.cli)?, load(&self.cli, &self.settings)?);
+            let (document, mut loaded) = (tables::of(&self.cli)?, load(&self.cli, &self.settings)?);
             loaded.vet(&self.cli)?;
+            let saves = std::mem::take(&mut loaded.saves);
             self.install(document, loaded)
+                .inspect(|_| epochs::lock(&self.saves).continue_with(saves))
         });
         match reloaded {
             Ok(epoch) => {
@@ -234,13 +241,13 @@ impl Engine {
     fn conclude(&self, summary_file: Option<File>) -> Result<ExitCode> {
         let (report, rules) = (self.device.report(), self.epochs.rule_count());
         let summary = self.summary(&report, &rules);
+        let saved = epochs::lock(&self.saves).write(&report.learned);
         if let Some((path, file)) = self.cli.summary_json.as_ref().zip(summary_file) {
             summary.save(path, Ok(file))?;
         }
         if !self.cli.quiet {
             show(&summary.as_text())?;
         }
-
-        Ok(ExitCode::SUCCESS)
+        saved.map(|()| ExitCode::SUCCESS)
     }
 }

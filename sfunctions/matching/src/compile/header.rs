@@ -87,6 +87,7 @@ pub(crate) struct Header {
     pub direction: Option<Direction>,
     /// An address group is written with `!`.
     pub negates: bool,
+    pub has_reputations: bool,
 }
 
 impl Header {
@@ -114,6 +115,7 @@ impl Header {
             services: header.services,
             direction: rule.flow.direction,
             negates,
+            has_reputations: !rule.reputations.is_empty(),
         })
     }
 

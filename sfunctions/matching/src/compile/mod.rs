@@ -13,6 +13,7 @@ pub(crate) mod rule;
 pub(crate) mod scanner;
 mod trigger;
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread;
@@ -29,6 +30,7 @@ use program::Patterns;
 pub use rule::{Compiled, Kind};
 use trigger::Popularity;
 
+use crate::datasets::{Use, uses_of};
 use crate::selection::Catalogue;
 
 #[derive(Clone, Copy)]
@@ -52,6 +54,7 @@ pub struct RuleSet {
     wanted: Wanted,
     /// The rules that ask about files, after the size at which each is decided. Sorted.
     pub(crate) file_rules: Vec<(u64, u32)>,
+    datasets: BTreeMap<Arc<str>, Use>,
     /// `None` without the prefilter.
     pub(crate) index: Option<Index>,
     pub(crate) finders: Vec<Finder>,
@@ -89,6 +92,7 @@ impl RuleSet {
         let mut set = Self {
             file_rules,
             id,
+            datasets: uses_of(&compiled),
             rules: compiled,
             headers,
             groups,
@@ -126,6 +130,11 @@ impl RuleSet {
 
     pub fn rules(&self) -> &[Compiled] {
         &self.rules
+    }
+
+    /// Those that some rule looks up, by name.
+    pub fn datasets(&self) -> &BTreeMap<Arc<str>, Use> {
+        &self.datasets
     }
 
     /// The buffers that some rule reads.

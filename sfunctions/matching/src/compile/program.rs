@@ -12,6 +12,7 @@ pub(crate) struct Program {
     pub buffer: Buffer,
     pub transforms: Box<[Rewrite]>,
     pub ops: Box<[Op]>,
+    pub lookups: Box<[pass_rules::Lookup]>,
     /// Some test counts from the start of the buffer.
     pub anchored: bool,
     /// The most bytes that a match reads: from the start if `anchored`, else from its own start.
@@ -274,6 +275,7 @@ impl Program {
             buffer: part.buffer,
             transforms: part.transforms.into_iter().map(rewrite).collect::<Result<_, _>>()?,
             ops: compile_tests(part.tests, patterns)?,
+            lookups: part.lookups.into(),
             anchored: false,
             span: None,
             settles_late: false,

@@ -65,8 +65,14 @@ const FILE_HALF: Parts = 1 << (Parts::BITS - 1);
 
 impl Compiled {
     pub(crate) fn new(mut rule: Rule, patterns: &mut Patterns) -> Result<Self, Failure> {
-        let digest =
-            crate::digest((rule.about.gid, rule.about.sid, rule.action, &rule.parts, &rule.file));
+        let digest = crate::digest((
+            rule.about.gid,
+            rule.about.sid,
+            rule.action,
+            &rule.parts,
+            &rule.file,
+            &rule.reputations,
+        ));
         let file = FileHalf::of(&mut rule, patterns)?;
         let parts = std::mem::take(&mut rule.parts).into_iter();
         let mut programs =

@@ -101,8 +101,18 @@ impl Machine {
 
     /// If the program matches, roughly where in `subject.bytes` the match ends.
     pub fn matches(&mut self, program: &Program, subject: Subject) -> Option<usize> {
+        self.matches_if(program, subject, |_| true)
+    }
+
+    /// The same, if `agrees` does with the bytes that have matched, as the transforms left them.
+    pub fn matches_if(
+        &mut self,
+        program: &Program,
+        subject: Subject,
+        mut agrees: impl FnMut(&[u8]) -> bool,
+    ) -> Option<usize> {
         if program.transforms.is_empty() {
-            return self.run_all(program, subject);
+            return self.run_all(program, subject).filter(|_| agrees(subject.bytes));
         }
         let (mut bytes, mut spare) = (self.take_buffer(), self.take_buffer());
         bytes.extend_from_slice(subject.bytes);
@@ -113,7 +123,8 @@ impl Machine {
             worked
         });
         let matched = rewritten
-            && self.run_all(program, Subject { bytes: &bytes, known: &bytes, ..subject }).is_some();
+            && self.run_all(program, Subject { bytes: &bytes, known: &bytes, ..subject }).is_some()
+            && agrees(&bytes);
         self.spare_buffers.extend([bytes, spare]);
         matched.then_some(subject.bytes.len())
     }

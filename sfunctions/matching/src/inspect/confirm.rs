@@ -2,13 +2,13 @@
 
 use pass_app::Field;
 use pass_app::Protocols;
+use pass_datasets::View;
 use pass_rules::Buffer;
 use pass_track::{Piece, Side, Source, Text, Work};
 
 use super::{Duties, Finding, Found, Hit, Inspection, Inspector, Parts};
 use crate::binding::Traffic;
 use crate::compile::index::source_of;
-use crate::evaluate::Subject;
 use crate::evaluate::checks::Moment;
 use crate::evaluate::locate::{Ending, Locator};
 use crate::{Compiled, Profile, RuleRef};
@@ -158,7 +158,7 @@ impl Inspector {
             return;
         }
         self.match_message(
-            rule,
+            (rule, profile.datasets(hit.rule)),
             work,
             hit.job,
             has_prefilter(profile, hit),
@@ -176,7 +176,7 @@ impl Inspector {
     /// Reports where the rule, or each part of one that matches apart, came to match in this job.
     fn match_message(
         &mut self,
-        rule: &Compiled,
+        (rule, datasets): (&Compiled, &View),
         work: &Work,
         job: u32,
         shortcuts: bool,
@@ -208,7 +208,7 @@ impl Inspector {
             (0, latest.map_or(0, |(_, (end, _))| end.saturating_sub(window)));
         for program in &rule.programs {
             let machine = &mut self.machine;
-            let mut matches = |bytes| machine.matches(program, Subject::whole(bytes)).is_some();
+            let mut matches = |bytes| machine.matches_whole(program, bytes, datasets);
             let (source, text) = match program.buffer {
                 Buffer::Field(field) if job.transaction.fields.values(field).any(&mut matches) => {
                     continue;

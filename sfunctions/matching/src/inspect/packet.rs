@@ -11,7 +11,6 @@ use crate::compile::guard::Facts;
 use crate::compile::index::Transport;
 use crate::compile::rule::Cadence;
 use crate::compile::scanner::{Direct, Shortlist};
-use crate::evaluate::Subject;
 use crate::evaluate::checks::Moment;
 use crate::{Binding, Kind, RuleRef};
 
@@ -116,7 +115,7 @@ impl Inspector {
                     _ => Some(moment.payload()).filter(|payload| !payload.is_empty()),
                 };
                 bytes.is_some_and(|bytes| {
-                    self.machine.matches(program, Subject::whole(bytes)).is_some()
+                    self.machine.matches_whole(program, bytes, &binding.datasets)
                 })
             });
         if std::mem::take(&mut self.machine.gave_up) || matches {

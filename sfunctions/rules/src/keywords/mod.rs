@@ -5,6 +5,7 @@ mod asn1;
 mod buffers;
 mod bytes;
 mod content;
+mod datasets;
 mod events;
 mod fields;
 mod files;
@@ -67,6 +68,7 @@ const FAMILIES: &[(&str, &[Keyword])] = &[
     ("Packet headers", packet::KEYWORDS),
     ("Flows", flow::KEYWORDS),
     ("State", state::KEYWORDS),
+    ("Datasets", datasets::KEYWORDS),
     ("Rates", threshold::KEYWORDS),
 ];
 

@@ -10,7 +10,7 @@ pub(super) const KEYWORDS: &[(&str, &str)] = &[
         "rules cannot match checksums",
         "ipv4-csum tcpv4-csum tcpv6-csum udpv4-csum udpv6-csum icmpv4-csum icmpv6-csum",
     ),
-    ("rules cannot read outside data", "dataset datarep iprep geoip"),
+    ("there is no map of countries: use `iprep` with a list of prefixes", "geoip"),
     ("rules cannot run scripts", "lua luajit"),
     ("captures are not stored", "flowvar pktvar"),
     ("certificates are not stored", "tls.store tls_store"),

@@ -232,7 +232,14 @@ fn a_bad_value_is_refused_with_the_reason() {
         ("xbits:set,a;", "track is missing"),
         ("threshold:type limit, track by_src, count 1;", "seconds is missing"),
         ("sid:2;", "given twice"),
-        ("dataset:isset,a;", "\"dataset\" is not supported"),
+        ("geoip:src,NL;", "\"geoip\" is not supported"),
+        ("dataset:isset,a;", "must follow a sticky buffer"),
+        ("file.data; dataset:isset,a;", "comes whole"),
+        ("ip.src; dataset:isset,acme/a;", "no space or slash"),
+        ("ip.src; dataset:set,a,state f,load g;", "leave out load"),
+        ("ip.src; dataset:set,a,memcap lots;", "expected a size"),
+        ("ip.src; datarep:a,>;", "the score is missing"),
+        ("iprep:src,a,isset,1;", "one argument too many"),
         (&"byte_extract:1,0,n; ".repeat(MAX_REGISTERS + 1), "at most 16"),
     ] {
         assert_refused("tcp", options, reason);
