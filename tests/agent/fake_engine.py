@@ -26,7 +26,14 @@ from typing import Any, BinaryIO
 Json = dict[str, Any]
 FOLDER = Path(os.environ["FAKE_FOLDER"])
 DEVICE: Json = {"linkControl": "allow", "otherFrames": "allow", "variables": {}}
-EMPTY: Json = {"epoch": 0, "device": DEVICE, "tenants": {}, "entries": {}, "ruleSets": {}}
+EMPTY: Json = {
+    "epoch": 0,
+    "device": DEVICE,
+    "tenants": {},
+    "entries": {},
+    "ruleSets": {},
+    "datasets": {},
+}
 TARGET: Json = {
     "deadline": 500,
     "grace": 3000,
@@ -97,7 +104,7 @@ class Engine:
         bank = self.running
         lists = {name: list(bank[name].values()) for name in ("tenants", "entries")}
         document = {"format": 1, "device": bank["device"], **lists}
-        return {"epoch": bank["epoch"], "tables": document, "ruleSets": bank["ruleSets"]}
+        return {"tables": document, **{key: bank[key] for key in ("epoch", "ruleSets", "datasets")}}
 
     def rules(self, request: Json) -> Json:
         lines = [line for file in request["files"] for line in file["text"].splitlines()]
@@ -113,6 +120,12 @@ class Engine:
             SLOW_COMPILE_ENDED.set()
         return {"loaded": len(lines) - len(rejected), "rejected": rejected}
 
+    def dataset(self, request: Json) -> Json:
+        if request["text"].startswith("bad"):
+            raise RefusedError("line 1: expected better")
+        self.compiled.add(request["digest"])
+        return {"values": len(request["text"].splitlines())}
+
     def prepare(self, request: Json) -> Json:
         if request["epoch"] <= self.running["epoch"]:
             raise RefusedError("the epoch does not rise")
@@ -125,10 +138,11 @@ class Engine:
             for number in request.get(delete, []):
                 del bank[table][number]
             bank[table] |= {item[key]: item for item in request.get(put, [])}
-        named = bank["ruleSets"] | request.get("ruleSets", {})
-        bank["ruleSets"] = {name: digest for name, digest in named.items() if digest}
-        for digest in set(bank["ruleSets"].values()) - self.compiled:
-            raise RefusedError(f"no `rules` request has had the digest {digest}")
+        for kind in "ruleSets", "datasets":
+            named = bank[kind] | request.get(kind, {})
+            bank[kind] = {name: digest for name, digest in named.items() if digest}
+            for digest in set(bank[kind].values()) - self.compiled:
+                raise RefusedError(f"no request has had the digest {digest}")
         for fid, entry in bank["entries"].items():
             if any("unknown" in step.get("categories", []) for step in entry["chain"]):
                 raise RefusedError(f"fid {fid}: there is no such category")
@@ -142,13 +156,15 @@ class Engine:
         if not self.prepared or self.prepared["epoch"] != request["epoch"]:
             raise RefusedError("that epoch is not prepared")
         self.running, self.prepared = self.prepared, None
-        self.compiled = set(self.running["ruleSets"].values())
+        self.compiled = {*self.running["ruleSets"].values(), *self.running["datasets"].values()}
         return {"epoch": request["epoch"]}
 
     def answer(self, line: bytes, stream: BinaryIO) -> Json:
         request = json.loads(line)
         for file in request.get("files", []):
             file["text"] = stream.read(file["size"]).decode()
+        if "size" in request:
+            request["text"] = stream.read(request["size"]).decode()
         if request["op"] != "status":
             note({**request, "functions": dict(self.functions)})
         try:

@@ -79,6 +79,9 @@ static void show_status(const json_t *reply) {
         printf("%-*s%s%s%s\n", LABEL_WIDTH, "Target", target, *trouble ? ": " : "", trouble);
     json_object_foreach (json_object_get(reply, "ruleSets"), name, value)
         printf("%-*s%s: %.12s\n", LABEL_WIDTH, "Rule set", name, json_string_value(value));
+    json_object_foreach (json_object_get(reply, "datasets"), name, value)
+        printf("%-*s%s: %.12s\n", LABEL_WIDTH, "Dataset", name + (*name == '/'),
+               json_string_value(value));
     show_process("Engine", "", json_object_get(reply, "engine"));
     json_object_foreach (json_object_get(reply, "functions"), name, value)
         show_process("Function", name, value);

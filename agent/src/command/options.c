@@ -49,6 +49,7 @@ const char USAGE[] =
     "  --card DEVICE            The card's PCI address, or the path of its simulator's socket\n"
     "  -S RULES                 A rule file or a folder of them, for the rule set \"default\"\n"
     "  --rule-set NAME=PATH     The same for a named rule set\n"
+    "  --dataset NAME=TYPE:FILE Values for rules to look up; TENANT/NAME makes them a tenant's\n"
     "  --strict                 Refuse a rule set if any of its rules is rejected\n"
     "  --function NAME=COMMAND  Run an outside function\n"
     "  -l DIR                   Where eve.json goes [default: log, in the state folder]\n"
@@ -80,6 +81,7 @@ enum {
     PIPELINE,
     CARD,
     RULE_SET,
+    DATASET,
     STRICT,
     FUNCTION,
     STATE,
@@ -108,6 +110,7 @@ static const struct option LONG_OPTIONS[] = {
     {"pipeline", required_argument, NULL, PIPELINE},
     {"card", required_argument, NULL, CARD},
     {"rule-set", required_argument, NULL, RULE_SET},
+    {"dataset", required_argument, NULL, DATASET},
     {"strict", no_argument, NULL, STRICT},
     {"function", required_argument, NULL, FUNCTION},
     {"state", required_argument, NULL, STATE},
@@ -179,6 +182,28 @@ static bool add_rules(Options *options, const char *name, const char *path) {
         return false;
     Named *set = named(&options->arena, &options->sources.rule_sets, name);
     PUSH(&options->arena, set->words, path);
+    return true;
+}
+
+static bool add_dataset(Options *options, const char *text, Error *error) {
+    Arena *arena = &options->arena;
+    const char *equals = strchrnul(text, '='), *colon = strchrnul(equals, ':');
+    const char *name = arena_copy(arena, text, equals - text);
+    name = is_dataset(name) ? name : formatted(arena, "/%s", name);
+    json_t *as_text = json_string(name);
+    bool is_well_formed = as_text && is_name(strrchr(name, '/') + 1) && *colon && colon[1];
+    json_decref(as_text);
+    const char *type = is_well_formed ? arena_copy(arena, equals + 1, colon - equals - 1) : "";
+    if (!is_name(type))
+        return error_set(error,
+                         "expected --dataset [TENANT/]NAME=TYPE:FILE with a name of " NAME_RULE
+                         ", found %s",
+                         quoted(arena, text));
+    Named *set = named(arena, &options->sources.datasets, name);
+    if (set->words.count)
+        return error_set(error, "--dataset %s is given twice", name + (*name == '/'));
+    PUSH(arena, set->words, type);
+    PUSH(arena, set->words, colon + 1);
     return true;
 }
 
@@ -340,6 +365,8 @@ static bool take_option(Options *options, int option, const char *value, Error *
     case SET:
         hand_on(options, "--set", portable_setting(&options->arena, value));
         break;
+    case DATASET:
+        return add_dataset(options, value, error);
     case FUNCTION:
         return add_function(options, value, error);
     case 'S':
@@ -388,9 +415,9 @@ static bool check_source(Options *options, Error *error) {
         return error_set(
             error, "give a command, or --policy POLICY or --controller ADDRESS to run a device");
     if (uplink->controllers.count &&
-        (sources->policy || sources->rule_sets.count || sources->strict))
+        (sources->policy || sources->rule_sets.count || sources->datasets.count || sources->strict))
         return error_set(error, "with --controller, policies and rules come from there: leave out "
-                                "--policy, -S, --rule-set and --strict");
+                                "--policy, -S, --rule-set, --dataset and --strict");
     if (sources->policy && (*uplink->token.secret || uplink->spool_bytes))
         return error_set(error, "--enrol-token and --spool-size go with --controller");
     if (!uplink->spool_bytes)

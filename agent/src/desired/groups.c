@@ -84,9 +84,19 @@ static void change_function(Units *units, const char *name, json_t *put, json_in
     json_object_set(units->unsaved, FUNCTIONS_KEY, units->functions);
 }
 
+// A namesake must not inherit them.
+static void drop_datasets(Units *units, const char *tenant, json_int_t since) {
+    Unit *unit;
+    TAILQ_FOREACH (unit, &units->all, among_all)
+        if (unit->kind == UNIT_RULE_SET && dataset_is_of(unit->name, tenant))
+            units_desire(units, unit, NULL, since);
+}
+
 static void change_tenant(Units *units, const char *name, json_t *put, json_int_t since) {
     Unit *unit = units_get(units, UNIT_TENANT, name);
     bool is_same = unit_desired_uid(unit) == number_at(put, "uid");
+    if (unit->desired && !is_same)
+        drop_datasets(units, name, since);
     json_t *policies = is_same ? json_object_get(unit->desired, "policies") : NULL;
     units_desire(units, unit, put ? owner(put, policies) : NULL, since);
 }
@@ -136,14 +146,17 @@ bool groups_apply(Units *units, const json_t *parts, json_int_t since) {
     bool is_shared = false;
     size_t i;
     json_t *part;
-    // Policies come last, since a tenant that is new starts with none.
+    // Policies and datasets come last, since a tenant that is new starts with none.
     for (int pass = 0; pass < 2; pass++)
         json_array_foreach (parts, i, part) {
             json_int_t type = number_at(part, "type");
-            if (number_at(part, "operation") >= PASS_CLEAR || (type == PASS_OBJECT_POLICY) != pass)
+            bool is_last = type == PASS_OBJECT_POLICY ||
+                           (type == PASS_OBJECT_RULE_SET &&
+                            is_dataset(text_at(json_object_get(part, "body"), "name")));
+            if (number_at(part, "operation") >= PASS_CLEAR || is_last != pass)
                 continue;
             apply_part(units, part, since);
-            is_shared |= type != PASS_OBJECT_POLICY && type != PASS_OBJECT_TENANT;
+            is_shared |= !is_last && type != PASS_OBJECT_TENANT;
         }
     return is_shared;
 }

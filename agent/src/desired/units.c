@@ -5,11 +5,13 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "update/rule_sets.h"
+
 enum { MOST_MESSAGE_BYTES = 600 };
 
 // By UnitKind.
 static const char *const PREFIXES[] = {"ruleSet/", "operator/", "tenant/"};
-static const char *const NOUNS[] = {"rule set ", "the operator", "tenant "};
+static const char *const NOUNS[] = {NULL, "the operator", "tenant"};
 
 static int by_kind_and_name(const void *a, const void *b) {
     const Unit *left = a, *right = b;
@@ -126,7 +128,7 @@ json_int_t unit_desired_uid(const Unit *unit) {
 
 json_int_t own_rules_uid(const char *rule_set) {
     const char prefix[] = "tenant.";
-    return strncmp(rule_set, prefix, strlen(prefix)) == 0
+    return strncmp(rule_set, prefix, strlen(prefix)) == 0 && !is_dataset(rule_set)
                ? strtoll(rule_set + strlen(prefix), NULL, 10)
                : 0;
 }
@@ -138,7 +140,8 @@ static const char *tenant_of(const Units *units, const Unit *unit) {
     json_int_t uid = own_rules_uid(unit->name);
     const Unit *other;
     TAILQ_FOREACH (other, &units->all, among_all)
-        if (uid && unit_desired_uid(other) == uid)
+        if (uid ? unit_desired_uid(other) == uid
+                : other->kind == UNIT_TENANT && dataset_is_of(unit->name, other->name))
             return other->name;
     return NULL;
 }
@@ -150,15 +153,16 @@ void units_settle(Units *units, Unit *unit, const char *error) {
     unit_forget_wanted(unit);
     if (error) {
         // Its owner has more than one thing that can be refused.
-        bool needs_name = unit->kind == UNIT_RULE_SET &&
-                          strncmp(error, NOUNS[unit->kind], strlen(NOUNS[unit->kind])) != 0;
-        json_t *message = needs_name ? json_formatted("rule set %.64s: %.*s", unit->name,
+        const char *noun = unit->kind == UNIT_RULE_SET ? set_noun(unit->name) : NOUNS[unit->kind];
+        bool needs_name = unit->kind == UNIT_RULE_SET && strncmp(error, noun, strlen(noun)) != 0;
+        json_t *message = needs_name ? json_formatted("%s %.130s: %.*s", noun, unit->name,
                                                       MOST_MESSAGE_BYTES, error)
                                      : json_formatted("%.*s", MOST_MESSAGE_BYTES, error);
         json_t *refusal =
             json_pack("{ss* so}", "tenant", tenant_of(units, unit), "message", message);
         if (!json_equal(refusal, json_object_get(units->errors, unit->key)))
-            say("error: REFUSED the latest of %s%s: %s", NOUNS[unit->kind], unit->name, error);
+            say("error: REFUSED the latest of %s%s%s: %s", noun, *unit->name ? " " : "", unit->name,
+                error);
         json_object_set_new(units->errors, unit->key, refusal);
         return;
     }

@@ -1,6 +1,6 @@
 // The desired state, cut into the units that are accepted or refused each by itself: the operator,
-// each tenant, and each rule set. A change costs what its units cost, however many others there
-// are.
+// each tenant, and each rule set or dataset. A change costs what its units cost, however many
+// others there are.
 #pragma once
 
 #include <limits.h>

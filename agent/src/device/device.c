@@ -83,7 +83,8 @@ static json_t *status_reply(const Device *device) {
     json_object_set_new(reply, "epoch", json_integer(saved->epoch));
     set_count(reply, "entries", json_array_size(saved->entries));
     set_count(reply, "tenants", json_array_size(saved->tenants));
-    json_object_set(reply, "ruleSets", saved->rule_sets);
+    json_object_set_new(reply, "ruleSets", sets_of_kind(saved->rule_sets, false));
+    json_object_set_new(reply, "datasets", sets_of_kind(saved->rule_sets, true));
     json_object_set(reply, "refused", device->refused);
     supervisor_describe(&device->supervisor, reply);
     if (device->uplink)

@@ -152,7 +152,8 @@ static Scope read_scope(Reader *reader, const Node *node) {
 // Only the entries are the agent's to count. The controller keeps a tenant to the others.
 static uint32_t read_quota(Reader *reader, const Node *node) {
     if (node && node->kind == NODE_MAP) {
-        read_map(reader, node, "a quota", WORDS("entries", "policies", "rules"));
+        read_map(reader, node, "a quota", WORDS("entries", "policies", "rules", "datasetBytes"));
+        read_number(reader, tree_get(node, "datasetBytes"), "a number of bytes", 0, UINT32_MAX, 0);
         read_number(reader, tree_get(node, "policies"), "a number of policies", 0, UINT32_MAX, 0);
         read_number(reader, tree_get(node, "rules"), "a number of rules", 0, UINT32_MAX, 0);
         node = tree_get(node, "entries");

@@ -2,6 +2,25 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
+
+bool is_dataset(const char *name) {
+    return strchr(name, '/') != NULL;
+}
+
+bool dataset_is_of(const char *name, const char *tenant) {
+    size_t length = strlen(tenant);
+    return strncmp(name, tenant, length) == 0 && strrchr(name, '/') == name + length;
+}
+
+json_t *sets_of_kind(json_t *rule_sets, bool datasets) {
+    json_t *some = json_object(), *digest;
+    const char *name;
+    json_object_foreach (rule_sets, name, digest)
+        if (is_dataset(name) == datasets)
+            json_object_set(some, name, digest);
+    return some;
+}
 
 Tables tables_empty(void) {
     return (Tables){0, json_object(), json_array(), json_array(), json_object()};

@@ -12,8 +12,14 @@ typedef struct {
     json_t *device;
     json_t *tenants;   // by rising id
     json_t *entries;   // by rising fid
-    json_t *rule_sets; // name to digest
+    json_t *rule_sets; // name to digest. Datasets are kept and sent alike, so they are among them
 } Tables;
+
+// A dataset's name is TENANT/NAME, or /NAME for the operator's. No rule set's has a slash.
+bool is_dataset(const char *name);
+bool dataset_is_of(const char *name, const char *tenant);
+// Those of `rule_sets` that are datasets, or those that are not.
+json_t *sets_of_kind(json_t *rule_sets, bool datasets);
 
 Tables tables_empty(void);
 // Another reference to the same.

@@ -32,6 +32,7 @@ static bool read_back(const Target *self, Control *engine, Tables *tables, Error
     *tables = tables_of_document(json_object_get(reply, "tables"));
     tables->epoch = number_at(reply, "epoch");
     json_object_update(tables->rule_sets, json_object_get(reply, "ruleSets"));
+    json_object_update(tables->rule_sets, json_object_get(reply, "datasets"));
     json_decref(reply);
     return reply != NULL;
 }
@@ -41,6 +42,11 @@ static bool prepare(const Target *self, Control *engine, json_int_t epoch, json_
     (void)self;
     json_t *request = json_pack("{ss sI}", "op", "prepare", "epoch", epoch);
     json_object_update(request, change);
+    json_t *sets = json_object_get(change, "ruleSets"), *datasets = sets_of_kind(sets, true);
+    if (json_object_size(datasets))
+        json_object_update_new(request, json_pack("{so sO}", "ruleSets", sets_of_kind(sets, false),
+                                                  "datasets", datasets));
+    json_decref(datasets);
     json_t *reply = call(engine, request, error);
     json_array_extend(warnings, json_object_get(reply, "warnings"));
     json_decref(reply);

@@ -87,6 +87,25 @@ static bool gather_file(Store *store, json_t *seen, const char *path, size_t *to
     return ok;
 }
 
+// Takes `manifest`.
+static bool put_manifest(Store *store, json_t *manifest, Digest *digest, Error *error) {
+    char *text = allocated(json_dumps(manifest, JSON_COMPACT));
+    bool ok = store_put(store, (Bytes){text, strlen(text)}, digest, error);
+    free(text);
+    json_decref(manifest);
+    return ok;
+}
+
+bool dataset_gather(Store *store, json_t *seen, const char *type, const char *path, Digest *digest,
+                    Error *error) {
+    size_t total = 0;
+    if (!gather_file(store, seen, path, &total, digest, error))
+        return error_set(error, "%s: %s", path, error->text);
+    return put_manifest(
+        store, json_pack("[{ss ss sb}]", "name", type, "digest", digest->hex, "isDataset", true),
+        digest, error);
+}
+
 bool rule_set_gather(Store *store, json_t *seen, const Texts *paths, Digest *digest, Error *error) {
     Arena arena = {0};
     Texts files = {0};
@@ -106,9 +125,7 @@ bool rule_set_gather(Store *store, json_t *seen, const Texts *paths, Digest *dig
                                   json_pack("{so ss}", "name", json_formatted("%s", basename(path)),
                                             "digest", digest->hex));
     }
-    char *text = allocated(json_dumps(manifest, JSON_COMPACT));
-    ok = ok && store_put(store, (Bytes){text, strlen(text)}, digest, error);
-    free(text);
+    ok = ok && put_manifest(store, json_incref(manifest), digest, error);
     json_decref(manifest);
     arena_free(&arena);
     return ok;
@@ -125,6 +142,20 @@ static void note_rejects(const char *name, const json_t *reply, json_t *warnings
             json_formatted("rule set %s: %lld rules loaded, %zu rejected%s", name,
                            number_at(reply, "loaded"), count,
                            count > MOST_REJECTS_SHOWN ? " (pass-engine -T lists them all)" : ""));
+}
+
+const char *set_noun(const char *name) {
+    return is_dataset(name) ? "dataset" : "rule set";
+}
+
+// A dataset's one file is named for its type.
+static json_t *request_for(const char *name, const char *digest, json_t *files, bool strict) {
+    const json_t *first = json_array_get(files, 0);
+    if (is_dataset(name))
+        return json_pack("{ss ss ss sI}", "op", "dataset", "digest", digest, "type",
+                         text_at(first, "name"), "size", number_at(first, "size"));
+    return json_pack("{ss ss sO sb}", "op", "rules", "digest", digest, "files", files, "strict",
+                     strict);
 }
 
 bool rule_set_send(Store *store, Control *engine, const char *name, const char *digest, bool strict,
@@ -147,13 +178,14 @@ bool rule_set_send(Store *store, Control *engine, const char *name, const char *
         json_array_append_new(files, json_pack("{ss sI}", "name", text_at(file, "name"), "size",
                                                (json_int_t)contents[got].size));
     }
-    if (got == count) {
-        json_t *request = json_pack("{ss ss sO sb}", "op", "rules", "digest", digest, "files",
-                                    files, "strict", strict);
+    if (is_dataset(name) && count != 1) {
+        error_set(error, "it is not one file");
+    } else if (got == count) {
+        json_t *request = request_for(name, digest, files, strict);
         reply = control_accepted(
             control_exchange(engine, request, contents, count, COMPILE_PATIENCE_S, error), error);
     }
-    if (reply)
+    if (reply && !is_dataset(name))
         note_rejects(name, reply, warnings);
     while (got > 0)
         free(contents[--got].data);
@@ -161,5 +193,6 @@ bool rule_set_send(Store *store, Control *engine, const char *name, const char *
     json_decref(manifest);
     json_decref(files);
     json_decref(reply);
-    return reply != NULL || error_set(error, "rule set %s: %s", name, error->text);
+    return reply != NULL ||
+           error_set(error, "%s %s: %s", set_noun(name), name + (*name == '/'), error->text);
 }

@@ -11,3 +11,9 @@ bool rule_set_gather(Store *store, json_t *seen, const Texts *paths, Digest *dig
 // Has the engine compile a stored set, and adds the rules that it rejects to `warnings`.
 bool rule_set_send(Store *store, Control *engine, const char *name, const char *digest, bool strict,
                    json_t *warnings, Error *error);
+
+// As rule_set_gather, for the one file of a dataset. It is sent by rule_set_send too.
+bool dataset_gather(Store *store, json_t *seen, const char *type, const char *path, Digest *digest,
+                    Error *error);
+// "rule set" or "dataset".
+const char *set_noun(const char *name);

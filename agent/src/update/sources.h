@@ -7,6 +7,7 @@
 typedef struct {
     const char *policy;
     NamedList rule_sets; // each with its paths
+    NamedList datasets;  // each with its type and its path
     NamedList functions; // each with its command
     bool strict;
 } Sources;

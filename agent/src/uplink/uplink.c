@@ -20,12 +20,12 @@ static json_t *hello(void *owner) {
     json_t *functions = json_array();
     EACH (function, uplink->reconciler.updater->sources->functions)
         json_array_append_new(functions, json_string(function->name));
-    return json_pack("{ss ss sO sI sO so sO}", "agent", PASS_VERSION, "target",
+    return json_pack("{ss ss sO sI sO so sO s[s]}", "agent", PASS_VERSION, "target",
                      uplink->reconciler.updater->target->name, "history",
                      json_object_get(head, "history"), "revision",
                      is_settled(uplink) ? MAX(0, number_at(head, "revision")) : 0, "errors",
                      json_object_get(head, "errors"), "functions", functions, "spool",
-                     uplink->courier.outbox.name);
+                     uplink->courier.outbox.name, "features", "datasets");
 }
 
 static void forget(json_t **last) {
