@@ -41,6 +41,7 @@ mod nfs;
 mod pgsql;
 pub mod rfb;
 mod sip;
+mod quic;
 mod smb;
 mod smtp;
 mod snmp;

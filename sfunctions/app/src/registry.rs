@@ -7,7 +7,7 @@ use crate::stream;
 use crate::units::{Datagrams, Packed, Stream};
 use crate::{Protocols, dcerpc, dns, ftp, http, imap, smb, smtp, ssh, tls};
 use crate::{dhcp, dnp3, enip, ike, modbus, mqtt, pgsql, rfb, sip, snmp, tftp};
-use crate::{kerberos, nfs};
+use crate::{kerberos, nfs, quic};
 
 // `tcp(parser, its constructor, its probe)`, and the same for `udp`. The first probe to claim a flow
 // wins, and one that waits for more bytes holds up those after it: so the surest come first.
@@ -46,6 +46,8 @@ protocols! {
     Http "http": tcp(http::Http, http::Http::new, if_text(http::probe));
 
     Mqtt "mqtt": tcp(Stream<mqtt::Mqtt>, |_| Default::default(), mqtt::probe);
+
+    Quic "quic": udp(quic::Quic, |_| Default::default(), |_, bytes| quic::probe(bytes));
 
     Dns "dns": tcp(dns::Stream, |_| Default::default(), dns::probe_stream)
         udp(dns::Datagrams, |_| Default::default(), |ports, bytes| dns::probe(ports, bytes, bytes.len()));
@@ -88,6 +90,7 @@ vocabularies! {
     Ssh: ssh,
     Smtp: smtp::fields,
     Ftp: ftp,
+    Quic: quic,
 }
 
 /// What a name in a rule stands for, where that is not just the protocol of that name.

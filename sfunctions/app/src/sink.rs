@@ -12,6 +12,9 @@ use crate::{Body, Field, Skip, Transfer, Wanted};
 pub trait Sink {
     fn wanted(&self) -> Wanted;
 
+    /// The time of the packet being fed, since 1970.
+    fn seconds(&self) -> u64;
+
     /// The calls that follow are about the message of `strand`, so that a direction can have many
     /// open. Each call to a parser starts on strand 0. The parser bounds how many are open, to
     /// at most 1,024, tells each of a gap by [`Self::lose`], and ends them all when it is closed.

@@ -275,6 +275,10 @@ impl Sink for Recorder<'_, '_> {
         Wanted { files: wanted.files.map(|is_wanted| is_wanted && is_carrier), ..wanted }
     }
 
+    fn seconds(&self) -> u64 {
+        self.context.flow.2 / pass_decode::SECOND
+    }
+
     fn select(&mut self, strand: u32) {
         self.parked.select(strand, self.message);
     }

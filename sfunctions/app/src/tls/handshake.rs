@@ -11,7 +11,9 @@ use crate::{Config, Field, Sink, Skip};
 pub(super) const CLIENT_HELLO: u8 = 1;
 pub(super) const SERVER_HELLO: u8 = 2;
 const CERTIFICATE: u8 = 11;
+const SERVER_KEY_EXCHANGE: u8 = 12;
 const SERVER_HELLO_DONE: u8 = 14;
+const CLIENT_KEY_EXCHANGE: u8 = 16;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Phase {
@@ -32,6 +34,7 @@ pub(super) struct Handshake {
     phase: Phase,
     has_hello: bool,
     has_certificates: bool,
+    has_keys: bool,
     is_tls_1_3: bool,
     /// The server has begun an exchange of keys, or may have in bytes that were lost.
     is_full: bool,
@@ -99,6 +102,7 @@ impl Handshake {
                 };
                 self.left = u32::from_be_bytes([0, high, middle, low]).into();
                 self.is_full |= matches!(kind, CERTIFICATE | SERVER_HELLO_DONE);
+                self.note_keys(direction, kind, at, sink);
                 self.reading = self.worth_reading(direction, kind, sink);
             }
             let piece = &bytes[at..at + share(self.left, bytes.len() - at)];
@@ -111,6 +115,19 @@ impl Handshake {
             } else if self.reading.is_some() {
                 append_up_to(&mut self.held, piece, limit);
             }
+        }
+    }
+
+    fn note_keys(&mut self, direction: Direction, kind: u8, at: usize, sink: &mut impl Sink) {
+        let (own, mixed) = match direction {
+            Direction::ToServer => (CLIENT_KEY_EXCHANGE, Field::TlsClientKeysOrServerHello),
+            Direction::ToClient => (SERVER_KEY_EXCHANGE, Field::TlsClientHelloOrServerKeys),
+        };
+        let is_first = kind == own && !std::mem::replace(&mut self.has_keys, true);
+        if is_first && (wants(sink, Field::TlsKeys) || wants(sink, mixed)) {
+            offer(sink, Field::TlsKeys, &[]);
+            offer(sink, mixed, &[]);
+            sink.publish(at);
         }
     }
 
@@ -146,11 +163,12 @@ impl Handshake {
             Kind::Hello => Hello::parse(direction, message).is_some_and(|hello| {
                 (self.has_hello, self.is_tls_1_3) = (true, hello.is_tls_1_3());
                 hello.give_fields(direction, sink);
+                note_hello(direction, sink);
                 hello.is_whole
             }),
             Kind::Certificates => {
                 self.has_certificates = true;
-                certificates::give_fields(message, sink)
+                certificates::give_fields(direction, message, sink)
             }
         };
         if !well_formed {
@@ -166,12 +184,20 @@ impl Handshake {
     }
 
     /// Of an SSLv2 record, which an old client may use to offer a later version.
-    pub fn ssl2_message(&mut self, kind: u8, version: [u8; 2], at: usize, sink: &mut impl Sink) {
+    pub fn ssl2_message(
+        &mut self,
+        direction: Direction,
+        kind: u8,
+        version: [u8; 2],
+        at: usize,
+        sink: &mut impl Sink,
+    ) {
         if kind == CLIENT_HELLO && self.phase == Phase::Open {
             self.has_hello = true;
             self.reading = None;
             self.held = Vec::new();
             offer(sink, Field::TlsVersion, &version);
+            note_hello(direction, sink);
             sink.publish(at);
         }
     }
@@ -183,4 +209,10 @@ impl Handshake {
         self.left = self.left.saturating_sub(missing);
         self.header = Fixed::default();
     }
+}
+
+fn note_hello(direction: Direction, sink: &mut impl Sink) {
+    let mixed = [Field::TlsClientHelloOrServerKeys, Field::TlsClientKeysOrServerHello];
+    offer(sink, Field::TlsHello, &[]);
+    offer(sink, mixed[direction as usize], &[]);
 }

@@ -1,28 +1,31 @@
-//! Client and server hellos, and their JA3 fingerprints.
+//! Client and server hellos, and their fingerprints.
 
 use md5::{Digest, Md5};
 use pass_decode::Direction;
 
+use super::ja4;
 use crate::bytes::{Reader, hex_pair, split_before};
 use crate::parser::{offer, wants};
 use crate::scratch::Scratch;
 use crate::{Field, Sink};
 
-const SERVER_NAME: u16 = 0;
+pub(super) const SERVER_NAME: u16 = 0;
 const SUPPORTED_GROUPS: u16 = 10;
 const POINT_FORMATS: u16 = 11;
-const SUPPORTED_VERSIONS: u16 = 43;
+pub(super) const SIGNATURE_ALGORITHMS: u16 = 13;
+pub(super) const ALPN: u16 = 16;
+pub(super) const SUPPORTED_VERSIONS: u16 = 43;
 const TLS_1_3: u16 = 0x0304;
 
 #[derive(Default)]
-pub(super) struct Hello<'a> {
+pub(crate) struct Hello<'a> {
     pub is_whole: bool,
-    legacy_version: u16,
+    pub legacy_version: u16,
     /// What a server chose, or what a client prefers.
     version: u16,
     random: &'a [u8],
-    ciphers: &'a [u8],
-    extensions: &'a [u8],
+    pub ciphers: &'a [u8],
+    pub extensions: &'a [u8],
     server_name: Option<&'a [u8]>,
     groups: &'a [u8],
     point_formats: &'a [u8],
@@ -34,7 +37,7 @@ fn is_grease(value: u16) -> bool {
     high == low && low & 0xf == 0xa
 }
 
-fn words(bytes: &[u8]) -> impl Iterator<Item = u16> {
+pub(super) fn words(bytes: &[u8]) -> impl Iterator<Item = u16> {
     bytes
         .as_chunks()
         .0
@@ -94,11 +97,43 @@ impl<'a> Hello<'a> {
         self.version == TLS_1_3
     }
 
+    pub fn server_name(&self) -> Option<&'a [u8]> {
+        self.server_name.filter(|name| !name.is_empty())
+    }
+
+    pub fn extension(&self, wanted: u16) -> Option<Reader<'a>> {
+        extensions(self.extensions).find_map(|(kind, body)| (kind == wanted).then_some(body))
+    }
+
+    pub fn extension_kinds(&self) -> impl Iterator<Item = u16> {
+        extensions(self.extensions).map(|(kind, _)| kind).filter(|&kind| !is_grease(kind))
+    }
+
+    /// The application protocols that a client offers, or the one that a server has picked.
+    pub fn protocols(&self) -> impl Iterator<Item = &'a [u8]> {
+        let list = self.extension(ALPN).and_then(|mut body| body.vector(2));
+        let mut list = Reader(list.unwrap_or_default());
+        std::iter::from_fn(move || list.vector(1))
+    }
+
     pub fn give_fields(&self, direction: Direction, sink: &mut impl Sink) {
         offer(sink, Field::TlsVersion, &self.version.to_be_bytes());
         offer(sink, Field::TlsRandom, self.random);
-        if let Some(name) = self.server_name.filter(|name| !name.is_empty()) {
+        if let Some(name) = self.server_name() {
             offer(sink, Field::TlsSni, name);
+        }
+        self.give_fingerprints(direction, b't', sink);
+    }
+
+    /// What TLS shares with QUIC. `transport` is JA4's letter for it.
+    pub fn give_fingerprints(&self, direction: Direction, transport: u8, sink: &mut impl Sink) {
+        if wants(sink, Field::TlsAlpn) {
+            self.protocols().for_each(|name| sink.field(Field::TlsAlpn, name));
+        }
+        if direction == Direction::ToServer && wants(sink, Field::Ja4Hash) {
+            let hash = &mut Scratch::new();
+            ja4::write(self, transport, hash);
+            sink.field(Field::Ja4Hash, hash);
         }
         let (string, hash) = match direction {
             Direction::ToServer => (Field::Ja3String, Field::Ja3Hash),
@@ -118,10 +153,7 @@ impl<'a> Hello<'a> {
     fn write_ja3(&self, direction: Direction, out: &mut Vec<u8>) {
         write_decimal(self.legacy_version, out);
         write_list(words(self.ciphers), out);
-        write_list(
-            extensions(self.extensions).map(|(kind, _)| kind).filter(|&kind| !is_grease(kind)),
-            out,
-        );
+        write_list(self.extension_kinds(), out);
         if direction == Direction::ToServer {
             write_list(words(self.groups), out);
             write_list(self.point_formats.iter().map(|&format| format.into()), out);

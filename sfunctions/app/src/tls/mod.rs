@@ -5,6 +5,7 @@ pub(crate) mod fields;
 mod handshake;
 mod hello;
 mod records;
+mod ja4;
 
 use pass_decode::Direction;
 
@@ -13,6 +14,7 @@ use crate::detect::{Probe, byte, require};
 use crate::parser::Parse;
 use crate::{Config, Sink, Skip, Status};
 use handshake::{CLIENT_HELLO, Handshake, SERVER_HELLO};
+pub(crate) use hello::Hello;
 
 const CHANGE_CIPHER_SPEC: u8 = 20;
 const ALERT: u8 = 21;
@@ -179,7 +181,7 @@ impl Tls {
                 }
             }
             [high @ SSL2_RECORD..=0xff, low, kind, major, minor] if !side.handshake.has_hello() => {
-                side.handshake.ssl2_message(kind, [major, minor], at, sink);
+                side.handshake.ssl2_message(direction, kind, [major, minor], at, sink);
                 let len = u16::from_be_bytes([high & !SSL2_RECORD, low]);
                 Record::body(len.saturating_sub(3).into(), false)
             }

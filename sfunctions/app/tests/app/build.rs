@@ -5,6 +5,9 @@ use std::io::Write;
 use flate2::write::{DeflateEncoder, ZlibEncoder};
 use flate2::{Compression, GzBuilder};
 
+/// When the packets come: the first second of 2026.
+pub const NOW: u64 = 1_767_225_600;
+
 /// `bytes` after their length in `width` bytes.
 pub fn vector(width: usize, bytes: &[u8]) -> Vec<u8> {
     [&(bytes.len() as u64).to_be_bytes()[8 - width..], bytes].concat()
@@ -90,11 +93,11 @@ pub fn application_data(len: usize) -> Vec<u8> {
     record(23, &vec![0xaa; len])
 }
 
-fn extension(kind: u16, body: &[u8]) -> Vec<u8> {
+pub fn extension(kind: u16, body: &[u8]) -> Vec<u8> {
     [kind.to_be_bytes().to_vec(), vector(2, body)].concat()
 }
 
-fn hello(kind: u8, ciphers_and_compression: &[u8], extensions: &[u8]) -> Vec<u8> {
+pub fn hello(kind: u8, ciphers_and_compression: &[u8], extensions: &[u8]) -> Vec<u8> {
     let body = [&[3, 3], &[b'r'; 32][..], &[0], ciphers_and_compression, &vector(2, extensions)];
     [vec![kind], vector(3, &body.concat())].concat()
 }
@@ -128,13 +131,18 @@ fn der(tag: u8, parts: &[&[u8]]) -> Vec<u8> {
 
 /// An unsigned certificate with serial 0x80ab, from `C=FR, CN=issuer` to `C=FR, CN=subject`.
 pub fn certificate() -> Vec<u8> {
+    certificate_for(["250101000000Z"; 2])
+}
+
+pub fn certificate_for(validity: [&str; 2]) -> Vec<u8> {
     let attribute = |id: u8, text: &[u8]| {
         der(0x31, &[&der(0x30, &[&der(6, &[&[0x55, 4, id]]), &der(0x0c, &[text])])])
     };
     let name = |common: &[u8]| der(0x30, &[&attribute(6, b"FR"), &attribute(3, common)]);
     let algorithm = der(0x30, &[&der(6, &[&[0x2b, 0x65, 0x70]])]);
-    let (time, bits) = (der(0x17, &[b"250101000000Z"]), der(3, &[&[0, 1]]));
-    let (serial, validity) = (der(2, &[&[0, 0x80, 0xab]]), der(0x30, &[&time, &time]));
+    let ([from, to], bits) =
+        (validity.map(|time| der(0x17, &[time.as_bytes()])), der(3, &[&[0, 1]]));
+    let (serial, validity) = (der(2, &[&[0, 0x80, 0xab]]), der(0x30, &[&from, &to]));
     let key = der(0x30, &[&algorithm, &bits]);
     let signed =
         der(0x30, &[&serial, &algorithm, &name(b"issuer"), &validity, &name(b"subject"), &key]);
@@ -143,6 +151,12 @@ pub fn certificate() -> Vec<u8> {
 
 pub fn ssh_packet(message: u8) -> Vec<u8> {
     vector(4, &[4, message, 0, 0, 0, 0])
+}
+
+/// Its lists are `a` to `j`.
+pub fn ssh_offer() -> Vec<u8> {
+    let lists: Vec<u8> = (b'a'..=b'j').flat_map(|name| vector(4, &[name])).collect();
+    vector(4, &[&[4, 20], &[b'c'; 16][..], &lists, &[0; 9]].concat())
 }
 
 pub fn smb2(reply: bool) -> Vec<u8> {

@@ -100,6 +100,10 @@ impl Recorder<'_> {
 }
 
 impl Sink for Recorder<'_> {
+    fn seconds(&self) -> u64 {
+        crate::build::NOW
+    }
+
     fn wanted(&self) -> Wanted {
         self.wanted
     }

@@ -11,6 +11,7 @@ mod ftp;
 mod http_bodies;
 mod http_heads;
 mod properties;
+mod quic;
 mod resources;
 mod sessions;
 mod smtp;

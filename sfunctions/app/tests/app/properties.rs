@@ -66,7 +66,12 @@ pub fn vocabulary(protocol: Protocol) -> [Vec<Vec<u8>>; 2] {
         }
         Protocol::Tls => {
             let chain = handshake(&certificates(&[&certificate(), b"other"]), 70);
-            let rest = [chain, change_cipher(), application_data(900).repeat(2)];
+            let rest = [
+                chain,
+                record(22, &[12, 0, 0, 0, 16, 0, 0, 0]),
+                change_cipher(),
+                application_data(900).repeat(2),
+            ];
             [
                 [&[handshake(&client_hello("a"), 30), vec![0x80, 4, 1, 3, 1, 0]], &rest[..]]
                     .concat(),
@@ -84,8 +89,14 @@ pub fn vocabulary(protocol: Protocol) -> [Vec<Vec<u8>>; 2] {
         | Protocol::Dhcp
         | Protocol::Tftp
         | Protocol::Ike => crate::samples::vocabulary(protocol),
+        // It has no stream to cut, and its own test of damage.
+        Protocol::Quic => [vec![Vec::new()], vec![Vec::new()]],
         Protocol::Ssh => {
-            let words = vec![[b"SSH-2.0-a\r\n".to_vec(), ssh_packet(20)].concat(), ssh_packet(21)];
+            let words = vec![
+                [b"SSH-2.0-a\r\n".to_vec(), ssh_packet(2)].concat(),
+                ssh_offer(),
+                ssh_packet(21),
+            ];
             [words.clone(), words]
         }
         Protocol::Smb | Protocol::Dcerpc | Protocol::Krb5 | Protocol::Nfs => {

@@ -16,6 +16,10 @@ struct Addresses {
 }
 
 impl Sink for Addresses {
+    fn seconds(&self) -> u64 {
+        crate::build::NOW
+    }
+
     fn wanted(&self) -> Wanted {
         Wanted { facts: Default::default(), ..Wanted::ALL }
     }

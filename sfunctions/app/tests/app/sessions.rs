@@ -44,3 +44,13 @@ fn tls_starts_when_the_server_grants_it() {
         assert_eq!(stop("NOOP\r\n", granted), None);
     }
 }
+
+#[test]
+fn hassh_names_the_algorithms_of_the_senders_direction() {
+    let bytes = [b"SSH-2.0-a\r\n".to_vec(), ssh_packet(2), ssh_offer(), ssh_offer()].concat();
+    let [client, server] =
+        Flow::new(Protocol::Ssh).feed(CLIENT, &bytes).feed(SERVER, &bytes).close();
+    client.messages[0].expect(SshHasshString, "a;c;e;g");
+    client.messages[0].expect(SshHassh, "1dcec95d22563622775f87b354bc5ccc");
+    server.messages[0].expect(SshHasshServerString, "a;d;f;h");
+}

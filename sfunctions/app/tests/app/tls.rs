@@ -91,3 +91,40 @@ fn records_are_found_again_after_a_gap() {
     flow.gap(SERVER, 100).feed(SERVER, [0xaa; 50]).feed(SERVER, application_data(9000));
     assert!(matches!(flow.close()[1].stop, Some(Status::Encrypted { .. })));
 }
+
+#[test]
+fn ja4_sorts_ciphers_and_extensions_and_leaves_out_grease() {
+    let alpn = extension(16, &vector(2, b"\x02h2\x08http/1.1"));
+    let algorithms = extension(13, &vector(2, &[8, 4, 4, 3]));
+    let ciphers = [vector(2, &[0x13, 2, 0x1a, 0x1a, 0x13, 1]), vec![1, 0]].concat();
+    let mut extensions = [alpn, extension(0x2a2a, &[]), extension(23, &[]), algorithms];
+    for _ in 0..2 {
+        let hello = record(22, &hello(1, &ciphers, &extensions.concat()));
+        let message = &one_side(Protocol::Tls, CLIENT, hello).messages[0];
+        // The SHA-256 of "1301,1302", and of "000d,0017_0804,0403".
+        message.expect(Ja4Hash, "t12i0203h2_62ed6f6ca7ad_3f112aaff7ce");
+        assert_eq!(message.all(TlsAlpn), ["h2", "http/1.1"]);
+        extensions.reverse();
+    }
+    let bare = one_side(Protocol::Tls, CLIENT, record(22, &hello(1, &[0, 0, 0], &[])));
+    bare.messages[0].expect(Ja4Hash, "t12i000000_000000000000_000000000000");
+}
+
+#[test]
+fn a_certificate_is_judged_at_the_time_of_its_packet() {
+    for (validity, standing) in [
+        (["250203040506Z", "260101000000Z"], [true, false]),
+        (["250203040506Z", "251231235959Z"], [false, true]),
+        (["260101000001Z", "270101000000Z"], [false, false]),
+    ] {
+        let chain = record(22, &certificates(&[&certificate_for(validity)]));
+        let message = &one_side(Protocol::Tls, SERVER, chain).messages[0];
+        assert_eq!(
+            [TlsCertValid, TlsCertExpired].map(|field| message.get(field).is_some()),
+            standing
+        );
+        if standing[0] {
+            message.expect(TlsCertNotBefore, "2025-02-03T04:05:06");
+        }
+    }
+}

@@ -15,6 +15,7 @@ mod ike;
 mod industrial;
 mod mail;
 mod management;
+mod handshakes;
 #[cfg(test)]
 mod manual;
 mod modbus;
@@ -65,6 +66,7 @@ const FAMILIES: &[(&str, &[Keyword])] = &[
     ("NFS and ONC RPC", nfs::KEYWORDS),
     ("SMTP", mail::KEYWORDS),
     ("FTP", ftp::KEYWORDS),
+    ("Handshakes", handshakes::KEYWORDS),
     ("Packet headers", packet::KEYWORDS),
     ("Flows", flow::KEYWORDS),
     ("State", state::KEYWORDS),

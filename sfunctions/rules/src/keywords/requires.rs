@@ -18,7 +18,7 @@ pub(super) const KEYWORDS: &[Keyword] = &[valued(
 pub(crate) fn is_met(value: &str) -> Outcome<bool> {
     arguments(value).try_fold(true, |met, requirement| {
         let holds = match split_word(requirement) {
-            ("feature", name) => name == "ja3",
+            ("feature", name) => matches!(name, "ja3" | "ja4"),
             ("keyword", name) => super::find(name, crate::dialect::Dialect::Suricata).is_ok(),
             _ => requirement.strip_prefix("version").map_or(Ok(false), any_range_holds)?,
         };

@@ -2,7 +2,7 @@
 
 pub(crate) const ACTIONS: &[&str] = &["log", "sdrop", "react", "rewrite", "activate", "dynamic"];
 
-pub(crate) const PROTOCOLS: &[&str] = &["bittorrent-dht", "http2", "ntp", "quic", "rdp", "telnet"];
+pub(crate) const PROTOCOLS: &[&str] = &["bittorrent-dht", "http2", "ntp", "rdp", "telnet"];
 
 /// A reason, and the keywords that share it. A `*` at the end stands for any text.
 pub(super) const KEYWORDS: &[(&str, &str)] = &[
@@ -17,14 +17,8 @@ pub(super) const KEYWORDS: &[(&str, &str)] = &[
     ("packets are never changed or marked", "replace nfq_set_mark"),
     ("rules cannot change how a flow is inspected", "config"),
     (
-        "the parsers do not provide this field",
-        "ssl_state ja4.hash tls_cert_notbefore \
-         tls_cert_notafter tls_cert_expired tls_cert_valid ssh.hassh* ssh-hassh*",
-    ),
-    (
         "its protocol is not parsed",
-        "http2.* \
-         quic.*",
+        "http2.*",
     ),
     (
         "Snort's parsers provide it, and these do not",

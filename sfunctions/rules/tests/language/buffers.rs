@@ -87,7 +87,7 @@ fn buffers_imply_protocol_carrier_and_direction() {
         ("http", "http.response_body", (Protocol::Http, Carrier::Tcp, client)),
         ("dns", "dns.query", (Protocol::Dns, Carrier::Any, server)),
         ("udp", "dns_query", (Protocol::Dns, Carrier::Udp, server)),
-        ("IP", "ja3s.hash", (Protocol::Tls, Carrier::Tcp, client)),
+        ("IP", "ja3s.hash", (Protocol::Tls, Carrier::Any, client)),
     ] {
         let rule = only_rule(&written(protocol, &format!("{buffer}; content:\"a\";")));
         assert!(rule.header.app.unwrap().contains(implied.0));

@@ -244,7 +244,7 @@ fn a_bad_value_is_refused_with_the_reason() {
     ] {
         assert_refused("tcp", options, reason);
     }
-    assert_refused("quic", "", "the protocol \"quic\" is not supported");
+    assert_refused("rdp", "", "the protocol \"rdp\" is not supported");
 }
 
 #[test]

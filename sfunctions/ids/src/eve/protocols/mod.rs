@@ -18,6 +18,7 @@ mod smb_names;
 mod smtp;
 mod snmp;
 mod spelling;
+mod quic;
 mod ssh;
 mod tftp;
 mod tls;
@@ -47,6 +48,7 @@ pub(super) const FORMATS: &[&Format] = &[
     &ftp::DATA_FORMAT,
     &http::FORMAT,
     &smtp::FORMAT,
+    &quic::FORMAT,
     &ssh::FORMAT,
     &tls::FORMAT,
 ];

@@ -1,4 +1,4 @@
-//! `ssh`: the banners of a connection.
+//! `ssh`: the banners and the HASSH fingerprints of a connection.
 
 use pass_app::{Field, Protocol};
 use pass_track::Fields;
@@ -11,13 +11,22 @@ pub(super) const FORMAT: Format = Format {
     name: "ssh",
     cadence: Cadence::Transaction,
     alert_fields: &[Field::SshProto, Field::SshSoftware],
-    record_fields: &[],
+    record_fields: &[
+        Field::SshHassh,
+        Field::SshHasshString,
+        Field::SshHasshServer,
+        Field::SshHasshServerString,
+    ],
     alert: members,
     records: |exchange| vec![Object::new().with("tx_id", exchange.id).and(members(exchange))],
 };
 
 fn members(exchange: &Exchange) -> Object {
-    let (client, server) = (peer(&exchange.request), peer(&exchange.response));
+    let hassh = |hash, string| exchange.texts(&[("hash", hash), ("string", string)]);
+    let client =
+        peer(&exchange.request).with("hassh", hassh(Field::SshHassh, Field::SshHasshString));
+    let server = peer(&exchange.response)
+        .with("hassh", hassh(Field::SshHasshServer, Field::SshHasshServerString));
     Object::new().with("ssh", Object::new().with("client", client).with("server", server))
 }
 

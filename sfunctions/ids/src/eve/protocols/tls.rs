@@ -19,6 +19,9 @@ pub(super) const FORMAT: Format = Format {
     ],
     record_fields: &[
         Field::TlsResumed,
+        Field::TlsCertNotBefore,
+        Field::TlsCertNotAfter,
+        Field::Ja4Hash,
         Field::Ja3Hash,
         Field::Ja3String,
         Field::Ja3sHash,
@@ -53,12 +56,15 @@ fn certificate<'a>(get: impl Fn(Field) -> Option<&'a [u8]>) -> Object {
         .with("issuerdn", get(Field::TlsCertIssuer).map(text))
         .with("serial", get(Field::TlsCertSerial).map(text))
         .with("fingerprint", get(Field::TlsCertFingerprint).map(text))
+        .with("notbefore", get(Field::TlsCertNotBefore).map(text))
+        .with("notafter", get(Field::TlsCertNotAfter).map(text))
 }
 
 fn fingerprints(exchange: &Exchange) -> Object {
     Object::new()
         .with("ja3", exchange.texts(&[("hash", Field::Ja3Hash), ("string", Field::Ja3String)]))
         .with("ja3s", exchange.texts(&[("hash", Field::Ja3sHash), ("string", Field::Ja3sString)]))
+        .with("ja4", exchange.text(Field::Ja4Hash))
 }
 
 fn version(bytes: &[u8]) -> String {
