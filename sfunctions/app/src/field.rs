@@ -242,14 +242,21 @@ pub enum Body {
     Request,
     /// An HTTP response body, de-chunked and decompressed, or one uploaded file.
     File,
+    /// The JavaScript in a message's files, as [`Scripts`](crate::Scripts) writes it. No parser gives it.
+    Script,
 }
 
 impl Body {
     pub fn protocols(self) -> Protocols {
         match self {
             Self::Request => Field::HttpUri.protocols(),
-            Self::File => FILE_CARRIERS,
+            Self::File | Self::Script => FILE_CARRIERS,
         }
+    }
+
+    /// Scripts take the room of the request body, so only a message without one has them.
+    pub fn has_scripts(protocol: Protocol, direction: Direction) -> bool {
+        direction == Direction::ToClient || !Self::Request.protocols().contains(protocol)
     }
 }
 
@@ -258,6 +265,8 @@ impl Body {
 pub struct Wanted {
     pub fields: FieldSet,
     pub request_bodies: bool,
+    /// [`Body::Script`], of the files that are wanted.
+    pub scripts: bool,
     /// [`Body::File`], by direction.
     pub files: [bool; 2],
     /// In which protocols. A sink answers for its own.
@@ -272,6 +281,7 @@ impl Wanted {
     pub const ALL: Self = Self {
         fields: FieldSet::ALL,
         request_bodies: true,
+        scripts: true,
         files: [true; 2],
         carriers: Protocols::ALL,
         facts: FileFacts::ALL,
@@ -287,6 +297,7 @@ impl Wanted {
         Self {
             fields: self.fields.union(other.fields),
             request_bodies: self.request_bodies || other.request_bodies,
+            scripts: self.scripts || other.scripts,
             files: [self.files[0] || other.files[0], self.files[1] || other.files[1]],
             carriers: self.carriers.union(other.carriers),
             facts: self.facts.union(other.facts),

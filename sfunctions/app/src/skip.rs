@@ -36,6 +36,7 @@ pass_counters::counters! {
         MailDoubtful => "app.smtp.doubtful_ends", "lone dots beside a bare line feed were not taken for the end of a mail", "";
         FtpRefused => "app.ftp.refused_pinholes", "FTP data connections were announced at a third address or a port below 1024, and got no pinhole", "";
         DnsMalformed => "app.dns.malformed", "DNS messages were malformed or cut short", "";
+        Script => "app.scripts.over_limit", "files had JavaScript that was normalised only in part, because of its names or its nesting", "";
         QuicUnread => "app.quic.unread", "QUIC Initial packets could not be decrypted, were malformed, or left a hello unfinished", "";
         SshMalformed => "app.ssh.malformed", "SSH key exchange offers were malformed, cut short or overlong", "";
         TlsMalformed => "app.tls.malformed", "TLS hellos or certificates were malformed, cut short or overlong", "";

@@ -103,6 +103,7 @@ fn of_messages<'a>(work: &'a Work, wants: &Wants, parts: &mut Vec<Part<'a>>) {
             Direction::ToClient => Source::File as usize,
         };
         let (pieces, body) = (work.message_pieces.of(index as usize), &job.texts[source]);
+        let is_script = job.direction == Direction::ToServer && pass_app::Body::has_scripts(job.protocol, job.direction);
         let (mut known, mut shown) = (job.stale, body.fresh);
         for (count, piece) in (1..).zip(pieces) {
             let part = Part {
@@ -126,7 +127,7 @@ fn of_messages<'a>(work: &'a Work, wants: &Wants, parts: &mut Vec<Part<'a>>) {
             known = piece.fields;
             let new = advance(&mut shown, piece.ends[source], body);
             let closes = job.is_last && count == pieces.len() && new.1 > 0;
-            if (new.0 < new.1 || closes) && wants.has(kind::BODY, job.direction) {
+            if (new.0 < new.1 || closes) && !is_script && wants.has(kind::BODY, job.direction) {
                 let message = Some((job, known, known));
                 parts.push(Part {
                     kind: kind::BODY,

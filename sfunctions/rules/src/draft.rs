@@ -77,7 +77,7 @@ impl<'a> Draft<'a> {
             Buffer::Payload | Buffer::Header(_) => return Ok(()),
             Buffer::Field(field) => (field.protocols(), field.directions()),
             Buffer::Body(Body::Request) => (Body::Request.protocols(), &[Direction::ToServer][..]),
-            Buffer::Body(Body::File) | Buffer::File(_) => {
+            Buffer::Body(Body::File | Body::Script) | Buffer::File(_) => {
                 (Body::File.protocols(), &Direction::BOTH[..])
             }
         };
@@ -119,7 +119,13 @@ impl<'a> Draft<'a> {
     pub fn finish(self) -> Outcome<Rule> {
         let mut rule = self.rule;
         rule.parts = self.parts.finish(self.dialect)?;
-        let reads_files = rule.parts.iter().any(|part| part.buffer == Buffer::Body(Body::File));
+        let reads_files = rule.parts.iter().any(|part| matches!(part.buffer, Buffer::Body(Body::File | Body::Script)));
+        let reads_scripts = rule.parts.iter().any(|part| part.buffer == Buffer::Body(Body::Script));
+        if let (true, Some(app), Some(way)) = (reads_scripts, rule.header.app, rule.flow.direction)
+            && !app.iter().any(|protocol| Body::has_scripts(protocol, way))
+        {
+            return Err("js_data is not filled from HTTP requests".into());
+        }
         if self.is_for_files && !reads_files {
             return Err("a file rule needs file_data, and a test after that".into());
         }

@@ -70,6 +70,7 @@ pub struct StreamJob {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Source {
     Raw,
+    /// Or [`Body::Script`], in a message that is no HTTP request.
     RequestBody,
     File,
 }
@@ -81,7 +82,7 @@ impl Source {
 impl From<Body> for Source {
     fn from(body: Body) -> Self {
         match body {
-            Body::Request => Self::RequestBody,
+            Body::Request | Body::Script => Self::RequestBody,
             Body::File => Self::File,
         }
     }

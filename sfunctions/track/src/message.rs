@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::net::IpAddr;
 
-use pass_app::{Body, Field, FieldSet, Protocol, Sink, Transfer, Wanted};
+use pass_app::{Body, Field, FieldSet, Protocol, Scripts, Sink, Transfer, Wanted};
 use pass_decode::Direction;
 use pass_flow::{Side, Window};
 
@@ -36,6 +36,8 @@ pub(crate) struct Message {
     /// How many files it has begun, and the one that is open.
     files: u32,
     file: Option<FileView>,
+    /// Of the open file.
+    scripts: Option<Box<Scripts>>,
     has_had_job: bool,
     serial: u64,
     transaction: Transaction,
@@ -74,7 +76,8 @@ impl Message {
     }
 
     pub fn memory(&self) -> usize {
-        self.store.memory() + self.bodies.iter().map(Window::memory).sum::<usize>()
+        let scripts = self.scripts.as_ref().map_or(0, |scripts| scripts.memory());
+        scripts + self.store.memory() + self.bodies.iter().map(Window::memory).sum::<usize>()
     }
 
     /// The raw bytes from here on may be in the open job.
@@ -187,6 +190,28 @@ impl Recorder<'_, '_> {
 
     pub fn open_aside(&mut self, at: usize) {
         self.open(Transaction { direction: self.direction, ..Transaction::default() }, at);
+    }
+
+    fn begin_scripts(&mut self, name: &[u8]) {
+        if self.context.work.wanted.scripts && Body::has_scripts(self.protocol, self.direction) {
+            let kind = self.message.transaction.fields.get(Field::HttpContentType);
+            self.message.scripts = Some(Box::new(Scripts::new(name, kind.unwrap_or_default())));
+        }
+    }
+
+    /// Takes more of the open file, or with `None` its end.
+    fn normalise(&mut self, bytes: Option<&[u8]>, at: usize) {
+        let Some(mut scripts) = self.message.scripts.take() else { return };
+        let mut normal = Vec::new();
+        if let Some(bytes) = bytes {
+            scripts.push(bytes, &mut normal);
+            self.message.scripts = Some(scripts);
+        } else if scripts.finish(&mut normal) {
+            self.skipped(pass_app::Skip::Script, 1);
+        }
+        if !normal.is_empty() {
+            self.body(Body::Script, &normal, at);
+        }
     }
 
     fn open_job(&mut self) -> usize {
@@ -344,6 +369,7 @@ impl Sink for Recorder<'_, '_> {
             self.open(Transaction { direction: self.direction, ..transaction }, at);
             self.message.is_lone_file = true;
         }
+        self.begin_scripts(name);
         if !self.wanted().facts.is_empty() {
             self.message.files = self.message.files.wrapping_add(1);
             let (number, name) = (self.message.files, name.into());
@@ -377,7 +403,7 @@ impl Sink for Recorder<'_, '_> {
         let is_plain = self.raw.since(start).as_ptr() == bytes.as_ptr();
         let is_alone = self.message.strand == 0;
         let (window, run) =
-            (&mut self.message.bodies[body as usize], &mut self.message.verbatim[body as usize]);
+            (&mut self.message.bodies[source - 1], &mut self.message.verbatim[source - 1]);
         // What the scan of the stream finds goes to the job that has those raw bytes.
         *run = match is_plain && is_alone && start >= texts[Source::Raw as usize].fresh {
             true if run.0 == start => (end, run.1.min(window.end())),
@@ -391,9 +417,13 @@ impl Sink for Recorder<'_, '_> {
             self.context.pool,
         );
         self.mark_as(at, !is_plain).texts[source].verbatim_from = verbatim_from;
+        if body == Body::File {
+            self.normalise(Some(bytes), at);
+        }
     }
 
     fn end_body(&mut self, body: Body, at: usize) {
+        self.normalise(None, at);
         let source = Source::from(body) as usize;
         let job = self.mark(at);
         job.texts[source].closed = true;
@@ -408,6 +438,7 @@ impl Sink for Recorder<'_, '_> {
     }
 
     fn end(&mut self, at: usize) {
+        self.normalise(None, at);
         let job = self.mark(at);
         job.is_last = true;
         job.texts.iter_mut().for_each(|text| text.closed = true);

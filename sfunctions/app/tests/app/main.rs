@@ -13,6 +13,7 @@ mod http_heads;
 mod properties;
 mod quic;
 mod resources;
+mod scripts;
 mod sessions;
 mod smtp;
 mod tls;

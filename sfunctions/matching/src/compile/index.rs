@@ -250,7 +250,11 @@ impl<'a> Builder<'a> {
     fn messages(&mut self, entries: &[&Entry]) -> MessageIndex {
         let mut by_buffer = HashMap::<_, Vec<&Entry>>::default();
         for &entry in entries {
-            let buffer = self.buffer_of(entry);
+            // Scripts lie in the request body's text.
+            let buffer = self.buffer_of(entry).map(|buffer| match buffer {
+                Buffer::Body(Body::Script) => Buffer::Body(Body::Request),
+                buffer => buffer,
+            });
             if buffer != Some(Buffer::Payload) || literal_of(entry).is_none() {
                 by_buffer.entry(buffer).or_default().push(entry);
             }

@@ -186,7 +186,7 @@ impl Compiled {
     pub(crate) fn wanted(&self) -> Wanted {
         let reads = |body| self.programs.iter().any(|program| program.buffer == Buffer::Body(body));
         let goes = |direction| self.rule.flow.direction.is_none_or(|only| only == direction);
-        let reads_files = self.file.is_some() || reads(Body::File);
+        let reads_files = self.file.is_some() || reads(Body::File) || reads(Body::Script);
         let storing = self.rule.file.storing;
         let stores = |way| storing.is_some_and(|it| it.direction.unwrap_or(way) == way);
         let carriers = self.rule.header.app.filter(|_| reads_files || storing.is_some());
@@ -200,8 +200,11 @@ impl Compiled {
         // Only its command tells a flow for FTP's data.
         let names_data = named.chain(self.rule.header.app).any(|it| it.contains(Protocol::FtpData));
         let command = names_data.then_some(Field::FtpDataCommand).into_iter().collect();
+        // It tells a script from a page.
+        let kind = reads(Body::Script).then_some(Field::HttpContentType);
         Wanted {
-            fields: self.fields.union(command),
+            fields: self.fields.union(command).union(kind.into_iter().collect()),
+            scripts: reads(Body::Script),
             flow_events: self.reads_flow_events(),
             request_bodies: reads(pass_app::Body::Request),
             files: Direction::BOTH.map(|way| (reads_files && goes(way)) || stores(way)),

@@ -1,7 +1,6 @@
 //! Evaluating the candidates of stream and message jobs in full.
 
-use pass_app::Field;
-use pass_app::Protocols;
+use pass_app::{Body, Field, Protocols};
 use pass_datasets::View;
 use pass_rules::Buffer;
 use pass_track::{Piece, Side, Source, Text, Work};
@@ -216,6 +215,9 @@ impl Inspector {
                 Buffer::Header(header) if matches(Moment::of(work, job.step).header(header)?) => {
                     continue;
                 }
+                Buffer::Body(Body::Script) if !Body::has_scripts(job.protocol, job.direction) => {
+ return None;
+ }
                 buffer => text_of(buffer)?,
             };
             let mut locator = Locator::new(&mut self.machine, program, text, shortcuts)

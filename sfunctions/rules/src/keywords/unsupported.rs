@@ -22,7 +22,7 @@ pub(super) const KEYWORDS: &[(&str, &str)] = &[
     ),
     (
         "Snort's parsers provide it, and these do not",
-        "sip_* js_data cip_attribute cip_class cip_conn_path_class cip_instance cip_req cip_rsp cip_status \
+        "cip_attribute cip_class cip_conn_path_class cip_instance cip_req cip_rsp cip_status \
          cvs file_type gtp_* s7commplus_* iec104_* vba_data http_param http_encode \
          http_trailer http_raw_trailer http_num_* http_max_* http_version_match http_header_test \
          http_trailer_test",

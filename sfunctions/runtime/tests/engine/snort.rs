@@ -2,7 +2,7 @@
 
 use crate::harness::Engine;
 use crate::keywords::tells_apart;
-use crate::wire::{Connection, get, talk};
+use crate::wire::{Connection, get, gzip, response, talk};
 
 #[track_caller]
 fn tells_requests_apart(options: &str, hit: (&str, &str), miss: (&str, &str)) {
@@ -91,4 +91,31 @@ fn asn1_finds_flaws_in_nested_elements() {
     tells_apart("asn1:double_overflow;", b"\x09\x82\x01\x01\x03", b"\x09\x82\x01\x01\x80");
     let long = r#"content:"x"; asn1:oversize_length 256, relative_offset 1;"#;
     tells_apart(long, b"x.\x02\x01a\x04\x82\x01\x01", b"x.\x02\x01a\x04\x82\x01\x00");
+}
+
+#[test]
+fn js_data_sees_through_obfuscation_however_the_response_is_sent() {
+    let rules = r#"alert http (js_data; content:"var var_0000=1|3b|eval('attack')"; sid:1;)
+        alert http (file_data; content:"secret"; js_data; content:"attack"; http_stat_code; content:"200"; sid:2;)
+        alert http (js_data; content:"secret"; sid:3;)
+        alert http (http_client_body; content:"attack"; sid:4;)"#;
+    let script = "var secret = 1\neval('at' /* */ + unescape('%74ack'))";
+    let page = format!("<p>secret</p><script>{script}</script>");
+    for engine in [Engine::new(rules), Engine::without_prefilter(rules)] {
+        for (answer, sids) in [
+            (response("Content-Type: text/javascript\r\n", script.as_bytes()), &[1, 2][..]),
+            (response("", page.as_bytes()), &[1, 2]),
+            (response("Content-Encoding: gzip\r\n", &gzip(page.as_bytes())), &[1, 2]),
+            (response("Content-Type: text/plain\r\n", script.as_bytes()), &[]),
+        ] {
+            for seed in 0..8 {
+                let mut flow = Connection::open(1000);
+                flow.send(0, "POST / HTTP/1.1\r\nContent-Length: 6\r\n\r\nsecret");
+                flow.send_mangled(1, &answer, &mut fastrand::Rng::with_seed(seed));
+                let mut fired = engine.run(&flow.close()).sids();
+                fired.sort_unstable();
+                assert_eq!(fired, sids, "seed {seed}");
+            }
+        }
+    }
 }

@@ -58,6 +58,7 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     ),
     valued(&["rem"], "\"TEXT\"", "A remark.", |_, value| quoted(value).map(drop)),
     flag(&["pkt_data", "raw_data"], "The payload.", |draft| select(draft, Buffer::Payload)),
+    flag(&["js_data"], "The [normalised JavaScript](protocols.md#javascript) of the message's files.", |draft| select(draft, Buffer::Body(Body::Script))),
     flag(&["file_data"], "`file.data`.", |draft| select(draft, Buffer::Body(Body::File))),
     optional(
         &["http_uri"],
@@ -200,7 +201,7 @@ fn regex(draft: &mut Draft, value: &str) -> Outcome {
     Ok(())
 }
 
-pub(in crate::keywords) fn select(draft: &mut Draft, buffer: Buffer) -> Outcome {
+fn select(draft: &mut Draft, buffer: Buffer) -> Outcome {
     draft.imply(buffer)?;
     draft.parts.select_from_start(buffer)
 }
