@@ -103,7 +103,8 @@ fn of_messages<'a>(work: &'a Work, wants: &Wants, parts: &mut Vec<Part<'a>>) {
             Direction::ToClient => Source::File as usize,
         };
         let (pieces, body) = (work.message_pieces.of(index as usize), &job.texts[source]);
-        let is_script = job.direction == Direction::ToServer && pass_app::Body::has_scripts(job.protocol, job.direction);
+        let is_script = job.direction == Direction::ToServer
+            && pass_app::Body::has_scripts(job.protocol, job.direction);
         let (mut known, mut shown) = (job.stale, body.fresh);
         for (count, piece) in (1..).zip(pieces) {
             let part = Part {

@@ -119,7 +119,10 @@ impl<'a> Draft<'a> {
     pub fn finish(self) -> Outcome<Rule> {
         let mut rule = self.rule;
         rule.parts = self.parts.finish(self.dialect)?;
-        let reads_files = rule.parts.iter().any(|part| matches!(part.buffer, Buffer::Body(Body::File | Body::Script)));
+        let reads_files = rule
+            .parts
+            .iter()
+            .any(|part| matches!(part.buffer, Buffer::Body(Body::File | Body::Script)));
         let reads_scripts = rule.parts.iter().any(|part| part.buffer == Buffer::Body(Body::Script));
         if let (true, Some(app), Some(way)) = (reads_scripts, rule.header.app, rule.flow.direction)
             && !app.iter().any(|protocol| Body::has_scripts(protocol, way))

@@ -30,7 +30,8 @@ const COMMON_PROPERTIES: &str = "__defineGetter__ __defineSetter__ __proto__ add
     toUpperCase trim unshift valueOf";
 
 static SETS: LazyLock<[HashSet<&[u8]>; 3]> = LazyLock::new(|| {
-    [KEYWORDS, BUILT_IN, COMMON_PROPERTIES].map(|words| words.split(' ').map(str::as_bytes).collect())
+    [KEYWORDS, BUILT_IN, COMMON_PROPERTIES]
+        .map(|words| words.split(' ').map(str::as_bytes).collect())
 });
 
 pub(super) fn is_keyword(word: &[u8]) -> bool {

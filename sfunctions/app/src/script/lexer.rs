@@ -70,9 +70,13 @@ impl Lexer {
     pub fn take(&mut self, byte: u8, out: &mut impl FnMut(Token)) {
         self.state = match (self.state, byte) {
             (State::Between, _) => self.start(byte, out),
-            (State::Word, b'{') if self.word.ends_with(b"\\u") => self.spell(byte, State::WordEscape),
+            (State::Word, b'{') if self.word.ends_with(b"\\u") => {
+                self.spell(byte, State::WordEscape)
+            }
             (State::WordEscape, b'}') => self.spell(byte, State::Word),
-            (State::Word | State::WordEscape, _) if is_in_word(byte) => self.spell(byte, self.state),
+            (State::Word | State::WordEscape, _) if is_in_word(byte) => {
+                self.spell(byte, self.state)
+            }
             (State::Slash, b'/') | (State::Markup(3), b'-') => State::LineComment,
             (State::Slash, b'*') => State::BlockComment { after_star: false },
             (State::Markup(seen), _) if byte == b"<!--"[seen] => State::Markup(seen + 1),
@@ -102,7 +106,9 @@ impl Lexer {
             State::Word | State::WordEscape => self.give_word(out),
             State::Slash if self.expects == Expects::Operator => self.give_sign(b'/', out),
             State::Slash => self.state = self.open(b'/', Token::Verbatim(b'/'), out),
-            State::Markup(seen) => b"<!--"[..seen].iter().for_each(|&sign| self.give_sign(sign, out)),
+            State::Markup(seen) => {
+                b"<!--"[..seen].iter().for_each(|&sign| self.give_sign(sign, out))
+            }
             _ => {}
         }
     }
@@ -216,7 +222,8 @@ impl Lexer {
     }
 
     fn give(&mut self, token: Token, expects: Expects, out: &mut impl FnMut(Token)) {
-        (self.expects, self.sign, self.after_space, self.after_newline) = (expects, 0, false, false);
+        (self.expects, self.sign, self.after_space, self.after_newline) =
+            (expects, 0, false, false);
         out(token);
     }
 

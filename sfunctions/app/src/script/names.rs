@@ -122,7 +122,10 @@ impl Names {
 
     fn write_word(&mut self, word: &[u8], out: &mut Vec<u8>) {
         let is_declaration = matches!(word, b"var" | b"let" | b"const");
-        let last = std::mem::replace(&mut self.last, if is_declaration { Last::Declaration } else { Last::Word });
+        let last = std::mem::replace(
+            &mut self.last,
+            if is_declaration { Last::Declaration } else { Last::Word },
+        );
         if matches!(last, Last::Word | Last::Declaration) {
             out.push(b' ');
         }
@@ -131,7 +134,8 @@ impl Names {
             _ => is_built_in(word),
         };
         let is_literal = word.first().is_some_and(u8::is_ascii_digit) || last == Last::RegexEnd;
-        let number = if self.is_intact || is_literal || is_keyword(word) { None } else { self.number(word) };
+        let number =
+            if self.is_intact || is_literal || is_keyword(word) { None } else { self.number(word) };
         let variable = number.filter(|_| last != Last::Dot);
         let alias = self.aliases.iter().rfind(|alias| Some(alias.variable) == variable);
         let alias = alias.filter(|_| last != Last::Declaration).map(|alias| &alias.text[..]);
@@ -151,12 +155,15 @@ impl Names {
             Assignment::Equals(target) if written == b"new" => Assignment::New(target),
             Assignment::New(target) if is_built_in => self.alias(target, Vec::new()),
             Assignment::Equals(target) if is_built_in => Assignment::Chain(target, written.into()),
-            Assignment::Chain(target, text) if last == Last::Dot && text.len() + written.len() < LONGEST_ALIAS => {
+            Assignment::Chain(target, text)
+                if last == Last::Dot && text.len() + written.len() < LONGEST_ALIAS =>
+            {
                 Assignment::Chain(target, [&text, &b"."[..], written].concat())
             }
             earlier => {
                 if let Assignment::Equals(target) = earlier {
-                    self.aliases.retain(|alias| alias.variable != target || alias.braces < self.braces);
+                    self.aliases
+                        .retain(|alias| alias.variable != target || alias.braces < self.braces);
                 }
                 variable.map_or(Assignment::None, Assignment::Variable)
             }
@@ -167,13 +174,18 @@ impl Names {
         let braces = self.braces;
         self.aliases.retain(|alias| (alias.variable, alias.braces) != (variable, braces));
         self.met_limit |= self.aliases.len() == MOST_ALIASES;
-        self.aliases.extend((self.aliases.len() < MOST_ALIASES).then_some(Alias { variable, text, braces }));
+        self.aliases.extend((self.aliases.len() < MOST_ALIASES).then_some(Alias {
+            variable,
+            text,
+            braces,
+        }));
         Assignment::None
     }
 
     /// `None` once the numbers have run out.
     fn number(&mut self, word: &[u8]) -> Option<u16> {
-        let (key, next) = (BuildHasherDefault::<DefaultHasher>::new().hash_one(word), self.numbers.len());
+        let (key, next) =
+            (BuildHasherDefault::<DefaultHasher>::new().hash_one(word), self.numbers.len());
         if next < MOST_NAMES {
             return Some(*self.numbers.entry(key).or_insert(next as u16));
         }

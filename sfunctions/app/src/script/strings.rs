@@ -60,7 +60,9 @@ impl Strings {
                 self.percents.finish(&mut |byte| out(Text(byte)));
                 self.inside = None;
             }
-            Sign(b'+') if self.is_open && !self.has_plus && self.held.is_empty() => self.has_plus = true,
+            Sign(b'+') if self.is_open && !self.has_plus && self.held.is_empty() => {
+                self.has_plus = true
+            }
             Open(quote) => {
                 if !self.held.is_empty() || self.inside.is_some() {
                     self.release(out);
@@ -121,7 +123,8 @@ impl Strings {
             (self.has_plus, self.held) = (true, start);
         }
         let closing = [(&mut self.is_open, Close), (&mut self.has_plus, Sign(b'+'))];
-        let closing = closing.into_iter().filter_map(|(flag, token)| std::mem::take(flag).then_some(token));
+        let closing =
+            closing.into_iter().filter_map(|(flag, token)| std::mem::take(flag).then_some(token));
         closing.chain(std::mem::take(&mut self.held).iter().copied()).for_each(out);
     }
 }

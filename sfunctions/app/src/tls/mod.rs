@@ -4,8 +4,8 @@ mod certificates;
 pub(crate) mod fields;
 mod handshake;
 mod hello;
-mod records;
 mod ja4;
+mod records;
 
 use pass_decode::Direction;
 

@@ -3,8 +3,13 @@ use pass_app::Scripts;
 
 use crate::properties::mutate;
 
-fn normalised(content_type: &str, bytes: &[u8], mut size: impl FnMut() -> usize) -> (Vec<u8>, bool) {
-    let (mut scripts, mut out, mut rest) = (Scripts::new(b"", content_type.as_bytes()), vec![], bytes);
+fn normalised(
+    content_type: &str,
+    bytes: &[u8],
+    mut size: impl FnMut() -> usize,
+) -> (Vec<u8>, bool) {
+    let (mut scripts, mut out, mut rest) =
+        (Scripts::new(b"", content_type.as_bytes()), vec![], bytes);
     while !rest.is_empty() {
         scripts.push(rest.split_off(..size().min(rest.len())).unwrap(), &mut out);
     }
@@ -15,10 +20,16 @@ fn normalised(content_type: &str, bytes: &[u8], mut size: impl FnMut() -> usize)
 
 const SCRIPTS: &[(&str, &str)] = &[
     ("var  total = /* sum */ one + 2 // end", "var var_0000=var_0001+2;"),
-    ("a = 1\nb = a + +a\nif (a)\n  b++\nelse c", "var_0000=1;var_0001=var_0000+ +var_0000;if(var_0000)var_0001++;else var_0002;"),
+    (
+        "a = 1\nb = a + +a\nif (a)\n  b++\nelse c",
+        "var_0000=1;var_0001=var_0000+ +var_0000;if(var_0000)var_0001++;else var_0002;",
+    ),
     ("<!-- hidden\na<!b", "var_0000<!var_0001;"),
     (r"\u0065v\u{61}l(x)", "eval(var_0000);"),
-    ("document.getElementById(id).text, id.text", "document.getElementById(var_0000).text,var_0000.var_0001;"),
+    (
+        "document.getElementById(id).text, id.text",
+        "document.getElementById(var_0000).text,var_0000.var_0001;",
+    ),
     (r#""s".mine().split("").other()"#, r#""s".var_0000().split("").other();"#),
     ("var a = console.log; a('hi')", "var var_0000=console.log;console.log('hi');"),
     ("{ let a = eval; a(1) } a(2)", "{let var_0000=eval;eval(1)}var_0000(2);"),
@@ -30,7 +41,10 @@ const SCRIPTS: &[(&str, &str)] = &[
     ("String.fromCharCode(104, 0x69) + String.x", "'hi'+String.x;"),
     ("String.fromCharCode(104, n)", "'h'+String.fromCharCode(var_0000);"),
     ("unescape(a), unescape(unescape('%2541'))", "unescape(var_0000),unescape('%41');"),
-    ("a / b / c; if (a) /[/'] x/gi.test(b)", "var_0000/var_0001/var_0002;if(var_0000)/[/'] x/gi.test(var_0001);"),
+    (
+        "a / b / c; if (a) /[/'] x/gi.test(b)",
+        "var_0000/var_0001/var_0002;if(var_0000)/[/'] x/gi.test(var_0001);",
+    ),
     ("`a  ${ b + `${ {c} }` } d`", "`a  ${var_0000+`${{var_0001}}`} d`;"),
 ];
 

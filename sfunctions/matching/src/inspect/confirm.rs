@@ -216,8 +216,8 @@ impl Inspector {
                     continue;
                 }
                 Buffer::Body(Body::Script) if !Body::has_scripts(job.protocol, job.direction) => {
- return None;
- }
+                    return None;
+                }
                 buffer => text_of(buffer)?,
             };
             let mut locator = Locator::new(&mut self.machine, program, text, shortcuts)

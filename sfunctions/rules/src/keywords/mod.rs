@@ -11,11 +11,11 @@ mod fields;
 mod files;
 mod flow;
 mod ftp;
+mod handshakes;
 mod ike;
 mod industrial;
 mod mail;
 mod management;
-mod handshakes;
 #[cfg(test)]
 mod manual;
 mod modbus;

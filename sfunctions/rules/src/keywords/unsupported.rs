@@ -16,10 +16,7 @@ pub(super) const KEYWORDS: &[(&str, &str)] = &[
     ("certificates are not stored", "tls.store tls_store"),
     ("packets are never changed or marked", "replace nfq_set_mark"),
     ("rules cannot change how a flow is inspected", "config"),
-    (
-        "its protocol is not parsed",
-        "http2.*",
-    ),
+    ("its protocol is not parsed", "http2.*"),
     (
         "Snort's parsers provide it, and these do not",
         "cip_attribute cip_class cip_conn_path_class cip_instance cip_req cip_rsp cip_status \

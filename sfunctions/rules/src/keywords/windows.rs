@@ -72,7 +72,7 @@ fn uuid(text: &str) -> Outcome<Vec<u8>> {
     Ok(digits.chunks(2).map(|pair| (pair[0] << 4 | pair[1]) as u8).collect())
 }
 
-fn interface(draft: &mut Draft, value: &str) -> Outcome {
+pub(super) fn interface(draft: &mut Draft, value: &str) -> Outcome {
     reach_into_smb(draft);
     let mut arguments = arguments(maybe_quoted(value));
     let bytes = uuid(arguments.next().unwrap_or_default())?;

@@ -262,3 +262,22 @@ fn a_field_of_a_small_protocol_refuses_what_could_never_match() {
         assert_refused(protocol, options, reason);
     }
 }
+
+#[test]
+fn certificate_dates_compare_from_their_first_second() {
+    for (dates, holds) in [
+        (">2015", true),
+        ("<2015-02-12 18:07", false),
+        ("2015-02-12T18:07:27", true),
+        ("2015-02<>2015-03", true),
+        ("2014<>2015", false),
+    ] {
+        let [Test::Predicate(test)] = &tests(&format!("tls_cert_notafter:{dates};"))[..] else {
+            panic!()
+        };
+        assert_eq!(test.holds(b"2015-02-12T18:07:27"), holds, "{dates}");
+    }
+    for dates in ["2015-13", "1423764447", "201é", "2015-é", "2016<>2015"] {
+        assert_refused("tls", &format!("tls_cert_notbefore:{dates};"), "tls_cert_notbefore: ");
+    }
+}

@@ -38,6 +38,10 @@ fn snort_3_rules_need_no_declaration() {
         (r#"http_raw_uri; bufferlen:3<=>9;"#, "urilen:2<>10,raw;"),
         (r#"raw_data; regex:"/a.b/i", dotall;"#, r#"pcre:"/a.b/is";"#),
         (r#"content:"a", nocase; isdataat:!0,relative;"#, r#"content:"a"; nocase; endswith;"#),
+        (
+            "dce_iface:uuid 367abb81-9844-35f1-ad32-98f038001003, any_frag;",
+            "dcerpc.iface:367abb81-9844-35f1-ad32-98f038001003;",
+        ),
         ("dsize:0<=>9;", "dsize:<10;"),
         ("stream_size:>6,to_client;", "stream_size:server,>,6;"),
         (

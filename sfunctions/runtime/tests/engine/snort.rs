@@ -119,3 +119,40 @@ fn js_data_sees_through_obfuscation_however_the_response_is_sent() {
         }
     }
 }
+
+#[test]
+fn sip_keywords_read_the_method_the_class_of_a_code_and_the_headers() {
+    let message = |line: &str, via: &str| {
+        format!("{line}\r\nVia: {via}\r\nContent-Length: 3\r\n\r\nv=0").into_bytes()
+    };
+    let [invite, options] =
+        ["INVITE", "OPTIONS"].map(|method| message(&format!("{method} sip:a@b SIP/2.0"), method));
+    tells_apart(r#"sip_method:bye,options; content:"SIP/2.0";"#, &options, &invite);
+    tells_apart("sip_method:!options;", &invite, &options);
+    tells_apart(r#"sip_header; content:"Via: INV"; sip_body; content:"v=0";"#, &invite, &options);
+    let [busy, fine] = ["486", "204"].map(|code| message(&format!("SIP/2.0 {code} So"), "a"));
+    tells_apart("sip_stat_code:200,4;", &busy, &fine);
+}
+
+#[test]
+fn ssl_state_follows_each_sides_handshake() {
+    let record = |kind: u8, body: &[u8]| {
+        let len = body.len() as u8;
+        [&[22, 3, 3, 0, len + 4, kind, 0, 0, len], body].concat()
+    };
+    let hello = |kind, rest: &[u8]| record(kind, &[&[3, 3], &[7; 32][..], &[0], rest].concat());
+    let server = [hello(2, &[0, 47, 0]), record(11, b"\0\0\0signer")].concat();
+    let frames = talk(&[&hello(1, &[0, 2, 0, 47, 1, 0]), &server, &record(16, b"keys")]);
+    for (options, count) in [
+        ("ssl_state:client_hello;", 1),
+        ("ssl_state:client_hello|server_hello;", 2),
+        (r#"ssl_state:server_hello; content:"signer";"#, 1),
+        (r#"ssl_state:client_hello; content:"signer";"#, 0),
+        ("ssl_state:server_keyx;", 0),
+        ("ssl_state:!client_hello;", 2),
+        ("ssl_state:!server_hello;", 1),
+    ] {
+        let engine = Engine::new(&format!("alert tcp any any -> any any ({options} sid:1;)"));
+        assert_eq!(engine.run(&frames).sids().len(), count, "{options}");
+    }
+}

@@ -1,11 +1,15 @@
 //! What Snort 2 and Snort 3 have in common, and Suricata has not.
 
+use pass_app::Field;
+
 use crate::draft::Draft;
+use crate::keywords::buffers::field;
+use crate::keywords::fields::add;
 use crate::keywords::state::name;
 use crate::keywords::{Keyword, content, valued};
-use crate::problem::Outcome;
-use crate::value::{arguments, choose, required};
-use crate::{BitChange, Effect, Gate};
+use crate::problem::{Outcome, Shown};
+use crate::value::{arguments, choose, maybe_quoted, negation, number, required};
+use crate::{BitChange, Effect, Gate, Predicate, Test};
 
 pub(super) const KEYWORDS: &[Keyword] = &[
     valued(
@@ -20,6 +24,20 @@ pub(super) const KEYWORDS: &[Keyword] = &[
         "`A&B` is both bits. A test may name alternatives as `A|B`.",
         flowbits,
     ),
+    valued(
+        &["sip_method"],
+        "NAME, ...|!NAME",
+        "A SIP request has one of these methods, or another.",
+        sip_method,
+    ),
+    valued(
+        &["sip_stat_code"],
+        "N, ...",
+        "A SIP response has one of these codes. `4` is all from 400 to 499.",
+        sip_status,
+    ),
+    field!(SipHeader, ["sip_header"], "Sticky: the headers of a SIP message."),
+    field!(SipBody, ["sip_body"], "Sticky: its body."),
 ];
 
 fn flowbits(draft: &mut Draft, value: &str) -> Outcome {
@@ -55,4 +73,30 @@ fn flowbits(draft: &mut Draft, value: &str) -> Outcome {
         }
     }
     Ok(())
+}
+
+fn sip_method(draft: &mut Draft, value: &str) -> Outcome {
+    let (negated, list) = negation(maybe_quoted(value));
+    let names: Vec<String> =
+        list.split([',', ' ']).filter(|name| !name.is_empty()).map(String::from).collect();
+    if names.is_empty() || list.contains('!') || (negated && names.len() > 1) {
+        return Err("expected a list of methods, or one after \"!\"".into());
+    }
+    let holds = move |method: &[u8]| {
+        names.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(method)) != negated
+    };
+    add(draft, Field::SipMethod, Test::Predicate(Predicate::new(value.into(), holds)))
+}
+
+fn sip_status(draft: &mut Draft, value: &str) -> Outcome {
+    let start = |text| match number::<u16>(text)? {
+        code @ (1..=9 | 100..=999) => Ok(code.to_string()),
+        _ => Err(format!("expected one digit or three, found {}", Shown(text))),
+    };
+    let starts = arguments(maybe_quoted(value))
+        .flat_map(|item| item.split(' '))
+        .map(start)
+        .collect::<Outcome<Vec<_>>>()?;
+    let holds = move |code: &[u8]| starts.iter().any(|start| code.starts_with(start.as_bytes()));
+    add(draft, Field::SipStatCode, Test::Predicate(Predicate::new(value.into(), holds)))
 }

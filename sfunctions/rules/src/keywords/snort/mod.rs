@@ -23,14 +23,14 @@ pub(super) const SHARED: &[(&str, &[Dialect])] = &[
     (
         "msg sid gid rev classtype priority metadata reference target tag flow detection_filter \
          byte_test byte_jump byte_extract byte_math base64_decode base64_data asn1 flags fragbits \
-         fragoffset ipopts ip_proto sameip tos rpc ssl_state ssl_version dce_opnum",
+         fragoffset ipopts ip_proto sameip tos rpc ssl_state ssl_version dce_opnum dce_stub_data",
         &[Snort2, Snort3],
     ),
     (
         "content uricontent nocase offset depth distance within pcre pkt_data file_data threshold \
          http_method http_uri http_raw_uri http_raw_header http_cookie http_client_body \
          http_stat_code http_stat_msg id seq ack window itype icode icmp_id icmp_seq stream_size \
-         ftpbounce dce_iface dce_stub_data",
+         ftpbounce dce_iface",
         &[Snort2],
     ),
 ];

@@ -6,7 +6,7 @@ use pass_decode::Direction;
 use crate::draft::Draft;
 use crate::header::service;
 use crate::keywords::packet::add;
-use crate::keywords::{Keyword, content, flag, optional, pcre, valued};
+use crate::keywords::{Keyword, content, flag, optional, pcre, valued, windows};
 use crate::problem::{Outcome, Shown};
 use crate::value::{
     arguments, choose, inclusive_comparison, maybe_quoted, number, quoted, required, split_word,
@@ -58,7 +58,11 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     ),
     valued(&["rem"], "\"TEXT\"", "A remark.", |_, value| quoted(value).map(drop)),
     flag(&["pkt_data", "raw_data"], "The payload.", |draft| select(draft, Buffer::Payload)),
-    flag(&["js_data"], "The [normalised JavaScript](protocols.md#javascript) of the message's files.", |draft| select(draft, Buffer::Body(Body::Script))),
+    flag(
+        &["js_data"],
+        "The [normalised JavaScript](protocols.md#javascript) of the message's files.",
+        |draft| select(draft, Buffer::Body(Body::Script)),
+    ),
     flag(&["file_data"], "`file.data`.", |draft| select(draft, Buffer::Body(Body::File))),
     optional(
         &["http_uri"],
@@ -136,6 +140,12 @@ pub(super) const KEYWORDS: &[Keyword] = &[
         "RANGE[, either|to_server|to_client|both]",
         "How far the TCP sequence numbers have come.",
         stream_size,
+    ),
+    valued(
+        &["dce_iface"],
+        "uuid UUID[, version COMPARISON][, any_frag]",
+        "As in Suricata.",
+        interface,
     ),
     numeric!("dsize", Dsize, u16),
     numeric!("ttl", Ttl, u8),
@@ -307,4 +317,21 @@ fn stream_size(draft: &mut Draft, value: &str) -> Outcome {
     let (range, side) = value.split_once(',').unwrap_or((value, "either"));
     let size = inclusive_comparison::<u32>(range, "<=>")?;
     add(draft, PacketCheck::StreamSize(choose(side.trim(), SIDES)?, size))
+}
+
+fn interface(draft: &mut Draft, value: &str) -> Outcome {
+    let (mut uuid, mut rest) = (None, String::new());
+    for setting in arguments(value) {
+        match split_word(setting) {
+            ("uuid", text) => uuid = Some(maybe_quoted(text)),
+            ("version", text) | (text @ "any_frag", "") => rest.extend([",", text]),
+            _ => {
+                return Err(format!(
+                    "expected uuid, version or any_frag; found {}",
+                    Shown(setting)
+                ));
+            }
+        }
+    }
+    windows::interface(draft, &format!("{}{rest}", required(uuid, "uuid")?))
 }
