@@ -40,6 +40,11 @@ impl<K: PartialEq, V, const MOST: usize> Recent<K, V, MOST> {
         forgotten
     }
 
+    /// For a table that is mostly full, and too long to add up: `heap` is a guess for each value.
+    pub fn rough_memory(&self, heap: usize) -> usize {
+        self.0.len() * (size_of::<(K, V)>() + heap)
+    }
+
     /// `heap` is what a value has beyond its own size.
     pub fn memory(&self, heap: impl Fn(&V) -> usize) -> usize {
         self.0.iter().map(|(_, value)| size_of::<(K, V)>() + heap(value)).sum()

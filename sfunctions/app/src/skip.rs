@@ -29,7 +29,7 @@ pass_counters::counters! {
         SmbTransformed => "app.smb.transformed_bytes", "bytes of encrypted or compressed SMB met raw rules only", "";
         Krb5Malformed => "app.krb5.malformed", "Kerberos messages were malformed, cut short or overlong", "";
         NfsMalformed => "app.nfs.malformed", "NFS messages were malformed or cut short", "";
-        NfsUnread => "app.nfs.unread", "NFS messages were encrypted, or read only up to an unknown operation", "";
+        NfsUnread => "app.nfs.unread", "NFS messages were encrypted, answered an unseen call, or were read only up to an unknown operation", "";
         LongLines => "app.long_line_bytes", "bytes of overlong SMTP or FTP lines and replies met raw rules only", "";
         MailHead => "app.smtp.head_bytes", "bytes of overlong mail headers and lists of recipients met raw rules only", "";
         MailDepth => "app.smtp.unopened_multiparts", "multiparts were nested too deep, or had too long a boundary, and were inspected as one file", "";

@@ -1,6 +1,7 @@
 //! NFS 2, 3 and 4 over ONC RPC, on TCP and UDP. While nothing of it is wanted, only the records are
 //! found.
 
+mod frames;
 mod mount;
 mod rpc;
 mod v3;
@@ -40,6 +41,18 @@ crate::field::fields! {
     events of Nfs {
         NfsMalformedData: "malformed_data";
         NfsTooManyTransactions: "too_many_transactions";
+    }
+    frames of Nfs {
+        RpcPdu: "rpc.pdu";
+        RpcHeader: "rpc.hdr";
+        RpcData: "rpc.data";
+        RpcCredentials: "rpc.creds";
+        NfsPdu: "nfs.pdu";
+        NfsStatusFrame: "nfs.status";
+        Nfs4Pdu: "nfs4.pdu";
+        Nfs4Header: "nfs4.hdr";
+        Nfs4Operations: "nfs4.ops";
+        Nfs4Status: "nfs4.status";
     }
 }
 
@@ -86,7 +99,7 @@ impl Parse for Datagrams {
                 self.rpc.get_or_insert_default(),
                 &mut Outlet::new(&mut self.messages, direction, sink),
             );
-            rpc.begin(out);
+            rpc.begin(0, 0, out);
             rpc.read(bytes, out);
             rpc.end(out);
         }
@@ -129,10 +142,11 @@ impl Side {
         (self.left, self.is_last) = ((mark & !LAST_FRAGMENT).into(), mark & LAST_FRAGMENT != 0);
     }
 
-    fn begin(&mut self, rpc: &mut Option<Box<Rpc>>, out: &mut Outlet<impl Sink>) {
+    /// The record started `back` bytes ago.
+    fn begin(&mut self, back: usize, rpc: &mut Option<Box<Rpc>>, out: &mut Outlet<impl Sink>) {
         self.in_record = true;
         if is_wanted(out.sink) {
-            rpc.get_or_insert_default().begin(out);
+            rpc.get_or_insert_default().begin(back, 4, out);
         }
     }
 
@@ -160,7 +174,7 @@ impl Side {
         {
             self.enter(*mark);
             self.left = self.left.saturating_sub(start.len() as u64);
-            self.begin(rpc, out);
+            self.begin(mark.len() + start.len(), rpc, out);
             rpc.iter_mut().for_each(|rpc| rpc.recall(start, out));
         }
     }
@@ -177,7 +191,7 @@ impl Parse for Stream {
             } else if side.left == 0 {
                 if !side.in_record {
                     out.sink.frame(out.at);
-                    side.begin(rpc, out);
+                    side.begin(0, rpc, out);
                 }
                 side.mark.fill(bytes, &mut out.at).into_iter().for_each(|mark| side.enter(mark));
             } else {

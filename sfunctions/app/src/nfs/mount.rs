@@ -93,7 +93,7 @@ pub(super) struct Mount {
 impl Mount {
     pub fn memory(&self) -> usize {
         let transfers = self.transfers.iter().map(Transfers::memory).sum::<usize>();
-        transfers + self.names.memory(|name| name.len()) + self.ongoing.memory(|_| 0)
+        transfers + self.names.rough_memory(MOST_NAME / 4) + self.ongoing.rough_memory(0)
     }
 
     pub fn name(&self, key: Key) -> &[u8] {

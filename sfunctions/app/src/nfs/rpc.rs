@@ -3,6 +3,7 @@
 //! A step's bytes are held until it can be read, so it must change nothing before its last read.
 //! File data is passed on as it arrives.
 
+use super::frames::Frames;
 use super::mount::{Data, Expectations, Mount};
 use super::xdr::{Read, Stop, Xdr};
 use super::{v3, v4};
@@ -55,6 +56,7 @@ struct Side {
     /// The one that is being made or answered.
     call: Option<Call>,
     compound: v4::Compound,
+    frames: Frames,
 }
 
 #[derive(Default)]
@@ -70,9 +72,11 @@ impl Rpc {
         held + self.unanswered.memory(|call| call.expected.memory()) + self.mount.memory()
     }
 
-    pub fn begin(&mut self, out: &mut Outlet<impl Sink>) {
+    /// The message's record started `back` bytes ago, with a mark of `mark` bytes.
+    pub fn begin(&mut self, back: usize, mark: usize, out: &mut Outlet<impl Sink>) {
         out.begin();
         let side = &mut self.sides[out.direction as usize];
+        side.frames.begin_message(back, mark, out);
         (side.step, side.need, side.compound) = (Step::Header, 8, v4::Compound::default());
     }
 
@@ -126,7 +130,7 @@ impl Rpc {
 
     fn try_step(&mut self, out: &mut Outlet<impl Sink>) {
         let Self { sides, unanswered, mount } = self;
-        let Side { step, held, need, call, compound } = &mut sides[out.direction as usize];
+        let Side { step, held, need, call, compound, frames } = &mut sides[out.direction as usize];
         let xdr = &mut Xdr::new(held);
         let next = match (*step, call.as_mut()) {
             (Step::Header, _) if out.is_request() => {
@@ -143,6 +147,15 @@ impl Rpc {
             }
             _ => v3::entry(xdr, mount),
         };
+        match (*step, &next, call) {
+            (Step::Header, Ok(next), Some(call)) => {
+                frames.after_header(held, matches!(next, Step::Body).then_some(call.version), out);
+            }
+            (Step::Body, Ok(_), Some(Call { version: 4, .. })) => {
+                frames.after_compound_header(held, out)
+            }
+            _ => {}
+        }
         *step = match next {
             Err(Stop::Need(more)) if more <= MOST_STEP => return *need = more,
             Ok(next) => next,
@@ -184,6 +197,7 @@ impl Rpc {
             _ => out.sink.skipped(Skip::NfsMalformed, 1),
         }
         release(&mut side.held);
+        side.frames.end(out);
         if let Some(call) = side.call.take().filter(|_| out.is_request()) {
             let forgotten = self.unanswered.insert(call.xid, call);
             if forgotten.is_some() {
@@ -222,7 +236,7 @@ fn begin_body(slot: &mut Option<Call>, call: Option<Call>) -> Step {
     }
 }
 
-/// `None` for another program's call, and for the answer to a server's own.
+/// `None` for the answer to a call of the server's own.
 fn read_call(xdr: &mut Xdr, out: &mut Outlet<impl Sink>) -> Read<Option<Call>> {
     let [xid, 0] = xdr.words()? else { return Ok(None) };
     let [2, program, version, procedure, flavour] = xdr.words()? else {
@@ -231,7 +245,7 @@ fn read_call(xdr: &mut Xdr, out: &mut Outlet<impl Sink>) -> Read<Option<Call>> {
     let credentials = &mut Xdr::new(xdr.opaque()?);
     xdr.skip("wo")?;
     if program != NFS_PROGRAM || !(2..=4).contains(&version) {
-        return Ok(None);
+        return Ok(Some(Call { xid, tx: out.tx(), ..Call::default() }));
     }
     let service = match flavour {
         AUTH_GSS if procedure != 0 => credentials.words::<4>().map_or(0, |[.., service]| service),
@@ -277,7 +291,10 @@ fn read_reply(
     if succeeded && unanswered.get(&xid).is_some_and(|call| call.is_signed) {
         xdr.skip("ww")?;
     }
-    let Some(call) = unanswered.remove(&xid) else { return Ok(None) };
+    let Some(call) = unanswered.remove(&xid) else {
+        out.sink.skipped(Skip::NfsUnread, 1);
+        return Ok(None);
+    };
     out.join(call.tx);
     out.number(Field::RpcXid, xid.into());
     out.number(Field::RpcStatus, status.into());

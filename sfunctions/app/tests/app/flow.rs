@@ -216,7 +216,7 @@ impl Sink for Recorder<'_> {
     fn end_frame(&mut self, frame: Field, at: usize) {
         let (at, mut frames) = (self.place(at), self.record.named_frames.iter_mut());
         let (_, start, len) = frames.rfind(|open| open.0 == frame).expect("an open frame");
-        *len = (at - *start) as u64;
+        *len = at.saturating_sub(*start) as u64;
     }
 
     fn skipped(&mut self, why: Skip, amount: u64) {

@@ -6,16 +6,13 @@ mod build;
 
 use build::{dcerpc, kerberos, nfs, ntlm_login, smb2};
 use pass_decode::build::udp;
+use serde_json::{Value, json};
 
+use crate::files::rules;
 use crate::harness::{Engine, Frame};
 use crate::wire::{CLIENT, Connection, talk};
 
 const INTERFACE: &str = "00000007-0201-0403-0506-0708090a0b0c";
-
-fn rules(header: &str, options: &[&str]) -> String {
-    let rule = |(options, sid)| format!("{header} any any -> any any ({options} sid:{sid};)\n");
-    options.iter().zip(1..).map(rule).collect()
-}
 
 /// The first rules must alert, once each, and the others must not.
 #[track_caller]
@@ -125,4 +122,72 @@ fn nfs_and_rpc_keywords() {
     let call = nfs::write(0, b"evil");
     tells_apart("udp", &hits, &misses, &[datagram(&call)]);
     tells_apart("tcp", &hits, &misses, &talk(&[&nfs::marked(&call, 999)]));
+}
+
+#[test]
+fn events_and_frames_are_named_in_rules() {
+    let hits =
+        ["app-layer-event:smb.malformed_data;", r#"frame:smb2.data; content:"evil"; endswith;"#];
+    let bytes = [smb2::write(1, 0, b"evil"), build::record(b"junk")].concat();
+    tells_apart("smb", &hits, &[r#"frame:smb2.hdr; content:"evil";"#], &talk(&[&bytes]));
+    let (hit, miss) =
+        (r#"frame:rpc.creds; content:"desk";"#, r#"frame:nfs.nfs.pdu; content:"desk";"#);
+    let hits = [hit, r#"frame:nfs.nfs.pdu; content:"evil"; endswith;"#];
+    tells_apart("nfs", &hits, &[miss], &talk(&[&nfs::marked(&nfs::write(0, b"evil"), 999)]));
+}
+
+/// The object of each record of a kind.
+fn logged(kind: &str, frames: &[Frame]) -> Vec<Value> {
+    let engine = Engine::new("").with(|config| assert!(config.logs.kinds.add(kind)));
+    engine.run(frames).alerts.iter().map(|record| record[kind].clone()).collect()
+}
+
+#[test]
+fn a_bind_and_a_call_are_logged_with_their_answers() {
+    let (bind, request) = (dcerpc::bind(&[(0, 7)]), dcerpc::request(15, b"in"));
+    let records = logged("dcerpc", &talk(&[&bind, &dcerpc::bind_ack(&[0]), &request]));
+    assert_eq!(
+        records[0]["interfaces"],
+        json!([{"uuid": INTERFACE, "version": "3.1", "ack_result": 0}])
+    );
+    let call = json!({
+        "request": "REQUEST", "req": {"opnum": 15, "frag_cnt": 1, "stub_data_size": 2},
+        "response": "UNREPLIED", "call_id": 2, "rpc_version": "5.0",
+    });
+    assert_eq!(records[1..], [call]);
+}
+
+#[test]
+fn smb_logs_a_call_once_whichever_commands_carry_it() {
+    let frames = talk(&[
+        &smb2::create("svcctl"),
+        &smb2::created(1, 0),
+        &smb2::write(1, 0, &dcerpc::request(15, b"in")),
+        &smb2::written(),
+        &smb2::read(1, 0),
+        &smb2::data(0, &dcerpc::response(b"out")),
+    ]);
+    let row = |smb: &Value| {
+        json!([smb["command"], smb["status"], smb["filename"], smb["dcerpc"]["response"]])
+    };
+    let expected = [
+        json!(["SMB2_COMMAND_CREATE", "STATUS_SUCCESS", "svcctl", null]),
+        json!(["SMB2_COMMAND_WRITE", "STATUS_SUCCESS", null, "RESPONSE"]),
+    ];
+    assert_eq!(logged("smb", &frames).iter().map(row).collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn kerberos_and_nfs_are_logged() {
+    let error = json!({
+        "msg_type": "KRB_ERROR", "error_code": "KDC_ERR_PREAUTH_REQUIRED", "cname": "<empty>",
+        "realm": "<empty>", "sname": "krbtgt", "encryption": "<none>", "weak_encryption": false,
+    });
+    assert_eq!(logged("krb5", &[datagram(&kerberos::error(25))]), [error]);
+    let [call, reply] = nfs::lookup("a").map(|message| nfs::marked(&message, 999));
+    let lookup = json!({
+        "version": 3, "procedure": "LOOKUP", "filename": "a", "hhash": "8c9f3610", "id": 1,
+        "file_tx": false, "type": "response", "status": "OK",
+    });
+    assert_eq!(logged("nfs", &talk(&[&call, &reply])), [lookup]);
 }

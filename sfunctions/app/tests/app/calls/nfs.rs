@@ -82,3 +82,11 @@ fn a_short_call_is_an_event_and_parsing_goes_on_after_a_gap() {
     let [client, _] = flow.feed(CLIENT, marked(&commit(), 999)).close();
     assert_eq!((events(&client), procedures(&client)), (vec![NfsMalformedData], vec![21]));
 }
+
+#[test]
+fn a_message_is_framed_layer_by_layer() {
+    let client = one_side(Protocol::Nfs, CLIENT, marked(&compound(&[words(&[24])]), 999));
+    let rpc = [(RpcPdu, 0, 84), (RpcHeader, 0, 12), (RpcData, 12, 72), (RpcCredentials, 28, 32)];
+    let nfs = [(Nfs4Pdu, 68, 16), (Nfs4Header, 68, 8), (Nfs4Operations, 76, 8)];
+    assert_eq!(client.named_frames, [&rpc[..], &nfs].concat());
+}
