@@ -9,11 +9,11 @@ use kerberos_parser::krb5_parser::{parse_as_rep, parse_as_req, parse_tgs_rep, pa
 use pass_decode::Direction;
 use x509_parser::asn1_rs::FromDer;
 
-use crate::bytes::{Fixed, append_up_to, share};
 use crate::detect::{Miss, Probe, byte, require};
-use crate::outlet::{Messages, Outlet, wakers};
-use crate::parser::Parse;
-use crate::{Field, FieldSet, Protocol, Sink, Skip, Status};
+use crate::outlet::wakers;
+use crate::parser::offer;
+use crate::units::{Head, Measure, Read, Turn, Unit};
+use crate::{Field, FieldSet, Protocol, Sink, Skip};
 
 crate::field::fields! {
     Krb5 {
@@ -44,8 +44,6 @@ const AS_REP: u8 = 11;
 const TGS_REQ: u8 = 12;
 const TGS_REP: u8 = 13;
 const ERROR: u8 = 30;
-/// Four times the largest token that Windows allows.
-const MOST_MESSAGE: usize = 256 << 10;
 
 /// Kerberos's numbers, as rules and EVE spell them.
 pub struct KerberosNames;
@@ -112,138 +110,80 @@ fn give_names(
     client: Option<&PrincipalName>,
     realm: Option<&Realm>,
     server: Option<&PrincipalName>,
-    out: &mut Outlet<impl Sink>,
+    sink: &mut impl Sink,
 ) {
     for (field, name) in [(Field::Krb5ClientName, client), (Field::Krb5ServerName, server)] {
-        name.iter()
-            .flat_map(|name| &name.name_string)
-            .for_each(|part| out.give(field, part.as_bytes()));
+        let parts = name.iter().flat_map(|name| &name.name_string);
+        parts.for_each(|part| offer(sink, field, part.as_bytes()));
     }
-    realm.into_iter().for_each(|realm| out.give(Field::Krb5Realm, realm.0.as_bytes()));
+    realm.into_iter().for_each(|realm| offer(sink, Field::Krb5Realm, realm.0.as_bytes()));
 }
 
-/// `request` is the type of the one that is unanswered.
-fn give_fields(
-    message: &[u8],
-    request: &mut Option<u8>,
-    out: &mut Outlet<impl Sink>,
-) -> Option<()> {
-    probe(message).ok()?;
-    let kind = message[0] ^ APPLICATION;
-    out.number(Field::Krb5MessageType, kind.into());
-    let asked = request.take();
-    match kind {
-        AS_REQ | TGS_REQ => {
-            *request = Some(kind);
-            let parse = if kind == AS_REQ { parse_as_req } else { parse_tgs_req };
-            let body = parse(message).ok()?.1.req_body;
-            give_names(body.cname.as_ref(), Some(&body.realm), body.sname.as_ref(), out);
-        }
-        AS_REP | TGS_REP => {
-            let parse = if kind == AS_REP { parse_as_rep } else { parse_tgs_rep };
-            let reply = parse(message).ok()?.1;
-            give_names(Some(&reply.cname), Some(&reply.crealm), Some(&reply.ticket.sname), out);
-            out.give(Field::Krb5Encryption, &reply.enc_part.etype.0.to_be_bytes());
-            out.give(Field::Krb5TicketEncryption, &reply.ticket.enc_part.etype.0.to_be_bytes());
-            if KerberosNames::is_weak(reply.enc_part.etype.0) {
-                out.event(Field::Krb5WeakEncryption);
+/// Each message comes after `PREFIX` bytes of length.
+#[derive(Default)]
+pub(crate) struct Kerberos<const PREFIX: usize> {
+    /// The type of the request that is unanswered.
+    request: Option<u8>,
+}
+
+impl<const PREFIX: usize> Kerberos<PREFIX> {
+    fn give_fields(&mut self, unit: Unit, sink: &mut impl Sink) -> Option<()> {
+        let message = unit.bytes.get(PREFIX..).filter(|message| probe(message).is_ok())?;
+        let (kind, asked) = (message[0] ^ APPLICATION, self.request.take());
+        offer(sink, Field::Krb5MessageType, &[kind]);
+        match kind {
+            AS_REQ | TGS_REQ => {
+                self.request = Some(kind);
+                let parse = if kind == AS_REQ { parse_as_req } else { parse_tgs_req };
+                let body = parse(message).ok()?.1.req_body;
+                give_names(body.cname.as_ref(), Some(&body.realm), body.sname.as_ref(), sink);
             }
-        }
-        _ => {
-            let error = KrbError::from_der(message).ok()?.1;
-            give_names(error.cname.as_ref(), error.crealm.as_ref(), Some(&error.sname), out);
-            out.give(Field::Krb5ErrorCode, &error.error_code.0.to_be_bytes());
-            asked.into_iter().for_each(|asked| out.number(Field::Krb5FailedRequest, asked.into()));
-        }
-    }
-    Some(())
-}
-
-fn finish(message: &[u8], request: &mut Option<u8>, out: &mut Outlet<impl Sink>) {
-    if give_fields(message, request, out).is_none() {
-        out.sink.skipped(Skip::Krb5Malformed, 1);
-        out.event(Field::Krb5MalformedData);
-    }
-    out.end();
-}
-
-#[derive(Default)]
-pub(crate) struct Datagrams {
-    messages: Messages,
-    request: Option<u8>,
-}
-
-impl Parse for Datagrams {
-    fn feed(&mut self, direction: Direction, bytes: &[u8], sink: &mut impl Sink) -> Status {
-        if is_wanted(sink) {
-            let out = &mut Outlet::new(&mut self.messages, direction, sink);
-            out.begin();
-            out.at = bytes.len();
-            finish(bytes, &mut self.request, out);
-        }
-        Status::Parsing
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct Stream {
-    messages: Messages,
-    request: Option<u8>,
-    sides: [Side; 2],
-}
-
-#[derive(Default)]
-struct Side {
-    length: Fixed<4>,
-    left: u64,
-    /// `None` while a message is passed over.
-    held: Option<Vec<u8>>,
-}
-
-impl Parse for Stream {
-    fn feed(&mut self, direction: Direction, bytes: &[u8], sink: &mut impl Sink) -> Status {
-        let (side, out) = (
-            &mut self.sides[direction as usize],
-            &mut Outlet::new(&mut self.messages, direction, sink),
-        );
-        while out.at < bytes.len() {
-            if side.left == 0 {
-                if side.length.is_empty() {
-                    out.sink.frame(out.at);
-                    side.held = is_wanted(out.sink).then(Vec::new);
-                    side.held.iter().for_each(|_| out.begin());
+            AS_REP | TGS_REP => {
+                let parse = if kind == AS_REP { parse_as_rep } else { parse_tgs_rep };
+                let reply = parse(message).ok()?.1;
+                give_names(
+                    Some(&reply.cname),
+                    Some(&reply.crealm),
+                    Some(&reply.ticket.sname),
+                    sink,
+                );
+                let [own, ticket] =
+                    [&reply.enc_part, &reply.ticket.enc_part].map(|part| part.etype.0);
+                offer(sink, Field::Krb5Encryption, &own.to_be_bytes());
+                offer(sink, Field::Krb5TicketEncryption, &ticket.to_be_bytes());
+                if KerberosNames::is_weak(own) {
+                    sink.event(Field::Krb5WeakEncryption, unit.at);
                 }
-                let Some(length) = side.length.fill(bytes, &mut out.at) else { break };
-                side.left = u32::from_be_bytes(length).into();
             }
-            let piece = &bytes[out.at..][..share(side.left, bytes.len() - out.at)];
-            side.left -= piece.len() as u64;
-            out.at += piece.len();
-            if let Some(held) = &mut side.held {
-                append_up_to(held, piece, MOST_MESSAGE);
-            }
-            if let Some(message) = side.held.take_if(|_| side.left == 0) {
-                finish(&message, &mut self.request, out);
+            _ => {
+                let error = KrbError::from_der(message).ok()?.1;
+                give_names(error.cname.as_ref(), error.crealm.as_ref(), Some(&error.sname), sink);
+                offer(sink, Field::Krb5ErrorCode, &error.error_code.0.to_be_bytes());
+                asked.into_iter().for_each(|asked| offer(sink, Field::Krb5FailedRequest, &[asked]));
             }
         }
-        Status::Parsing
+        Some(())
     }
+}
 
-    /// Nothing marks the start of a message, so past the end of one the best guess is the next byte.
-    fn gap(&mut self, direction: Direction, missing: u64, sink: &mut impl Sink) {
-        let side = &mut self.sides[direction as usize];
-        if side.held.is_some() {
-            sink.skipped(Skip::Krb5Malformed, 1);
-            Outlet::new(&mut self.messages, direction, sink).end();
+impl<const PREFIX: usize> Read for Kerberos<PREFIX> {
+    const MALFORMED: Skip = Skip::Krb5Malformed;
+
+    fn read(&mut self, unit: Unit, sink: &mut impl Sink) -> Option<Turn> {
+        if is_wanted(sink) && self.give_fields(unit, sink).is_none() {
+            sink.event(Field::Krb5MalformedData, unit.at);
+            return None;
         }
-        *side = Side { left: side.left.saturating_sub(missing), ..Side::default() };
+        Some(Turn::Opens)
     }
+}
 
-    fn close(&mut self, direction: Direction, sink: &mut impl Sink) {
-        self.gap(direction, u64::MAX, sink);
-    }
-
-    fn held(&self) -> usize {
-        self.sides.iter().flat_map(|side| &side.held).map(|held| 2 * held.len()).sum()
+impl Measure for Kerberos<4> {
+    fn measure(&self, head: Head, _: &mut impl Sink) -> Result<u64, Miss> {
+        if head.is_guess {
+            probe_stream(head.bytes)?;
+        }
+        let (length, start) = head.bytes.split_first_chunk().ok_or(Miss::NotYet)?;
+        Ok(u64::from(u32::from_be_bytes(*length)).saturating_sub(start.len() as u64))
     }
 }

@@ -19,8 +19,8 @@ protocols! {
     Dcerpc "dcerpc": tcp(dcerpc::Stream, |_| Default::default(), |_, bytes| dcerpc::probe(bytes))
         udp(dcerpc::Datagrams, |_| Default::default(), |_, bytes| dcerpc::probe_datagram(bytes));
 
-    Krb5 "krb5": tcp(kerberos::Stream, |_| Default::default(), |_, bytes| kerberos::probe_stream(bytes))
-        udp(kerberos::Datagrams, |_| Default::default(), |_, bytes| kerberos::probe(bytes));
+    Krb5 "krb5": tcp(Stream<kerberos::Kerberos<4>>, |_| Default::default(), |_, bytes| kerberos::probe_stream(bytes))
+        udp(Datagrams<kerberos::Kerberos<0>>, |_| Default::default(), |_, bytes| kerberos::probe(bytes));
 
     Nfs "nfs": tcp(nfs::Stream, |_| Default::default(), nfs::probe_stream)
         udp(nfs::Datagrams, |_| Default::default(), nfs::probe);

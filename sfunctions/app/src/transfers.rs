@@ -62,7 +62,7 @@ pub(crate) struct Transfers {
 
 impl Transfers {
     pub fn memory(&self) -> usize {
-        self.waiting_bytes + self.files.memory(|file| file.name.len())
+        self.waiting_bytes + self.files.rough_memory(MOST_NAME / 4)
     }
 
     pub fn is_open(&self, key: u64) -> bool {
@@ -107,7 +107,7 @@ impl Transfers {
         }
         let arrival = match offset > file.next {
             true if self.waiting_bytes + len > MOST_WAITING_BYTES => Arrival::TooManyBytesWait,
-            true if self.waiting_chunks == MOST_WAITING_CHUNKS => Arrival::TooManyChunksWait,
+            true if self.waiting_chunks >= MOST_WAITING_CHUNKS => Arrival::TooManyChunksWait,
             _ if offset < file.next => Arrival::Overlaps,
             _ => Arrival::Plain,
         };

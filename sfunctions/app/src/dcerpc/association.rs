@@ -85,7 +85,7 @@ impl Association {
     pub fn memory(&self) -> usize {
         let side =
             |side: &Side| side.held.len() + side.unfinished.memory(|(call, _)| call.stub.len());
-        let tables = size_of_val(&self.contexts[..]) + self.unanswered.memory(|_| 0);
+        let tables = size_of_val(&self.contexts[..]) + self.unanswered.rough_memory(0);
         tables + self.sides.iter().map(side).sum::<usize>()
     }
 

@@ -162,6 +162,6 @@ impl Parse for Datagrams {
 
     fn held(&self) -> usize {
         let unfinished = self.calls.unfinished.iter().map(|calls| calls.memory(|call| call.held));
-        unfinished.sum::<usize>() + self.calls.unanswered.memory(|_| 0)
+        unfinished.sum::<usize>() + self.calls.unanswered.rough_memory(0)
     }
 }

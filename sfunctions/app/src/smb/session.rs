@@ -103,7 +103,7 @@ impl Session {
             + self
                 .handles
                 .memory(|handle| handle.name.len() + handle.pipe.as_deref().map_or(0, pipe))
-            + self.keys.memory(|_| 0)
+            + self.keys.rough_memory(0)
             + self.unanswered.memory(asked)
             + self.transfers.iter().map(Transfers::memory).sum::<usize>()
     }
@@ -168,6 +168,10 @@ impl Session {
         out: &mut Outlet<impl Sink>,
     ) {
         out.forget(self.trees.insert(id, Tree { path, kind }));
+    }
+
+    pub fn is_disk(&self, id: TreeId) -> bool {
+        self.trees.get(&id).is_some_and(|tree| tree.kind == DISK)
     }
 
     pub fn disconnect(&mut self, id: TreeId) {

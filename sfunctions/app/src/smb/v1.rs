@@ -42,6 +42,8 @@ const MORE_PROCESSING: u64 = 0xc000_0016;
 const MORE_DATA: u64 = 0xea_0001;
 /// Those that write to a pipe or read from it: raw read, transact, raw write, read and write.
 const PIPE_FUNCTIONS: [u64; 5] = [0x11, 0x26, 0x31, 0x36, 0x37];
+/// The mode of a write to a pipe whose first two bytes are the length of its message.
+const RAW_MESSAGE_START: u64 = 0x0c;
 /// A chain's offsets can form a loop.
 const MOST_CHAINED: usize = 32;
 /// The header and the longest words of a command with bulk data.
@@ -258,7 +260,13 @@ impl<'a> Command<'a> {
             session.ask(id, asked, out);
         }
         if let Some(place) = sent {
-            session.carry(place, self.head.bytes, self.data(out.direction)?, out);
+            let mut data = self.data(out.direction)?;
+            let is_raw = self.code == WRITE_ANDX
+                && words.number(14, 2)? & RAW_MESSAGE_START == RAW_MESSAGE_START;
+            if is_raw && !session.is_disk(tree) {
+                data.start = data.end.min(data.start + 2);
+            }
+            session.carry(place, self.head.bytes, data, out);
         }
         if let Some(key) = closes {
             session.finish(key, out);

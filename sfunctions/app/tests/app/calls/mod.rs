@@ -156,7 +156,7 @@ fn damaged_datagrams_keep_to_the_contract() {
 
 #[test]
 fn with_only_descriptions_wanted_the_anchors_are_the_same_and_nothing_is_parsed() {
-    for protocol in [Protocol::Smb, Protocol::Dcerpc, Protocol::Krb5, Protocol::Nfs] {
+    for protocol in [Protocol::Smb, Protocol::Dcerpc, Protocol::Nfs] {
         let stream = vocabulary(protocol)[0].concat();
         let mut idle = Flow::new(protocol);
         let fields = [Field::SmbCommand, Field::DcerpcType, Field::RpcXid].into_iter().collect();

@@ -118,6 +118,13 @@ fn a_pipe_carries_dcerpc_however_the_commands_cut_it() {
 }
 
 #[test]
+fn a_raw_write_to_a_pipe_starts_with_a_length() {
+    let mut write = smb1::write(1, 0, &[b"\xff\xff", &dcerpc::request(1, b"raw")[..]].concat());
+    write[51] = 0x0c;
+    assert_eq!(all(&client(&[write]), DcerpcStubData), ["raw"]);
+}
+
+#[test]
 fn a_response_that_is_read_from_a_pipe_joins_its_request() {
     let mut flow = Flow::new(Protocol::Smb);
     flow.feed(CLIENT, write(1, 0, &dcerpc::request(4, b"in"))).feed(SERVER, written());
