@@ -106,7 +106,9 @@ def test_fileinfo_describes_an_attachment_and_its_mail(engine):
         "size": len(PDF),
         "tx_id": 0,
     }
-    assert file["smtp"] == smtp["smtp"] == {"helo": "me", "mail_from": "<a@b>", "rcpt_to": ["<c@d>"]}
+    assert (
+        file["smtp"] == smtp["smtp"] == {"helo": "me", "mail_from": "<a@b>", "rcpt_to": ["<c@d>"]}
+    )
     assert smtp["email"] == {
         "status": "PARSE_DONE",
         "to": ['"D, C" <c@d>', "e@f"],
