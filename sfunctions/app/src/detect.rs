@@ -102,11 +102,17 @@ pub fn detect_stream(ports: [u16; 2], first_bytes: [&[u8]; 2]) -> Detection {
     detection
 }
 
-/// `ports` are the datagram's source and destination.
+/// For a flow's first datagram. `ports` are its source and destination.
 pub fn detect_datagram(ports: [u16; 2], payload: &[u8]) -> Detection {
+    detect_datagram_going(Direction::ToServer, ports, payload)
+}
+
+/// For any datagram. It is `reversed` if its sender is the server: by what it says, or else by
+/// the `direction` that it has in its flow so far.
+pub fn detect_datagram_going(direction: Direction, ports: [u16; 2], payload: &[u8]) -> Detection {
     match probe_datagram(ports, payload) {
         Ok((protocol, home)) => {
-            Detection::Is { protocol, reversed: home == Some(Direction::ToClient) }
+            Detection::Is { protocol, reversed: home.unwrap_or(direction) == Direction::ToClient }
         }
         Err(_) => Detection::Unknown,
     }

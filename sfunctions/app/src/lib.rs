@@ -51,7 +51,7 @@ mod tftp;
 mod tls;
 
 pub use config::Config;
-pub use detect::{Detection, detect_datagram, detect_stream, lacks_parser};
+pub use detect::{Detection, detect_datagram, detect_datagram_going, detect_stream, lacks_parser};
 pub use dns_response::{DnsData, DnsRecord, DnsResponse};
 pub use facts::{FileFact, FileFacts};
 pub use field::{Body, Field, FieldSet, Role, Wanted, big_endian};

@@ -1,6 +1,6 @@
 //! What track remembers of one flow.
 
-use pass_app::detect_datagram;
+use pass_app::detect_datagram_going;
 use pass_decode::{Packet, Time, protocol};
 use pass_flow::{Events, FlowKey, Session, Side, Table};
 
@@ -182,7 +182,8 @@ impl Flow {
         if roles.app.protocol().is_none() {
             // Every datagram gets a look, so that a first one of noise hides nothing.
             let mut guess = Roles { client: side, guessed: true, ..*roles };
-            guess.decide(detect_datagram([roles.ports[side], roles.ports[1 - side]], payload));
+            let ports = [roles.ports[side], roles.ports[1 - side]];
+            guess.decide(detect_datagram_going(roles.direction_of(side), ports, payload));
             if guess.app.protocol().is_none() {
                 roles.app = App::Unknown;
                 return;
