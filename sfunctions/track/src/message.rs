@@ -19,6 +19,8 @@ use crate::{
 
 /// How many unanswered requests are kept to describe the alerts on their responses.
 const REMEMBERED_REQUESTS: usize = 32;
+/// And how many bytes of their fields, besides the latest's. Some protocols answer few requests.
+const REMEMBERED_BYTES: usize = 512 << 10;
 /// Jobs hold no more body bytes at once. Only a packet that releases megabytes of highly
 /// compressed data from behind a hole can get there.
 pub(crate) const MOST_BODY_BYTES: u64 = 256 << 20;
@@ -130,7 +132,7 @@ impl Exchange {
 
     fn remember(&mut self, id: u64, fields: &Fields) {
         self.requests.pop_back_if(|(last, _)| *last == id);
-        if self.requests.len() == REMEMBERED_REQUESTS {
+        while self.requests.len() == REMEMBERED_REQUESTS || self.memory() > REMEMBERED_BYTES {
             self.requests.pop_front();
         }
         self.requests.push_back((id, fields.clone()));
