@@ -2,6 +2,8 @@
 
 mod message;
 
+use pass_decode::Direction;
+
 pub use self::message::*;
 use crate::bytes::hex_pair;
 use crate::detect::{Miss, Probe, require};
@@ -17,7 +19,7 @@ fields! {
         /// In hex, as are the next two.
         IkeInitSpi: Ike, REQUEST;
         IkeRespSpi: Ike, RESPONSE;
-        IkeVendor: Ike, EITHER, repeats;
+        IkeVendor: Ike, REQUEST, repeats;
         /// One byte.
         IkeExchangeType: Ike, EITHER;
         IkeKeyExchange: Ike, EITHER, repeats;
@@ -128,7 +130,9 @@ fn give(message: Message, unit: Unit, sink: &mut impl Sink) {
     let side = unit.direction as usize;
     offer_hex(sink, [Field::IkeInitSpi, Field::IkeRespSpi][side], message.spis()[side]);
     offer(sink, Field::IkeExchangeType, &[message.exchange()]);
-    message.all(VENDOR).for_each(|id| offer_hex(sink, Field::IkeVendor, id));
+    if unit.direction == Direction::ToServer {
+        message.all(VENDOR).for_each(|id| offer_hex(sink, Field::IkeVendor, id));
+    }
     message.all(NONCE).for_each(|nonce| offer(sink, Field::IkeNonce, nonce));
     message.key_exchanges().for_each(|key| offer(sink, Field::IkeKeyExchange, key));
     if message.may_choose() {

@@ -15,7 +15,7 @@ use crate::value::{choose, comparison, number};
 pub(super) const KEYWORDS: &[Keyword] = &[
     field!(IkeInitSpi, ["ike.init_spi"], "The initiator's SPI in hex, to the server."),
     field!(IkeRespSpi, ["ike.resp_spi"], "The responder's SPI in hex, to the client."),
-    field!(IkeVendor, ["ike.vendor"], "One vendor ID, in hex. Repeats."),
+    field!(IkeVendor, ["ike.vendor"], "One vendor ID in hex, to the server. Repeats."),
     field!(IkeKeyExchange, ["ike.key_exchange_payload"], "The public key. Repeats."),
     field!(IkeNonce, ["ike.nonce_payload"], "The nonce. Repeats."),
     valued(

@@ -1,17 +1,18 @@
 //! MQTT.
 
 use pass_app::Field;
-use pass_app::mqtt::{CONNECT_FLAGS, FLAGS, TYPES};
+use pass_app::mqtt::*;
+use pass_decode::Direction;
 
 use super::buffers::field;
 use super::numbers::{bits, compare, equal, numbered};
 use super::{Keyword, valued};
+use crate::draft::Draft;
+use crate::problem::Outcome;
 use crate::value::choose;
 
 pub(super) const KEYWORDS: &[Keyword] = &[
-    valued(&["mqtt.type"], "CONNECT|CONNACK|PUBLISH|...", "The packet's type.", |draft, value| {
-        equal(draft, Field::MqttType, choose(value, &numbered(0, &TYPES))?)
-    }),
+    valued(&["mqtt.type"], "CONNECT|CONNACK|PUBLISH|...", "The packet's type.", packet_type),
     valued(&["mqtt.flags"], "[!]FLAG, ...", "`dup` and `retain`.", |draft, value| {
         bits(draft, Field::MqttFlags, value, &FLAGS)
     }),
@@ -56,3 +57,14 @@ pub(super) const KEYWORDS: &[Keyword] = &[
     field!(MqttSubscribeTopic, ["mqtt.subscribe.topic"], "One topic of a SUBSCRIBE. Repeats."),
     field!(MqttUnsubscribeTopic, ["mqtt.unsubscribe.topic"], "One of an UNSUBSCRIBE. Repeats."),
 ];
+
+/// A rule reads one packet, so one that mixes a request with its acknowledgement is refused.
+fn packet_type(draft: &mut Draft, value: &str) -> Outcome {
+    let kind = choose(value, &numbered(0, &TYPES))?;
+    match kind {
+        CONNECT | SUBSCRIBE | UNSUBSCRIBE => draft.direct(Direction::ToServer)?,
+        CONNACK | SUBACK | UNSUBACK => draft.direct(Direction::ToClient)?,
+        _ => {}
+    }
+    equal(draft, Field::MqttType, kind)
+}

@@ -255,6 +255,7 @@ fn a_field_of_a_small_protocol_refuses_what_could_never_match() {
         ("modbus", "modbus: function 1, access read;", "function or access is given twice"),
         ("modbus", "modbus: function user, subfunction 1;", "needs a function's number"),
         ("mqtt", "mqtt.flags: dup, !dup;", "dup is given twice"),
+        ("mqtt", "mqtt.protocol_version: 5; mqtt.type: CONNACK;", "conflicting directions"),
         ("dnp3", "dnp3_func: reboot;", "expected one of confirm, read"),
         ("enip", "cip_service: 128;", "from 0 to 127"),
         ("ike", "ike.chosen_sa_attribute: alg_enc;", "expected NAME=NUMBER"),

@@ -62,6 +62,23 @@ fn sip_requests_may_come_from_either_peer() {
 }
 
 #[test]
+fn late_detection_leaves_the_client_the_client() {
+    let hits = [r#"flow:to_client; sip.method; content:"INVITE""#];
+    tells_apart(Sip, &datagrams(&[b"\r\n\r\n", INVITE]), &hits, &[]);
+}
+
+#[test]
+fn events_and_frames_reach_rules() {
+    let frames = talk(&[&[connect(), connect()].concat()]);
+    let hits = ["app-layer-event:mqtt.double_connect"];
+    tells_apart(Mqtt, &frames, &hits, &["app-layer-event:mqtt.missing_connect"]);
+    let hits = [r#"frame:request.body; content:"v=0"; bsize:3"#];
+    for frames in [datagrams(&[INVITE]), talk(&[INVITE])] {
+        tells_apart(Sip, &frames, &hits, &[r#"frame:request.headers; content:"v=0""#]);
+    }
+}
+
+#[test]
 fn snmp_shows_what_is_in_the_clear() {
     let frames = datagrams(&[&snmp_v2(b"public", &snmp_pdu(2, 2)), &snmp_v3_encrypted("admin")]);
     let hits = [
@@ -246,6 +263,9 @@ fn damaged_messages_are_logged_alike_by_any_number_of_workers() {
         let mut frames = Vec::new();
         for port in 1000..1100 {
             let mut messages = vec![vocabulary[CLIENT][0].clone()];
+            if protocol == Rfb {
+                messages = [&[Vec::new()], &rfb_handshake()[..2 * random.usize(1..5)]].concat();
+            }
             for side in [SERVER, CLIENT].repeat(2) {
                 let mut message = random.choice(&vocabulary[side]).unwrap().clone();
                 let at = random.usize(..message.len());
@@ -265,6 +285,7 @@ fn damaged_messages_are_logged_alike_by_any_number_of_workers() {
         }
         let log = |workers| logger(protocol).with(|it| it.workers = workers).run(&frames).alerts;
         let alone = log(1);
-        assert!(alone.len() >= 50 && alone == log(3), "{protocol:?}");
+        assert!(alone.len() >= 50, "{protocol:?} has too few records");
+        assert!(alone == log(3), "{protocol:?}");
     }
 }

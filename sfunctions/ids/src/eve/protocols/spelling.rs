@@ -13,11 +13,13 @@ pub(super) fn ipv4(bytes: &[u8]) -> Option<String> {
     bytes.first_chunk().map(|&octets| Ipv4Addr::from(octets).to_string())
 }
 
-/// Text as it is, and other bytes as `\xff`.
+/// UTF-8 as it is. In anything else, each byte past ASCII is written as `\xff`.
 pub(super) fn escaped(bytes: &[u8]) -> Value {
-    let pieces =
-        bytes.utf8_chunks().map(|it| format!("{}{}", it.valid(), it.invalid().escape_ascii()));
-    pieces.collect::<String>().into()
+    let spell = |&byte: &u8| match byte {
+        ..0x80 => char::from(byte).to_string(),
+        _ => byte.escape_ascii().to_string(),
+    };
+    str::from_utf8(bytes).map_or_else(|_| bytes.iter().map(spell).collect(), String::from).into()
 }
 
 /// `names` are those of `first` and the numbers after it. An empty one is a hole.
