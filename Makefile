@@ -159,6 +159,7 @@ lint: ## Check formatting, lints and types
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
 	clang-format --dry-run --Werror sfunctions/sdk/include/pass.h $(DLP)
+	clang-format --style=file:agent/.clang-format --dry-run --Werror sfunctions/identify/src/shim.c
 	clang-tidy --quiet $(DLP) -- $(SDK_CFLAGS) -Werror
 	$(MAKE) --no-print-directory -C protocol lint
 	$(FPGA) lint

@@ -8,7 +8,7 @@ import pytest
 from demo.engine import PROGRAM, REPOSITORY
 from tests.control.site import CONTROLLER, PASSCTL
 from tests.fpga.card import simulator
-from tests.live import applications, traffic
+from tests.live import applications, pinholes, traffic
 from tests.live.device import AGENT, COMPILING, Agent
 from tests.live.lab import SERVER, SERVER6
 from tests.live.policies import DENY, IDS, MARKER, NO_GRACE, PATIENT, SFW, document, policy, to_port
@@ -80,3 +80,7 @@ def test_cosim_takes_a_policy_from_the_api_to_a_blocked_request(lab):
 
 def test_a_host_is_bypassed_and_an_application_denied(lab, flags):
     applications.check_all(lab, lambda it: start(lab, flags, *it["policies"]))
+
+
+def test_an_announced_flow_comes_through_its_pinhole(lab, flags):
+    pinholes.check(lab, lambda it: Agent(lab, it, *PATIENT, *NO_GRACE, rules=RULES, ports=flags))

@@ -1,7 +1,7 @@
-"""Application rules on the soft target."""
+"""Application rules and pinholes on the soft target."""
 
 from demo.messages import tls_client_hello
-from tests.live import applications, traffic
+from tests.live import applications, pinholes, traffic
 from tests.live.device import Agent
 from tests.live.policies import DROP_MARKER, PATIENT, SFW, document, policy
 
@@ -23,3 +23,7 @@ def test_a_new_rule_cuts_an_open_connection(lab):
 
     traffic.await_retransmission(ends.client)
     assert traffic.waiting(ends.server) == b""
+
+
+def test_an_announced_flow_comes_through_its_pinhole(lab):
+    pinholes.check(lab, lambda it: Agent(lab, it, *PATIENT, rules=DROP_MARKER))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from itertools import cycle
 
 import pytest
 
@@ -13,6 +14,7 @@ from demo.packets import Connection, Flag, Side, udp_frame
 from tests.live import test_target
 from tests.live.device import Engine
 from tests.live.lab import Lab
+from tests.live.pinholes import FTP_DIALOGUE
 from tests.live.policies import DROP_MARKER, IDS, MARKER
 from tests.live.target import BEHIND_A_CARD, BEHIND_IT, Target, Verdict
 from tests.live.test_target import HARMFUL, HARMLESS, INSIDE, OUTSIDE, entry
@@ -154,3 +156,17 @@ def test_a_bypass_is_asked_for_until_the_flow_stays_away(lab, card, ports, mode)
         verdict = card.judge(frame, wants_verdict=int(mode == "inline"))
         is_handed_back = ports == BEHIND_IT and mode == "inline"
         assert verdict == Verdict("bypass_flow", frame=frame if is_handed_back else b"")
+
+
+def test_a_pinhole_is_asked_for_before_its_announcement_is_passed(lab, card):
+    start(lab)
+    connection = Connection(OUTSIDE, INSIDE)
+    for frame, from_outside in zip(connection.open(), (1, 0, 1), strict=True):
+        card.judge(frame, from_outside=from_outside)
+
+    for line, side in zip(FTP_DIALOGUE, cycle([Side.SERVER, Side.CLIENT])):
+        frame = connection.segment(side, Flag.ACK, line)
+        last = card.send(frame, from_outside=int(side == Side.CLIENT))
+        card.await_verdict(last)
+
+    assert [it.kind for it in card.verdicts_on(last)] == ["expect", "pass"]

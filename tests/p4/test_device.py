@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from demo.packets import Endpoint, Flag
 from protocol.generate.frames import inbound
 from tests.control.site import kill
-from tests.live import applications, traffic
+from tests.live import applications, pinholes, traffic
 from tests.live.device import Agent
 from tests.live.lab import CLIENT, NEIGHBOUR, SERVER, SERVER6
 from tests.live.policies import (
@@ -253,3 +253,7 @@ def test_connections_outlive_the_agent(lab, switch):
 
 def test_a_host_is_bypassed_and_an_application_denied(lab, switch):
     applications.check_all(lab, lambda policies: start(lab, switch, policies))
+
+
+def test_an_announced_flow_comes_through_its_pinhole(lab, switch):
+    pinholes.check(lab, lambda policies: start(lab, switch, policies))

@@ -46,8 +46,11 @@ static bool is_host_name(const char *name) {
 
 static const char *read_host(Reader *reader, const Node *node) {
     char *host = (char *)formatted(reader->arena, "%s", node->text);
-    for (char *at = host; *at; at++)
-        *at = *at == '.' && !at[1] && at > host + 1 ? '\0' : (char)tolower((unsigned char)*at);
+    size_t length = 0;
+    for (; host[length]; length++)
+        host[length] = (char)tolower((unsigned char)host[length]);
+    if (length > 2 && host[length - 1] == '.')
+        host[length - 1] = '\0';
     if (equal(host, "*") || is_host_name(strncmp(host, "*.", 2) == 0 ? host + 2 : host))
         return host;
     expected(reader, node, "a host name in ASCII, such as example.com, \"*.example.com\" or \"*\"");

@@ -18,6 +18,7 @@ mod handshakes;
 mod inline;
 mod keywords;
 mod overrides;
+mod pinholes;
 mod policies;
 mod properties;
 mod snort;
