@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from demo.engine import PROGRAM
 from demo.packets import Connection, Endpoint, Flag, Message, Side, tcp_flow, udp_frame
 from tests.command_line import CLIENT, DATAGRAM, MARKER, SERVER, rule, split_flow, write
 from tests.live.device import AGENT
@@ -160,3 +161,17 @@ def test_a_check_rejects_the_rule_whose_variable_the_tenant_lacks(engine, tmp_pa
     run = check(engine, tmp_path, "--rule-set", f"own={own}", entries=entries, **members)
     results = [(row["line"], row["status"]) for row in json.loads(run.stdout)["rules"]]
     assert (run.status, results) == (1, [(1, "loaded"), (2, "rejected")])
+
+
+def test_a_quic_connection_is_denied_by_its_host(shared_data, tmp_path):
+    rules = {"host": "*.cloudflare.com", "action": "deny"}
+    source = write(tmp_path / "policy.yaml", json.dumps(document(policy("q", applications=rules))))
+    tables = write(tmp_path / "tables.json", subprocess.check_output([AGENT, "compile", source]))
+    [capture] = shared_data.glob("traffic/zeek-quic-firefox-*")
+    summary = tmp_path / "summary.json"
+    words = "-r", capture, "--tables", tables, "-l", tmp_path, "--summary-json", summary
+
+    subprocess.run([PROGRAM, *words], check=True)
+
+    counts = json.loads(summary.read_text())
+    assert (counts["forwarded"], counts["dropped"]["drop.policy"]) == (0, 1)

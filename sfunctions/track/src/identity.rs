@@ -21,7 +21,8 @@ const LONGEST_HOST: usize = 255;
 /// Their flows are identified by the host that they name.
 const WEB: [&str; 5] = ["tls", "quic", "http", "http_connect", "http_proxy"];
 
-pub const HOST_FIELDS: &[Field] = &[Field::TlsSni, Field::HttpHost, Field::HttpHostRaw];
+pub const HOST_FIELDS: &[Field] =
+    &[Field::TlsSni, Field::QuicSni, Field::HttpHost, Field::HttpHostRaw];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Identity {
@@ -165,6 +166,9 @@ impl Identifier {
     }
 
     fn without_host(&mut self, roles: &Roles) -> Option<Identity> {
+        if self.turns == 0 {
+            return None;
+        }
         let is_news = std::mem::replace(&mut self.app, roles.app) != roles.app;
         let parsed = roles.app.protocol().and_then(|protocol| application_of(protocol, roles));
         match parsed {
