@@ -63,11 +63,13 @@ pub(crate) struct Fixed<const N: usize> {
 
 impl<const N: usize> Default for Fixed<N> {
     fn default() -> Self {
-        Self { bytes: [0; N], len: 0 }
+        Self::EMPTY
     }
 }
 
 impl<const N: usize> Fixed<N> {
+    pub const EMPTY: Self = Self { bytes: [0; N], len: 0 };
+
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }

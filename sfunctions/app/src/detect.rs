@@ -117,8 +117,3 @@ pub fn detect_datagram_going(direction: Direction, ports: [u16; 2], payload: &[u
         Err(_) => Detection::Unknown,
     }
 }
-
-/// Why a stream that starts with these bytes has no parser, if its rules will miss one.
-pub fn lacks_parser(first_bytes: &[u8]) -> Option<crate::Skip> {
-    first_bytes.starts_with(b"PRI * HTTP/2").then_some(crate::Skip::Http2)
-}

@@ -32,6 +32,7 @@ mod dns_response;
 mod enip;
 mod ftp;
 mod http;
+mod http2;
 pub mod ike;
 mod imap;
 mod kerberos;
@@ -51,7 +52,7 @@ mod tftp;
 mod tls;
 
 pub use config::Config;
-pub use detect::{Detection, detect_datagram, detect_datagram_going, detect_stream, lacks_parser};
+pub use detect::{Detection, detect_datagram, detect_datagram_going, detect_stream};
 pub use dns_response::{DnsData, DnsRecord, DnsResponse};
 pub use facts::{FileFact, FileFacts};
 pub use field::{Body, Field, FieldSet, Role, Wanted, big_endian};

@@ -163,6 +163,10 @@ impl From<Protocol> for Protocols {
 
 impl fmt::Display for Protocols {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut names = self.iter().map(Protocol::name).chain(ALIASES.iter().map(|alias| alias.0));
+        if let Some(name) = names.find(|name| Self::named(name) == Some(*self)) {
+            return f.write_str(name);
+        }
         f.write_str(&self.iter().map(Protocol::name).collect::<Vec<_>>().join(" or "))
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::detect::if_text;
 use crate::field::vocabularies;
+use crate::http2;
 use crate::protocol::protocols;
 use crate::stream;
 use crate::units::{Datagrams, Packed, Stream};
@@ -15,6 +16,8 @@ protocols! {
     Tls "tls": tcp(tls::Tls, tls::Tls::new, |_, bytes| tls::probe(bytes));
 
     Smb "smb": tcp(smb::Smb, |_| Default::default(), |_, bytes| smb::probe(bytes));
+
+    Http2 "http2": tcp(http2::Http2, http2::Http2::new, |_, bytes| http2::probe(bytes));
 
     Dcerpc "dcerpc": tcp(dcerpc::Stream, |_| Default::default(), |_, bytes| dcerpc::probe(bytes))
         udp(dcerpc::Datagrams, |_| Default::default(), |_, bytes| dcerpc::probe_datagram(bytes));
@@ -75,6 +78,7 @@ vocabularies! {
     Smb: smb,
     Krb5: kerberos,
     Nfs: nfs,
+    Http2: http2::fields,
     Dns: dns,
     Sip: sip,
     Mqtt: mqtt,
@@ -94,12 +98,16 @@ vocabularies! {
 }
 
 /// What a name in a rule stands for, where that is not just the protocol of that name.
-pub(crate) const ALIASES: &[(&str, Protocols)] =
-    &[("http1", Protocols::of(&[Protocol::Http])), ("ikev2", Protocols::of(&[Protocol::Ike]))];
+pub(crate) const ALIASES: &[(&str, Protocols)] = &[
+    ("http", Protocols::of(&[Protocol::Http, Protocol::Http2])),
+    ("http1", Protocols::of(&[Protocol::Http])),
+    ("ikev2", Protocols::of(&[Protocol::Ike])),
+];
 
 /// Those whose parsers give [`Body::File`](crate::Body::File).
 pub(crate) const FILE_CARRIERS: Protocols = Protocols::of(&[
     Protocol::Http,
+    Protocol::Http2,
     Protocol::Smb,
     Protocol::Nfs,
     Protocol::Smtp,

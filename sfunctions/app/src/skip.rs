@@ -4,7 +4,9 @@ pass_counters::counters! {
     /// What a parser could not hand over for inspection.
     pub enum Skip {
         Unparsed => "app.unparsed_bytes", "bytes did not parse as their protocol and met raw rules only", "";
-        Http2 => "app.http2_flows", "flows spoke HTTP/2, and met only the raw rules that do not name http", "";
+        Http2 => "app.http2_flows", "directions of HTTP/2 flows lost their framing, and met raw rules only until a frame was found", "";
+        Http2Heads => "app.http2.damaged_heads", "HTTP/2 heads had headers that could not be decoded", "";
+        Http2Streams => "app.http2.abandoned_streams", "HTTP/2 streams were ended early, since too many were open", "";
         HttpHead => "app.http.head_bytes", "bytes of overlong HTTP heads met raw rules only", "";
         HttpTrailer => "app.http.trailer_bytes", "bytes of HTTP trailers met raw rules only", "";
         HttpEncoding => "app.http.unknown_encodings", "HTTP bodies were inspected still compressed (not gzip, deflate, Brotli or zstd, or over two layers)", "";

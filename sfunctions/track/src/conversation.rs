@@ -1,8 +1,6 @@
 //! A flow's bytes in order: which protocol they speak, and what its parser makes of them.
 
-use pass_app::{
-    Detection, Field, Parser, Protocol, Sink, Status, Transfer, detect_stream, lacks_parser,
-};
+use pass_app::{Detection, Field, Parser, Protocol, Sink, Status, Transfer, detect_stream};
 use pass_decode::Direction;
 use pass_flow::{Event, Held, Side, Window};
 
@@ -117,8 +115,9 @@ impl Conversation {
     }
 
     fn is_introduced(&self) -> bool {
-        let has_fields =
-            |protocol| matches!(protocol, Protocol::Http | Protocol::Dns | Protocol::Tls);
+        let has_fields = |protocol| {
+            matches!(protocol, Protocol::Http | Protocol::Http2 | Protocol::Dns | Protocol::Tls)
+        };
         self.exchange.introduced || !self.parser.as_ref().is_some_and(|(p, _)| has_fields(*p))
     }
 
@@ -176,11 +175,6 @@ impl Conversation {
             roles.decide(detection);
             if roles.app == App::Unknown && detection != Detection::Unknown {
                 context.events.insert(Event::WrongDirection);
-            }
-            if roles.app == App::Unknown
-                && let Some(why) = lacks_parser(self.halves[roles.client].undetected())
-            {
-                context.unparsed.add(why, 1);
             }
             let App::Is(protocol) = roles.app else { return };
             let detected = || Parser::for_stream(protocol, &context.config.app);

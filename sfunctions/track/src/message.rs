@@ -143,12 +143,15 @@ impl Exchange {
         known.map(|(_, fields)| fields.clone()).unwrap_or_default()
     }
 
-    fn take_request(&mut self, id: u64) -> Fields {
+    fn take_request(&mut self, id: u64, protocol: Protocol) -> Fields {
         // Some protocols answer in any order.
         if let Some(place) = self.requests.iter().position(|(known, _)| *known == id) {
             return self.requests.remove(place).unwrap_or_default().1;
         }
-        while self.requests.pop_front_if(|(first, _)| *first < id).is_some() {}
+        // In HTTP/2 a server has many transactions of its own, between those that it answers.
+        if protocol != Protocol::Http2 {
+            while self.requests.pop_front_if(|(first, _)| *first < id).is_some() {}
+        }
         Fields::default()
     }
 }
@@ -328,7 +331,7 @@ impl Sink for Recorder<'_, '_> {
     }
 
     fn field(&mut self, field: Field, value: &[u8]) {
-        if self.protocol == Protocol::Http {
+        if matches!(self.protocol, Protocol::Http | Protocol::Http2) {
             self.message.store.reserve(FIRST_FIELDS_BLOCK, self.context.pool);
         }
         Fields::write(&mut self.message.store, field, value, self.context.pool);
@@ -343,7 +346,7 @@ impl Sink for Recorder<'_, '_> {
         if let (Direction::ToClient, Some(id), 0) =
             (self.direction, message.transaction.id, message.publications)
         {
-            message.transaction.request = self.exchange.take_request(id);
+            message.transaction.request = self.exchange.take_request(id, self.protocol);
         }
         message.show_fields();
         message.head_end = self.base + at as u64;

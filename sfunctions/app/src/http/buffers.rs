@@ -12,7 +12,7 @@ use crate::{Field, FileFact, Sink};
 
 const CRLF: &[u8] = b"\r\n";
 
-const REQUEST_VALUES: &[(Field, Known)] = &[
+pub(crate) const REQUEST_VALUES: &[(Field, Known)] = &[
     (Field::HttpUserAgent, Known::UserAgent),
     (Field::HttpCookie, Known::Cookie),
     (Field::HttpAccept, Known::Accept),
@@ -24,7 +24,7 @@ const REQUEST_VALUES: &[(Field, Known)] = &[
     (Field::HttpContentType, Known::ContentType),
 ];
 
-const RESPONSE_VALUES: &[(Field, Known)] = &[
+pub(crate) const RESPONSE_VALUES: &[(Field, Known)] = &[
     (Field::HttpCookie, Known::SetCookie),
     (Field::HttpConnection, Known::Connection),
     (Field::HttpContentLen, Known::ContentLength),
@@ -51,11 +51,11 @@ pub(super) fn of_line(direction: Direction, line: Line, sink: &mut impl Sink) {
 }
 
 /// What a file is named by, unless a header names it.
-pub(super) fn path(request: Line, sink: &impl Sink) -> Box<[u8]> {
+pub(crate) fn file_name_in(uri: Uri, sink: &impl Sink) -> Box<[u8]> {
     if !sink.wanted().facts.contains(FileFact::Name) {
         return Box::default();
     }
-    shorten(Uri::of(request).path().normalise(&mut Scratch::new()).to_vec()).into()
+    shorten(uri.path().normalise(&mut Scratch::new()).to_vec()).into()
 }
 
 pub(super) fn of_headers(
@@ -121,7 +121,12 @@ pub(super) fn of_headers(
 }
 
 /// Builds a field if it is wanted. One that comes out empty is absent.
-fn build(field: Field, out: &mut Vec<u8>, sink: &mut impl Sink, fill: impl FnOnce(&mut Vec<u8>)) {
+pub(crate) fn build(
+    field: Field,
+    out: &mut Vec<u8>,
+    sink: &mut impl Sink,
+    fill: impl FnOnce(&mut Vec<u8>),
+) {
     if wants(sink, field) {
         out.clear();
         fill(out);

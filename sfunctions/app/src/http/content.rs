@@ -17,7 +17,7 @@ pub(super) const MAX_LAYERS: usize = 2;
 const STEP: u64 = 4096;
 
 #[derive(Default)]
-pub(super) struct Content {
+pub(crate) struct Content {
     /// Outermost first.
     layers: Vec<Layer>,
     on_the_wire: u64,

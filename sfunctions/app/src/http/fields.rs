@@ -2,36 +2,36 @@
 
 crate::field::fields! {
     Http {
-        HttpRequestLine: Http, REQUEST;
-        HttpMethod: Http, REQUEST;
-        HttpUri: Http, REQUEST;
-        HttpUriRaw: Http, REQUEST;
-        HttpProtocol: Http, EITHER;
-        HttpResponseLine: Http, RESPONSE;
-        HttpStatCode: Http, RESPONSE;
+        HttpRequestLine: Http | Http2, REQUEST;
+        HttpMethod: Http | Http2, REQUEST;
+        HttpUri: Http | Http2, REQUEST;
+        HttpUriRaw: Http | Http2, REQUEST;
+        HttpProtocol: Http | Http2, EITHER;
+        HttpResponseLine: Http | Http2, RESPONSE;
+        HttpStatCode: Http | Http2, RESPONSE;
         HttpStatMsg: Http, RESPONSE;
         HttpStart: Http, EITHER;
-        HttpHeader: Http, EITHER;
-        HttpHeaderRaw: Http, EITHER;
-        HttpHeaderNames: Http, EITHER;
+        HttpHeader: Http | Http2, EITHER;
+        HttpHeaderRaw: Http | Http2, EITHER;
+        HttpHeaderNames: Http | Http2, EITHER;
         /// Once for each header.
-        HttpRequestHeader: Http, REQUEST, repeats;
+        HttpRequestHeader: Http | Http2, REQUEST, repeats;
         /// Once for each header.
-        HttpResponseHeader: Http, RESPONSE, repeats;
-        HttpHost: Http, REQUEST;
-        HttpHostRaw: Http, REQUEST;
-        HttpUserAgent: Http, REQUEST;
-        HttpCookie: Http, EITHER;
-        HttpAccept: Http, REQUEST;
-        HttpAcceptEnc: Http, REQUEST;
-        HttpAcceptLang: Http, REQUEST;
-        HttpReferer: Http, REQUEST;
-        HttpConnection: Http, EITHER;
-        HttpContentLen: Http, EITHER;
-        HttpContentType: Http, EITHER;
-        HttpContentRange: Http, RESPONSE;
-        HttpLocation: Http, RESPONSE;
-        HttpServer: Http, RESPONSE;
+        HttpResponseHeader: Http | Http2, RESPONSE, repeats;
+        HttpHost: Http | Http2, REQUEST;
+        HttpHostRaw: Http | Http2, REQUEST;
+        HttpUserAgent: Http | Http2, REQUEST;
+        HttpCookie: Http | Http2, EITHER;
+        HttpAccept: Http | Http2, REQUEST;
+        HttpAcceptEnc: Http | Http2, REQUEST;
+        HttpAcceptLang: Http | Http2, REQUEST;
+        HttpReferer: Http | Http2, REQUEST;
+        HttpConnection: Http | Http2, EITHER;
+        HttpContentLen: Http | Http2, EITHER;
+        HttpContentType: Http | Http2, EITHER;
+        HttpContentRange: Http | Http2, RESPONSE;
+        HttpLocation: Http | Http2, RESPONSE;
+        HttpServer: Http | Http2, RESPONSE;
     }
     events of Http {
         HttpMissingHostHeader: "missing_host_header";

@@ -12,7 +12,7 @@ macro_rules! known {
     ($($header:ident = $name:literal,)+) => {
         /// The headers that have a buffer of their own or describe the body.
         #[derive(Clone, Copy, PartialEq, Eq)]
-        pub(super) enum Known {
+        pub(crate) enum Known {
             $($header,)+
         }
 
@@ -72,7 +72,7 @@ pub(super) fn split_header(line: &[u8], request: bool) -> (&[u8], &[u8]) {
     (trim_end(trim_start(name)), trim_end(trim_start(value)))
 }
 
-pub(super) struct Header<'a> {
+pub(crate) struct Header<'a> {
     pub name: &'a [u8],
     pub known: Option<Known>,
     /// With its inner line ends, if it is `folded`.
@@ -86,7 +86,7 @@ pub(super) struct Header<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Headers<'a> {
+pub(crate) struct Headers<'a> {
     all: SmallVec<[Header<'a>; 48]>,
     known: [Option<u32>; Known::COUNT],
     /// A bit for each length of name seen: most new names need no comparison.

@@ -24,9 +24,13 @@ use pass_decode::Direction;
 
 use crate::parser::Parse;
 use crate::{Config, Sink, Status};
+pub(crate) use buffers::{REQUEST_VALUES, RESPONSE_VALUES, build, file_name_in};
+pub(crate) use content::Content;
+pub(crate) use headers::{Headers, Known};
 pub(crate) use line::probe;
 use pairing::Pairing;
 use side::{Call, Side};
+pub(crate) use uri::{Uri, without_port};
 
 pub(crate) struct Http {
     config: Config,

@@ -10,6 +10,7 @@ use super::head::{Head, Step, block_len};
 use super::headers::{Headers, Known};
 use super::line::{self, Line};
 use super::pairing::{Pairing, Special};
+use super::uri::Uri;
 use crate::bytes::{find_caseless, share, split_before};
 use crate::detect::Miss;
 use crate::scratch::Scratch;
@@ -323,7 +324,7 @@ fn publish_head(
 
     let is_file = !is_request || matches!(line.first, b"POST" | b"PUT");
     let path = match is_request {
-        true => call.pairing.remember_path(buffers::path(line, call.sink)),
+        true => call.pairing.remember_path(buffers::file_name_in(Uri::of(line), call.sink)),
         false => call.pairing.path(),
     };
     let body = if is_request {

@@ -4,7 +4,7 @@ use super::best_fit::best_fit;
 use super::line::Line;
 use crate::bytes::{hex_digit, split_before};
 
-pub(super) struct Uri<'a> {
+pub(crate) struct Uri<'a> {
     /// The host and any port.
     pub authority: Option<&'a [u8]>,
     /// Path, query and fragment.
@@ -12,7 +12,11 @@ pub(super) struct Uri<'a> {
 }
 
 impl<'a> Uri<'a> {
-    pub fn of(request: Line<'a>) -> Self {
+    pub fn local(local: &'a [u8]) -> Self {
+        Self { authority: None, local }
+    }
+
+    pub(super) fn of(request: Line<'a>) -> Self {
         let uri = request.second;
         if request.first == b"CONNECT" {
             return Self { authority: Some(uri), local: &[] };
@@ -71,7 +75,7 @@ fn is_normal(path: &[u8]) -> bool {
     !odd_byte && !odd_pair && !path.starts_with(b".")
 }
 
-pub(super) fn without_port(authority: &[u8]) -> Option<&[u8]> {
+pub(crate) fn without_port(authority: &[u8]) -> Option<&[u8]> {
     match authority {
         [] => None,
         [b'[', ..] => memchr::memchr(b']', authority).map(|end| &authority[..=end]),

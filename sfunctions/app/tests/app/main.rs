@@ -2,12 +2,15 @@
 
 mod build;
 mod flow;
+mod http2_wire;
 mod samples;
 
 mod calls;
 mod detection;
 mod dns;
+mod events;
 mod ftp;
+mod http2;
 mod http_bodies;
 mod http_heads;
 mod properties;

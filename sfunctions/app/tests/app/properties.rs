@@ -57,6 +57,7 @@ pub fn vocabulary(protocol: Protocol) -> [Vec<Vec<u8>>; 2] {
             ]);
             [requests, responses]
         }
+        Protocol::Http2 => crate::http2::vocabulary(),
         Protocol::Dns => {
             let pointers = dns_questions(&[b"\x01a\0", b"\x01b\xc0\x0c"]);
             [

@@ -31,7 +31,7 @@ pub(super) const KEYWORDS: &[Keyword] = &[
 ];
 
 /// Holds of any field that is there.
-const IS_THERE: Test = Test::Size(Comparison { min: 0, max: u64::MAX, negated: false });
+pub(super) const IS_THERE: Test = Test::Size(Comparison { min: 0, max: u64::MAX, negated: false });
 
 /// Each under its full name.
 pub(super) fn packet_events() -> impl Iterator<Item = (String, PacketCheck)> {

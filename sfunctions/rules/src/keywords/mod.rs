@@ -12,6 +12,7 @@ mod files;
 mod flow;
 mod ftp;
 mod handshakes;
+mod http2;
 mod ike;
 mod industrial;
 mod mail;
@@ -56,6 +57,7 @@ const FAMILIES: &[(&str, &[Keyword])] = &[
     ("Buffer modifiers", modifiers::KEYWORDS),
     ("Application fields", fields::KEYWORDS),
     ("Files", files::KEYWORDS),
+    ("HTTP/2", http2::KEYWORDS),
     ("SIP", sip::KEYWORDS),
     ("MQTT", mqtt::KEYWORDS),
     ("SNMP, DHCP and RFB", management::KEYWORDS),

@@ -2,7 +2,7 @@
 
 pub(crate) const ACTIONS: &[&str] = &["log", "sdrop", "react", "rewrite", "activate", "dynamic"];
 
-pub(crate) const PROTOCOLS: &[&str] = &["bittorrent-dht", "http2", "ntp", "rdp", "telnet"];
+pub(crate) const PROTOCOLS: &[&str] = &["bittorrent-dht", "ntp", "rdp", "telnet"];
 
 /// A reason, and the keywords that share it. A `*` at the end stands for any text.
 pub(super) const KEYWORDS: &[(&str, &str)] = &[
@@ -16,7 +16,6 @@ pub(super) const KEYWORDS: &[(&str, &str)] = &[
     ("certificates are not stored", "tls.store tls_store"),
     ("packets are never changed or marked", "replace nfq_set_mark"),
     ("rules cannot change how a flow is inspected", "config"),
-    ("its protocol is not parsed", "http2.*"),
     (
         "Snort's parsers provide it, and these do not",
         "cip_attribute cip_class cip_conn_path_class cip_instance cip_req cip_rsp cip_status \

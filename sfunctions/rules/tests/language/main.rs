@@ -2,6 +2,7 @@
 
 mod buffers;
 mod configuration;
+mod events;
 mod files;
 mod groups;
 mod keywords;

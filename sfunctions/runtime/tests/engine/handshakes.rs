@@ -121,10 +121,10 @@ fn a_keep_alive_is_no_conflict() {
 }
 
 #[test]
-fn urgent_bytes_and_http2_are_named() {
+fn urgent_bytes_and_broken_http2_are_named() {
     let mut connection = Connection::open(1);
     connection
-        .send(CLIENT, "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")
+        .send(CLIENT, "PRI * HTTP/2.0\r\n\r\nXX\r\n\r\n")
         .send(SERVER, [0, 0, 0, 4, 0, 0, 0, 0, 0].repeat(9));
     connection.frames.push(connection.segment(CLIENT, 0, b"x").flags(ACK | URG).ethernet());
     let run = Engine::new(RULE).run(&connection.frames);

@@ -1,6 +1,8 @@
 //! The whole pipeline, from frames and rule text to alerts and forwarded frames.
 
 mod harness;
+#[path = "../../../app/tests/app/http2_wire.rs"]
+mod http2_wire;
 mod random;
 mod records;
 mod rig;
@@ -11,10 +13,12 @@ mod applications;
 mod bypass;
 mod calls;
 mod epochs;
+mod events;
 mod files;
 mod floods;
 mod ftp;
 mod handshakes;
+mod http2;
 mod inline;
 mod keywords;
 mod overrides;

@@ -63,7 +63,8 @@ impl Connection {
     }
 
     pub fn signal(&mut self, side: usize, flags: u8) -> &mut Self {
-        self.frames.push(self.segment(side, 0, b"").flags(flags).ethernet());
+        let segment = self.segment(side, 0, b"").flags(flags);
+        self.frames.push(if flags == SYN { segment.ack(0) } else { segment }.ethernet());
         self.advance(side, usize::from(flags & (SYN | FIN) != 0))
     }
 

@@ -28,12 +28,12 @@ pub(super) const FORMAT: Format = Format {
 };
 
 /// Such as `100 Continue`, which the real response follows.
-fn is_interim(exchange: &Exchange) -> bool {
+pub(super) fn is_interim(exchange: &Exchange) -> bool {
     let status = exchange.response.get(Field::HttpStatCode).and_then(decimal);
     matches!(status, Some(100 | 102..200))
 }
 
-fn decimal(digits: &[u8]) -> Option<u64> {
+pub(super) fn decimal(digits: &[u8]) -> Option<u64> {
     str::from_utf8(digits).ok()?.trim().parse().ok()
 }
 

@@ -6,6 +6,7 @@ mod dnp3;
 mod dns;
 mod ftp;
 mod http;
+mod http2;
 mod ike;
 mod krb5;
 mod modbus;
@@ -32,6 +33,7 @@ pub(super) const FORMATS: &[&Format] = &[
     &dns::FORMAT, //
     &dcerpc::FORMAT,
     &http::FORMAT,
+    &http2::FORMAT,
     &dhcp::FORMAT,
     &dnp3::FORMAT,
     &ike::FORMAT,
