@@ -132,7 +132,7 @@ impl Committer {
         turns.sort_unstable();
         let (batch, has_records) =
             (Batch { tables, shares, frames_before }, tables.logs.has_records());
-        if has_records {
+        if has_records || shares.iter().any(|share| !share.work.wanted.facts.is_empty()) {
             self.journal.open(batch);
         }
         self.gather_identities(batch);

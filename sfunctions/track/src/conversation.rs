@@ -200,7 +200,9 @@ impl Conversation {
         }
         let listeners = [1 - roles.client].into_iter().chain(roles.guessed.then_some(roles.client));
         let mut ends = listeners.map(|side| (side, roles.ports[side]));
-        ends.find_map(|end| context.config.announced.find(context.flow, end))
+        let transfer = ends.find_map(|end| context.config.announced.find(context.flow, end))?;
+        let lacks_start = self.halves.iter().any(|half| half.whole_from > 0);
+        Some(Transfer { is_resumed: transfer.is_resumed || lacks_start, ..transfer })
     }
 
     fn undetected_from(&self) -> [u64; 2] {

@@ -36,8 +36,6 @@ enum State {
 pub(crate) struct Data {
     transfer: Transfer,
     states: [State; 2],
-    /// What was lost before a direction's first byte.
-    missing: [u64; 2],
 }
 
 impl Data {
@@ -64,10 +62,7 @@ impl Parse for Data {
             self.begin(sink);
             if has_file {
                 sink.begin_file(&self.transfer.name, 0);
-                if self.transfer.is_resumed
-                    || self.missing[way] > 0
-                    || self.states[way] == State::Closed
-                {
+                if self.transfer.is_resumed || self.states[way] == State::Closed {
                     sink.cut_file();
                 }
             }
@@ -77,10 +72,6 @@ impl Parse for Data {
             sink.body(Body::File, bytes, bytes.len());
         }
         Status::Parsing
-    }
-
-    fn gap(&mut self, direction: Direction, missing: u64, _: &mut impl Sink) {
-        self.missing[direction as usize] = missing;
     }
 
     /// The command is true of both directions, so a silent one has a message too. Which of them is
