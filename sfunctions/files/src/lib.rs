@@ -16,7 +16,7 @@ pub use store::{Spool, Store};
 /// What is known of a file so far.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
-    /// Without its gaps.
+    /// With its gaps.
     pub size: u64,
     /// Once the file has reached [`SAMPLE_BYTES`], or has ended.
     pub sample: Option<Arc<Sample>>,
@@ -52,10 +52,10 @@ impl Examiner {
         if let Some(first) = self.first.as_mut().filter(|first| first.len() as u64 == offset) {
             first.extend_from_slice(&bytes[..bytes.len().min(SAMPLE_BYTES - first.len())]);
         }
-        if offset + bytes.len() as u64 >= SAMPLE_BYTES as u64 {
+        self.report.size = offset + bytes.len() as u64;
+        if self.report.size >= SAMPLE_BYTES as u64 {
             self.take_sample();
         }
-        self.report.size += bytes.len() as u64;
         self.hashers.push(bytes);
         self.copy.iter_mut().for_each(|copy| copy.push(bytes));
         &self.report

@@ -43,11 +43,13 @@ impl Data {
         Self { transfer, ..Self::default() }
     }
 
-    fn begin(&self, sink: &mut impl Sink) {
+    fn begin(&self, is_silent: bool, sink: &mut impl Sink) {
         sink.begin(0, 0);
         if !self.transfer.command.is_empty() {
             offer(sink, FtpDataCommand, self.transfer.command.as_bytes());
-            offer(sink, FtpDataName, &self.transfer.name);
+            if !is_silent {
+                offer(sink, FtpDataName, &self.transfer.name);
+            }
         }
         sink.publish(0);
     }
@@ -59,7 +61,7 @@ impl Parse for Data {
         if !bytes.is_empty() && !matches!(self.states[way], State::Open { .. }) {
             let has_file =
                 sink.wanted().files[way] && !LIST_COMMANDS.contains(&self.transfer.command);
-            self.begin(sink);
+            self.begin(false, sink);
             if has_file {
                 sink.begin_file(&self.transfer.name, 0);
                 if self.transfer.is_resumed || self.states[way] == State::Closed {
@@ -74,12 +76,12 @@ impl Parse for Data {
         Status::Parsing
     }
 
-    /// The command is true of both directions, so a silent one has a message too. Which of them is
-    /// `to_client` depends on the mode, which a rule's author cannot know.
+    /// Rules expect a download's command to go to the client. In active mode that is the silent
+    /// direction, so it has a message too.
     fn close(&mut self, direction: Direction, sink: &mut impl Sink) {
         match std::mem::replace(&mut self.states[direction as usize], State::Closed) {
-            State::Closed => return,
-            State::Silent => self.begin(sink),
+            State::Silent if !self.transfer.server_listens => self.begin(true, sink),
+            State::Silent | State::Closed => return,
             State::Open { .. } => {}
         }
         sink.end(0);

@@ -49,6 +49,8 @@ impl Kinds {
     pub fn add(&mut self, kind: &str) -> bool {
         let known = Self::all().0.get(kind).copied();
         self.0.extend(known);
+        // As in Suricata.
+        self.0.extend((kind == "ftp").then_some("ftp_data"));
         known.is_some()
     }
 }

@@ -28,13 +28,13 @@ pub(super) const FORMAT: Format = Format {
 pub(super) const DATA_FORMAT: Format = Format {
     protocol: Protocol::FtpData,
     name: "ftp_data",
-    cadence: Cadence::Transaction,
+    cadence: Cadence::Message,
     alert_fields: &[FtpDataName],
     record_fields: &[FtpDataCommand],
     alert: data,
     records: |exchange| {
         let record = Object::new().with("tx_id", exchange.id).and(data(exchange));
-        exchange.get(FtpDataCommand).map(|_| record).into_iter().collect()
+        exchange.latest().get(FtpDataName).map(|_| record).into_iter().collect()
     },
 };
 
