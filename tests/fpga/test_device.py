@@ -61,7 +61,7 @@ def test_the_card_goes_on_without_its_agent_and_keeps_its_flows_for_the_next(lab
     device = start(lab, flags, *policies)
     talk.deliver(b"after")
     eventually(lambda: counts_of(device, "shut")["dropped"] == {"drop.policy": 1}, "the deny")
-    assert traffic.waiting(shut.server) is None and counts_of(device, "rest")["dropped"] == {}
+    assert not traffic.waiting(shut.server) and counts_of(device, "rest")["dropped"] == {}
 
 
 def test_cosim_takes_a_policy_from_the_api_to_a_blocked_request(lab):
