@@ -28,14 +28,14 @@ module pass_issue
   end
 
   layer_t layer_reg, outer_reg;
-  logic has_layer_reg, in_frame_reg, in_tunnel_reg, commits_reg;
+  logic has_layer_reg, in_frame_reg, in_tunnel_reg, commits_reg, is_overdue_reg;
   logic [7:0] waited_reg;
   time_t now_reg;
 
   // A tunnel waits for its inner layer, so that the directory still knows the outer one's slot.
   wire may_start = has_layer_reg && has_room && (layer_reg.is_last || s_layer_valid);
   wire is_between = is_swept && !in_frame_reg && !commits_reg;
-  assign s_request_ready = is_between && (!may_start || waited_reg == 8'(PATIENCE));
+  assign s_request_ready = is_between && (!may_start || is_overdue_reg);
   wire asks = s_request_valid && s_request_ready;
   wire starts = is_between && may_start && !asks;
   wire judges = starts || in_frame_reg && has_layer_reg;
@@ -47,14 +47,15 @@ module pass_issue
     if (starts) in_tunnel_reg <= !layer_reg.is_last && layer_reg.role != ROLE_QUOTE;
     if (is_between) outer_reg <= layer_reg;
     commits_reg <= judges && in_frame_reg && in_tunnel_reg && layer_reg.is_last;
-    if (asks || !s_request_valid) waited_reg <= 0;
-    else if (waited_reg != 8'(PATIENCE)) waited_reg <= waited_reg + 1;
+    if (asks || !s_request_valid) {is_overdue_reg, waited_reg} <= '0;
+    else if (waited_reg == 8'(PATIENCE - 1)) is_overdue_reg <= 1;
+    else waited_reg <= waited_reg + 1;
 
     now_reg[31:0] <= now;
     if (now_reg[31] && !now[31]) now_reg[43:32] <= now_reg[43:32] + 1;
 
     if (rst) begin
-      {has_layer_reg, in_frame_reg, commits_reg, waited_reg} <= '0;
+      {has_layer_reg, in_frame_reg, commits_reg, is_overdue_reg, waited_reg} <= '0;
       // From one, so that a timeout can be subtracted, and a swept slot lies in the past.
       now_reg[43:32] <= 1;
     end

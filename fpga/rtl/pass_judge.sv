@@ -19,6 +19,7 @@ module pass_judge
 ) (
     input  logic         clk,
     input  logic         rst,
+    output logic         is_swept,
     // Settings. The secret may change only under reset.
     input  logic [447:0] secret,
     input  timeouts_t    timeouts,         // milliseconds
@@ -57,7 +58,9 @@ module pass_judge
   // The cycles from the directory's output to a turn's result, and from issue's input to the queue.
   localparam int TO_RESULT = RECORD_LATENCY + 2, TO_QUEUE = 2 + KEY_LATENCY + 2 + TO_RESULT + 1;
 
-  logic [3:0] is_swept;
+  logic [3:0] are_swept;
+  always_ff @(posedge clk) is_swept <= !rst && &are_swept;
+
   logic has_room, request_valid, request_ready;
   turn_kind_t request_kind;
   key_t request_key, verdict_key;
@@ -67,7 +70,6 @@ module pass_judge
 
   pass_issue issue (
       .*,
-      .is_swept(&is_swept),
       .s_request_valid(request_valid),
       .s_request_ready(request_ready),
       .s_request_kind(request_kind),
@@ -91,7 +93,7 @@ module pass_judge
       .HOLD_DELAY(TO_RESULT + 2)
   ) directory (
       .*,
-      .is_swept(is_swept[0]),
+      .is_swept(are_swept[0]),
       .s_turn(hashed),
       .s_buckets(buckets),
       .m_turn(placed),
@@ -117,7 +119,7 @@ module pass_judge
   pass_table #(.WIDTH($bits(record_t)), .DEPTH(FLOWS), .LATENCY(RECORD_LATENCY)) records (
       .clk,
       .rst,
-      .is_swept(is_swept[1]),
+      .is_swept(are_swept[1]),
       .s_valid(placed.has_slot),
       .s_address(placed.slot[$clog2(FLOWS)-1:0]),
       .m_word(next_record),
@@ -129,7 +131,7 @@ module pass_judge
   pass_marks #(.MARKS(MARKS), .LATENCY(RECORD_LATENCY)) key_marks (
       .clk,
       .rst,
-      .is_swept(is_swept[2]),
+      .is_swept(are_swept[2]),
       .s_hash(placed.flow_hash[$clog2(MARKS)-1:0]),
       .now(job.turn.now[43:10]),
       .is_marked(is_key_marked),
@@ -139,7 +141,7 @@ module pass_judge
   pass_marks #(.MARKS(PINHOLE_MARKS), .LATENCY(RECORD_LATENCY)) pinhole_marks (
       .clk,
       .rst,
-      .is_swept(is_swept[3]),
+      .is_swept(are_swept[3]),
       .s_hash(placed.pinhole_hash[$clog2(PINHOLE_MARKS)-1:0]),
       .now(job.turn.now[43:10]),
       .is_marked(is_pinhole_marked),
@@ -153,14 +155,13 @@ module pass_judge
   // What was under way at a reset drains while the tables are swept, and is not heard of again.
   pass_ruling #(.UNDER_WAY(TO_QUEUE + 2)) ruling (
       .*,
-      .rst(rst || !is_swept[0]),
+      .rst(rst || !are_swept[0]),
       .s_result(result),
       .m_valid(m_ruling_valid),
       .m_ready(m_ruling_ready)
   );
   pass_requests requests (
       .*,
-      .is_swept(&is_swept),
       .s_result(result),
       .s_verdict_key(verdict_key),
       .m_request_valid(request_valid),

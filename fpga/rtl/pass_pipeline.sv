@@ -100,7 +100,7 @@ module pass_pipeline
   // verilator lint_on PINCONNECTEMPTY
   always_ff @(posedge clk) judges <= !rst && classified_valid && running.epoch != 0;
 
-  logic has_ruling, has_beat, is_taken;
+  logic is_swept, has_ruling, has_beat, is_taken;
   logic verdict_valid, verdict_ready, claim_valid, claim_ready, answer_valid, answer_ready;
   metadata_t metadata;
   terms_t terms;
@@ -119,7 +119,7 @@ module pass_pipeline
   wire ends = moves && beat.last;
 
   pass_judge #(.FLOWS(FLOWS), .WAYS(WAYS), .MARKS(MARKS), .PINHOLE_MARKS(PINHOLE_MARKS)) judge (
-      .clk, .rst, .secret, .timeouts, .now, .in_grace, .has_host,
+      .clk, .rst, .is_swept, .secret, .timeouts, .now, .in_grace, .has_host,
       .passes_unjudged(running.passes_unjudged),
       .s_layer_valid(classified_valid), .s_layer_ready(classified_ready), .s_layer(classified),
       .m_ruling_valid(has_ruling), .m_ruling_ready(ends), .m_metadata(metadata),
@@ -162,7 +162,7 @@ module pass_pipeline
   always_ff @(posedge clk) unmatched_reg <= {!rst && ends && is_unmatched, metadata.tenant, beat.length};
   assign counts.unmatched = unmatched_reg;
   assign {trace_valid, trace} = {ends, metadata};
-  assign is_ready = s_command_ready && classified_ready && is_taken;
+  assign is_ready = s_command_ready && is_swept && is_taken;
 
   wire enters = |(s_valid[1:0] & s_ready[1:0] & {s_beat[1].last, s_beat[0].last});
   pass_drain #(.UNDER_WAY(2 * WAITING_BEATS)) drain (

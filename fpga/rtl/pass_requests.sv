@@ -1,7 +1,7 @@
 // Takes the host's verdicts and claims to the flow table, in order, and makes the answers.
 //
-// A verdict needs no answer, so one can follow in every cycle. A claim, or an EXPECT, is finished
-// before the next request is taken. A pinhole is always given to the host: its key is marked as if
+// A verdict needs no answer, so one can follow in every other cycle. A claim, or an EXPECT, is
+// finished before the next request is taken. A pinhole is always given to the host: its key is marked as if
 // claimed.
 module pass_requests
   import pass_contract::*;
@@ -53,8 +53,8 @@ module pass_requests
   logic [31:0] age_reg, now_reg, timeout_reg, lifetime_reg;
   name_t name_reg;
 
-  // The two inputs take turns.
-  wire is_free = is_swept && step_reg == IDLE && (!m_request_valid || m_request_ready);
+  // The two inputs take turns. Their handshakes do not wait for the table's, which is too deep.
+  wire is_free = is_swept && step_reg == IDLE && !m_request_valid;
   assign s_verdict_ready = is_free && !(s_claim_valid && prefers_claim_reg);
   assign s_claim_ready = is_free && !(s_verdict_valid && !prefers_claim_reg);
 
