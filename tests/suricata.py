@@ -19,13 +19,15 @@ def present() -> bool:
     return shutil.which("suricata") is not None
 
 
-def run(pcap: Path, rules: Path, logs: Path) -> None:
+def run(
+    pcap: Path, rules: Path, logs: Path, *options: str, configuration: Path = CONFIGURATION
+) -> None:
     """Runs on one thread, where the alerts are the same every time."""
     if not shared.present():
         raise RunError(shared.ABSENT)
     if not present():
         raise RunError(ABSENT)
-    command: list[str | Path] = ["suricata", "-c", CONFIGURATION, "--runmode", "single"]
+    command: list[str | Path] = ["suricata", "-c", configuration, "--runmode", "single", *options]
     command += ["--set", f"classification-file={CLASSIFICATIONS}", "-k", "none"]
     command += ["-r", pcap, "-S", rules, "-l", logs]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")

@@ -12,6 +12,8 @@ ENDS = "proto", "src_ip", "src_port", "dest_ip", "dest_port"
 NAMES = {
     "alert": ["alert.signature_id"],
     "dns": ["dns.type", "dns.id"],
+    "drop": ["pcap_cnt"],
+    "fileinfo": ["fileinfo.tx_id"],
     "flow": ["flow.start"],
     "http": ["tx_id"],
 }
@@ -53,6 +55,7 @@ class Comparison:
         self.extra: list[str] = []
         # By field: the pairs in which either record has it, and those in which it differs.
         self.present: Counter[str] = Counter()
+        self.in_both: set[str] = set()
         self.different: defaultdict[str, list[str]] = defaultdict(list)
 
     def add(self, capture: str, peer: Iterable[Json], ours: Iterable[Json]) -> None:
@@ -61,6 +64,7 @@ class Comparison:
         self.extra += [f"{capture} {name}" for name in found if name not in expected]
         for name in (name for name in expected if name in found):
             self.paired += 1
+            self.in_both |= expected[name].keys() & found[name].keys()
             for field in expected[name] | found[name]:
                 self.present[field] += 1
                 theirs, own = expected[name].get(field), found[name].get(field)
@@ -70,7 +74,8 @@ class Comparison:
     @property
     def share_paired(self) -> float:
         """Of the engine that has more records."""
-        return self.paired / max(1, self.paired + max(len(self.missing), len(self.extra)))
+        unpaired = max(len(self.missing), len(self.extra))
+        return self.paired / (self.paired + unpaired) if unpaired else 1
 
     def agreement(self, field: str) -> float:
         """Among the pairs in which either record has the field."""

@@ -142,7 +142,7 @@ impl Sender {
     }
 }
 
-/// How far a connection has come, in the words for its client's state.
+/// How far a connection has come, in the words for its server's state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TcpState {
     SynSent,
@@ -228,15 +228,16 @@ impl Session {
 
     /// `None` unless it [is open](Self::is_open).
     pub fn state(&self, client: Side) -> Option<TcpState> {
-        let finishing = [client, 1 - client].map(|side| self.senders[side].finishing);
+        let server = 1 - client;
+        let finishing = [server, client].map(|side| self.senders[side].finishing);
         self.is_open().then_some(match finishing {
             _ if self.reset || self.is_closed() => TcpState::Closed,
             [true, true] => TcpState::LastAck,
-            [true, false] if self.is_heard_to_finish(client) => TcpState::FinWait2,
+            [true, false] if self.is_heard_to_finish(server) => TcpState::FinWait2,
             [true, false] => TcpState::FinWait1,
             [false, true] => TcpState::CloseWait,
             _ if self.established => TcpState::Established,
-            _ if self.greeted[1 - client] => TcpState::SynReceived,
+            _ if self.greeted[server] => TcpState::SynReceived,
             _ => TcpState::SynSent,
         })
     }

@@ -35,7 +35,15 @@ impl Exchange {
             Direction::ToServer => (own, Fields::default()),
             Direction::ToClient => (transaction.request.clone(), own),
         };
-        Some(Self { id: transaction.id?, direction, request, response, ..Self::default() })
+        let response_tail = if direction == Direction::ToClient { transaction.tail } else { 0 };
+        Some(Self {
+            id: transaction.id?,
+            direction,
+            request,
+            response,
+            response_tail,
+            ..Self::default()
+        })
     }
 
     pub fn end_message(&mut self, message: &Transaction) {

@@ -48,7 +48,7 @@ impl Eve {
     ) {
         let exchange = Exchange::of(&job.transaction);
         let members =
-            (exchange.map(|it| protocols::describe(job.protocol, &it)).unwrap_or_default())
+            (exchange.map(|it| protocols::describe_carrier(job.protocol, &it)).unwrap_or_default())
                 .with("app_proto", job.protocol.name())
                 .with("fileinfo", describe((job, file), is_stored));
         self.write_record((event, job.side), "fileinfo", members, log);

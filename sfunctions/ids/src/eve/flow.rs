@@ -57,6 +57,7 @@ impl Eve {
             Cause::Displaced => "forced",
             Cause::Shutdown => "shutdown",
         };
+        let is_bypassed = state.is_some_and(|state| state.bypass.is_some());
         let action = state.and_then(|state| state.fate).map(|fate| match fate {
             Fate::Passed => "pass",
             Fate::Dropped { .. } => "drop",
@@ -69,7 +70,7 @@ impl Eve {
             .with("start", self.timestamp(flow.started))
             .with("end", self.timestamp(*last_seen))
             .with("age", last_seen / SECOND - flow.started / SECOND)
-            .with("state", phase(ending))
+            .with("state", if is_bypassed { "bypassed" } else { phase(ending) })
             .with("reason", reason)
             .with("alerted", state.is_some_and(|state| state.has_alerted))
             .with("action", action)

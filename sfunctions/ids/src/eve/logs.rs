@@ -66,9 +66,9 @@ impl Logs {
 
     /// What the parsers have to compute for alerts and for these records.
     pub(crate) fn wanted(&self) -> Wanted {
-        // A file's record shows its mail, and a flow's whether it is FTP's data.
+        // A file's record shows its request or mail, and a flow's whether it is FTP's data.
         let is_shown = |format: &&&Format| match format.protocol {
-            Protocol::Smtp => self.has("smtp") || self.has("fileinfo"),
+            Protocol::Http | Protocol::Smtp => self.has(format.name) || self.has("fileinfo"),
             Protocol::FtpData => self.has("ftp_data") || self.has("flow"),
             _ => self.has(format.name),
         };

@@ -37,7 +37,7 @@ pub(super) fn decimal(digits: &[u8]) -> Option<u64> {
     str::from_utf8(digits).ok()?.trim().parse().ok()
 }
 
-fn record(exchange: &Exchange) -> Object {
+pub(super) fn record(exchange: &Exchange) -> Object {
     let port = exchange.get(Field::HttpHostRaw).and_then(|host| {
         decimal(&host[memchr::memrchr(b':', host)? + 1..]).filter(|&port| port <= u16::MAX.into())
     });

@@ -95,6 +95,14 @@ pub(super) fn describe(protocol: Protocol, exchange: &Exchange) -> Object {
     format_of(protocol).map(|format| (format.alert)(exchange)).unwrap_or_default()
 }
 
+/// The members with which a `fileinfo` record shows the transaction that carried its file.
+pub(super) fn describe_carrier(protocol: Protocol, exchange: &Exchange) -> Object {
+    match protocol {
+        Protocol::Http => Object::new().with("http", http::record(exchange)),
+        _ => describe(protocol, exchange),
+    }
+}
+
 /// The fields that alerts show, whether or not a rule reads them.
 pub fn described_fields() -> FieldSet {
     FORMATS.iter().flat_map(|format| format.alert_fields).copied().collect()

@@ -1,0 +1,130 @@
+"""On real captures, PASS writes the records and raises the alerts that Suricata does."""
+
+import lzma
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import pytest
+
+from demo import engine as program
+from demo.engine import REPOSITORY
+from tests import suricata
+from tests.command_line import write
+from tests.traffic import peer as suricata_once
+from tests.traffic.compare import Comparison, read
+
+pytestmark = pytest.mark.usefixtures("engine", "peer")
+
+FEW = [
+    "arkime-dns-tcp.pcap",
+    "ndpi-starcraft_battle.pcap",
+    "zeek-http-pipelined-requests.pcap",
+    "zeek-ssh-single-conn.pcap",
+    "zeek-tls-tls-expired-cert.pcap",
+]
+# Suricata computes JA3 only if a rule reads it.
+RULES = """
+alert tls any any -> any any (msg:"any client"; ja3.hash; content:!"none"; noalert; sid:1;)
+alert dns any any -> any any (msg:"a query"; dns.query; content:"battle"; sid:2;)
+"""
+DROPS = """
+drop dns any any -> any any (msg:"a query"; dns.query; content:"battle"; sid:1;)
+drop http any any -> any any (msg:"a request"; http.method; content:"GET"; sid:2;)
+"""
+KINDS = "flow", "http", "dns", "tls", "ssh", "fileinfo", "stats"
+
+# The manual explains each of these.
+INCOMPARABLE = {
+    *("timestamp", "flow_id", "pcap_cnt", "pkt_src", "parent_id", "metadata.flowbits"),
+    *("app_proto_ts", "app_proto_tc", "app_proto_orig", "app_proto_expected"),
+    *("flow.reason", "tcp.ts_max_regions", "tcp.tc_max_regions"),
+    *("stats.uptime", "stats.detect.engines"),
+}
+# How often a field agrees on all captures together, at least. The manual explains these too.
+USUAL = 0.98
+LESS = {
+    "app_proto": 0.85,
+    "tcp.state": 0.95,
+    "tcp.tc_gap": 0.85,
+    "http.length": 0.95,
+}
+
+
+class Runs:
+    """Both engines on each of some captures, with the same configuration and rules."""
+
+    def __init__(self, shared: Path, names: Iterable[str], rules: Path, folder: Path) -> None:
+        self.names, self._folder = list(names), folder
+        captures = [unpack(shared, name, folder) for name in self.names]
+        (folder / "suricata").mkdir()
+        suricata_once.run(captures, rules, folder / "suricata")
+        options = options_for(suricata_once.configuration(folder))
+        for capture in captures:
+            program.inspect(capture, rules, folder / "pass" / capture.name, *options).checked()
+
+    def compare(self, kind: str, names: Iterable[str] = ()) -> Comparison:
+        comparison = Comparison(kind)
+        for name in names or self.names:
+            comparison.add(name, *map(read, self.files(name, "eve.json")))
+        return comparison
+
+    def files(self, capture: str, name: str) -> list[Path]:
+        return [self._folder / engine / capture / name for engine in ("suricata", "pass")]
+
+
+def unpack(shared: Path, name: str, folder: Path) -> Path:
+    return write(folder / name, lzma.decompress((shared / f"traffic/{name}.xz").read_bytes()))
+
+
+def options_for(configuration: Path) -> list[object]:
+    return ["-c", configuration, "--set", "outputs.from-config=yes", "-k", "none"]
+
+
+def assert_alike(comparison: Comparison, usual: float, less: dict[str, float]) -> None:
+    # Of the counters in `stats`, each engine has many that the other has not.
+    fields = comparison.in_both if comparison.kind == "stats" else set(comparison.present)
+    fields = fields - INCOMPARABLE
+    unlike = sorted(it for it in fields if comparison.agreement(it) < less.get(it, usual))
+    assert comparison.share_paired >= usual and not unlike, comparison.describe(unlike)
+    assert len(fields) >= 10
+
+
+def test_records_are_suricatas_field_by_field(shared_data, tmp_path):
+    runs = Runs(shared_data, FEW, write(tmp_path / "test.rules", RULES), tmp_path)
+    for kind in KINDS:
+        assert_alike(runs.compare(kind), 1, {})
+    theirs, ours = runs.files("ndpi-starcraft_battle.pcap", "fast.log")
+    assert ours.read_text() == theirs.read_text() != ""
+
+
+def test_drop_records_are_suricatas_field_by_field(shared_data, tmp_path):
+    capture = unpack(shared_data, "ndpi-starcraft_battle.pcap", tmp_path)
+    rules, configuration = write(tmp_path / "r", DROPS), suricata_once.configuration(tmp_path)
+    # Suricata cannot be inline when it takes its captures through a socket.
+    inline = "--simulate-ips", "--set", "stream.midstream=true"
+    suricata.run(capture, rules, tmp_path, *inline, configuration=configuration)
+    options = *options_for(configuration), *inline
+    program.inspect(capture, rules, tmp_path / "pass", *options).checked()
+    comparison = Comparison("drop")
+    comparison.add(capture.name, read(tmp_path / "eve.json"), read(tmp_path / "pass/eve.json"))
+    assert_alike(comparison, 1, {})
+
+
+@pytest.mark.long
+def test_every_capture_gives_suricatas_records_and_its_alerts_with_et_open(
+    shared_data, et_open, tmp_path
+):
+    names = sorted(path.stem for path in (shared_data / "traffic").glob("*.xz"))
+    runs = Runs(shared_data, names, et_open, tmp_path)
+    for name in names:
+        alerts = runs.compare("alert", [name])
+        assert alerts.share_paired >= 0.99, alerts.describe([])
+    assert runs.compare("alert").paired >= 50
+    for kind in KINDS:
+        assert_alike(runs.compare(kind), USUAL, LESS)
+
+
+def test_the_manual_names_every_field_that_may_differ():
+    manual = (REPOSITORY / "docs/logs.md").read_text().partition("## Differences")[2]
+    assert not (INCOMPARABLE | LESS.keys()) - set(re.findall(r"`([^`]+)`", manual))
