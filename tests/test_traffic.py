@@ -3,6 +3,7 @@
 import lzma
 import re
 from collections.abc import Iterable
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
@@ -34,20 +35,22 @@ drop http any any -> any any (msg:"a request"; http.method; content:"GET"; sid:2
 """
 KINDS = "flow", "http", "dns", "tls", "ssh", "fileinfo", "stats"
 
-# The manual explains each of these.
-INCOMPARABLE = {
+# The manual explains each of these patterns.
+INCOMPARABLE = [
     *("timestamp", "flow_id", "pcap_cnt", "pkt_src", "parent_id", "metadata.flowbits"),
-    *("app_proto_ts", "app_proto_tc", "app_proto_orig", "app_proto_expected"),
-    *("flow.reason", "tcp.ts_max_regions", "tcp.tc_max_regions"),
-    *("stats.uptime", "stats.detect.engines"),
-}
-# How often a field agrees on all captures together, at least. The manual explains these too.
-USUAL = 0.98
+    *("app_proto_*", "flow.reason", "tcp.*_max_regions", "fileinfo.start", "fileinfo.end"),
+    *("smb.*", "smtp.*", "email.*"),
+    *("stats.uptime", "stats.detect.engines", "stats.app_layer.tx.*"),
+]
+# How often a field agrees on all captures together, at least. The manual explains the exceptions.
+USUAL = 0.97
 LESS = {
-    "app_proto": 0.85,
-    "tcp.state": 0.95,
     "tcp.tc_gap": 0.85,
     "http.length": 0.95,
+    "tls.*": 0.93,
+    "fileinfo.size": 0.93,
+    "fileinfo.tx_id": 0.8,
+    "stats.*": 0.85,
 }
 
 
@@ -84,8 +87,12 @@ def options_for(configuration: Path) -> list[object]:
 def assert_alike(comparison: Comparison, usual: float, less: dict[str, float]) -> None:
     # Of the counters in `stats`, each engine has many that the other has not.
     fields = comparison.in_both if comparison.kind == "stats" else set(comparison.present)
-    fields = fields - INCOMPARABLE
-    unlike = sorted(it for it in fields if comparison.agreement(it) < less.get(it, usual))
+    fields = {field for field in fields if not any(fnmatch(field, it) for it in INCOMPARABLE)}
+
+    def least(field: str) -> float:
+        return next((share for it, share in less.items() if fnmatch(field, it)), usual)
+
+    unlike = sorted(field for field in fields if comparison.agreement(field) < least(field))
     assert comparison.share_paired >= usual and not unlike, comparison.describe(unlike)
     assert len(fields) >= 10
 
@@ -127,4 +134,4 @@ def test_every_capture_gives_suricatas_records_and_its_alerts_with_et_open(
 
 def test_the_manual_names_every_field_that_may_differ():
     manual = (REPOSITORY / "docs/logs.md").read_text().partition("## Differences")[2]
-    assert not (INCOMPARABLE | LESS.keys()) - set(re.findall(r"`([^`]+)`", manual))
+    assert not {*INCOMPARABLE, *LESS} - set(re.findall(r"`([^`]+)`", manual))

@@ -13,7 +13,7 @@ NAMES = {
     "alert": ["alert.signature_id"],
     "dns": ["dns.type", "dns.id"],
     "drop": ["pcap_cnt"],
-    "fileinfo": ["fileinfo.tx_id"],
+    "fileinfo": ["fileinfo.filename"],
     "flow": ["flow.start"],
     "http": ["tx_id"],
 }

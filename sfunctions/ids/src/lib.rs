@@ -28,7 +28,9 @@ mod xbits;
 
 pub use commit::{Committer, Inspected};
 pub use datasets::Datasets;
-pub use eve::{Dropped, Eve, Event, FunctionAlert, Kinds, Logs, described_fields, fast_lines};
+pub use eve::{
+    Dropped, Eve, Event, FunctionAlert, Kinds, Logs, alert_lines, described_fields, fast_lines,
+};
 pub use journal::{Census, FileOptions};
 pub use learning::Memory;
 pub use library::Library;

@@ -6,7 +6,7 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::thread::{self, JoinHandle};
 
 use pass_counters::Tally;
-use pass_ids::fast_lines;
+use pass_ids::{alert_lines, fast_lines};
 
 use crate::{Skip, lock};
 
@@ -35,6 +35,20 @@ fn lines(text: &[u8]) -> u64 {
     memchr::memchr_iter(b'\n', text).count() as u64
 }
 
+impl Queue {
+    /// Half of the room is kept for alerts, so that a flood of other records hides none.
+    fn add(&mut self, text: &[u8]) {
+        let before = self.waiting.len();
+        if before < MOST_WAITING / 2 {
+            return self.waiting.extend_from_slice(text);
+        }
+        if before < MOST_WAITING {
+            alert_lines(text).for_each(|line| self.waiting.extend_from_slice(line));
+        }
+        self.skipped.add(Skip::Records, lines(text) - lines(&self.waiting[before..]));
+    }
+}
+
 impl Log {
     /// `complain` hears of the first error in each run of them, and of the name of its file.
     pub fn new(
@@ -55,10 +69,7 @@ impl Log {
 
     pub fn write(&self, text: &[u8]) {
         if !text.is_empty() {
-            self.change(|queue| match queue.waiting.len() < MOST_WAITING {
-                true => queue.waiting.extend_from_slice(text),
-                false => queue.skipped.add(Skip::Records, lines(text)),
-            });
+            self.change(|queue| queue.add(text));
         }
     }
 
@@ -123,6 +134,20 @@ mod tests {
     use std::sync::mpsc;
 
     use super::*;
+
+    #[test]
+    fn behind_a_slow_disk_alerts_are_the_last_records_to_go() {
+        let (alert, flow) = ("{\"event_type\":\"alert\"}\n", "{\"event_type\":\"flow\"}\n");
+        let text = [flow, alert, flow].concat();
+        for (waiting, kept, lost) in
+            [(0, &*text, 0), (MOST_WAITING / 2, alert, 2), (MOST_WAITING, "", 3)]
+        {
+            let mut queue = Queue { waiting: vec![0; waiting], ..Queue::default() };
+            queue.add(text.as_bytes());
+            assert_eq!(&queue.waiting[waiting..], kept.as_bytes());
+            assert_eq!(queue.skipped.get(Skip::Records), lost);
+        }
+    }
 
     #[test]
     fn a_full_disk_is_reported_once_and_its_records_are_counted() {

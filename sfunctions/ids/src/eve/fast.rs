@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use memchr::{memchr, memmem, memrchr};
 use pass_rules::Printable;
 use serde::Deserialize;
 
@@ -39,17 +40,23 @@ struct Pass {
     would_block: bool,
 }
 
+/// Those lines of `eve` that are alerts, each with its newline.
+pub fn alert_lines(eve: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let (alert, mut rest) = (memmem::Finder::new(ALERT), eve);
+    std::iter::from_fn(move || {
+        let at = alert.find(rest)?;
+        let start = memrchr(b'\n', &rest[..at]).map_or(0, |newline| newline + 1);
+        let end = memchr(b'\n', &rest[at..]).map_or(rest.len(), |newline| at + newline + 1);
+        let line = &rest[start..end];
+        rest = &rest[end..];
+        Some(line)
+    })
+}
+
 pub fn fast_lines(eve: &[u8]) -> Vec<u8> {
     let mut lines = Vec::new();
-    for at in memchr::memmem::find_iter(eve, ALERT) {
-        let start = memchr::memrchr(b'\n', &eve[..at]).map_or(0, |newline| newline + 1);
-        let end = memchr::memchr(b'\n', &eve[at..]).map_or(eve.len(), |newline| at + newline);
-        // A function's details may hold the same words, but only after the record's own.
-        if memchr::memmem::find(&eve[start..end], ALERT) == Some(at - start)
-            && let Ok(record) = serde_json::from_slice::<Record>(&eve[start..end])
-        {
-            record.write(&mut lines);
-        }
+    for record in alert_lines(eve).flat_map(serde_json::from_slice::<Record>) {
+        record.write(&mut lines);
     }
     lines
 }
