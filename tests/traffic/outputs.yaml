@@ -9,7 +9,7 @@ outputs:
       types:
         - alert: {payload: yes, payload-printable: yes, packet: yes}
         - http: {extended: yes}
-        - tls: {extended: yes}
+        - tls: {extended: yes, ja4: on}
         - files: {force-hash: [md5, sha1, sha256]}
         - dcerpc
         - dhcp

@@ -12,6 +12,8 @@ from demo.engine import Json, RunError
 from tests import suricata
 
 OUTPUTS = Path(__file__).with_name("outputs.yaml")
+# PASS has these whenever their records are asked for.
+FINGERPRINTS = "tls.ja3-fingerprints", "tls.ja4-fingerprints", "ssh.hassh"
 PATIENCE_SECONDS = 1800
 
 
@@ -33,6 +35,8 @@ def run(captures: Iterable[Path], rules: Path, logs: Path) -> None:
         address = Path(folder, "socket")
         command: list[str | Path] = ["suricata", "-c", configuration(logs), "-S", rules, "-l", logs]
         command += [f"--unix-socket={address}", "--runmode", "single", "-k", "none"]
+        for name in FINGERPRINTS:
+            command += ["--set", f"app-layer.protocols.{name}=yes"]
         with subprocess.Popen(command, stdout=output, stderr=output) as process:
             try:
                 _drive(process, address, captures, logs)

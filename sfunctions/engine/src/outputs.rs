@@ -47,7 +47,8 @@ pub fn enabled(entries: &[Entry], is_yes: impl Fn(&str) -> bool) -> Vec<Entry> {
             continue;
         }
         let Some((_, file)) = FILES.iter().find(|(known, _)| *known == name) else {
-            lacking.push(name);
+            // There is also a type of that name, which is written.
+            lacking.push(if name == "stats" { "stats.log" } else { name });
             continue;
         };
         for entry @ Entry { key, value, place, .. } in output {
