@@ -10,6 +10,7 @@ use crate::{Config, Field, Protocol, Sink, Transfer, ftp};
 pub enum Status {
     Parsing,
     /// This direction is ciphertext from this offset in the bytes fed, and need not be fed again.
+    /// TLS goes on finding its frames if it is.
     Encrypted {
         from: usize,
     },

@@ -61,6 +61,8 @@ pub(crate) struct Half {
     /// Bytes from here on may be sent again and have to be compared. Inline only.
     pub unacknowledged_from: Option<u64>,
     pub encrypted: bool,
+    /// Stands in for the stream once that is encrypted, if rules read its frames.
+    ciphertext: Option<Box<Window>>,
     /// Its first bytes have been held against the protocol, or no longer can be.
     is_compared: bool,
     closed: bool,
@@ -93,6 +95,7 @@ impl Conversation {
         let halves = self.halves.iter().map(|half| {
             half.stream.memory()
                 + half.frames.memory()
+                + half.ciphertext.as_deref().map_or(0, Window::memory)
                 + half.held.memory()
                 + half.message.memory()
                 + half.parked.memory()
@@ -137,6 +140,11 @@ impl Conversation {
         let half = &mut self.halves[side];
         if half.encrypted {
             context.skipped.add(Skip::Encrypted, bytes.len() as u64);
+            if let Some(window) = &mut half.ciphertext {
+                let offset = window.end();
+                window.append(bytes, offset.saturating_sub(context.config.window), context.pool);
+                self.feed(roles, side, offset, context);
+            }
             return 0;
         }
         let offset = half.stream.window.end();
@@ -261,7 +269,16 @@ impl Conversation {
                 let half = &mut self.halves[side];
                 half.stream.show(offset + from as u64, roles.speaker(side), &half.message, context);
                 context.skipped.add(Skip::Encrypted, half.stream.window.end() - half.stream.shown);
-                self.close(roles, side, context);
+                let is_framed = roles.app == App::Is(Protocol::Tls) && !half.frames.is_unused();
+                if is_framed {
+                    let mut copy = Window::starting_at(half.stream.window.start());
+                    copy.append(half.stream.window.bytes(), 0, context.pool);
+                    half.ciphertext = Some(Box::new(copy));
+                    half.stream.close(roles.speaker(side), context);
+                    self.feed(roles, side, offset + from as u64, context);
+                } else {
+                    self.close(roles, side, context);
+                }
                 let half = &mut self.halves[side];
                 half.encrypted = true;
                 // Inline, the bytes that announced encryption could yet be sent again as others.
@@ -293,15 +310,15 @@ impl Conversation {
         call: impl FnOnce(&mut Parser, &mut Recorder) -> R,
     ) -> Option<R> {
         let (protocol, parser) = self.parser.as_mut()?;
-        let Half { stream, frames, message, parked, .. } = &mut self.halves[side];
+        let Half { stream, ciphertext, frames, message, parked, .. } = &mut self.halves[side];
         let mut recorder = Recorder {
             context,
             message,
             frames,
             parked,
             exchange: &mut self.exchange,
-            raw: &stream.window,
-            anchors: &mut stream.anchors,
+            raw: ciphertext.as_deref().unwrap_or(&stream.window),
+            anchors: ciphertext.is_none().then_some(&mut stream.anchors),
             base,
             side,
             direction: roles.direction_of(side),
@@ -351,7 +368,10 @@ impl Conversation {
         half.message.skip(missing);
         half.is_compared = true;
         (half.undetected_from, half.whole_from) = (resume_at, resume_at);
-        if !half.encrypted {
+        if let Some(window) = &mut half.ciphertext {
+            **window = Window::starting_at(resume_at);
+        }
+        if !half.encrypted || half.ciphertext.is_some() {
             self.with_parser(roles, side, resume_at, context, |parser, recorder| {
                 parser.gap(recorder.direction, missing, recorder);
             });

@@ -164,7 +164,8 @@ pub(crate) struct Recorder<'a, 'c> {
     pub parked: &'a mut Parked,
     pub exchange: &'a mut Exchange,
     pub raw: &'a Window,
-    pub anchors: &'a mut AnchorLog,
+    /// `None` where the bytes are in no stream job.
+    pub anchors: Option<&'a mut AnchorLog>,
     /// The stream offset of the bytes being fed.
     pub base: u64,
     pub side: Side,
@@ -455,7 +456,9 @@ impl Sink for Recorder<'_, '_> {
 
     fn frame(&mut self, at: usize) {
         let anchor = Anchor { offset: self.base + at as u64, starts_message: true };
-        self.anchors.push(anchor, self.context.pool);
+        if let Some(anchors) = &mut self.anchors {
+            anchors.push(anchor, self.context.pool);
+        }
     }
 
     fn event(&mut self, event: Field, at: usize) {

@@ -53,6 +53,8 @@ struct Side {
     changed_cipher: bool,
     /// How much of the grace is left, once it has begun.
     grace: Option<u64>,
+    /// The grace is over, and the caller has been told.
+    is_ciphertext: bool,
 }
 
 enum Record {
@@ -170,7 +172,7 @@ impl Tls {
                     }
                     side.handshake.end(direction, at, sink);
                 }
-                if kind == APPLICATION_DATA && may_stop {
+                if kind == APPLICATION_DATA && may_stop && !side.is_ciphertext {
                     side.grace.get_or_insert(GRACE);
                 }
                 match kind {
@@ -202,6 +204,8 @@ impl Parse for Tls {
         while at < bytes.len() {
             let grace = self.sides[direction as usize].grace;
             if grace == Some(0) {
+                let side = &mut self.sides[direction as usize];
+                (side.grace, side.is_ciphertext) = (None, true);
                 return Status::Encrypted { from: at };
             }
             let end = at + share(grace.unwrap_or(u64::MAX), bytes.len() - at);

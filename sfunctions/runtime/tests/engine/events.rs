@@ -170,3 +170,22 @@ fn inline_the_packet_that_completes_a_match_in_a_frame_is_dropped() {
     let frames = Connection::open(1).send(CLIENT, "GET /ba").send(CLIENT, "d").take();
     assert_eq!(Engine::new(rule).inline().run(&frames).forwarded, frames[..4]);
 }
+
+#[test]
+fn tls_frames_go_on_where_raw_rules_have_stopped() {
+    let rules = r#"
+alert tls any any -> any any (frame:data; content:"late"; bsize:4; sid:1;)
+alert tls any any -> any any (content:"late"; sid:2;)
+"#;
+    let record = |kind: u8, body: &[u8]| {
+        [&[kind, 3, 3], &(body.len() as u16).to_be_bytes()[..], body].concat()
+    };
+    let hello = |kind: u8, suites: &[u8]| {
+        let body = [&[3, 3][..], &[0; 33], suites].concat();
+        [record(22, &[&[kind, 0, 0, body.len() as u8], &body[..]].concat()), record(20, &[1])]
+            .concat()
+    };
+    let data = [record(23, &[0; 3000]), record(23, b"late").repeat(2)].concat();
+    let frames = talk(&[&hello(1, &[0, 2, 0, 47, 1, 0]), &hello(2, &[0, 47, 0]), &data]);
+    assert_eq!(Engine::new(rules).run(&frames).sids(), [1, 1]);
+}
