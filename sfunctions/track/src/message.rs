@@ -316,7 +316,10 @@ impl Sink for Recorder<'_, '_> {
 
     fn begin(&mut self, tx: u64, at: usize) {
         // These make messages only on demand, which must not move the anchors of raw rules.
-        if !matches!(self.protocol, Protocol::Smb | Protocol::Dcerpc | Protocol::Nfs) {
+        if !matches!(
+            self.protocol,
+            Protocol::Smb | Protocol::Dcerpc | Protocol::Nfs | Protocol::Http2
+        ) {
             self.frame(at);
         }
         let request = match self.direction {

@@ -17,6 +17,26 @@ const PSEUDO: [&[u8]; 4] = [b":method", b":path", b":authority", b":status"];
 const OVERHEAD: usize = 32;
 const MOST_SIZE_UPDATES: usize = 8;
 
+/// How much a direction's heads may still grow by decompression. One byte can stand for a header
+/// of 64 KiB, but a header that is spelled out always pays for itself.
+pub(super) struct Credit(usize);
+
+impl Credit {
+    pub const FULL: Self = Self(256 << 10);
+    const FOR_EACH_BYTE: usize = 128;
+
+    fn earn(&mut self, sent: usize) {
+        self.0 = Self::FULL.0.min(self.0 + sent * Self::FOR_EACH_BYTE);
+    }
+
+    /// As much of `bytes` as it covers.
+    fn spend_on<'a>(&mut self, bytes: &'a [u8], most: usize) -> &'a [u8] {
+        let len = bytes.len().min(most).min(self.0);
+        self.0 -= len;
+        &bytes[..len]
+    }
+}
+
 pub(super) struct Head {
     /// The frame that began it.
     pub frame: Frame,
@@ -59,18 +79,19 @@ impl Head {
         self.text.len() + OVERHEAD * self.lengths.len()
     }
 
-    pub fn add(&mut self, item: Item, config: &Config) {
+    pub fn add(&mut self, item: Item, credit: &mut Credit, config: &Config) {
         match item {
             Item::Unreadable => self.is_damaged = true,
             Item::SizeUpdate(_) if self.size_updates.len() == MOST_SIZE_UPDATES => {
                 self.is_damaged = true
             }
             Item::SizeUpdate(size) => self.size_updates.push(size),
-            Item::Header { name, value } => {
+            Item::Header { name, value, sent } => {
+                credit.earn(sent);
                 let before = self.text.len();
                 if self.held() <= config.max_http_head as usize || self.keep_late(name) {
                     let kept =
-                        [name, value].map(|it| &it[..it.len().min(config.max_http_line as usize)]);
+                        [name, value].map(|it| credit.spend_on(it, config.max_http_line as usize));
                     kept.iter().for_each(|bytes| self.text.extend_from_slice(bytes));
                     self.lengths.push(kept.map(|bytes| bytes.len() as u32));
                 }

@@ -11,11 +11,15 @@ use crate::scratch::Scratch;
 const LARGEST_TABLE: u32 = 64 << 10;
 /// Of a name or a value as it is sent.
 const LONGEST_STRING: usize = 128 << 10;
+/// Two bytes could otherwise have the whole table copied.
+const LONGEST_REUSED_NAME: usize = 512;
 
 pub(super) enum Item<'a> {
     Header {
         name: &'a [u8],
         value: &'a [u8],
+        /// How many bytes stood for it.
+        sent: usize,
     },
     SizeUpdate(u32),
     /// A header that the table lacks, or one that cannot be read and takes the rest of its block.
@@ -93,9 +97,10 @@ fn read_item<'a>(
     mut rest: &'a [u8],
     found: &mut impl FnMut(Item),
 ) -> Result<&'a [u8], Stop> {
+    let available = rest.len();
     match *rest.first().ok_or(Stop::Short)? {
         0x80.. => found(match table.get(integer(&mut rest, 7)?) {
-            Some((name, value)) => Item::Header { name, value },
+            Some((name, value)) => Item::Header { name, value, sent: available - rest.len() },
             None => Item::Unreadable,
         }),
         0x20..0x40 => {
@@ -111,11 +116,11 @@ fn read_item<'a>(
             let (mut name, mut value) = (Scratch::new(), Scratch::new());
             match (own_name, table.get(index)) {
                 (Some(own), _) => own.decode(&mut name)?,
-                (None, Some((known, _))) => name.extend_from_slice(known),
+                (None, Some((known, _))) => name.extend(known.iter().take(LONGEST_REUSED_NAME)),
                 (None, None) => found(Item::Unreadable),
             }
             own_value.decode(&mut value)?;
-            found(Item::Header { name: &name, value: &value });
+            found(Item::Header { name: &name, value: &value, sent: available - rest.len() });
             if is_kept {
                 table.insert(name.to_vec(), value.to_vec());
             }

@@ -2,7 +2,7 @@
 
 use super::PREFACE;
 use super::frame::{self, CONTINUATION, DATA, Frame, HEADER, PUSH_PROMISE};
-use super::head::Head;
+use super::head::{Credit, Head};
 use super::hpack::Hpack;
 use super::streams::Call;
 use crate::bytes::{Fixed, release};
@@ -33,6 +33,7 @@ pub(super) struct Side {
     state: State,
     lead: Vec<u8>,
     hpack: Hpack,
+    credit: Credit,
     head: Option<Box<Head>>,
     was_lost: bool,
 }
@@ -40,7 +41,14 @@ pub(super) struct Side {
 impl Side {
     pub fn new(has_preface: bool) -> Self {
         let state = if has_preface { State::Preface(0) } else { BETWEEN };
-        Self { state, lead: Vec::new(), hpack: Hpack::default(), head: None, was_lost: false }
+        Self {
+            state,
+            lead: Vec::new(),
+            hpack: Hpack::default(),
+            credit: Credit::FULL,
+            head: None,
+            was_lost: false,
+        }
     }
 
     pub fn held(&self) -> usize {
@@ -158,7 +166,9 @@ impl Side {
 
     fn take(&mut self, frame: Frame, bytes: &[u8], end: usize, call: &mut Call<impl Sink>) {
         match &mut self.head {
-            Some(head) => self.hpack.push(bytes, |item| head.add(item, call.config)),
+            Some(head) => {
+                self.hpack.push(bytes, |item| head.add(item, &mut self.credit, call.config))
+            }
             None if frame.kind == DATA => call.data(frame.stream, bytes, end),
             None => {}
         }

@@ -143,6 +143,18 @@ fn padding_a_head_hides_neither_its_path_nor_later_requests() {
 }
 
 #[test]
+fn small_frames_cannot_go_on_growing_into_large_heads() {
+    let mut frames = vec![headers(1, END_STREAM, &[("cookie", &"x".repeat(4000))])];
+    frames.extend((1..1000).map(|n| frame(1, END_HEADERS | END_STREAM, 2 * n + 1, &[0xbe])));
+    frames.push(get(9999, "/plain"));
+    let record = client(&frames);
+    let cookies = record.messages.iter().filter_map(|message| message.get(HttpCookie));
+    assert!(cookies.map(|cookie| cookie.len()).sum::<usize>() < 400_000);
+    assert!(record.skipped.get(Skip::HttpHead) > 3_000_000);
+    record.messages[1000].expect(HttpUri, "/plain");
+}
+
+#[test]
 fn after_a_lost_head_old_entries_are_missing_and_not_wrong() {
     let mut flow = Flow::new(Protocol::Http2);
     flow.feed(CLIENT, [PREFACE, &get(1, "/old")].concat()).gap(CLIENT, 40);

@@ -118,6 +118,13 @@ fn literal_of((_, trigger): &Entry) -> Option<&Literal> {
     }
 }
 
+/// Few rules are for one version of HTTP alone. Filing them under both lets the versions share
+/// their databases, and a rule's header is checked in any case.
+fn with_both_https(protocols: Protocols) -> Protocols {
+    let both = Protocols::of(&[Protocol::Http, Protocol::Http2]);
+    if protocols.shared_with(both).is_some() { protocols.union(both) } else { protocols }
+}
+
 impl<'a> Builder<'a> {
     pub fn build(&mut self) -> Index {
         let mut index = Index::default();
@@ -132,7 +139,8 @@ impl<'a> Builder<'a> {
                 if header.direction.is_some_and(|only| only != direction) {
                     continue;
                 }
-                if let (Kind::Message, Some(apps)) = (header.kind, header.app) {
+                if let (Kind::Message, Some(apps)) = (header.kind, header.app.map(with_both_https))
+                {
                     for app in apps.iter() {
                         messages.entry((app, direction)).or_default().push(entry);
                     }
@@ -214,7 +222,7 @@ impl<'a> Builder<'a> {
                         .into_iter()
                         .for_each(|port| by_port.entry((end, port)).or_default().push(entry));
                 }
-                None => general.push((entry, self.header_of(entry).app)),
+                None => general.push((entry, self.header_of(entry).app.map(with_both_https))),
             }
         }
         let serving = |app: Option<Protocol>| -> Vec<&Entry> {
