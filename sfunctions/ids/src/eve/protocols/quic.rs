@@ -45,6 +45,7 @@ const NAMES: &[(u64, &str)] = &[
     (23, "extended_master_secret"),
     (27, "compress_certificate"),
     (28, "record_size_limit"),
+    (34, "delegated_credentials"),
     (35, "session_ticket"),
     (41, "pre_shared_key"),
     (42, "early_data"),
