@@ -116,6 +116,12 @@ impl Identifier {
             // A header that is repeated has its values joined.
             let hosts = value.split(|&byte| byte == b',');
             self.requests.extend(hosts.map(|host| (protocol, host_in(host))));
+        } else if field == Field::QuicExtensions
+            && self.identity.is_none()
+            && self.requests.is_empty()
+        {
+            // The hello is whole, and has named no host.
+            self.requests.push((protocol, None));
         }
     }
 

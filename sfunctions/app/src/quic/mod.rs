@@ -25,7 +25,7 @@ crate::field::fields! {
         QuicVersion: Quic, EITHER;
         QuicSni: Quic, REQUEST;
         QuicUserAgent: Quic, REQUEST;
-        /// A hello's extensions, as on the wire.
+        /// As on the wire. Every whole hello has it, wanted or not, after its server name.
         QuicExtensions: Quic, EITHER;
         QuicCyuHash: Quic, REQUEST;
         QuicCyuString: Quic, REQUEST;
@@ -121,8 +121,8 @@ impl Side {
         let hello = Hello::parse(direction, message);
         if let Some(hello) = &hello {
             hello.give_fingerprints(direction, b'q', sink);
-            offer(sink, Field::QuicExtensions, hello.extensions);
             hello.server_name().into_iter().for_each(|name| offer(sink, Field::QuicSni, name));
+            sink.field(Field::QuicExtensions, hello.extensions);
             if direction == Direction::ToServer && wants(sink, Field::QuicUserAgent) {
                 user_agent(hello)
                     .into_iter()

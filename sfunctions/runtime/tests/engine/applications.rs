@@ -154,3 +154,15 @@ fn the_rules_need_no_ids_and_only_log_under_audit() {
     let run = engine.run(&talk(&[b"SSH-2.0-client\r\n"]));
     assert_eq!((run.forwarded.len(), &denied(&run)[0]["action"]), (7, &json!("would_block")));
 }
+
+#[test]
+fn a_quic_flow_is_judged_by_the_name_in_its_hello() {
+    let engine = engine(json!([{"host": ["a.org"], "action": "deny"}]));
+    for (host, forwarded) in [("a.org", 0), ("b.org", 1)] {
+        let hello =
+            [b"\x0dconn-id.Q043\x01CHLO\x01\0\0\0SNI\0\x05\0\0\0", host.as_bytes()].concat();
+        let ends = ["10.0.0.1:1000", "192.0.2.1:443"].map(|end| end.parse().unwrap());
+        let run = engine.run(&[build::udp(ends[0], ends[1]).payload(&hello).ethernet()]);
+        assert_eq!(run.forwarded.len(), forwarded, "{host}");
+    }
+}
