@@ -25,6 +25,7 @@ fn read_every_field(packet: &Packet, bytes: &[u8]) {
         (packet.tcp_mss(bytes), packet.tcp_window_scale(bytes)),
         (packet.icmp_id(bytes), packet.icmp_seq(bytes), packet.icmpv6_mtu(bytes)),
         (packet.has_ip_option(bytes, Some(7)), packet.quoted_tuple(bytes)),
+        crate::Event::all().filter(|event| event.shows_in(packet, bytes)).count(),
     ));
 }
 
