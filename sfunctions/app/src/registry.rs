@@ -25,6 +25,9 @@ protocols! {
     Krb5 "krb5": tcp(Stream<kerberos::Kerberos<4>>, |_| Default::default(), |_, bytes| kerberos::probe_stream(bytes))
         udp(Datagrams<kerberos::Kerberos<0>>, |_| Default::default(), |_, bytes| kerberos::probe(bytes));
 
+    // Its request for TLS is shorter than the start of an RPC call.
+    Pgsql "pgsql": tcp(pgsql::Pgsql, |_| Default::default(), |_, bytes| pgsql::probe(bytes));
+
     Nfs "nfs": tcp(nfs::Stream, |_| Default::default(), nfs::probe_stream)
         udp(nfs::Datagrams, |_| Default::default(), nfs::probe);
 
@@ -54,8 +57,6 @@ protocols! {
 
     Dns "dns": tcp(dns::Stream, |_| Default::default(), dns::probe_stream)
         udp(dns::Datagrams, |_| Default::default(), |ports, bytes| dns::probe(ports, bytes, bytes.len()));
-
-    Pgsql "pgsql": tcp(pgsql::Pgsql, |_| Default::default(), |_, bytes| pgsql::probe(bytes));
 
     Enip "enip": tcp(Stream<enip::Enip>, |_| Default::default(), enip::probe)
         udp(Packed<enip::Enip>, |_| Default::default(), enip::probe);
