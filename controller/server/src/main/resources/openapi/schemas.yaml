@@ -121,6 +121,7 @@ Tenant:
         entries: {type: integer, default: 5000}
         policies: {type: integer, default: 1000}
         rules: {type: integer, default: 1000}
+        datasetBytes: {type: integer, default: 33554432}
     weight: {type: integer, minimum: 1, maximum: 1000, default: 1, description: Its share of an engine under overload.}
     devices: {oneOf: [{type: string, enum: [all]}, {type: array, items: {type: string}}]}
     description: {type: string}

@@ -14,7 +14,8 @@ final class Delete extends Action implements Runnable {
       index = "0",
       paramLabel = "KIND",
       completionCandidates = Kind.Names.class,
-      description = "tenant, policy, variable, override, block, rules, rule-set, device or token")
+      description =
+          "tenant, policy, variable, override, block, rules, rule-set, dataset, device or token")
   private Kind kind;
 
   @Parameters(
@@ -31,7 +32,8 @@ final class Delete extends Action implements Runnable {
     Request request =
         switch (kind) {
           case RULES -> new Request("DELETE", kind.path(session(), name));
-          case TENANTS, POLICIES, OVERRIDES, BLOCKS, RULE_SETS -> new Request("DELETE", named());
+          case TENANTS, POLICIES, OVERRIDES, BLOCKS, RULE_SETS, DATASETS ->
+              new Request("DELETE", named());
           case DEVICES, TOKENS -> {
             if (writing.isDryRun) {
               throw Failure.usage("there is no dry run for " + kind.plural());

@@ -39,9 +39,19 @@ final class Get extends Action implements Runnable {
   @Option(names = "--rejected", description = "Of results: only the rules that do not load.")
   private boolean onlyRejected;
 
+  @Option(names = "--content", description = "Of a dataset: its lines.")
+  private boolean showsContent;
+
   @Override
   public void run() {
     String path = kind.path(session(), kind == Kind.VARIABLES ? null : name);
+    if (showsContent) {
+      if (kind != Kind.DATASETS || name == null) {
+        throw Failure.usage("--content goes with the name of a dataset");
+      }
+      rules(api().get(path + "/content").text());
+      return;
+    }
     switch (kind) {
       case CONFIG -> config(api().get(path));
       case RULES -> rules(api().get(path).text());

@@ -15,6 +15,7 @@ enum Kind {
   BLOCKS("block", "id address expires reason"),
   RULES("rules", null),
   RULE_SETS("rule-set", "name loaded rejected updated feed=feed/url error=feed/error"),
+  DATASETS("dataset", "name type values bytes updated"),
   CATEGORIES("category", "name rules"),
   RESULTS("result", "file line sid status category msg detail"),
   DEVICES("device", "name state connected desired applied agent seen=lastSeen errors"),

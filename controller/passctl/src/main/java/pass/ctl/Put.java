@@ -11,7 +11,9 @@ import picocli.CommandLine.Parameters;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
-@Command(name = "set", description = "Add or replace rules, a rule set, an override or a variable.")
+@Command(
+    name = "set",
+    description = "Add or replace rules, a rule set, a dataset, an override or a variable.")
 final class Put extends Action {
   private static final int MOST_UPLOAD_MEBIBYTES = 256;
 
@@ -81,6 +83,37 @@ final class Put extends Action {
     }
     Request refresh = new Request("POST", path + "/refresh").query("force", force);
     count(write("downloaded rule set " + name, refresh, writing));
+  }
+
+  @Command(description = "Fill a dataset from a file, or add and remove values.")
+  void dataset(
+      @Parameters(paramLabel = "NAME") String name,
+      @Option(
+              names = {"-f", "--file"},
+              paramLabel = "FILE",
+              description = "A value to a line. - is standard input.")
+          String file,
+      @Option(
+              names = "--type",
+              paramLabel = "TYPE",
+              description = "Of -f: text, string, md5, sha1, sha256, ipv4 or ip.")
+          String type,
+      @Option(names = "--add", paramLabel = "LINE", description = "A value, with its score if any.")
+          List<String> added,
+      @Option(names = "--remove", paramLabel = "VALUE", description = "As it was written.")
+          List<String> removed,
+      @Mixin Writing writing) {
+    String path = Kind.DATASETS.path(session(), name);
+    boolean edits = added != null || removed != null;
+    if (edits ? file != null || type != null : file == null) {
+      throw Failure.usage("give either -f FILE, with --type if it is new, or --add and --remove");
+    }
+    if (edits) {
+      Request request = new Request("PATCH", path).json(Json.of("add", added, "remove", removed));
+      count(write("changed dataset " + name, request, writing));
+    } else {
+      upload("set dataset " + name, new Request("PUT", path).query("type", type), file, writing);
+    }
   }
 
   @Command(
@@ -160,6 +193,8 @@ final class Put extends Action {
     if (session().isForPeople() && set.has("loaded")) {
       terminal()
           .say("%s rules loaded, %s rejected".formatted(set.get("loaded"), set.get("rejected")));
+    } else if (session().isForPeople() && set.has("values")) {
+      terminal().say(set.get("values") + " values");
     }
   }
 

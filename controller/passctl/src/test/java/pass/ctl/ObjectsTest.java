@@ -42,6 +42,18 @@ class ObjectsTest extends Rig {
   }
 
   @Test
+  void aDatasetIsEditedOrReplacedButNotBoth() {
+    asTenant();
+    on("PATCH /tenants/acme/datasets/bad", 200, "{'values': 3}");
+    assertThat(run("set dataset bad --add 10.0.0.1,9 --remove ::1").out()).contains("3 values");
+    assertThat(run("set dataset bad --add 10.0.0.1 -f list").status()).isEqualTo(2);
+    assertThat(run("set dataset bad").status()).isEqualTo(2);
+    assertThat(writes())
+        .extracting(Seen::body)
+        .containsExactly("{'add':['10.0.0.1,9'],'remove':['::1']}");
+  }
+
+  @Test
   void aSecretStandsAloneOnStandardOutput() {
     on("POST /tenants/acme/tokens", 201, "{'id': 2, 'token': 'fresh'}");
     assertThat(run("create token ci --role admin --tenant acme").out()).isEqualTo("fresh\n");

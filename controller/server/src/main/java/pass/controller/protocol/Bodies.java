@@ -34,7 +34,8 @@ public final class Bodies {
       long revision,
       List<Note> errors,
       List<String> functions,
-      String spool) {
+      String spool,
+      List<String> features) {
     public Hello {
       requireName(spool, "hello.spool");
       requireNames(functions, "hello.functions");

@@ -7,7 +7,10 @@ import java.util.Optional;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
-/** The content of rule sets, stored once for each digest in the database that replicas share. */
+/**
+ * The content of rule sets and datasets, stored once for each digest in the database that replicas
+ * share.
+ */
 @Component
 public final class RuleTexts {
   /** A device that was told of a digest a moment ago may yet ask for it. */
@@ -55,6 +58,7 @@ public final class RuleTexts {
             """
             DELETE FROM rule_contents WHERE digest = :digest
             AND NOT EXISTS (SELECT 1 FROM rule_sets WHERE digest = :digest)
+            AND NOT EXISTS (SELECT 1 FROM datasets WHERE digest = :digest)
             AND NOT EXISTS (SELECT 1 FROM own_rule_history WHERE digest = :digest)""")
         .param("digest", digest)
         .update();
@@ -75,6 +79,7 @@ public final class RuleTexts {
                   SELECT digest FROM rule_content_uses u WHERE used < ?
                   AND NOT EXISTS (SELECT 1 FROM rule_sets s WHERE s.digest = u.digest)
                   AND NOT EXISTS (SELECT 1 FROM own_rule_history h WHERE h.digest = u.digest)
+                  AND NOT EXISTS (SELECT 1 FROM datasets d WHERE d.digest = u.digest)
                   LIMIT 10)""")
             .param(now.minus(GRACE).toEpochMilli())
             .update()

@@ -11,9 +11,9 @@ import org.tukaani.xz.XZInputStream;
 import pass.controller.web.Bodies;
 
 /** From the bytes that were sent to the files of a rule set. It leaves encodings to the engine. */
-record Unpacker(int mostSent, int mostUnpacked, int mostLines) {
-  static final Unpacker SHARED = new Unpacker(64 << 20, 128 << 20, 1_000_000);
-  static final Unpacker OWN = new Unpacker(8 << 20, 8 << 20, 100_000);
+record Unpacker(String noun, int mostSent, int mostUnpacked, int mostLines) {
+  static final Unpacker SHARED = new Unpacker("rules", 64 << 20, 128 << 20, 1_000_000);
+  static final Unpacker OWN = new Unpacker("rules", 8 << 20, 8 << 20, 100_000);
 
   /** The name of a file that came without one. */
   static final String LONE_FILE = "local.rules";
@@ -23,6 +23,26 @@ record Unpacker(int mostSent, int mostUnpacked, int mostLines) {
 
   private static final int ANY_RATIO_UP_TO = 4 << 20;
   private static final int MOST_XZ_KIB = 128 << 10;
+
+  /** For a dataset. The quota has the last word on a small one. */
+  static Unpacker ofValues(long quota) {
+    int most = (int) Math.min(SHARED.mostUnpacked, Math.max(1 << 20, quota));
+    return new Unpacker("values", most, most, Integer.MAX_VALUE);
+  }
+
+  /** One file, and no archive. */
+  byte[] uploadText(HttpServletRequest request) throws IOException {
+    byte[] sent = Bodies.read(request, mostSent);
+    try {
+      byte[] plain = isCompressed(sent) ? decompress(sent) : sent;
+      if (isCompressed(plain)) {
+        throw new Unusable("the file is compressed once more inside: compress only once");
+      }
+      return plain;
+    } catch (Unusable e) {
+      throw e.asProblem();
+    }
+  }
 
   Content upload(HttpServletRequest request) throws IOException {
     try {
@@ -34,7 +54,7 @@ record Unpacker(int mostSent, int mostUnpacked, int mostLines) {
 
   Content unpack(byte[] sent) {
     if (sent.length > mostSent) {
-      throw Unusable.tooLarge("the rules take more than " + (mostSent >> 20) + " MiB");
+      throw Unusable.tooLarge("the " + noun + " take more than " + (mostSent >> 20) + " MiB");
     }
     byte[] plain = isCompressed(sent) ? decompress(sent) : sent;
     if (startsWith(plain, 'P', 'K', 3, 4)) {
@@ -83,7 +103,7 @@ record Unpacker(int mostSent, int mostUnpacked, int mostLines) {
     }
     throw Unusable.tooLarge(
         most == mostUnpacked
-            ? "the rules take more than " + (most >> 20) + " MiB once decompressed"
+            ? "the " + noun + " take more than " + (most >> 20) + " MiB once decompressed"
             : "the file grows more than " + MOST_RATIO + " times when decompressed");
   }
 

@@ -124,8 +124,7 @@ final class Greeting extends SimpleChannelInboundHandler<Frame> {
     known.run();
     connection.identify(admission.link().name());
     long heartbeat = services.timing().heartbeat();
-    var session =
-        new Session(channel, connection, admission.link(), hello.spool(), services, workers);
+    var session = new Session(channel, connection, admission.link(), hello, services, workers);
     channel
         .pipeline()
         .addFirst(new IdleStateHandler(Limits.SILENT_HEARTBEATS * heartbeat, heartbeat, 0, SECONDS))

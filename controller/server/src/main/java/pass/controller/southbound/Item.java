@@ -50,6 +50,10 @@ record Item(
     return key.type() == ObjectType.TENANT;
   }
 
+  boolean isDataset() {
+    return key.type() == ObjectType.RULE_SET && key.name().contains("/");
+  }
+
   boolean isFor(String device) {
     return devices == null || devices.contains(device);
   }

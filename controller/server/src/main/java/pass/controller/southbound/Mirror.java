@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import pass.controller.protocol.ObjectType;
 
@@ -41,19 +42,21 @@ final class Mirror {
   }
 
   /** The one group that takes a device from its position to the present. */
-  synchronized Update update(Position from, String device) {
-    List<Part> parts = delta(from, device).orElseGet(() -> everything(device));
+  synchronized Update update(Position from, String device, boolean takesDatasets) {
+    Predicate<Item> isFor =
+        item -> placements().shows(item, device) && (takesDatasets || !item.isDataset());
+    List<Part> parts = delta(from, device, isFor).orElseGet(() -> everything(isFor));
     return new Update(parts.isEmpty() ? List.of(Part.KEEP) : parts, now);
   }
 
-  private List<Part> everything(String device) {
+  private List<Part> everything(Predicate<Item> isFor) {
     List<Part> parts = new ArrayList<>(List.of(Part.CLEAR));
-    addInOrder(parts, items.all().stream().filter(Item::isLive).toList(), device);
+    addInOrder(parts, items.all().stream().filter(Item::isLive).toList(), isFor);
     return parts;
   }
 
   /** Moving a tenant counts as a change to each of its objects, so one that arrives comes whole. */
-  private Optional<List<Part>> delta(Position from, String device) {
+  private Optional<List<Part>> delta(Position from, String device, Predicate<Item> isFor) {
     if (from.revision() < items.oldest() || from.revision() > revision()) {
       return Optional.empty();
     }
@@ -72,13 +75,19 @@ final class Mirror {
         parts.add(Part.delete(ObjectType.RULE_SET, "tenant." + change.tenant()));
       }
     }
-    addInOrder(parts, changes, device);
+    addInOrder(parts, changes, isFor);
+    if (from.placements() == null) {
+      // It may have applied its revision as an older agent, which got none.
+      Predicate<Item> isOldDataset =
+          item -> item.isDataset() && item.isLive() && item.revision() <= from.revision();
+      addInOrder(parts, items.all().stream().filter(isOldDataset).toList(), isFor);
+    }
     return Optional.of(parts);
   }
 
-  private void addInOrder(List<Part> parts, List<Item> due, String device) {
+  private void addInOrder(List<Part> parts, List<Item> due, Predicate<Item> isFor) {
     due.stream()
-        .filter(item -> placements().shows(item, device))
+        .filter(isFor)
         .sorted(Comparator.comparing(item -> item.key().type()))
         .forEach(item -> parts.add(item.part()));
   }

@@ -10,11 +10,13 @@ final class Pusher {
   private final Link link;
   private final Mirror mirror;
   private final Meters meters;
+  private final boolean takesDatasets;
   private Mirror.Position position;
   private long firstSent = Long.MAX_VALUE;
   private boolean writing;
 
-  Pusher(Connection connection, Link link, Mirror mirror, Meters meters) {
+  Pusher(Connection connection, Link link, Mirror mirror, Meters meters, boolean takesDatasets) {
+    this.takesDatasets = takesDatasets;
     this.connection = connection;
     this.link = link;
     this.mirror = mirror;
@@ -30,7 +32,7 @@ final class Pusher {
     if (writing || upToDate) {
       return;
     }
-    Mirror.Update update = mirror.update(position, link.name());
+    Mirror.Update update = mirror.update(position, link.name(), takesDatasets);
     List<Part> parts = update.parts();
     position = update.reached();
     firstSent = Math.min(firstSent, position.revision());

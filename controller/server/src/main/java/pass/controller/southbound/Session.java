@@ -40,17 +40,19 @@ final class Session extends ChannelInboundHandlerAdapter {
       Channel channel,
       Connection connection,
       Link link,
-      String spool,
+      Bodies.Hello hello,
       Services services,
       Executor workers) {
     this.connection = connection;
     this.link = link;
-    this.spool = spool;
+    spool = hello.spool();
     this.services = services;
     this.workers = workers;
     decoder = channel.pipeline().get(FrameDecoder.class);
     mirror = services.follower().mirror();
-    pusher = new Pusher(connection, link, mirror, services.meters());
+    pusher =
+        new Pusher(
+            connection, link, mirror, services.meters(), hello.features().contains("datasets"));
     fetches = new Fetches(connection, link, mirror, services.ruleParts());
     alerts =
         new AlertWindow(

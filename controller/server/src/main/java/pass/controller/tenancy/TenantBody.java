@@ -28,7 +28,8 @@ record TenantBody(@JsonValue ObjectNode json) {
       JsonNode devices,
       String description) {}
 
-  private record QuotaMembers(Integer entries, Integer policies, Integer rules) {}
+  private record QuotaMembers(
+      Integer entries, Integer policies, Integer rules, Integer datasetBytes) {}
 
   private static final int MOST_SCOPE_CHARACTERS = 32 << 10;
   private static final int MOST_DEVICES = 1000;
@@ -63,13 +64,20 @@ record TenantBody(@JsonValue ObjectNode json) {
       throw Problem.invalid(
           "/description", "this is over %d characters".formatted(MOST_DESCRIPTION));
     }
-    QuotaMembers quota = given.quota == null ? new QuotaMembers(null, null, null) : given.quota;
+    QuotaMembers quota =
+        given.quota == null ? new QuotaMembers(null, null, null, null) : given.quota;
     return new Terms(
         given.scope,
         new Terms.Quota(
             number("/quota/entries", quota.entries, 0, 5000, Capacity.DEVICE_ENTRIES),
             number("/quota/policies", quota.policies, 0, 1000, 10_000),
-            number("/quota/rules", quota.rules, 0, 1000, 100_000)),
+            number("/quota/rules", quota.rules, 0, 1000, 100_000),
+            number(
+                "/quota/datasetBytes",
+                quota.datasetBytes,
+                0,
+                Terms.Quota.USUAL_DATASET_BYTES,
+                1 << 30)),
         number("/weight", given.weight, 1, 1, 1000),
         devices(given.devices),
         given.description);

@@ -15,6 +15,13 @@ public record Terms(
     int weight,
     @Nullable List<String> devices,
     @Nullable String description) {
-  /** The most table entries, policies and own rules. */
-  public record Quota(int entries, int policies, int rules) {}
+  /** The most table entries, policies, own rules, and bytes in all datasets. */
+  public record Quota(int entries, int policies, int rules, Integer datasetBytes) {
+    public static final int USUAL_DATASET_BYTES = 32 << 20;
+
+    /** Terms that were stored before there were datasets lack that number. */
+    public Quota {
+      datasetBytes = datasetBytes == null ? USUAL_DATASET_BYTES : datasetBytes;
+    }
+  }
 }

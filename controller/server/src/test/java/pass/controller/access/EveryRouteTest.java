@@ -52,6 +52,7 @@ class EveryRouteTest {
               "config",
               "rules",
               "blocks",
+              "datasets",
               "tokens",
               "audit",
               "status",

@@ -53,6 +53,7 @@ final class Neighbours implements AutoCloseable {
         "{policies: [{name: %1$s, chain: []}], variables: {%1$s: 10.0.0.1}, overrides: [{sid: 7, disabled: true}]}";
     revision = admin.put(owner.path("/config"), config.formatted(MARK)).expect(200).revision();
     admin.put(owner.path("/rules"), RULE.formatted(MARK)).expect(200);
+    admin.put(owner.path("/datasets/" + MARK + "?type=text"), MARK).expect(201);
     block =
         admin
             .post(
@@ -96,6 +97,7 @@ final class Neighbours implements AutoCloseable {
             .pattern()
             .replace("{tenant}", tenant)
             .replace("policies/{name}", "policies/" + MARK)
+            .replace("datasets/{name}", "datasets/" + MARK)
             .replace("devices/{name}", "devices/" + device.name())
             .replace("rule-sets/{name}", "rule-sets/walk")
             .replace("blocks/{id}", "blocks/" + block)

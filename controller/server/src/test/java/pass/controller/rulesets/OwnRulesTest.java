@@ -191,7 +191,8 @@ class OwnRulesTest extends RuleFixture {
             + "include "
             + file
             + "\n"
-            + List.of("dataset:isset,s,type string,load ", "filemd5:", "filesha256:", "lua:")
+            + List.of(
+                    "ip.src; dataset:isset,s,type string,state ", "filemd5:", "filesha256:", "lua:")
                 .stream()
                 .map(option -> rule(2).replace("sid:", option + file + "; sid:"))
                 .collect(joining());

@@ -89,7 +89,7 @@ class UnpackerTest {
 
   @Test
   void sizeRatioAndCountAreLimited() {
-    var small = new Unpacker(1 << 20, 2 << 20, 2);
+    var small = new Unpacker("rules", 1 << 20, 2 << 20, 2);
     Object[] many =
         IntStream.rangeClosed(0, Archive.MOST_FILES)
             .boxed()

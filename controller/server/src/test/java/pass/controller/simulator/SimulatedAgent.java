@@ -104,7 +104,15 @@ public final class SimulatedAgent implements AutoCloseable {
     connection.send(
         Message.HELLO,
         new Bodies.Hello(
-            List.of(1), "simulated", "soft", history, revision, List.of(), List.of(), spool));
+            List.of(1),
+            "simulated",
+            "soft",
+            history,
+            revision,
+            List.of(),
+            List.of(),
+            spool,
+            List.of()));
     var welcome = connection.expect(Message.WELCOME).as(Bodies.Welcome.class);
     synchronized (this) {
       history = welcome.history();

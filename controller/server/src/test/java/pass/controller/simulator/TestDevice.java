@@ -41,7 +41,15 @@ public record TestDevice(TestController controller, String name, Identity identi
     peer.send(
         Message.HELLO,
         new Bodies.Hello(
-            List.of(1, 2), "test", "soft", history, revision, List.of(), List.of("dlp"), "spool"));
+            List.of(1, 2),
+            "test",
+            "soft",
+            history,
+            revision,
+            List.of(),
+            List.of("dlp"),
+            "spool",
+            List.of()));
     return peer;
   }
 

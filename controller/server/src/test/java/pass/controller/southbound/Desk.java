@@ -38,7 +38,7 @@ record Desk(TestController controller) {
 
   Tenant tenantOn(String... devices) {
     String name = "placed-" + tenants.incrementAndGet();
-    var terms = new Terms(Json.array(), new Terms.Quota(1, 1, 1), 1, List.of(devices), null);
+    var terms = new Terms(Json.array(), new Terms.Quota(1, 1, 1, 1), 1, List.of(devices), null);
     return transactions()
         .write(
             () -> {

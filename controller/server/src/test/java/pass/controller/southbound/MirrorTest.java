@@ -33,12 +33,28 @@ class MirrorTest {
   void aChangeIsSentAloneAndOnlyWhereItsTenantIs() {
     placeTenant("acme", Set.of("a"));
     putPolicy("acme", "old");
-    Mirror.Position before = catchUp().update(Mirror.Position.NOTHING, "a").reached();
+    Mirror.Position before = catchUp().update(Mirror.Position.NOTHING, "a", true).reached();
     putPolicy("acme", "web");
-    assertThat(catchUp().update(before, "a").parts())
+    assertThat(catchUp().update(before, "a", true).parts())
         .extracting(MirrorTest::name)
         .containsExactly("acme/web");
-    assertThat(mirror.update(before, "b").parts()).containsExactly(Part.KEEP);
+    assertThat(mirror.update(before, "b", true).parts()).containsExactly(Part.KEEP);
+  }
+
+  @Test
+  void anOlderAgentGetsNoDatasetsUntilItComesBackAsANewerOne() {
+    placeTenant("acme", Set.of("a"));
+    var key = new Item.Key(uid("acme"), ObjectType.RULE_SET, "acme/bad");
+    var part = new Part(key.type(), Operation.PUT, Payload.of(Map.of("name", key.name())));
+    desired.put(key, new Item(key, ++revision, null, "digest", part));
+    assertThat(catchUp().update(Mirror.Position.NOTHING, "a", false).parts()).doesNotContain(part);
+
+    var resumed = new Mirror.Position(revision, null);
+    assertThat(mirror.update(resumed, "a", false).parts()).containsExactly(Part.KEEP);
+    assertThat(mirror.update(resumed, "b", true).parts()).containsExactly(Part.KEEP);
+    Mirror.Update upgraded = mirror.update(resumed, "a", true);
+    assertThat(upgraded.parts()).containsExactly(part);
+    assertThat(mirror.update(upgraded.reached(), "a", true).parts()).containsExactly(Part.KEEP);
   }
 
   @Test
@@ -74,7 +90,7 @@ class MirrorTest {
           position = new Mirror.Position(position.revision(), null); // It reconnects.
         }
         if (random.nextInt(3) == 0) {
-          Mirror.Update update = catchUp().update(position, DEVICE);
+          Mirror.Update update = catchUp().update(position, DEVICE, true);
           position = update.reached();
           everPlaced.addAll(share().keySet());
           update.parts().forEach(part -> apply(part, held, everPlaced));
@@ -171,7 +187,7 @@ class MirrorTest {
   }
 
   private Part firstPartSince(long had) {
-    return mirror.update(new Mirror.Position(had, null), DEVICE).parts().get(0);
+    return mirror.update(new Mirror.Position(had, null), DEVICE, true).parts().get(0);
   }
 
   private static String json(Part part) {
