@@ -27,7 +27,7 @@ bool link_mtu(const char *link, unsigned *mtu, Error *error) {
         return error_set(error, "there is no interface %s; load the onic driver, and see `ip link`",
                          link);
     return (flags.ifr_flags & IFF_UP) ||
-           error_set(error, "%s is down; run `ip link set %s up`", link, link);
+           error_set(error, "%s is down; run `ip link set dev %s up`", link, link);
 }
 
 static bool attach(int port, const char *link, const uint8_t *claim) {

@@ -118,10 +118,11 @@ static Result check_mtu(Trial *trial, Error *text) {
     if (!link_mtu(trial->link, &mtu, text))
         return FAILED;
     if (mtu < USUAL_MTU + LINK_OVERHEAD)
-        return RESULT(FAILED,
-                      "%u is too little for a full frame and its metadata; run `ip link set %s mtu "
-                      "%d`, with a shell that is built for frames so long",
-                      mtu, trial->link, USUAL_MTU + LINK_OVERHEAD);
+        return RESULT(
+            FAILED,
+            "%u is too little for a full frame and its metadata; run `ip link set dev %s mtu "
+            "%d`, with a shell that is built for frames so long",
+            mtu, trial->link, USUAL_MTU + LINK_OVERHEAD);
     return RESULT(PASSED, "%u, enough for ports of %u", mtu, mtu - LINK_OVERHEAD);
 }
 

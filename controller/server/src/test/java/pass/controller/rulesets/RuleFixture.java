@@ -17,7 +17,7 @@ import tools.jackson.databind.JsonNode;
 /** A controller, a new tenant, and a name that no set has yet. */
 abstract class RuleFixture {
   static final String BAD =
-      "alert tcp any any -> any any (msg:\"bad\"; asn1:bitstring_overflow; sid:9000;)\n";
+      "alert tcp any any -> any any (msg:\"bad\"; lua:script.lua; sid:9000;)\n";
 
   private static final AtomicInteger SETS = new AtomicInteger();
 
