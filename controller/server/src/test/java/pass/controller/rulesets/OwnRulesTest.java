@@ -194,11 +194,12 @@ class OwnRulesTest extends RuleFixture {
             + List.of(
                     "ip.src; dataset:isset,s,type string,state ", "filemd5:", "filesha256:", "lua:")
                 .stream()
-                .map(option -> rule(2).replace("sid:", option + file + "; sid:"))
+                .map(option -> rule(option.length()).replace("sid:", option + file + "; sid:"))
                 .collect(joining());
 
+    // The hash lists load only because their file, which holds no hashes, is not read.
     Reply reply = admin.put(rules + "?mode=lenient", text).expect(200);
-    assertThat(List.of(reply.at("/loaded"), reply.at("/rejected"))).containsExactly("1", "5");
+    assertThat(List.of(reply.at("/loaded"), reply.at("/rejected"))).containsExactly("3", "3");
     assertThat(reply.text()).doesNotContain("PRIVATE", controller.flags().data.toString());
 
     Content content = Unpacker.OWN.unpack(Archives.tarGz("a.rules", rule(1)));

@@ -39,7 +39,7 @@ class SharedSetsTest extends RuleFixture {
     Reply reply = upload("", FEED).expect(201);
 
     assertThat(reply.at("/warnings/0/detail")).isEqualTo("3 rules loaded, 1 rejected");
-    assertThat(reply.at("/warnings/1/detail")).startsWith("dns.rules:2:").contains("asn1");
+    assertThat(reply.at("/warnings/1/detail")).startsWith("dns.rules:2:").contains("lua");
     assertThat(reply.etag()).isEqualTo(operator.get(path).etag());
     assertThat(controller.bean(RuleTexts.class).files(publishedDigest(name)).orElseThrow())
         .map(RuleFile::name)
@@ -62,7 +62,7 @@ class SharedSetsTest extends RuleFixture {
   void whatIsRefusedOrOnlyTriedChangesNothing() {
     Reply good = upload("", gzip(rule(1).getBytes(UTF_16))).expect(201);
 
-    assertThat(upload("?mode=strict", FEED).expect(422).at("/errors/0/detail")).contains("asn1");
+    assertThat(upload("?mode=strict", FEED).expect(422).at("/errors/0/detail")).contains("lua");
     assertThat(upload("", BAD.getBytes(UTF_8)).expect(422).at("/detail")).contains("none of");
     assertThat(upload("", "# nothing".getBytes(UTF_8)).expect(422).at("/detail"))
         .contains("no rule");
