@@ -58,6 +58,14 @@ def test_a_list_beside_the_rules_names_files_by_hash(engine, kind):
     assert run.alerts[0]["files"][0][kind] == hashlib.new(kind, PDF).hexdigest()
 
 
+def test_a_files_type_can_be_looked_up_in_a_dataset(engine):
+    write(Path("rules/types"), "PDF")
+    rule = (
+        f'{HEADER} (file.magic; pcrexform:"^(\\w+)"; dataset:isset,t,type text,load types; sid:1;)'
+    )
+    assert engine.inspect(downloads(PDF, TEXT), write(Path("rules/a.rules"), rule)).sids == [1]
+
+
 def test_the_last_packet_of_a_listed_file_is_not_forwarded(forward):
     write(Path("bad.md5"), hashlib.md5(PDF).hexdigest())
     frames, rule = downloads(PDF), "drop http any any -> any any (filemd5:bad.md5; sid:1;)"

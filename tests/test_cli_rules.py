@@ -49,6 +49,7 @@ def test_json_has_a_result_for_each_rule(engine):
         ],
         "notices": [],
         "categories": {"default": ["local"]},
+        "datasets": {},
     }
     assert (run.status, run.stderr) == (1, "1 rules loaded, 1 rejected\n")
 

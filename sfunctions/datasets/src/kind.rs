@@ -58,15 +58,28 @@ impl Kind {
         }
     }
 
+    /// A line's value, and its score if it has one.
+    pub(crate) fn split(self, line: &str) -> (&str, Option<&str>) {
+        let (value, score) = match line.split_once(',') {
+            Some((value, score)) if self != Self::Text => (value.trim_end(), Some(score.trim())),
+            _ => (line, None),
+        };
+        if !matches!(self, Self::Md5 | Self::Sha1 | Self::Sha256) {
+            return (value, score);
+        }
+        // `md5sum` puts a file's name after the digest, and feeds put a remark there.
+        let digest = value.split([' ', '\t', ';', '#']).next().unwrap_or(value);
+        let is_score = |text: &&str| digest == value && text.parse::<u64>().is_ok();
+        (digest, score.filter(is_score))
+    }
+
     /// An address is followed by the length of its prefix.
     pub(crate) fn read(self, text: &str) -> Result<Vec<u8>, String> {
         let value = match self {
             Self::Text => Some(text.into()),
             Self::String => BASE64_NOPAD.decode(text.trim_end_matches('=').as_bytes()).ok(),
             Self::Ipv4 | Self::Ip => read_prefix(text),
-            // `md5sum` and its kind put a file's name after the digest.
-            _ => (text.split_whitespace().next())
-                .and_then(|hex| HEXLOWER_PERMISSIVE.decode(hex.as_bytes()).ok()),
+            _ => HEXLOWER_PERMISSIVE.decode(text.as_bytes()).ok(),
         };
         let fits = |value: &Vec<u8>| self.admits(value.len() - usize::from(self.is_address()));
         value.filter(fits).ok_or_else(|| format!("expected {}", self.form()))

@@ -43,10 +43,10 @@ impl List {
     pub fn parse(kind: Kind, text: &str, memcap: usize) -> Result<Self, Fault> {
         let mut list = Self::empty(kind, memcap);
         each_line(text, |line| {
-            let has_score = |(value, _): &(&str, _)| kind != Kind::Text && !value.contains("  ");
-            let (value, score) = line.split_once(',').filter(has_score).unwrap_or((line, "0"));
-            let score = score.trim().parse().map_err(|_| "expected a score from 0 to 65,535")?;
-            list.insert(value.trim_end(), score)
+            let (value, score) = kind.split(line);
+            let score =
+                score.map_or(Ok(0), str::parse).map_err(|_| "expected a score from 0 to 65,535")?;
+            list.insert(value, score)
         })?;
         list.records.shrink_to_fit();
         Ok(list)

@@ -1,7 +1,7 @@
 //! Rule text into compiled rule sets, at the start or while the engine runs.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -19,9 +19,6 @@ pub struct Compiler {
     classes: Classifications,
     options: Options,
     cache_dir: Option<PathBuf>,
-    /// Where hash lists may lie, besides the folder of their rule file. `None` if rules may not
-    /// read files.
-    list_folder: Option<PathBuf>,
 }
 
 #[derive(Default)]
@@ -38,19 +35,7 @@ impl Compiler {
             classes.extend(&path.display().to_string(), &read_text(path)?)?;
         }
         let options = Options { prefilter: settings.prefilter, threads: settings.runtime.workers };
-        Ok(Self { classes, options, cache_dir: cli.cache_dir(), list_folder: None })
-    }
-
-    /// For rules from the engine's own files. Those that are sent to it may be a tenant's.
-    pub fn reading_lists(self, settings: &Settings) -> Self {
-        let list_folder = settings.datasets.allows_files.then(|| settings.rule_folder.clone());
-        Self { list_folder, ..self }
-    }
-
-    fn list_folders(&self, rule_file: &str) -> Vec<PathBuf> {
-        let Some(folder) = &self.list_folder else { return Vec::new() };
-        let configured = Some(folder.clone()).filter(|folder| !folder.as_os_str().is_empty());
-        [Path::new(rule_file).with_file_name("")].into_iter().chain(configured).collect()
+        Ok(Self { classes, options, cache_dir: cli.cache_dir() })
     }
 
     pub fn open_cache(&self) -> Cache {
@@ -77,7 +62,6 @@ impl Compiler {
             let files: Vec<_> = texts.iter().map(|(name, text)| (&**name, &**text)).collect();
             let mut parsed = pass_rules::parse(&files, &self.classes);
             refuse_known_sids(&mut parsed, &mut places);
-            pass_rules::load_hash_lists(&mut parsed, |file| self.list_folders(file));
             refuse_unless(&mut parsed, &mut admit);
             let (set, uncompiled) = RuleSet::compile(parsed.rules, cache, self.options)?;
             compiled.sets.push(set);

@@ -88,7 +88,7 @@ pub fn load(cli: &Cli, settings: &Settings) -> Result<Loaded> {
         "no rules: name a rule file with -S"
     );
     let mut unused = settings.unused_variables.clone();
-    let compiler = Compiler::new(cli, settings)?.reading_lists(settings);
+    let compiler = Compiler::new(cli, settings)?;
     let overrides = overrides(settings, &mut unused)?.into();
     let variables = settings.variables.clone();
     let may_grow = cli.check || cli.control.is_some();

@@ -38,17 +38,20 @@ pub(crate) fn uses_of(rules: &[Compiled]) -> BTreeMap<Arc<str>, Use> {
 }
 
 impl Compiled {
-    pub fn lookups(&self) -> impl Iterator<Item = &Lookup> {
-        self.programs.iter().flat_map(|program| &program.lookups)
+    fn lookups(&self) -> impl Iterator<Item = &Lookup> {
+        let programs = self.programs.iter().chain(self.file.iter().flat_map(|half| &half.programs));
+        programs.flat_map(|program| &program.lookups).chain(self.rule.lookups())
     }
 }
 
 /// A dataset that is missing matches nothing, so that a rule on what an allow list lacks does not
 /// drop everything.
+pub(crate) fn list_agrees(Lookup { name, ask, .. }: &Lookup, view: &View, value: &[u8]) -> bool {
+    view.list(name).is_some_and(|list| ask.holds(list.score(value)))
+}
+
 fn lists_agree(program: &Program, view: &View, value: &[u8]) -> bool {
-    program.lookups.iter().all(|Lookup { name, ask, .. }| {
-        view.is_learned(name) || view.list(name).is_some_and(|list| ask.holds(list.score(value)))
-    })
+    program.lookups.iter().all(|it| view.is_learned(&it.name) || list_agrees(it, view, value))
 }
 
 pub(crate) fn has_reputation(reputation: &Reputation, view: &View, tuple: &Tuple) -> bool {

@@ -32,7 +32,7 @@ mod value;
 mod variables;
 
 pub use classes::Classifications;
-pub use files::{FileTests, HashList, Listed, StoreScope, Storing, load_hash_lists};
+pub use files::{FileTests, Listed, StoreScope, Storing};
 pub use group::MAX_NESTING;
 pub use keywords::tag::{Tag, TagScope};
 pub use lookup::{Ask, Ends, Lookup, Reputation};

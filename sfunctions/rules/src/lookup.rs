@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pass_datasets::Kind;
 
-use crate::Comparison;
+use crate::{Comparison, Rule};
 
 /// Of a whole buffer, after its transforms and its other tests.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -43,6 +43,13 @@ impl Ask {
 
     pub fn changes(self) -> bool {
         matches!(self, Self::Set | Self::Unset)
+    }
+}
+
+impl Rule {
+    pub fn lookups(&self) -> impl Iterator<Item = &Lookup> {
+        let of_hashes = self.file.lists.iter().map(|listed| &listed.lookup);
+        self.parts.iter().flat_map(|part| &part.lookups).chain(of_hashes)
     }
 }
 

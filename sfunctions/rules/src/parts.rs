@@ -214,17 +214,22 @@ impl<'a> Parts<'a> {
         self.tests(place).push(test);
     }
 
-    /// Of `buffer`, or else of the sticky one.
-    pub fn look_up(&mut self, buffer: Option<Buffer>, lookup: Lookup) -> Outcome {
-        let is_whole =
-            matches!(buffer.or(self.sticky()), Some(Buffer::Field(_) | Buffer::Header(_)));
-        if !is_whole || (buffer.is_none() && self.is_decoded()) {
-            return Err("this must follow a sticky buffer that comes whole, such as dns.query or ip.src: not the payload, a body or base64_data".into());
+    /// Of the sticky buffer.
+    pub fn look_up(&mut self, lookup: Lookup) -> Outcome {
+        match self.sticky().filter(|_| !self.is_decoded()) {
+            Some(Buffer::File(_)) if lookup.ask.changes() => {
+                return Err("set and unset cannot be used on a file's name or type".into());
+            }
+            Some(Buffer::Field(_) | Buffer::Header(_) | Buffer::File(_)) => {}
+            _ => {
+                return Err(
+                    "this must follow a sticky buffer that comes whole, such as dns.query \
+                            or ip.src: not the payload, a body or base64_data"
+                        .into(),
+                );
+            }
         }
-        let place = match buffer {
-            Some(buffer) => self.plain(buffer),
-            None => self.current(),
-        };
+        let place = self.current();
         self.parts[place.part].lookups.push(lookup);
         Ok(())
     }

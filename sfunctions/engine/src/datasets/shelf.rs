@@ -36,14 +36,10 @@ pub struct Shelf<'a> {
 
 /// For rules that came without a folder. What they would `load` has to be supplied by name.
 pub fn admit_without_files(rule: &Rule) -> Result<(), String> {
-    let saved = lookups(rule).find(|lookup| lookup.save.is_some());
+    let saved = rule.lookups().find(|lookup| lookup.save.is_some());
     saved.map_or(Ok(()), |Lookup { name, .. }| {
         Err(format!("dataset {name}: these rules may not write files: leave out save and state"))
     })
-}
-
-fn lookups(rule: &Rule) -> impl Iterator<Item = &Lookup> {
-    rule.parts.iter().flat_map(|part| &part.lookups)
 }
 
 fn text_at(path: &Path) -> Result<String, String> {
@@ -114,7 +110,7 @@ impl<'a> Shelf<'a> {
             return admit_without_files(rule);
         }
         let beside = Path::new(&*rule.about.file).parent().unwrap_or(Path::new(""));
-        lookups(rule).try_for_each(|lookup| {
+        rule.lookups().try_for_each(|lookup| {
             let declared = self.vet(lookup).and_then(|()| self.declare(lookup, beside));
             declared.map_err(|why| format!("dataset {}: {why}", Printable(&lookup.name)))
         })

@@ -34,9 +34,6 @@ impl FileHalf {
         if facts.is_empty() {
             return Ok(None);
         }
-        if rule.file.lists.iter().any(|listed| listed.list.is_none()) {
-            return fail("hash lists cannot be read here");
-        }
         if facts.contains(FileFact::Magic) && !pass_files::has_magic() {
             return fail("libmagic has no database: install libmagic-mgc, or set $MAGIC");
         }

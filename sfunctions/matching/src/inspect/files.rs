@@ -7,14 +7,16 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use pass_app::FileFact;
+use pass_datasets::View;
 use pass_files::{Examiner, Store};
-use pass_rules::Listed;
+use pass_rules::{Ask, Listed};
 use pass_track::{FileView, FlowId, MessageJob, Side, Source, Work};
 
 use super::confirm::place;
 use super::{Duties, Finding, Found, Inspector};
 use crate::binding::Traffic;
 use crate::compile::file::{FileHalf, fact_of};
+use crate::datasets::list_agrees;
 use crate::evaluate::Subject;
 use crate::evaluate::checks::Moment;
 use crate::evaluate::locate::Ending;
@@ -73,7 +75,12 @@ impl Inspector {
                     if binding.accepts(rule, &traffic) {
                         let id = RuleRef { set: binding.set.id, index: rule };
                         let rule = &binding.set.rules[rule as usize];
-                        findings.extend(self.confirm_file((id, rule), work, index, file));
+                        findings.extend(self.confirm_file(
+                            (id, rule, &binding.datasets),
+                            work,
+                            index,
+                            file,
+                        ));
                         findings.extend(self.limit_reached(id, job.step, job.side));
                     }
                 }
@@ -87,7 +94,7 @@ impl Inspector {
 
     fn confirm_file(
         &mut self,
-        (id, rule): (RuleRef, &Compiled),
+        (id, rule, view): (RuleRef, &Compiled, &View),
         work: &Work,
         index: u32,
         file: &FileView,
@@ -95,8 +102,8 @@ impl Inspector {
         let (job, pieces) =
             (&work.messages[index as usize], work.message_pieces.of(index as usize));
         let half = rule.file.as_deref()?;
-        if !rule.rule.file.lists.iter().all(|listed| is_listed(listed, file) == Some(true))
-            || !self.holds(half, job, file)
+        if !rule.rule.file.lists.iter().all(|listed| is_listed(listed, view, file))
+            || !self.holds(half, view, job, file)
         {
             return None;
         }
@@ -109,7 +116,7 @@ impl Inspector {
         Moment::of(work, step).satisfies(&rule.rule).then_some(finding)
     }
 
-    fn holds(&mut self, half: &FileHalf, job: &MessageJob, file: &FileView) -> bool {
+    fn holds(&mut self, half: &FileHalf, view: &View, job: &MessageJob, file: &FileView) -> bool {
         let size = size_of(job).to_be_bytes();
         half.programs.iter().all(|program| {
             let value = match fact_of(program.buffer) {
@@ -119,8 +126,11 @@ impl Inspector {
                 }
                 _ => Some(&size[..]).filter(|_| !(half.bounds_size && file.is_cut)),
             };
-            value
-                .is_some_and(|value| self.machine.matches(program, Subject::whole(value)).is_some())
+            let agrees =
+                |value: &[u8]| program.lookups.iter().all(|it| list_agrees(it, view, value));
+            value.is_some_and(|value| {
+                self.machine.matches_if(program, Subject::whole(value), agrees).is_some()
+            })
         })
     }
 }
@@ -131,8 +141,8 @@ fn size_of(job: &MessageJob) -> u64 {
 }
 
 /// Only of a whole file is it known that it is not on a list.
-fn is_listed(listed: &Listed, file: &FileView) -> Option<bool> {
-    let digest = file.report.digests.as_ref()?.get(listed.hash)?;
-    let is_in = listed.list.as_ref()?.contains(digest);
-    Some(if listed.negated { !is_in && file.is_whole() } else { is_in })
+fn is_listed(Listed { hash, lookup }: &Listed, view: &View, file: &FileView) -> bool {
+    let digest = file.report.digests.as_ref().and_then(|digests| digests.get(*hash));
+    digest.is_some_and(|digest| list_agrees(lookup, view, digest))
+        && (lookup.ask == Ask::IsSet || file.is_whole())
 }

@@ -49,13 +49,13 @@ fn dataset(draft: &mut Draft, value: &str) -> Outcome {
     let mut words = arguments(value);
     let ask = choose(words.next().unwrap_or_default(), ASKS)?;
     let lookup = with_options(name(words.next())?, ask, words)?;
-    draft.parts.look_up(None, lookup)
+    draft.parts.look_up(lookup)
 }
 
 fn datarep(draft: &mut Draft, value: &str) -> Outcome {
     let mut words = arguments(value);
     let (name, ask) = (name(words.next())?, score::<u16>(words.next(), words.next())?);
-    draft.parts.look_up(None, with_options(name, ask, words)?)
+    draft.parts.look_up(with_options(name, ask, words)?)
 }
 
 fn iprep(draft: &mut Draft, value: &str) -> Outcome {

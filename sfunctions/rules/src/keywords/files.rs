@@ -1,15 +1,15 @@
 //! Keywords about a file, in whichever protocol carries it.
 
 use pass_app::{Body, FileFact};
+use pass_datasets::Kind;
 use pass_decode::Direction;
 
 use super::fields::text;
 use super::{Keyword, flag, optional, valued};
 use crate::draft::Draft;
-use crate::files::check_list_name;
 use crate::problem::Outcome;
 use crate::value::{arguments, choose, comparison, maybe_quoted, negation, number, once};
-use crate::{Buffer, Content, Listed, StoreScope, Storing, Test};
+use crate::{Ask, Buffer, Content, Listed, Lookup, StoreScope, Storing, Test};
 
 const NAME: Buffer = Buffer::File(FileFact::Name);
 const MAGIC: Buffer = Buffer::File(FileFact::Magic);
@@ -26,14 +26,14 @@ pub(super) const KEYWORDS: &[Keyword] = &[
         add(draft, MAGIC, Test::Content(Content { nocase: true, ..text(value)? }))
     }),
     valued(&["filesize"], "COMPARISON", "Its size. Numbers may end in `KB`, `MB` or `GB`.", size),
-    valued(&["filemd5"], "[!]FILE", "Its MD5 is in this list.", |draft, value| {
-        listed(draft, FileFact::Md5, value)
+    valued(&["filemd5"], "[!]FILE", "Its MD5 is in this list, which is a [dataset](datasets.md) of that name.", |draft, value| {
+        listed(draft, (FileFact::Md5, Kind::Md5), value)
     }),
     valued(&["filesha1"], "[!]FILE", "Its SHA-1 is.", |draft, value| {
-        listed(draft, FileFact::Sha1, value)
+        listed(draft, (FileFact::Sha1, Kind::Sha1), value)
     }),
     valued(&["filesha256"], "[!]FILE", "Its SHA-256 is.", |draft, value| {
-        listed(draft, FileFact::Sha256, value)
+        listed(draft, (FileFact::Sha256, Kind::Sha256), value)
     }),
     optional(
         &["filestore"],
@@ -75,11 +75,14 @@ fn size(draft: &mut Draft, value: &str) -> Outcome {
     add(draft, Buffer::File(FileFact::Size), Test::Number(comparison::<u64>(&in_bytes)?))
 }
 
-fn listed(draft: &mut Draft, hash: FileFact, value: &str) -> Outcome {
+fn listed(draft: &mut Draft, (hash, kind): (FileFact, Kind), value: &str) -> Outcome {
     let (negated, name) = negation(value);
-    let (name, at) = (maybe_quoted(name), draft.line.position(value));
-    check_list_name(name)?;
-    draft.rule.file.lists.push(Listed { hash, name: name.into(), negated, at, list: None });
+    let file = Some(maybe_quoted(name)).filter(|file| !file.is_empty()).ok_or("name a file")?;
+    let (name, ask) =
+        (file.replace('/', "_").into(), if negated { Ask::IsNotSet } else { Ask::IsSet });
+    let lookup =
+        Lookup { name, ask, kind: Some(kind), load: Some(file.into()), ..Lookup::default() };
+    draft.rule.file.lists.push(Listed { hash, lookup });
     draft.imply(Buffer::File(hash))
 }
 
