@@ -160,12 +160,13 @@ TEST(a_frame_that_may_still_be_in_a_queue_is_not_counted_as_lost) {
         {4000, 1067, 155, 1005 - 3 * 66},
         {5000, 1067, 155, 905},
     };
-    Counters counters;
+    Counters counters = {.hardware = BLANK};
     Ledger ledger = {.hardware = &counters.hardware};
     ledger_open(&ledger, NULL);
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
         Error error;
-        counters = (Counters){BLANK, .queued = samples[i].queued, .sent = samples[i].sent};
+        counters.queued = samples[i].queued;
+        counters.sent = samples[i].sent;
         assert_true(ledger_sample(&ledger, samples[i].now, &error));
         json_t *report = ledger_report(&ledger);
         assert_int_equal(number_at(json_object_get(report, "dropped"), "drop.send"),
