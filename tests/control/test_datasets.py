@@ -22,5 +22,5 @@ def test_a_tenants_list_hides_the_operators_for_that_tenant_alone(site, acme, gl
     acme.put(f"/datasets/bad{WAIT}&type=ip", "203.0.113.9\n")
     assert passing() == (True, False)
     site.operator.delete("/operator/datasets/bad" + WAIT)
-    acme.call("PATCH", "/datasets/bad" + WAIT, {"add": [CLIENT]})
+    acme.post("/datasets/bad/changes" + WAIT, {"add": [CLIENT]})
     assert passing() == (False, True)

@@ -109,7 +109,8 @@ final class Put extends Action {
       throw Failure.usage("give either -f FILE, with --type if it is new, or --add and --remove");
     }
     if (edits) {
-      Request request = new Request("PATCH", path).json(Json.of("add", added, "remove", removed));
+      Request request =
+          new Request("POST", path + "/changes").json(Json.of("add", added, "remove", removed));
       count(write("changed dataset " + name, request, writing));
     } else {
       upload("set dataset " + name, new Request("PUT", path).query("type", type), file, writing);

@@ -44,7 +44,7 @@ class ObjectsTest extends Rig {
   @Test
   void aDatasetIsEditedOrReplacedButNotBoth() {
     asTenant();
-    on("PATCH /tenants/acme/datasets/bad", 200, "{'values': 3}");
+    on("POST /tenants/acme/datasets/bad/changes", 200, "{'values': 3}");
     assertThat(run("set dataset bad --add 10.0.0.1,9 --remove ::1").out()).contains("3 values");
     assertThat(run("set dataset bad --add 10.0.0.1 -f list").status()).isEqualTo(2);
     assertThat(run("set dataset bad").status()).isEqualTo(2);

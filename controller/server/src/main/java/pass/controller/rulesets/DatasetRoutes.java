@@ -14,8 +14,8 @@ import org.springframework.http.MediaType;
 import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.GetMapping;
-import org.springframework.web.bind.annotation.PatchMapping;
 import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestBody;
 import org.springframework.web.bind.annotation.RequestMapping;
@@ -99,9 +99,9 @@ final class DatasetRoutes {
         () -> datasets.put(caller, space, options, name, type, unpacker.uploadText(request)));
   }
 
-  @PatchMapping("/{name}")
+  @PostMapping("/{name}/changes")
   @Operation(summary = "Add values to a dataset, and take values out")
-  ResponseEntity<Written<Dataset>> patchDataset(
+  ResponseEntity<Written<Dataset>> changeDataset(
       Caller caller,
       Space space,
       WriteOptions options,

@@ -33,8 +33,9 @@ class DatasetsTest {
     assertThat(admin.get(path + "/content").text()).isEqualTo(text);
     assertThat(admin.put(path, text).expect(200).at("/updated")).isEqualTo(first.at("/updated"));
 
-    admin.with("If-Match", "\"stale\"").patch(path, "add: [10.0.0.2]").expect(412);
-    Reply second = admin.patch(path, "{add: ['10.0.0.1,9', 10.0.0.2], remove: ['fd00::/8']}");
+    admin.with("If-Match", "\"stale\"").post(path + "/changes", "add: [10.0.0.2]").expect(412);
+    Reply second =
+        admin.post(path + "/changes", "{add: ['10.0.0.1,9', 10.0.0.2], remove: ['fd00::/8']}");
     assertThat(second.expect(200).revision()).isGreaterThan(first.revision());
     assertThat(admin.get(path + "/content").text()).isEqualTo("# feed\n10.0.0.1,9\n10.0.0.2\n");
 
@@ -57,13 +58,14 @@ class DatasetsTest {
     assertThat(admin.put(path, "10.0.0.1\n::1").expect(422).at("/detail"))
         .isEqualTo("line 2: expected an IPv4 address or prefix");
     admin.put(path + "?type=colour", "red").expect(400);
-    admin.patch(path, "add: [\"10.0.0.1\\n10.0.0.2\"]").expect(422);
+    admin.post(path + "/changes", "add: [\"10.0.0.1\\n10.0.0.2\"]").expect(422);
     controller.operator().patch(acme.path(""), "quota: {datasetBytes: 5}").expect(200);
     assertThat(admin.put(acme.path("/datasets/b?type=text"), "b").expect(422).text())
         .contains("19 bytes of datasets, and the quota is 5");
     admin.put(path, "#".repeat(2 << 20)).expect(413);
     assertThat(admin.get(path).at("/values")).isEqualTo("2");
-    assertThat(admin.patch(path, "remove: [10.1.1.1]").expect(200).at("/bytes")).isEqualTo("9");
+    assertThat(admin.post(path + "/changes", "remove: [10.1.1.1]").expect(200).at("/bytes"))
+        .isEqualTo("9");
   }
 
   @Test
@@ -73,7 +75,7 @@ class DatasetsTest {
     acme.admin().put(path + "?type=text", "").expect(201);
     IntStream.range(0, 4)
         .parallel()
-        .forEach(n -> acme.admin().patch(path, "add: ['a, " + n + "']").expect(200));
+        .forEach(n -> acme.admin().post(path + "/changes", "add: ['a, " + n + "']").expect(200));
     assertThat(acme.admin().get(path + "/content").text().lines())
         .containsExactlyInAnyOrderElementsOf(List.of("a, 0", "a, 1", "a, 2", "a, 3"));
   }
