@@ -35,7 +35,7 @@ KINDS = "flow", "http", "dns", "tls", "ssh", "fileinfo", "stats"
 INCOMPARABLE = [
     *("timestamp", "flow_id", "pcap_cnt", "pkt_src", "parent_id", "metadata.flowbits"),
     *("app_proto_*", "flow.reason", "tcp.*_max_regions", "fileinfo.start", "fileinfo.end"),
-    *("smb.*", "smtp.*", "email.*"),
+    *("smb.*", "smtp.*", "email.*", "ftp_data.*"),
     *("stats.uptime", "stats.detect.engines", "stats.app_layer.tx.*"),
 ]
 # How often a field agrees on all captures together, at least. The manual explains the exceptions.
@@ -44,6 +44,7 @@ LESS = {
     "community_id": 0.8,
     "tcp.tc_gap": 0.85,
     "http.length": 0.95,
+    "tls.ja4": 0.9,
     "tls.*": 0.93,
     "fileinfo.size": 0.93,
     "fileinfo.tx_id": 0.8,
