@@ -229,19 +229,19 @@ static bool configure(Hardware *card, const char *text) {
 
 TEST(the_engines_settings_are_written_unless_the_card_cannot_hold_them) {
     Hardware *card = fresh();
-    assert_true(configure(card,
-                          "{\"deadline\": 50, \"grace\": 7, \"verifyChecksums\": true,"
-                          " \"tcpTimeouts\": {\"new\": 1, \"established\": 2, \"closed\": 3},"
-                          " \"otherTimeouts\": {\"new\": 4, \"established\": 5},"
-                          " \"vxlanPorts\": [1], \"genevePorts\": [2], \"teredoPorts\": [3]}"));
+    assert_true(configure(
+        card, "{\"deadline\": 50, \"grace\": 7, \"verifyChecksums\": true, \"linkMtu\": 1572,"
+              " \"tcpTimeouts\": {\"new\": 1, \"established\": 2, \"closed\": 3},"
+              " \"otherTimeouts\": {\"new\": 4, \"established\": 5},"
+              " \"vxlanPorts\": [1], \"genevePorts\": [2], \"teredoPorts\": [3]}"));
     assert_false(configure(
         card, "{\"deadline\": 9, \"vxlanPorts\": [1, 2, 3, 4, 5, 6, 7, 8], \"teredoPorts\": [9]}"));
     assert_says(error.text, "name 9 ports for VXLAN, Geneve and Teredo, and the card holds 8");
     assert_false(configure(card, "{\"deadline\": 1}"));
     assert_says(error.text, "inline.deadline is 1 ms");
     assert_false(configure(card, "{\"deadline\": 9, \"grace\": 4294967296}"));
-    static const uint32_t words[SETTINGS_WORDS] = {50, 7,    1,   2,       3,       4,
-                                                   5,  true, 255, 0x60001, 0x40002, 0x50003};
+    static const uint32_t words[SETTINGS_WORDS] = {50,   7,   1,    2,       3,       4,      5,
+                                                   true, 255, 1522, 0x60001, 0x40002, 0x50003};
     assert_memory_equal(&FAKE(SETTINGS_DEADLINE), words, sizeof words);
     card->kind->free(card);
 }

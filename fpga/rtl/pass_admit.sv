@@ -53,7 +53,7 @@ module pass_admit
   wire needs_note = has_flow && !s_metadata.resumed;
   wire has_entry = is_judged && s_terms.has_entry;
 
-  wire copies = !is_denied && needs_host && has_host && can_hold && can_copy;
+  wire copies = !is_denied && needs_host && has_host && can_hold && can_copy && !s_terms.is_too_long;
   wire fails_closed = needs_host && s_metadata.wants_verdict && !s_terms.fails_open;
   wire queues = is_busy && (needs_host || !s_terms.unordered);
   wire passes_alone = !is_denied && !copies && !fails_closed && (can_hold || !queues);

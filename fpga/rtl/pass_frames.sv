@@ -16,6 +16,7 @@ package pass_frames;
 
   // What the reorder stage has to know of a frame beside its metadata.
   typedef struct packed {
+    logic is_too_long; // For the link
     logic has_entry;   // Its fid means something
     logic fails_open;  // By its entry, under `audit`, or by the device if it is unclassified
     logic audit;       // Its entry is under `audit`, so it condemns no flow
@@ -52,7 +53,7 @@ package pass_frames;
   typedef struct packed {
     count_t arrival, audit, departure;
     unmatched_t unmatched;
-    logic late_verdict, bad_message, note_lost;
+    logic misfit, late_verdict, bad_message, note_lost;
   } counts_t;
 
   // What has become of a frame that waited. The first four fit the two bits that are stored.

@@ -2,9 +2,7 @@
 // is thrown away here.
 module pass_gate_in
   import pass_frames::*;
-#(
-    parameter int LONGEST = 9600
-) (
+(
     input  logic         clk,
     input  logic         rst,
     input  logic         clears,   // what lies behind the gate
@@ -23,7 +21,7 @@ module pass_gate_in
 );
   logic in_frame_reg, is_cut_reg, has_room;
 
-  wire fits = s_size != 0 && s_size <= 16'(LONGEST);
+  wire fits = s_size != 0 && s_size[15:14] == 0;
   wire moves = s_valid && s_ready;
   wire passes = fits && !is_cut_reg;
   assign s_ready = has_room && (in_frame_reg || is_open);

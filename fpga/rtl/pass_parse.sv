@@ -16,8 +16,8 @@ module pass_parse
     input logic          verifies_checksums,
     input tunnel_ports_t tunnel_ports,
 
-    // Port 0 is the inside. As in the shell, the first byte is lowest, and every beat has its
-    // frame's length. The bytes past that may be anything.
+    // Port 0 is the inside. As in the shell, the first byte is lowest. A beat's length reaches at least
+    // to its own end, and the last beat's is the frame's. The bytes past that may be anything.
     input  logic [1:0]        s_valid,
     output logic [1:0]        s_ready,
     input  logic [1:0][511:0] s_data,

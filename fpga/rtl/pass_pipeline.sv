@@ -100,7 +100,7 @@ module pass_pipeline
   // verilator lint_on PINCONNECTEMPTY
   always_ff @(posedge clk) judges <= !rst && classified_valid && running.epoch != 0;
 
-  logic is_swept, has_ruling, has_beat, is_taken;
+  logic is_swept, has_ruling, has_beat, is_taken, is_misfit;
   logic verdict_valid, verdict_ready, claim_valid, claim_ready, answer_valid, answer_ready;
   metadata_t metadata;
   terms_t terms;
@@ -115,7 +115,7 @@ module pass_pipeline
   assign timeouts[TCP_NEW] = settings.tcp_new;
   assign timeouts[TCP_ESTABLISHED] = settings.tcp_established;
   assign timeouts[TCP_CLOSED] = settings.tcp_closed;
-  wire moves = has_ruling && has_beat && is_taken;
+  wire moves = has_ruling && has_beat && (is_taken || is_misfit);
   wire ends = moves && beat.last;
 
   pass_judge #(.FLOWS(FLOWS), .WAYS(WAYS), .MARKS(MARKS), .PINHOLE_MARKS(PINHOLE_MARKS)) judge (
@@ -132,16 +132,25 @@ module pass_pipeline
   );
 
   // verilator lint_off PINCONNECTEMPTY
-  pass_fifo #(.WIDTH($bits(beat_t)), .DEPTH(WAITING_BEATS), .STYLE("block")) beats (
-      .clk, .rst, .s_valid(parsed_valid), .s_ready(parsed_ready), .s_spare(), .s_data(parsed),
-      .m_valid(has_beat), .m_ready(moves), .m_data(beat)
+  pass_fifo #(.WIDTH(512 + 1), .DEPTH(WAITING_BEATS), .STYLE("block")) beats (
+      .clk, .rst, .s_valid(parsed_valid), .s_ready(parsed_ready), .s_spare(),
+      .s_data({parsed.data, parsed.last}),
+      .m_valid(has_beat), .m_ready(moves), .m_data({beat.data, beat.last})
+  );
+  // Only a frame's last beat has its length. That is here long before its ruling.
+  pass_fifo #(.WIDTH(14 + 2), .DEPTH(WAITING_BEATS), .STYLE("block")) lengths (
+      .clk, .rst, .s_valid(parsed_valid && parsed_ready && parsed.last), .s_ready(), .s_spare(),
+      .s_data({
+          parsed.length, parsed.length > 14'(OPENNIC_LONGEST_FRAME), parsed.length > settings.longest_copy
+      }),
+      .m_valid(), .m_ready(ends), .m_data({beat.length, is_misfit, terms.is_too_long})
   );
   // verilator lint_on PINCONNECTEMPTY
 
   pass_reorder #(.LANES(LANES), .CELLS(CELLS), .WINDOW(WINDOW)) reorder (
       .clk, .rst, .now(uptime[19:0]), .deadline(settings.deadline), .steer_mask(settings.steer_mask),
       .has_host,
-      .s_valid(has_ruling && has_beat), .s_ready(is_taken), .s_data(beat.data), .s_last(beat.last),
+      .s_valid(has_ruling && has_beat && !is_misfit), .s_ready(is_taken), .s_data(beat.data), .s_last(beat.last),
       .s_length(beat.length), .s_metadata(metadata), .s_terms(terms),
       .m_port_valid(m_valid[1:0]), .m_port_ready(m_ready[1:0]), .m_port_data(m_port_beat.data),
       .m_port_keep, .m_port_last(m_port_beat.last), .m_port_length(m_port_beat.length),
@@ -159,9 +168,13 @@ module pass_pipeline
 
   wire is_unmatched = metadata.action == ACTION_DROP && metadata.drop_reason == DROP_REASON_NO_ENTRY;
   unmatched_t unmatched_reg;
-  always_ff @(posedge clk) unmatched_reg <= {!rst && ends && is_unmatched, metadata.tenant, beat.length};
-  assign counts.unmatched = unmatched_reg;
-  assign {trace_valid, trace} = {ends, metadata};
+  logic misfit_reg;
+  always_ff @(posedge clk) begin
+    unmatched_reg <= {!rst && trace_valid && is_unmatched, metadata.tenant, beat.length};
+    misfit_reg <= !rst && ends && is_misfit;
+  end
+  assign {counts.unmatched, counts.misfit} = {unmatched_reg, misfit_reg};
+  assign {trace_valid, trace} = {ends && !is_misfit, metadata};
   assign is_ready = s_command_ready && is_swept && is_taken;
 
   wire enters = |(s_valid[1:0] & s_ready[1:0] & {s_beat[1].last, s_beat[0].last});

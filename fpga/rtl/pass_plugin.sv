@@ -48,7 +48,8 @@ module pass_plugin
     output logic [2:0]        s_tready,
     input  logic [2:0][511:0] s_tdata,
     input  logic [2:0]        s_tlast,
-    input  logic [2:0][ 15:0] s_tuser_size,
+    input  logic [1:0][ 63:0] s_tkeep,       // Only the ports'
+    input  logic      [ 15:0] s_tuser_size,  // Only the host's
     output logic [2:0]        m_tvalid,
     input  logic [2:0]        m_tready,
     output logic [2:0][511:0] m_tdata,
@@ -60,9 +61,6 @@ module pass_plugin
     output logic      trace_valid,
     output metadata_t trace
 );
-  // The link's longest message is a full batch with an injected frame.
-  localparam int LONGEST[3] = '{OPENNIC_LONGEST_FRAME, OPENNIC_LONGEST_FRAME, 2 ** 14 - 1};
-
   register_t address;
   logic writes, is_busy, has_refused, has_host, is_open, clears, is_drained, in_grace, judges;
   logic reads_outcome, reads_unmatched, is_read, is_pipeline_ready, are_counters_ready;
@@ -120,9 +118,19 @@ module pass_plugin
     wire beat_t beat = i == 2 ? m_host_beat : m_port_beat;
     assign {m_tdata[i], m_tlast[i], m_tuser_size[i]} = {beat.data, beat.last, 16'(beat.length)};
     assign m_tkeep[i] = i == 2 ? m_host_keep : m_port_keep;
-    pass_gate_in #(.LONGEST(LONGEST[i])) gate_in (
-        .clk, .rst, .clears, .is_open, .s_valid(s_tvalid[i]), .s_ready(s_tready[i]),
-        .s_data(s_tdata[i]), .s_last(s_tlast[i]), .s_size(s_tuser_size[i]), .m_valid(s_valid[i]),
+    logic valid, ready, last;
+    logic [15:0] size;
+    if (i < 2) begin : g_port
+      pass_measure #(.LONGEST(OPENNIC_LONGEST_FRAME)) measure (
+          .clk, .rst, .s_valid(s_tvalid[i]), .s_ready(s_tready[i]), .s_keep(s_tkeep[i]),
+          .s_last(s_tlast[i]), .m_valid(valid), .m_ready(ready), .m_last(last), .m_size(size)
+      );
+    end else begin : g_link
+      assign {valid, s_tready[i], last, size} = {s_tvalid[i], ready, s_tlast[i], s_tuser_size};
+    end
+    pass_gate_in gate_in (
+        .clk, .rst, .clears, .is_open, .s_valid(valid), .s_ready(ready),
+        .s_data(s_tdata[i]), .s_last(last), .s_size(size), .m_valid(s_valid[i]),
         .m_ready(s_ready[i]), .m_beat(s_beat[i]), .taken(taken[i]), .refused(refused[i])
     );
     pass_gate_out gate_out (
@@ -139,9 +147,9 @@ module pass_plugin
         inside_out: traffic.inside_out + 32'(sent[0]),
         outside_out: traffic.outside_out + 32'(sent[1]),
         host_out: traffic.host_out + 32'(sent[2]),
-        misfits: traffic.misfits + 32'(refused[0]) + 32'(refused[1]),
+        misfits: traffic.misfits + 32'(counts.misfit),
         late_verdicts: traffic.late_verdicts + 32'(counts.late_verdict),
-        bad_messages: traffic.bad_messages + 32'(counts.bad_message) + 32'(refused[2]),
+        bad_messages: traffic.bad_messages + 32'(counts.bad_message) + 32'(|refused),
         lost_notes: traffic.lost_notes + 32'(counts.note_lost)
     };
   end

@@ -12,7 +12,7 @@ package pass_registers;
   localparam int OPENNIC_LONGEST_DEADLINE = 'h7a120;  // In milliseconds
   localparam int OPENNIC_LONGEST_FRAME = 'h2580;  // In bytes, on a port
   localparam int OPENNIC_ANY_OUTCOME = 'h1f;  // The `outcome` that stands for the sum of all
-  localparam int OPENNIC_SHELL_INSIDE_DROPS = 'hb030;  // In BAR2: the shell's count of frames that found the inside port's buffer full
+  localparam int OPENNIC_SHELL_INSIDE_DROPS = 'hb030;  // In BAR2: the shell's count of the inside port's frames that had a wrong FCS, or found its buffer full before their last beat
   localparam int OPENNIC_SHELL_OUTSIDE_DROPS = 'hf030;  // The same for the outside port
 
   typedef logic [9:0] register_t;
@@ -67,6 +67,7 @@ package pass_registers;
     logic [31:0] other_established;
     logic verifies_checksums;
     logic [7:0] steer_mask;
+    logic [13:0] longest_copy;
     logic [255:0] tunnel_ports;
     logic stops_clock;
     logic [31:0] clock;

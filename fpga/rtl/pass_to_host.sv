@@ -11,6 +11,7 @@ module pass_to_host
 ) (
     input logic clk,
     input logic rst,
+    input logic has_host,
 
     input  logic      s_valid,
     input  logic      s_first,
@@ -48,6 +49,10 @@ module pass_to_host
   part_t part_reg, part_next;
   beat_t beat;
 
+  // A link that has stalled must not hold the judge up for good. The host claims again.
+  logic has_answer_room;
+  assign s_answer_ready = has_answer_room || !has_host;
+
   wire starts = s_valid && s_first;
   wire [13:0] answer_length =
       14'(claim.has_flow ? CLAIM_SIZE + FLOW_STATE_SIZE + 2 * FLOW_END_SIZE : CLAIM_SIZE);
@@ -81,7 +86,7 @@ module pass_to_host
   end
 
   always_ff @(posedge clk) begin
-    answered_reg <= LATENCY'({answered_reg, s_answer_valid && s_answer_ready});
+    answered_reg <= LATENCY'({answered_reg, s_answer_valid && has_answer_room});
     if (has_room) part_reg <= part_next;
     if (part_reg == START) {answer_follows_reg, length_reg} <= {has_answer, length};
     sent <= has_room && part_reg == FRAME && has_body;
@@ -103,7 +108,7 @@ module pass_to_host
       .m_valid(has_body), .m_ready(has_room && part_reg == FRAME), .m_data(body)
   );
   pass_fifo #(.WIDTH($bits({claim, state, outside_end})), .DEPTH(16)) answers (
-      .clk, .rst, .s_valid(s_answer_valid), .s_ready(s_answer_ready), .s_spare(),
+      .clk, .rst, .s_valid(s_answer_valid), .s_ready(has_answer_room), .s_spare(),
       .s_data({s_answer, s_answer_state, s_answer_inside, s_answer_outside}),
       .m_valid(), .m_ready(has_room && part_reg >= CLAIM && beat.last),
       .m_data({claim, state, outside_end})

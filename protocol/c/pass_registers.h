@@ -13,7 +13,7 @@
 #define PASS_OPENNIC_LONGEST_DEADLINE 0x7a120 // In milliseconds
 #define PASS_OPENNIC_LONGEST_FRAME 0x2580 // In bytes, on a port
 #define PASS_OPENNIC_ANY_OUTCOME 0x1f // The `outcome` that stands for the sum of all
-#define PASS_OPENNIC_SHELL_INSIDE_DROPS 0xb030 // In BAR2: the shell's count of frames that found the inside port's buffer full
+#define PASS_OPENNIC_SHELL_INSIDE_DROPS 0xb030 // In BAR2: the shell's count of the inside port's frames that had a wrong FCS, or found its buffer full before their last beat
 #define PASS_OPENNIC_SHELL_OUTSIDE_DROPS 0xf030 // The same for the outside port
 #define PASS_OPENNIC_SIZE 0x32c // Bytes of registers
 
@@ -67,7 +67,7 @@ enum pass_command {
 #define PASS_REG_TRAFFIC_OUTSIDE_OUT_BITS 32
 #define PASS_REG_TRAFFIC_HOST_OUT 0x054 // To the link
 #define PASS_REG_TRAFFIC_HOST_OUT_BITS 32
-#define PASS_REG_TRAFFIC_MISFITS 0x058 // Frames from a port that were dropped for being empty, or longer than `LONGEST_FRAME`
+#define PASS_REG_TRAFFIC_MISFITS 0x058 // Frames from a port that were dropped for being longer than `LONGEST_FRAME`
 #define PASS_REG_TRAFFIC_MISFITS_BITS 32
 #define PASS_REG_TRAFFIC_LATE_VERDICTS 0x05c // `LATE_VERDICT`
 #define PASS_REG_TRAFFIC_LATE_VERDICTS_BITS 32
@@ -98,11 +98,13 @@ enum pass_command {
 #define PASS_REG_SETTINGS_VERIFIES_CHECKSUMS_BITS 1
 #define PASS_REG_SETTINGS_STEER_MASK 0x0dc // Zero keeps each flow on one of the host's queues. Each set bit doubles the values that `steer` takes in a lane
 #define PASS_REG_SETTINGS_STEER_MASK_BITS 8
-#define PASS_REG_SETTINGS_TUNNEL_PORTS 0x0e0 // A word for each UDP port that stands for a tunnel
+#define PASS_REG_SETTINGS_LONGEST_COPY 0x0e0 // Bytes. A longer frame does not fit the link, and fares as one without credit
+#define PASS_REG_SETTINGS_LONGEST_COPY_BITS 14
+#define PASS_REG_SETTINGS_TUNNEL_PORTS 0x0e4 // A word for each UDP port that stands for a tunnel
 #define PASS_REG_SETTINGS_TUNNEL_PORTS_BITS 256
-#define PASS_REG_SETTINGS_STOPS_CLOCK 0x100 // For tests: flows, marks and grace go by `clock`. Deadlines keep the real time
+#define PASS_REG_SETTINGS_STOPS_CLOCK 0x104 // For tests: flows, marks and grace go by `clock`. Deadlines keep the real time
 #define PASS_REG_SETTINGS_STOPS_CLOCK_BITS 1
-#define PASS_REG_SETTINGS_CLOCK 0x104 // It may wrap, and may step back only before a `RESET`
+#define PASS_REG_SETTINGS_CLOCK 0x108 // It may wrap, and may step back only before a `RESET`
 #define PASS_REG_SETTINGS_CLOCK_BITS 32
 
 #define PASS_REG_REQUEST_COMMAND 0x120 // Writing it starts the command

@@ -96,9 +96,9 @@ class Card(contextlib.ExitStack):
             raise RunError(reply["error"])
         return reply
 
-    def reset(self) -> None:
+    def reset(self, link_mtu: int = 16_000) -> None:
         long = {"new": 3_600_000, "established": 3_600_000}
-        target = {"deadline": DEADLINE, "grace": 0, "verifyChecksums": True}
+        target = {"deadline": DEADLINE, "grace": 0, "verifyChecksums": True, "linkMtu": link_mtu}
         target |= {"tcpTimeouts": long | {"closed": 0}, "otherTimeouts": long}
         target |= {"vxlanPorts": [4789], "genevePorts": [], "teredoPorts": []}
         self.ask(op="reset", target=target)

@@ -46,6 +46,7 @@ def test_downloads_are_whole_and_attacks_are_dropped_and_rejected(lab, flags):
     for length in 100, 4000, 100:
         ends.deliver(b"x" * length)
     assert [device.await_alert(sid)["alert"]["action"] for sid in (1, 2)] == ["blocked"] * 2
+    assert "runt" not in next(lab.folder.glob("*-bench.out")).read_text()
     assert "cret" not in (lab.folder / "access.log").read_text()
     assert device.stats()["not_inspected"] == {}
 

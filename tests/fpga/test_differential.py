@@ -58,6 +58,7 @@ def test_a_million_frames_and_every_length(folder, size):
     )
     assert report["frames"] > 1_000_000 and report["seen"][FLIPS] > 100
     assert report["seen"].keys() >= EVERYTHING
+    assert report["classified"] > (0.1 if size else 0.4) * report["frames"]
     assert set(range(60, 9601)) <= set(report["lengths"])
 
 

@@ -110,6 +110,28 @@ def test_a_frame_that_is_too_long_is_dropped_and_counted(card):
     assert card.outcomes() == {"passed": 2, "misfit": 2, "lost": 2}
 
 
+def test_a_frame_that_does_not_fit_the_link_meets_on_failure_at_once(card):
+    card.reset(link_mtu=1572)
+    card.enforce(OPEN | to_port(1), CLOSED)
+    wake_host(card)
+    frames = [datagram(2, 1523), datagram(1, 1523), datagram(2, 1522)]
+    card.send(Wire.INSIDE, frames)
+    left = {it.wire: it.data for it in card.idle(400)}
+    assert (left[Wire.OUTSIDE], left[Wire.LINK][64:]) == (frames[1], frames[2])
+    assert card.outcomes() == {"drop_overload": 1, "open_overload": 1, "to_host": 1}
+
+
+def test_a_link_that_stalls_with_claims_unanswered_stops_nothing_for_good(card):
+    card.enforce(OPEN)
+    wake_host(card)
+    card.tell("stalls 0 0 100")
+    card.send(Wire.LINK, [encode("claim", tag=tag) for tag in range(24)])
+    card.send(Wire.INSIDE, (datagram(client=f"10.1.0.5:{port}") for port in range(1000, 1200)))
+    card.idle(1500)
+    card.tell(f"pass {DEADLINE + 1}")
+    assert len(card.run(200, Wire.OUTSIDE)) == 200
+
+
 def test_a_missing_verdict_meets_its_deadline_and_a_silent_host_is_down(card):
     card.enforce(OPEN | to_port(1), CLOSED)
     wake_host(card)

@@ -66,7 +66,7 @@ def check_rate(card, flows, ports, rounds):
 def check_latency(card):
     card.enforce(SFW)
     client, _ = outbound()
-    for length in 64, 1518, 9000:
+    for length in 64, 1518, 9600:
         beats = -(-length // 64)
         cycles = stream(card, [client.udp()] * 20, length)
         assert_full_rate(cycles, beats)

@@ -61,6 +61,7 @@ def test_an_injected_reset_has_its_frame(lab, card):
 
     assert card.await_verdict(last) == Verdict("drop_flow", "rule")
     [reset] = (it for it in card.verdicts_on(last) if it.kind == "inject")
+    assert len(reset.frame) == 60
     assert reset.to_outside and Flag.RST in Segment.parse(reset.frame).flags
 
 

@@ -288,6 +288,7 @@ def test_status_has_the_settings_that_the_target_needs(lab, target):
         "genevePorts": [6081],
         "teredoPorts": [3544],
         "flows": 16,
+        "linkMtu": 1572,
     }
 
 

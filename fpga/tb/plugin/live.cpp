@@ -72,8 +72,10 @@ void run_live(Card &card, Bar &bar, const std::array<std::string, STREAMS> &inte
         std::signal(signal, [](int) { must_stop = 1; });
     }
     card.on_message = [&](const Message &it) {
-        if (it.wire != TRACE &&
-            send(sockets[it.wire].fd, it.bytes.data(), it.bytes.size(), 0) < 0) {
+        if (it.wire != TRACE && it.bytes.size() < SHORTEST) {
+            std::cerr << "a runt is lost on " << interfaces[it.wire] << std::endl;
+        } else if (it.wire != TRACE &&
+                   send(sockets[it.wire].fd, it.bytes.data(), it.bytes.size(), 0) < 0) {
             std::perror(interfaces[it.wire].c_str());
         }
     };

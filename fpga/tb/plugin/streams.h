@@ -68,8 +68,12 @@ class Source {
         std::copy_n(bytes.data() + at, length, data);
         std::fill(data + length, data + BEAT, dice.below(256));
         set_bit(model.s_tlast, stream, at + length == bytes.size());
-        model.s_tuser_size &= ~(uint64_t{0xffff} << 16 * stream);
-        model.s_tuser_size |= uint64_t{bytes.size()} << 16 * stream;
+        if (stream == LINK) {
+            model.s_tuser_size = bytes.size();
+        } else {
+            const uint64_t keep = ~uint64_t{0} >> (BEAT - length);
+            std::memcpy(&model.s_tkeep[size_t{2} * stream], &keep, sizeof keep);
+        }
     }
 
     // Says whether a frame has begun.

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 from ..case import DENY, IDS, SFW, TO_IDS, Case, case, entry
 from ..frames import TCP, End, inbound, outbound
+from .parse import solicitation
 
 OPEN = "ESTABLISHED"
 FAR = 5_000_000
@@ -26,6 +27,14 @@ def a_dropped_flow_stays_dropped_until_its_ports_are_used_again(it: Case) -> Non
     it.drops(client.tcp("A", 1, 1, b"again"), "flow", 1)
     it.connects(*outbound("10.1.0.5:40001"), 1, TO_IDS)
     it.connects(*again(client, server), 1, TO_IDS)
+
+
+@case
+def a_verdict_on_neighbour_discovery_reaches_no_flow(it: Case) -> None:
+    it.tables(entry(1, IDS))
+    it.passes(solicitation(hop_limit=64), 1, path=TO_IDS)
+    it.verdict("DROP_FLOW", it.passes(solicitation(), 1, path=TO_IDS))
+    it.passes(solicitation(hop_limit=64), 1, path=TO_IDS)
 
 
 @case

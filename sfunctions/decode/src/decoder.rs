@@ -254,6 +254,7 @@ fn parse(
         carries_tunnel: false,
         ingress: None,
         checksum_trusted: false,
+        is_flowless: false,
     });
     if let Some(fragment) = ip.fragment {
         return Ok(Inside::Fragment(fragment));

@@ -136,10 +136,12 @@ pub struct Packet {
     pub depth: u8,
     /// The payload is a tunnelled packet, which follows this one.
     pub carries_tunnel: bool,
-    /// The port that it came in by. The decoder leaves this and the next to the target.
+    /// The port that it came in by. The decoder leaves this and the rest to the target.
     pub ingress: Option<Port>,
     /// The interface has verified the transport checksum, or is yet to fill it in.
     pub checksum_trusted: bool,
+    /// It is judged outside any flow of its own key, so a verdict on it must not reach one.
+    pub is_flowless: bool,
 }
 
 impl Packet {

@@ -25,6 +25,7 @@ mod verdicts;
 pub use config::{Config, Timeouts};
 pub use foresight::Foresight;
 pub use handover::{Handover, Key};
+pub use parse::is_neighbour_discovery;
 use pass_decode::{Frame, Packet};
 pub use pass_protocol::Expectation;
 use pass_protocol::{DropReason, Fid, Owner, Port};

@@ -52,7 +52,7 @@ pub(crate) fn parse(packet: &Packet, bytes: &[u8], verify_checksums: bool) -> (P
 }
 
 /// A receiver accepts these only whole (RFC 6980) and from its own link (RFC 4861).
-fn is_neighbour_discovery(packet: &Packet, bytes: &[u8]) -> bool {
+pub fn is_neighbour_discovery(packet: &Packet, bytes: &[u8]) -> bool {
     packet.tuple.ipv6
         && matches!(packet.transport, Transport::Icmp { kind: 133..=137, code: 0 })
         && !packet.fragment

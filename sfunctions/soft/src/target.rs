@@ -376,7 +376,8 @@ impl Target {
         for crossing in [crossings.0].into_iter().chain(crossings.1) {
             head.ingress = crossing.ingress;
             let quoted = self.known(quoted, crossing);
-            let packet = Packet { ingress: crossing.ingress, ..*packet };
+            let is_flowless = quoted.is_some() || role == Role::NeighbourDiscovery;
+            let packet = Packet { ingress: crossing.ingress, is_flowless, ..*packet };
             self.judged.push(Judged { packet, owner: crossing.owner, ..Judged::default() });
             let judged = self.judged.last_mut().expect("it was just added");
             if is_spoofed {

@@ -68,7 +68,7 @@ impl Target {
 /// A rival SYN, and the reset that refuses it, are of an incarnation that has not begun.
 fn flow_of<'a>(flows: &'a mut Flows, packet: &Packet) -> Option<(&'a mut Flow, Side)> {
     let (key, side) = key_of(packet);
-    let flow = flows.find(&key, packet.time).filter(|_| !packet.fragment)?;
+    let flow = flows.find(&key, packet.time).filter(|_| !packet.fragment && !packet.is_flowless)?;
     let tcp = &flow.connection.tcp;
     let is_own = match packet.transport {
         Transport::Tcp { seq, flags, .. } if flags & (SYN | ACK) == SYN => {

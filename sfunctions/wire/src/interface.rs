@@ -17,7 +17,7 @@ pub(crate) struct Interface {
     pub name: String,
     pub index: c_int,
     hardware: u16,
-    mtu: u32,
+    pub mtu: u32,
     is_up: bool,
     has_lro: bool,
 }

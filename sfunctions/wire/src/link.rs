@@ -33,6 +33,10 @@ impl Link {
         Interface::named(interface)?.check_as_link()
     }
 
+    pub fn mtu(interface: &str) -> Result<u32, Error> {
+        Ok(Interface::named(interface)?.mtu)
+    }
+
     /// As [`crate::open`]. A switch's ring is as large as all of a port's together.
     pub fn open(interface: &str, hardware: Hardware, options: &Options) -> Result<Self, Error> {
         options.check()?;

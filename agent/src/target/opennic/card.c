@@ -117,7 +117,7 @@ static bool await_idle(Card *card, Error *error) {
     }
     error_set(error,
               "it has been busy for %u ms; a port that does not send holds it up, so see that both "
-              "have a link",
+              "have a link, and that the card's own interface is up",
               card->bar->patience_ms);
     return card_lose(card, error->text, error);
 }

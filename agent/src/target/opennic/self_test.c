@@ -63,6 +63,8 @@ static Result time_clock(Trial *trial, Error *text) {
     uv_sleep(WATCH_MS);
     uint32_t passed = card_get(&trial->card, PASS_REG_CARD_NOW) - first;
     double expected = (double)(uv_hrtime() - start) / 1e6;
+    if (passed == 0)
+        return RESULT(FAILED, "it stands still, so nothing would time out; build the plugin again");
     return RESULT(PASSED, "%u ms passed in %.0f of the host's (%.1f%%)", passed, expected,
                   100 * passed / expected);
 }

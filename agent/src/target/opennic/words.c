@@ -1,7 +1,9 @@
 #include "target/opennic/words.h"
 
+#include <pass_contract.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "target/hardware/row.h"
 
@@ -166,6 +168,8 @@ static bool put_tunnels(const json_t *target, uint32_t *words, Error *error) {
                count, PASS_OPENNIC_TUNNEL_PORTS);
 }
 
+enum { ETHERNET_HEADER = 14 };
+
 bool settings_of(const json_t *target, Settings *settings, Error *error) {
     *settings = (Settings){0};
     Block block = {settings->words, .offset = PASS_REG_SETTINGS_DEADLINE};
@@ -183,6 +187,8 @@ bool settings_of(const json_t *target, Settings *settings, Error *error) {
     PUT(SETTINGS_OTHER_NEW, number_at(other, "new"));
     PUT(SETTINGS_OTHER_ESTABLISHED, number_at(other, "established"));
     PUT(SETTINGS_VERIFIES_CHECKSUMS, json_is_true(json_object_get(target, "verifyChecksums")));
+    json_int_t copy = number_at(target, "linkMtu") + ETHERNET_HEADER - PASS_METADATA_SIZE;
+    PUT(SETTINGS_LONGEST_COPY, copy < 0 ? 0 : MIN(copy, PASS_OPENNIC_LONGEST_FRAME));
     // The engine restores each lane's order, so one flow may use all of its queues.
     PUT(SETTINGS_STEER_MASK, (1 << PASS_REG_SETTINGS_STEER_MASK_BITS) - 1);
     if (block.is_cut)

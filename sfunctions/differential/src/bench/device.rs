@@ -109,7 +109,7 @@ impl Device {
         });
         let target = json!({
             "deadline": self.wires.deadline(), "grace": config.grace / MILLISECOND,
-            "flows": self.flows, "tcpTimeouts": tcp, "otherTimeouts": other,
+            "flows": self.flows, "linkMtu": 16_000, "tcpTimeouts": tcp, "otherTimeouts": other,
             "verifyChecksums": config.verify_checksums, "vxlanPorts": config.decode.vxlan_ports,
             "genevePorts": config.decode.geneve_ports, "teredoPorts": config.decode.teredo_ports,
         });

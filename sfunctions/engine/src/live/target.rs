@@ -31,5 +31,6 @@ pub fn as_json(Engine { cli, settings, device, .. }: &Engine) -> Value {
         "genevePorts": config.decode.geneve_ports,
         "teredoPorts": config.decode.teredo_ports,
         "flows": settings.target_flows,
+        "linkMtu": cli.link.as_deref().and_then(|name| pass_wire::Link::mtu(name).ok()),
     })
 }

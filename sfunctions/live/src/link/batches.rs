@@ -1,5 +1,6 @@
 //! What waits in the link's outbox, as the messages that carry it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use pass_protocol::contract::MAX_VERDICTS;
@@ -7,6 +8,9 @@ use pass_protocol::wire::{Verdict, Verdicts};
 use pass_wire::{Hardware, Offload, Sender};
 
 use crate::exit::Outgoing;
+
+/// Nothing between the link and a card's port pads a frame, and a reset has only 54 bytes.
+const SHORTEST_FRAME: usize = 60;
 
 /// A message, and which of the outgoing it carries.
 type Batch = (Vec<u8>, Range<usize>);
@@ -31,7 +35,11 @@ fn batches(outgoing: &[Outgoing], hardware: Hardware) -> Vec<Batch> {
     let mut end = 0;
     let batch = |run: &[(Verdict, &[u8])]| {
         end += run.len();
-        (message(run.iter().map(|it| it.0).collect(), run[0].1), end - run.len()..end)
+        let mut frame = Cow::from(run[0].1);
+        if hardware == Hardware::Card && (1..SHORTEST_FRAME).contains(&frame.len()) {
+            frame.to_mut().resize(SHORTEST_FRAME, 0);
+        }
+        (message(run.iter().map(|it| it.0).collect(), &frame), end - run.len()..end)
     };
     runs.flat_map(|run| run.chunks(most)).map(batch).collect()
 }

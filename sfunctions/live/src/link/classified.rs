@@ -58,7 +58,8 @@ impl Reader {
         let is_plain = outcome == Outcome::Decoded
             && self.packets.iter().all(|packet| !packet.fragment && packet.depth <= 1);
         let packet = self.packets.last().filter(|_| is_plain)?;
-        Some(Packet { ingress: arrival.ingress, ..*packet })
+        let is_flowless = pass_soft::is_neighbour_discovery(packet, bytes);
+        Some(Packet { ingress: arrival.ingress, is_flowless, ..*packet })
     }
 }
 
