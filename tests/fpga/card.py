@@ -98,8 +98,12 @@ class Card(contextlib.ExitStack):
 
     def reset(self, link_mtu: int = 16_000) -> None:
         long = {"new": 3_600_000, "established": 3_600_000}
-        target = {"deadline": DEADLINE, "grace": 0, "verifyChecksums": True, "linkMtu": link_mtu}
-        target |= {"tcpTimeouts": long | {"closed": 0}, "otherTimeouts": long}
+        target: Json = {"deadline": DEADLINE, "grace": 0, "linkMtu": link_mtu}
+        target |= {
+            "tcpTimeouts": long | {"closed": 0},
+            "otherTimeouts": long,
+            "verifyChecksums": True,
+        }
         target |= {"vxlanPorts": [4789], "genevePorts": [], "teredoPorts": []}
         self.ask(op="reset", target=target)
 
