@@ -83,5 +83,14 @@ pub fn script(path: &Path, most: usize, seed: u64) -> Result<(Script, usize), pa
         }
     }
     let config = Config { live: true, ..Config::default() };
-    Ok((Script { name: path.display().to_string(), config, is_plain: false, steps }, left_out))
+    Ok((
+        Script {
+            name: path.display().to_string(),
+            config,
+            is_plain: false,
+            is_lenient: false,
+            steps,
+        },
+        left_out,
+    ))
 }

@@ -49,9 +49,13 @@ pub fn script(stride: usize) -> Script {
     let mut lengths: Vec<_> = LENGTHS.step_by(stride).chain([*LENGTHS.end()]).collect();
     rng.shuffle(&mut lengths);
     let mut steps = vec![Step::Tables(json!({"format": 1, "entries": entries}))];
-    for length in lengths {
-        steps.extend([INSPECTED, 81].map(|server_port| frame(rng, length, server_port)));
+    for some in lengths.chunks(500) {
+        for &length in some {
+            steps.extend([INSPECTED, 81].map(|server_port| frame(rng, length, server_port)));
+        }
+        // Their flows time out, and leave room for the next.
+        steps.push(Step::Wait(8_000_000));
     }
     let config = Config { live: true, grace: 0, ..Config::default() };
-    Script { name: "every length".into(), config, is_plain: false, steps }
+    Script { name: "every length".into(), config, is_plain: false, is_lenient: true, steps }
 }

@@ -13,6 +13,8 @@ pub struct Script {
     pub config: Config,
     /// It has nothing that a target with a roomy flow table may leave to its host.
     pub is_plain: bool,
+    /// Its host drops none of the frames that it gets.
+    pub is_lenient: bool,
     pub steps: Vec<Step>,
 }
 

@@ -77,6 +77,7 @@ pub fn scripts() -> Vec<Script> {
         name: format!("vector \"{}\"", case.name),
         config: Config { grace: case.grace * SECOND, ..config.clone() },
         is_plain: false,
+        is_lenient: false,
         steps: steps_of(case.steps),
     };
     cases.into_iter().map(script).collect()

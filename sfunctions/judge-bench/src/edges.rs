@@ -48,5 +48,5 @@ pub fn script() -> Script {
         }
     }
     let config = Config { live: true, ..Config::default() };
-    Script { name: "the edges of windows".into(), config, is_plain: true, steps }
+    Script { name: "the edges of windows".into(), config, is_plain: true, is_lenient: false, steps }
 }

@@ -127,7 +127,7 @@ impl Run<'_> {
         let mut batch = Vec::new();
         while self.pending.len() > most {
             let parcel = self.pending.swap_remove(self.rng.usize(..self.pending.len()));
-            let passes = self.rng.u8(..12) != 0;
+            let passes = self.rng.u8(..12) != 0 || self.is_lenient;
             if passes && !self.device.wires.is_card() {
                 let has_room = parcel.bytes.len() < LONG_FRAME;
                 let first = if has_room { std::mem::take(&mut batch) } else { Vec::new() };

@@ -61,6 +61,7 @@ struct Run<'a> {
     reference: Target,
     keeper: Keeper<()>,
     may_hand_over: bool,
+    is_lenient: bool,
     /// By step.
     parcels: HashMap<usize, Parcel>,
     pending: Vec<Parcel>,
@@ -125,6 +126,7 @@ impl Bench {
             reference: Target::new(script.config.clone()),
             keeper: Keeper::new(script.config.clone(), (start + waits.sum::<u64>()) * MILLISECOND),
             may_hand_over,
+            is_lenient: script.is_lenient,
             parcels: HashMap::new(),
             pending: Vec::new(),
             last_of_flow: HashMap::new(),

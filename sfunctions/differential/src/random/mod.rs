@@ -119,5 +119,5 @@ pub fn script(seed: u64, frames: usize, is_plain: bool) -> Script {
         ..Config::default()
     };
     let name = format!("seed {seed}{}", if is_plain { ", plain" } else { "" });
-    Script { name, config, is_plain, steps }
+    Script { name, config, is_plain, is_lenient: false, steps }
 }

@@ -169,7 +169,7 @@ fn script_of(name: String, is_plain: bool, frames: impl Iterator<Item = Vec<u8>>
     let steps = ports.zip(frames).map(|(port, bytes)| Step::frame(port, bytes)).collect();
     let mut config = Config { verify_checksums: true, ..Config::default() };
     config.decode.vxlan_ports = VXLAN_PORTS.into();
-    Script { name, config, is_plain, steps }
+    Script { name, config, is_plain, is_lenient: false, steps }
 }
 
 pub fn script(seed: u64, frames: usize, is_plain: bool) -> Script {
