@@ -8,7 +8,7 @@ import pytest
 
 from tests.command_line import DATAGRAM, rule, write
 
-BAD = "alert tcp any any -> any any (asn1:bitstring_overflow; sid:5000;)"
+BAD = "alert tcp any any -> any any (lua:check.lua; sid:5000;)"
 
 
 @pytest.fixture(autouse=True)
@@ -59,7 +59,7 @@ def test_one_bad_rule_stops_the_rest_only_if_asked(engine):
     lenient, strict = (engine.inspect([DATAGRAM], rules, *flag) for flag in ([], ["--strict"]))
     assert (lenient.status, lenient.summary["rules"]) == (0, {"loaded": 999, "rejected": 1})
     assert sorted(lenient.sids) == list(range(1, 1000))
-    assert "test.rules:1000:31: " in lenient.stderr and "asn1" in lenient.stderr
+    assert "test.rules:1000:31: " in lenient.stderr and "lua" in lenient.stderr
     assert (strict.status, strict.sids) == (1, [])
     assert strict.stderr.endswith("error: 999 rules loaded, 1 rejected\n")
 
@@ -99,11 +99,11 @@ def test_other_dialects_get_a_result_each_and_are_never_widened(engine):
         'alert tcp any any -> any 80 (content:"/a"; http_uri; sid:1;)',
         'alert tcp any any -> any 80 (http_uri; content:"/a",nocase; sid:2;)',
         'alert http any any -> any any (http.uri; content:"/a"; sid:3;)',
-        "alert udp any any -> any 5060 (sip_stat_code:4; sid:4;)",
+        "alert udp any any -> any 5060 (cvs:invalid-entry; sid:4;)",
     ]
     rows = json.loads(check(engine, "\n".join(rules), "--json").stdout)["rules"]
-    assert [row["status"] for row in rows] == ["loaded", "rejected", "loaded", "rejected"]
-    assert "sip_stat_code" in rows[3]["error"]
+    assert [row["status"] for row in rows] == ["loaded", "loaded", "loaded", "rejected"]
+    assert "cvs" in rows[3]["error"]
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,13 @@ from demo.engine import PROGRAM
 
 
 @pytest.mark.usefixtures("engine")
-def test_the_core_cases_pass_alike_on_any_number_of_workers(shared_data):
+@pytest.mark.parametrize(("tier", "least"), [("core", "0.965"), ("wide", "0.85")])
+def test_the_cases_pass_alike_on_any_number_of_workers(shared_data, tier, least):
     failing = {}
     for workers in 1, 2, 8:
         engine = shlex.join([str(PROGRAM), "--workers", str(workers)])
         command = [sys.executable, shared_data / "tools/conformance", "--engine", engine]
-        command += ["--tier", "core", "--min-pass", "0.95"]
+        command += ["--tier", tier, "--min-pass", least]
         done = subprocess.run(command, capture_output=True, text=True)
         assert done.returncode == 0, f"on {workers} workers:\n{done.stdout}{done.stderr}"
         failing[workers] = set(re.findall(r"^FAIL (\S+)", done.stdout, re.MULTILINE))
@@ -31,4 +32,4 @@ def test_nearly_all_of_et_open_loads(engine, et_open):
     assert counts, run.output[-2000:]
     loaded, rejected = map(int, counts.groups())
     assert loaded + rejected == total
-    assert loaded >= 0.99 * total
+    assert loaded >= 0.999 * total
