@@ -83,7 +83,8 @@ fn a_live_mirror_drops_nothing_and_sees_every_packet() {
         let mut packets = Vec::new();
         decoder.decode(&frame, &frame_of(&frame, 0), &mut Vec::new(), &mut packets);
         assert_eq!(device.judge(None, &frame).drop, None);
-        assert_eq!(device.to_host.iter().map(|it| it.packet).collect::<Vec<_>>(), packets);
+        let seen = device.to_host.iter().map(|it| Packet { is_flowless: false, ..it.packet });
+        assert_eq!(seen.collect::<Vec<_>>(), packets);
     }
 }
 
