@@ -12,7 +12,7 @@
 
 enum { READ, WRITE };
 // A reset takes a million cycles, which may be a minute of simulation.
-enum { ANSWER_PATIENCE_S = 30, COMMAND_PATIENCE_MS = 300000, MOST_UNSENT = 256 };
+enum { ANSWER_PATIENCE_S = 30, COMMAND_PATIENCE_MS = 900000, MOST_UNSENT = 256 };
 
 typedef struct {
     uint32_t kind, address, value;
