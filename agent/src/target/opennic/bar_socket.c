@@ -11,8 +11,8 @@
 #include "target/opennic/bar.h"
 
 enum { READ, WRITE };
-// A reset takes a million cycles, which may be a minute of simulation.
-enum { ANSWER_PATIENCE_S = 30, COMMAND_PATIENCE_MS = 900000, MOST_UNSENT = 256 };
+// A reset takes a million cycles, which are minutes of simulation.
+enum { ANSWER_PATIENCE_S = 900, COMMAND_PATIENCE_MS = 900000, MOST_UNSENT = 256 };
 
 typedef struct {
     uint32_t kind, address, value;
