@@ -48,7 +48,8 @@ def test_downloads_are_whole_and_attacks_are_dropped_and_rejected(lab, flags):
     assert [device.await_alert(sid)["alert"]["action"] for sid in (1, 2)] == ["blocked"] * 2
     assert "runt" not in next(lab.folder.glob("*-bench.out")).read_text()
     assert "cret" not in (lab.folder / "access.log").read_text()
-    assert device.stats()["not_inspected"] == {}
+    # The hosts' multicast reports may meet the card before its first tables.
+    assert device.stats()["not_inspected"].keys() <= {"link.other_epoch"}
 
 
 def test_the_card_goes_on_without_its_agent_and_keeps_its_flows_for_the_next(lab, flags):
