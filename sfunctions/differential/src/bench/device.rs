@@ -23,6 +23,10 @@ pub enum Wire {
 /// What has come on each wire, and is yet to be looked at.
 pub type Arrived = [VecDeque<Vec<u8>>; 4];
 
+pub(super) fn count_on(wires: &[Wire], arrived: &Arrived) -> usize {
+    wires.iter().map(|&wire| arrived[wire as usize].len()).sum()
+}
+
 pub trait Wires {
     /// A card takes frames in bursts, and keeps those that its host is to see.
     fn is_card(&self) -> bool;
@@ -130,10 +134,9 @@ impl Device {
 
     /// Waits until that many are there, on these wires together.
     pub(super) fn await_count(&mut self, wires: &[Wire], count: usize) -> Result<()> {
-        let there = |arrived: &Arrived| wires.iter().map(|&it| arrived[it as usize].len()).sum();
-        while let Some(missing @ 1..) = count.checked_sub(there(&self.arrived)) {
+        while let Some(missing @ 1..) = count.checked_sub(count_on(wires, &self.arrived)) {
             self.wires.gather(wires, missing, &mut self.arrived)?;
-            if there(&self.arrived) + missing == count {
+            if count_on(wires, &self.arrived) + missing == count {
                 return Err(format!("nothing came from {wires:?}"));
             }
         }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use pass_wire::{Offload, Options, Receiver, Sender, Sleeper};
 
 use super::Result;
-use super::device::{Arrived, Wire, Wires};
+use super::device::{Arrived, Wire, Wires, count_on};
 
 /// Nothing is meant to take this long.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -45,13 +45,12 @@ impl Wires for Interfaces {
     }
 
     fn gather(&mut self, wires: &[Wire], count: usize, arrived: &mut Arrived) -> Result<()> {
-        let there = |it: &Arrived| wires.iter().map(|&wire| it[wire as usize].len()).sum::<usize>();
-        let (started, before) = (Instant::now(), there(arrived));
+        let (started, before) = (Instant::now(), count_on(wires, arrived));
         loop {
             for ((receiver, _), queue) in self.ends.iter_mut().zip(&mut *arrived) {
                 receiver.receive(usize::MAX, usize::MAX, |bytes, _| queue.push_back(bytes));
             }
-            if there(arrived) >= before + count || started.elapsed() > PATIENCE {
+            if count_on(wires, arrived) >= before + count || started.elapsed() > PATIENCE {
                 return Ok(());
             }
             self.sleeper.sleep(Some(Duration::from_millis(10)));
