@@ -10,6 +10,7 @@ from typing import Any
 REPOSITORY = Path(__file__).resolve().parents[1]
 BUILD = REPOSITORY / "build"
 PROGRAM = Path(os.environ.get("PASS_ENGINE", BUILD / "bin/pass-engine")).absolute()
+CACHE = Path(os.environ.get("PASS_CACHE_DIR", BUILD / "cache"))
 
 Json = dict[str, Any]
 

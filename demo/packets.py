@@ -14,6 +14,9 @@ ICMP, TCP, UDP = 1, 6, 17
 _ETHERNET = bytes.fromhex("020000000002 020000000001 0800")
 _START_MICROSECONDS = 1_750_000_000 * 10**6
 
+# Microseconds since the capture began, and a frame.
+TimedFrame = tuple[int, bytes]
+
 
 class Flag(IntFlag):
     FIN = 1
@@ -136,11 +139,16 @@ def udp_flow(client: Endpoint, server: Endpoint, messages: Iterable[Message]) ->
 
 
 def write_pcap(path: Path, frames: Iterable[bytes]) -> None:
-    """Writes the frames ten microseconds apart. The file appears only once it is whole."""
+    """Writes the frames ten microseconds apart."""
+    write_timed_pcap(path, ((10 * index, frame) for index, frame in enumerate(frames)))
+
+
+def write_timed_pcap(path: Path, frames: Iterable[TimedFrame]) -> None:
+    """The file appears only once it is whole."""
     partial = path.with_name(path.name + ".partial")
     with partial.open("wb", buffering=1 << 20) as out:
         out.write(struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 0xFFFF, 1))
-        for index, frame in enumerate(frames):
-            time = divmod(_START_MICROSECONDS + 10 * index, 10**6)
+        for elapsed, frame in frames:
+            time = divmod(_START_MICROSECONDS + elapsed, 10**6)
             out.write(struct.pack("<IIII", *time, len(frame), len(frame)) + frame)
     partial.replace(path)

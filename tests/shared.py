@@ -2,6 +2,7 @@
 
 import lzma
 import os
+import re
 from pathlib import Path
 
 from demo.engine import BUILD, REPOSITORY
@@ -24,3 +25,9 @@ def et_open() -> Path:
         partial.write_bytes(lzma.decompress(packed.read_bytes()))
         partial.replace(plain)
     return plain
+
+
+def snort_community(version: int) -> str:
+    """With the rules that are commented out."""
+    packed = (ROOT / f"rules/snort{version}-community.rules.xz").read_bytes()
+    return re.sub(r"(?m)^# ?alert ", "alert ", lzma.decompress(packed).decode("latin-1"))

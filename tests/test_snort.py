@@ -1,6 +1,5 @@
 """Snort's community rules load, and fire alike in the two dialects that they are published in."""
 
-import lzma
 import re
 from pathlib import Path
 
@@ -9,12 +8,7 @@ import pytest
 from tests.rulehits import corpus, rule
 from tests.rulehits.flows import HIT
 from tests.rulehits.report import Alerts
-
-
-def community(shared_data: Path, version: int) -> str:
-    """With the rules that are commented out."""
-    packed = (shared_data / f"rules/snort{version}-community.rules.xz").read_bytes()
-    return re.sub(r"(?m)^# ?alert ", "alert ", lzma.decompress(packed).decode("latin-1"))
+from tests.shared import snort_community
 
 
 def saved(path: Path, text: str) -> Path:
@@ -25,7 +19,7 @@ def saved(path: Path, text: str) -> Path:
 @pytest.mark.parametrize("declared", [False, True])
 @pytest.mark.parametrize("version", [2, 3])
 def test_a_community_set_loads(engine, shared_data, tmp_path, version, declared):
-    text = f"# dialect: snort{version}\n" * declared + community(shared_data, version)
+    text = f"# dialect: snort{version}\n" * declared + snort_community(version)
     run = engine.run("-T", "-S", saved(tmp_path / "community.rules", text))
     loaded, rejected = map(int, re.findall(r"\d+", run.stdout.splitlines()[-1]))
     assert loaded + rejected > 4000
@@ -34,7 +28,7 @@ def test_a_community_set_loads(engine, shared_data, tmp_path, version, declared)
 
 @pytest.mark.parametrize("sample", [1000, pytest.param(None, marks=pytest.mark.long)])
 def test_a_sid_fires_on_the_same_traffic_in_both_dialects(engine, shared_data, tmp_path, sample):
-    second, third = (community(shared_data, version) for version in (2, 3))
+    second, third = (snort_community(version) for version in (2, 3))
     files = [
         saved(tmp_path / "second.rules", "# dialect: snort2\n" + second),
         saved(tmp_path / "third.rules", third),

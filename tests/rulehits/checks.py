@@ -19,6 +19,7 @@ class Content:
     skip: int = 0  # offset or distance
     reach: int | None = None  # depth or within
     at_end: bool = False
+    fast: bool = False
 
     def window(self, cursor: int) -> tuple[int, int]:
         """Where a match may start at the earliest, and end at the latest."""

@@ -81,6 +81,7 @@ class Rule:
                 "within",
                 "startswith",
                 "endswith",
+                "fast_pattern",
             ):
                 _modify(next(c for _, c in reversed(found) if isinstance(c, Content)), key, value)
             elif check := _check(key, value):
@@ -169,6 +170,7 @@ def _modify(content: Content, key: str, value: str) -> None:
     content.relative |= key in ("distance", "within")
     content.nocase |= key == "nocase"
     content.at_end |= key == "endswith"
+    content.fast |= key == "fast_pattern"
     if key in ("offset", "distance"):
         content.skip = _integer(value)
     elif key in ("depth", "within"):
