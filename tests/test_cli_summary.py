@@ -9,7 +9,18 @@ from pathlib import Path
 import pytest
 
 from demo.engine import read_alerts
-from tests.command_line import DATAGRAM, pcap, rule, split_flow, start, write
+from demo.packets import icmp_frame
+from tests.command_line import (
+    CLIENT,
+    DATAGRAM,
+    MARKER,
+    SERVER,
+    pcap,
+    rule,
+    split_flow,
+    start,
+    write,
+)
 
 
 def with_bad_checksums():
@@ -34,6 +45,19 @@ def test_the_summary_counts_traffic_and_ranks_alerts(engine):
     ]
     assert [run.summary[key] for key in ("packets", "bytes", "flows", "alerts")] == [11, 602, 2, 3]
     assert sum(worker["packets"] for worker in run.summary["workers"]) == 11
+
+
+def test_the_summary_counts_inspected_packets_by_type(engine):
+    frames = [*split_flow(), DATAGRAM, DATAGRAM, DATAGRAM, icmp_frame(CLIENT, SERVER, b"")]
+    assert engine.inspect(frames, rule()).summary["inspected"] == {
+        "tcp_syn": 1,
+        "tcp_later": 9,
+        "udp_first": 1,
+        "udp_later": 2,
+        "other": 1,
+        "payload_bytes": 4 * len(MARKER),
+        "tcp_messages": 0,
+    }
 
 
 def test_quiet_says_nothing_when_all_is_well(engine):

@@ -33,8 +33,11 @@ void deltas_owe(json_t *ledger, json_int_t tenant, const char *policy, const cha
 // The counters of an account that are not zero, by their names in `deltas`.
 static json_t *flatten(Arena *arena, const json_t *account) {
     static const char *const plain[] = {"packets", "bytes", "alerts", "late_verdicts"};
-    static const char *const nested[][2] = {
-        {"dropped", ""}, {"audited", "audited."}, {"not_inspected", ""}, {"target", "target."}};
+    static const char *const nested[][2] = {{"dropped", ""},
+                                            {"audited", "audited."},
+                                            {"not_inspected", ""},
+                                            {"inspected", "inspected."},
+                                            {"target", "target."}};
     json_t *flat = json_object(), *count;
     const char *name;
     for (size_t i = 0; i < COUNT_OF(plain); i++)

@@ -154,6 +154,7 @@ impl Summary<'_> {
             "packets": report.total.packets,
             "bytes": report.total.bytes,
             "flows": report.flows,
+            "inspected": report.inspected,
             "seconds": self.wall.as_secs_f64(),
             "cpu_seconds": self.cpu.as_secs_f64(),
             "workers": report.workers.iter().map(worker).collect::<Value>(),

@@ -87,6 +87,7 @@ impl<C> Task<C> {
 #[derive(Clone, Default)]
 pub(crate) struct Census {
     pub flows: u64,
+    pub inspected: pass_track::Inspected,
     has_flows: bool,
     pub untracked: Tally<pass_track::Skip>,
     pub unparsed: Tally<pass_app::Skip>,
@@ -200,6 +201,7 @@ impl Census {
     fn take_from(&mut self, tracker: &Tracker) {
         let (untracked, unparsed) = tracker.skipped();
         (self.flows, self.has_flows) = (tracker.totals().flows, tracker.has_flows());
+        self.inspected = tracker.totals().inspected;
         self.untracked.copy_from(untracked);
         self.unparsed.copy_from(unparsed);
     }

@@ -60,6 +60,8 @@ pub struct Report {
     /// By the name of the tenant, if it is not the operator's, and its own.
     pub policies: BTreeMap<(Option<String>, String), Account>,
     pub flows: u64,
+    /// The packets that reached track, by type, with their payload and messages.
+    pub inspected: BTreeMap<&'static str, u64>,
     /// Empty unless `stats` records are asked for.
     pub census: Census,
     /// Of a capture: the times of its first and last frames.
@@ -97,6 +99,9 @@ impl Report {
             untracked.merge(&census.untracked);
             unparsed.merge(&census.unparsed);
             self.flows += census.flows;
+            for (name, count) in census.inspected.by_name() {
+                *self.inspected.entry(name).or_default() += count;
+            }
         }
         workers.iter().for_each(|worker| unmatched.merge(&worker.skipped));
         let skipped = untracked.raised().chain(unparsed.raised()).chain(unmatched.raised());

@@ -12,7 +12,7 @@ use crate::identity::Identifier;
 use crate::message::MOST_BODY_BYTES;
 use crate::reassemble::Placement;
 use crate::room::{Room, Standing};
-use crate::{App, Cause, Config, FlowView, Payload, Refusal, Route, Skip, Step, Work};
+use crate::{App, Cause, Config, FlowView, Inspected, Payload, Refusal, Route, Skip, Step, Work};
 
 /// How many slots are checked for a timeout, for each packet.
 const SWEEP_PER_PACKET: usize = 4;
@@ -27,6 +27,7 @@ const FLOWS_IN_CACHE: usize = 8;
 pub struct Totals {
     pub flows: u64,
     pub messages: u64,
+    pub inspected: Inspected,
 }
 
 /// Owned by one worker at a time, which gives it the batches in order.
@@ -249,6 +250,7 @@ impl Tracker {
         let guess = self.guesses.pop().flatten().unwrap_or(self.latest);
         let Some((key, side)) = FlowKey::of(packet) else {
             step.flow = self.quoted_flow(packet, route, bytes);
+            self.shared.totals.inspected.count(packet, &step, 0);
             return work.steps.push(step);
         };
         let payload = &bytes[packet.payload()];
@@ -267,6 +269,7 @@ impl Tracker {
             (self.flows.get(slot), &mut self.shared.context(work, &key, route, packet.time));
         flow.count(packet, side);
         flow.marks.note(packet, side);
+        let messages = context.totals.messages;
         let (pieces, body_bytes) = (context.work.stream_pieces.count(), context.work.body_bytes);
         if route.identifies || context.work.kept.identities || flow.identifier.is_some() {
             let is_tcp = matches!(packet.transport, Transport::Tcp { .. });
@@ -300,6 +303,7 @@ impl Tracker {
             ..flow.view(side, has_news)
         });
         (step.payload, step.refusal) = (placed, refusal.filter(|_| route.inline));
+        context.totals.inspected.count(packet, &step, context.totals.messages - messages);
         context.work.steps.push(step);
 
         let claim = flow.reckon(has_news);
