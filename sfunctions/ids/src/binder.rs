@@ -234,6 +234,15 @@ fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
     items.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
+/// What the rules of a tenant, or of the operator, see under a document that has been bound.
+pub fn variables_for(library: &Library, document: &tables::Tables, id: TenantId) -> Variables {
+    let device = variables_of(&library.variables, None, &document.device.variables);
+    match document.tenants.iter().find(|tenant| tenant.id == id) {
+        Some(tenant) => variables_of(&device, Some(&tenant.scope), &tenant.variables),
+        None => device,
+    }
+}
+
 fn variables_of(device: &Variables, scope: Option<&[Scope]>, own: &Strings) -> Variables {
     let mut all = device.clone();
     if let Some(scope) = scope {

@@ -24,6 +24,7 @@ use crate::tables::{Entry, Stance};
 use crate::thresholds::{Admission, Thresholds};
 use crate::turn::{StepKey, Turn, key_of, precedence};
 use crate::wishes::{self, Wish};
+use crate::witness::Scene;
 use crate::xbits::Xbits;
 use crate::{Census, DropReason, Skip, Tables};
 
@@ -213,7 +214,9 @@ impl Committer {
             time: packet.time,
             flow: flow.map(|flow| flow.id),
         };
+        let scene = Scene::of(tables, entry, (work, number));
         let mut gates = Gates {
+            scene,
             entry,
             work,
             state,
@@ -235,6 +238,7 @@ impl Committer {
                 &occasion,
                 &mut self.skipped,
             );
+            scene.inspect(|scene| scene.judged(finding, &occasion, admission));
             if admission == Admission::TooFew {
                 continue;
             }

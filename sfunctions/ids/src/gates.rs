@@ -10,10 +10,12 @@ use crate::commit::Occasion;
 use crate::flow_state::{Digest, FlowState};
 use crate::learning::Learning;
 use crate::tables::Entry;
+use crate::witness::Scene;
 use crate::xbits::Xbits;
 
 /// The state that the findings of one step meet.
 pub(crate) struct Gates<'a> {
+    pub scene: Option<Scene<'a>>,
     pub entry: &'a Entry,
     pub work: &'a Work,
     pub state: &'a mut FlowState,
@@ -87,13 +89,16 @@ impl Gates<'_> {
 
     /// Its datasets come last, since asking them changes them.
     fn fires(&mut self, finding: &Finding, occasion: &Occasion) -> bool {
-        self.are_open(finding.rule, occasion)
-            && self.learning.consult((self.entry, self.work), finding, occasion, self.skipped)
+        let closed = self.first_closed(finding.rule, occasion);
+        let fires = closed.is_none()
+            && self.learning.consult((self.entry, self.work), finding, occasion, self.skipped);
+        self.scene.inspect(|scene| scene.gated(finding, closed, fires, self.state));
+        fires
     }
 
-    fn are_open(&mut self, rule: RuleRef, occasion: &Occasion) -> bool {
+    fn first_closed(&mut self, rule: RuleRef, occasion: &Occasion) -> Option<usize> {
         let state = &*self.state;
-        self.entry.profile.rule(rule).rule.gates.iter().all(|gate| match gate {
+        self.entry.profile.rule(rule).rule.gates.iter().position(|gate| !match gate {
             Gate::Xbit { name, track, set } => self.xbits.is_set(name, *track, occasion) == *set,
             _ if occasion.flow.is_none() => false,
             Gate::Flowbit { names, set } => names.iter().any(|name| state.has_bit(name) == *set),

@@ -4,7 +4,7 @@
 //! takes a batch's findings in `turn`, passes them through `gates` on `flow_state`, `xbits` and
 //! `learning`, then
 //! `thresholds`, and writes `eve`. `enforce` judges the packets that have no finding. The
-//! `journal` writes the other records.
+//! `journal` writes the other records. A `witness` may follow all this.
 
 mod amendments;
 mod applications;
@@ -24,8 +24,10 @@ mod tables;
 mod thresholds;
 mod turn;
 mod wishes;
+mod witness;
 mod xbits;
 
+pub use binder::variables_for;
 pub use commit::{Committer, Inspected};
 pub use datasets::Datasets;
 pub use eve::{
@@ -37,8 +39,9 @@ pub use library::Library;
 pub use pass_protocol::DropReason;
 pub use signatures::Signature;
 pub use tables::{Label, Tables};
-pub use thresholds::Overrides;
+pub use thresholds::{Admission, Overrides};
 pub use wishes::Wish;
+pub use witness::{Hearing, Judged, Ruling, Witness};
 
 pass_counters::counters! {
     /// What commit could not remember or judge.

@@ -15,7 +15,7 @@ use pass_track::{HOST_FIELDS, Route};
 use crate::amendments::Amendments;
 use crate::applications::Applications;
 use crate::binder::{Binder, Kept};
-use crate::{Eve, Library, Logs, Overrides};
+use crate::{Eve, Library, Logs, Overrides, Witness};
 
 /// The half of a stamp that says whose entry it is. The other half follows the bindings.
 const LABEL_BITS: u64 = u64::MAX << 32;
@@ -91,6 +91,7 @@ pub struct Tables {
     wanted: Wanted,
     warnings: Vec<String>,
     kept: Kept,
+    witness: Option<Arc<dyn Witness>>,
 }
 
 impl Tables {
@@ -175,6 +176,7 @@ impl Tables {
             eve: Eve::new(),
             tenants: tenants.into_values().map(without_policy).collect(),
             kept: binder.kept,
+            witness: None,
             entries,
             by_fid,
             warnings,
@@ -184,6 +186,15 @@ impl Tables {
     pub fn with_logs(self, logs: Arc<Logs>) -> Self {
         let (wanted, eve) = (self.wanted.union(logs.wanted()), Eve::seeded(logs.community_seed));
         Self { wanted, eve, logs, ..self }
+    }
+
+    pub fn admit_witness(&mut self, witness: Arc<dyn Witness>) {
+        (self.wanted, self.witness) = (self.wanted.union(witness.wanted()), Some(witness));
+    }
+
+    #[inline]
+    pub fn witness(&self) -> Option<&dyn Witness> {
+        self.witness.as_deref()
     }
 
     /// The rules that are off because their variables have no usable value, or their datasets are missing.

@@ -48,7 +48,7 @@ impl Overrides {
         Ok(overrides)
     }
 
-    fn suppresses(&self, (gid, sid): RuleId, occasion: &Occasion) -> bool {
+    pub(crate) fn suppresses(&self, (gid, sid): RuleId, occasion: &Occasion) -> bool {
         let ids = [(gid, sid), (0, sid), (gid, 0), (0, 0)];
         ids.iter().filter_map(|id| self.suppressions.get(id)).flatten().any(|only| {
             let Some((track, addresses)) = only else { return true };
@@ -64,7 +64,11 @@ impl Overrides {
     }
 
     /// An entry for the rule's sid beats the rule's own threshold, which beats an entry for all.
-    fn threshold(&self, (gid, sid): RuleId, own: Option<Threshold>) -> Option<Threshold> {
+    pub(crate) fn threshold(
+        &self,
+        (gid, sid): RuleId,
+        own: Option<Threshold>,
+    ) -> Option<Threshold> {
         let first_of =
             |ids: [RuleId; 2]| ids.iter().find_map(|id| self.thresholds.get(id)).copied();
         first_of([(gid, sid), (0, sid)]).or(own).or_else(|| first_of([(gid, 0), (0, 0)]))
@@ -72,7 +76,7 @@ impl Overrides {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Admission {
+pub enum Admission {
     Logged,
     /// The action applies, but no alert is written.
     Silent,

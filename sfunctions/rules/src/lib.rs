@@ -17,6 +17,7 @@ mod header;
 mod keywords;
 mod lines;
 mod lookup;
+mod names;
 mod options;
 mod parts;
 mod predicate;

@@ -92,6 +92,14 @@ impl Variables {
         resolve(&self.addresses, group).map(AddressSet)
     }
 
+    pub fn address_definition(&self, name: &str) -> Option<&AddressExpr> {
+        self.addresses.get(name)
+    }
+
+    pub fn port_definition(&self, name: &str) -> Option<&PortExpr> {
+        self.ports.get(name)
+    }
+
     /// Of a group as it is written in a rule.
     pub fn addresses_in(&self, text: &str) -> Result<AddressSet, String> {
         self.addresses(&group::addresses(text)?)

@@ -91,7 +91,7 @@ impl<'a> Moment<'a> {
         (!self.packet.network_header().is_empty()).then_some(self.bytes)
     }
 
-    fn number(&self, number: PacketNumber) -> Option<u64> {
+    pub fn number(&self, number: PacketNumber) -> Option<u64> {
         let packet = self.packet;
         Some(match (number, packet.transport) {
             (PacketNumber::IpProtocol, _) => packet.tuple.protocol.into(),

@@ -9,6 +9,7 @@ pub(crate) mod checks;
 pub(crate) mod locate;
 mod machine;
 mod numbers;
+pub(crate) mod standalone;
 mod transform;
 
 pub(crate) use machine::{End, Machine, Subject};

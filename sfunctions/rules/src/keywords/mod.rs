@@ -127,6 +127,12 @@ impl Keyword {
     }
 }
 
+/// The first name of each keyword that takes no value.
+pub(crate) fn flags() -> impl Iterator<Item = &'static str> {
+    let keywords = FAMILIES.iter().flat_map(|(_, keywords)| *keywords);
+    keywords.filter(|keyword| !keyword.takes_value()).map(|keyword| keyword.names[0])
+}
+
 static BY_NAME: LazyLock<HashMap<&str, &Keyword>> = LazyLock::new(|| {
     let keywords = FAMILIES.iter().flat_map(|(_, keywords)| *keywords);
     keywords.flat_map(|keyword| keyword.names.iter().map(move |&name| (name, keyword))).collect()

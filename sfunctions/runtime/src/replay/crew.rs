@@ -70,6 +70,8 @@ impl<'a> Crew<'a> {
             Task::Inspect(task) => {
                 let stage = worker.run(task);
                 if let crate::Task::Arm(_, share) = task {
+                    let witness = share.bank().ids.witness();
+                    witness.inspect(|it| it.tracked(&share.work, share.cargo.frames_before));
                     self.call_functions(share);
                 }
                 stage
