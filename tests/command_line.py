@@ -1,5 +1,6 @@
 """What the tests of the command share: a marker, a rule for it, and ways to run the engine."""
 
+import itertools
 import struct
 import subprocess
 from collections.abc import Iterable
@@ -25,11 +26,12 @@ def split_flow() -> list[bytes]:
     return list(tcp_flow(CLIENT, SERVER, halves))
 
 
-def pcap(frames: Iterable[bytes], link: int = ETHERNET, snap: int = 0xFFFF) -> bytes:
-    """The frames are a second apart."""
+def pcap(
+    frames: Iterable[bytes], link: int = ETHERNET, snap: int = 0xFFFF, seconds_apart: int = 1
+) -> bytes:
     records = (
         struct.pack("<IIII", second, 0, len(frame[:snap]), len(frame)) + frame[:snap]
-        for second, frame in enumerate(frames, 1_750_000_000)
+        for second, frame in zip(itertools.count(1_750_000_000, seconds_apart), frames)
     )
     return struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, snap, link) + b"".join(records)
 

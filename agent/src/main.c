@@ -1,6 +1,7 @@
 // pass-agent. A policy passes through these folders, in this order:
 //
 //   policy/   reads the document, and turns it into entries
+//   trace/    explains, on request, which of them a flow would meet
 //   table/    gives the entries their fids, and finds what has changed
 //   target/   writes the change to a target
 //   update/   does those three as one step, with the rule files, and keeps the result on disk
@@ -28,6 +29,8 @@ static int run(const Options *options) {
     switch (options->command) {
     case COMMAND_COMPILE:
         return command_compile(options);
+    case COMMAND_TRACE:
+        return command_trace(options);
     case COMMAND_RUN:
         return device_run(options->state, &options->sources, &options->uplink, &options->engine,
                           &options->target)

@@ -4,5 +4,6 @@
 #include "command/options.h"
 
 int command_compile(const Options *options);
+int command_trace(const Options *options);
 // apply, status and stats, which the running agent answers.
 int command_ask(const Options *options);

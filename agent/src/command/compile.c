@@ -5,24 +5,6 @@
 #include "command/commands.h"
 #include "table/rule_table.h"
 
-static void dump_report(const Report *report, FILE *to) {
-    json_t *all = json_pack("{sO sO}", "errors", report->errors, "warnings", report->warnings);
-    json_dumpf(all, to, JSON_COMPACT);
-    fputc('\n', to);
-    json_decref(all);
-}
-
-static void print_report(const Report *report, bool as_json) {
-    if (as_json) {
-        dump_report(report, stderr);
-        return;
-    }
-    json_t *lines = json_array();
-    report_lines(report, lines, lines);
-    say_each(report->error_count ? "error" : "warning", lines);
-    json_decref(lines);
-}
-
 static void print_tables(const Wanted *wanted, Report *report) {
     RuleTable table = rule_table_new(smallest_free_allocator(0, MOST_FID));
     Tables plan;
@@ -51,7 +33,7 @@ static int compile_stream(void) {
         else if (policy_compile(text, length, NULL, &report, &wanted))
             print_tables(&wanted, &report);
         fputc(0, stdout);
-        dump_report(&report, stdout);
+        report_dump(&report, stdout);
         fputc(0, stdout);
         fflush(stdout);
         wanted_free(&wanted);
@@ -68,7 +50,7 @@ int command_compile(const Options *options) {
     Wanted wanted;
     if (policy_compile_file(NULL, &report, &wanted))
         print_tables(&wanted, &report);
-    print_report(&report, options->json);
+    report_print(&report, options->json);
     int status = report.error_count ? EXIT_FAILURE : EXIT_SUCCESS;
     wanted_free(&wanted);
     report_free(&report);

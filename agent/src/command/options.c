@@ -21,6 +21,7 @@ const char USAGE[] =
     "             --card DEVICE [OPTION]...\n"
     "  pass-agent apply|status|stats [--state DIR] [--json]\n"
     "  pass-agent compile (POLICY [--json] | --stream)\n"
+    "  pass-agent trace POLICY --flow FLOW... [--json]\n"
     "  pass-agent self-test --card DEVICE [--link IF]\n"
     "\n"
     "Commands:\n"
@@ -28,6 +29,7 @@ const char USAGE[] =
     "  status     Show the epoch, the rule sets, the engine and the functions\n"
     "  stats      Show the counters\n"
     "  compile    Check a policy, and print the entries that `pass-engine --tables` reads\n"
+    "  trace      Print, as JSON, which policy a flow would meet, and why\n"
     "  self-test  Try an FPGA card and its link, without disturbing the traffic\n"
     "\n"
     "Options:\n"
@@ -58,6 +60,7 @@ const char USAGE[] =
     "  --workers N              The engine's threads [default: one for each core]\n"
     "  --set KEY=VALUE          A setting of the engine\n"
     "  --engine PATH            [default: pass-engine beside this program, else on the PATH]\n"
+    "  --flow FLOW              {protocol: tcp, source: A, destination: B, destinationPort: N}\n"
     "  --json                   Print results and diagnostics for a program\n"
     "  --stream                 Compile the documents on standard input, each ended by a zero "
     "byte\n"
@@ -89,6 +92,7 @@ enum {
     WORKERS,
     SET,
     ENGINE,
+    FLOW,
     JSON,
     STREAM
 };
@@ -118,6 +122,7 @@ static const struct option LONG_OPTIONS[] = {
     {"workers", required_argument, NULL, WORKERS},
     {"set", required_argument, NULL, SET},
     {"engine", required_argument, NULL, ENGINE},
+    {"flow", required_argument, NULL, FLOW},
     {"json", no_argument, NULL, JSON},
     {"stream", no_argument, NULL, STREAM},
     {"help", no_argument, NULL, 'h'},
@@ -126,7 +131,8 @@ static const struct option LONG_OPTIONS[] = {
 };
 
 // In the order of Command.
-static Words COMMANDS = WORDS("run", "compile", "apply", "status", "stats", "self-test", "help");
+static Words COMMANDS =
+    WORDS("run", "compile", "trace", "apply", "status", "stats", "self-test", "help");
 // In the order of TargetName.
 static Words TARGETS = WORDS("soft", "bmv2", "opennic");
 
@@ -316,6 +322,9 @@ static bool take_option(Options *options, int option, const char *value, Error *
     case USER:
         options->engine.user = value;
         break;
+    case FLOW:
+        PUSH(&options->arena, options->flows, value);
+        break;
     case STREAM:
         options->stream = true;
         break;
@@ -504,11 +513,14 @@ bool options_parse(int count, char **words, Options *options, Error *error) {
             return error_set(error, "an option has an empty value");
         if (!take_option(options, option, value, error))
             return false;
-        has_run_options |= option != STATE && option != JSON && option != STREAM;
+        has_run_options |= option != STATE && option != JSON && option != STREAM && option != FLOW;
         is_all_for_card &= option == CARD || option == LINK;
     }
     if (options->stream && (optind == count || !equal(words[optind], "compile")))
         return error_set(error, "--stream goes with compile");
+    if ((options->flows.count > 0) !=
+        (optind < count && find_word(words[optind], COMMANDS) == COMMAND_TRACE))
+        return error_set(error, "trace and --flow go together");
     if (optind == count)
         return check_run(options, error);
     if (!take_command(options, words[optind++], error))
@@ -520,9 +532,10 @@ bool options_parse(int count, char **words, Options *options, Error *error) {
                          "self-test needs --card DEVICE, and takes no other option but --link IF");
     if (has_run_options && !is_self_test)
         return error_set(error, "%s takes no option but --state and --json", command);
-    if (options->command == COMMAND_COMPILE && !options->stream) {
+    if ((options->command == COMMAND_COMPILE && !options->stream) ||
+        options->command == COMMAND_TRACE) {
         if (optind == count)
-            return error_set(error, "compile needs a policy file, or - for standard input");
+            return error_set(error, "%s needs a policy file, or - for standard input", command);
         options->sources.policy = words[optind++];
     }
     if (optind < count && options->command == COMMAND_APPLY)

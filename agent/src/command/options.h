@@ -9,6 +9,7 @@
 typedef enum {
     COMMAND_RUN,
     COMMAND_COMPILE,
+    COMMAND_TRACE,
     COMMAND_APPLY,
     COMMAND_STATUS,
     COMMAND_STATS,
@@ -22,6 +23,7 @@ typedef struct {
     Command command;
     const char *state;
     bool json, stream;
+    Texts flows;
     Sources sources;
     UplinkOptions uplink;
     EngineOptions engine;

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/files.h"
-#include "policy/order.h"
 #include "policy/scopes.h"
 
 enum { MOST_TABLE_MIB = 128 };
@@ -89,14 +87,19 @@ static Wanted emit(Arena *arena, const Document *document, const Order *order) {
     return wanted;
 }
 
-static bool translate(Reader *reader, Document *document, bool warns, Wanted *wanted) {
+bool policy_settle(Reader *reader, Document *document, Order *order) {
     if (reader->report->error_count)
         return false;
     scopes_settle(reader, document);
     if (!fits(reader, document))
         return false;
-    Order order = order_new(reader, document);
-    if (reader->report->error_count)
+    *order = order_new(reader, document);
+    return reader->report->error_count == 0;
+}
+
+static bool translate(Reader *reader, Document *document, bool warns, Wanted *wanted) {
+    Order order;
+    if (!policy_settle(reader, document, &order))
         return false;
     if (warns) {
         report_strays(reader, document, &order);
@@ -129,13 +132,18 @@ bool policy_compile_json(json_t *value, const Offer *offer, Report *report, Want
     return ok;
 }
 
+bool policy_read_file(bool again, Report *report, Bytes *bytes) {
+    Error error;
+    const char *path = equal(report->file, "-") ? "/dev/stdin" : report->file;
+    return read_file(path, MOST_DOCUMENT_MIB, again, bytes, &error) ||
+           report_error(report, (Place){0}, "%s", error.text);
+}
+
 bool policy_compile_file(const Offer *offer, Report *report, Wanted *wanted) {
     Bytes bytes;
-    Error error;
     *wanted = (Wanted){0};
-    const char *path = equal(report->file, "-") ? "/dev/stdin" : report->file;
-    if (!read_file(path, MOST_DOCUMENT_MIB, offer != NULL, &bytes, &error))
-        return report_error(report, (Place){0}, "%s", error.text);
+    if (!policy_read_file(offer != NULL, report, &bytes))
+        return false;
     bool ok = policy_compile(bytes.data, bytes.size, offer, report, wanted);
     free(bytes.data);
     return ok;

@@ -1,7 +1,8 @@
 // Policies become entries here, and nowhere else.
 #pragma once
 
-#include "policy/chain.h"
+#include "base/files.h"
+#include "policy/order.h"
 
 enum { MOST_DOCUMENT_MIB = 16 };
 
@@ -19,3 +20,8 @@ bool policy_compile_json(json_t *value, const Offer *offer, Report *report, Want
 // Reads the report's file. With an offer it must be one that can be read again.
 bool policy_compile_file(const Offer *offer, Report *report, Wanted *wanted);
 void wanted_free(Wanted *wanted);
+
+// Two steps of the above. The first reads the report's file, and the caller frees the bytes. The
+// second makes the checks that need a whole document, and puts its policies in order.
+bool policy_read_file(bool again, Report *report, Bytes *bytes);
+bool policy_settle(Reader *reader, Document *document, Order *order);

@@ -92,8 +92,8 @@ static void read_policy(const Context *context, const Node *node, json_t *names,
     // A policy that is switched off may name what this device lacks.
     uint32_t expires =
         read_number(reader, tree_get(node, "expires"), "seconds since 1970", 1, UINT32_MAX, 0);
-    bool is_enabled =
-        read_flag(reader, tree_get(node, "enabled"), true) && (!expires || expires > time(NULL));
+    policy.has_expired = expires && expires <= time(NULL);
+    bool is_enabled = read_flag(reader, tree_get(node, "enabled"), true) && !policy.has_expired;
     json_t *chain = chain_read(reader, required(reader, node, "a policy", "chain"),
                                is_enabled ? context->offer : NULL);
     Words fates = WORDS("closed", "open");
@@ -107,6 +107,8 @@ static void read_policy(const Context *context, const Node *node, json_t *names,
         json_object_set_new(policy.treatment, "expires", json_integer(expires));
     if (is_enabled)
         PUSH(reader->arena, owner->policies, policy);
+    else
+        PUSH(reader->arena, owner->idle, policy);
 }
 
 // A short address range can be hundreds of prefixes, and an alias repeats it for nothing.

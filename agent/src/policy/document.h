@@ -10,7 +10,7 @@ typedef struct {
     const char *name;
     Place place;
     uint32_t priority;
-    bool has_priority;
+    bool has_priority, has_expired;
     Match match;
     json_t *treatment; // the `chain`, `onFailure`, `audit` and `expires` of its entries
 } Policy;
@@ -34,6 +34,7 @@ typedef struct {
     const char *rules; // the name of its own rule set, or NULL
     LIST(Scope) scopes;
     LIST(Policy) policies; // the enabled ones, in file order
+    LIST(Policy) idle;     // the disabled and the expired
     json_t *fallback;      // the treatment of its `default`, or NULL
 } Owner;
 

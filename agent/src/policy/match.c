@@ -4,7 +4,7 @@
 #include <netinet/in.h>
 #include <string.h>
 
-enum { MOST_PORT = 65535, MOST_PROTOCOL = 255 };
+enum { MOST_PROTOCOL = 255 };
 
 static Words PROTOCOL_NAMES = WORDS("tcp", "udp", "icmp", "icmpv6", "ipv6-icmp", "sctp", "igmp",
                                     "gre", "esp", "ah", "ospf", "pim", "vrrp");
@@ -21,7 +21,7 @@ static bool is_wildcard(const Ranges *ranges) {
     return ranges->count == 1 && range_is_everything(ranges->items[0]);
 }
 
-static bool is_any(const Node *node) {
+bool is_any(const Node *node) {
     return find_word(node->text, WORDS("any", "all", "*")) >= 0;
 }
 
@@ -139,10 +139,19 @@ static Ranges read_segments(Reader *reader, const Node *map, const char *key, ui
     return distinct(reader->arena, values);
 }
 
-static int read_protocol(Reader *reader, const Node *node) {
+int protocol_read(Reader *reader, const Node *node) {
     if (isdigit((unsigned char)node->text[0]))
         return (int)read_number(reader, node, "a protocol number", 0, MOST_PROTOCOL, IPPROTO_TCP);
     return PROTOCOL_NUMBERS[read_word(reader, node, "protocol", PROTOCOL_NAMES, 0)];
+}
+
+const char *protocol_name(uint32_t number) {
+    const uint8_t *found = memchr(PROTOCOL_NUMBERS, (int)number, sizeof PROTOCOL_NUMBERS);
+    return found ? PROTOCOL_NAMES[found - PROTOCOL_NUMBERS] : NULL;
+}
+
+bool protocol_has_ports(uint32_t number) {
+    return memchr(PROTOCOLS_WITH_PORTS, (int)number, sizeof PROTOCOLS_WITH_PORTS) != NULL;
 }
 
 static Ranges read_protocols(Reader *reader, const Node *map) {
@@ -155,8 +164,8 @@ static Ranges read_protocols(Reader *reader, const Node *map) {
             is_all = true;
             continue;
         }
-        int number = read_protocol(reader, *item);
-        if (has_ports && !memchr(PROTOCOLS_WITH_PORTS, number, sizeof PROTOCOLS_WITH_PORTS))
+        int number = protocol_read(reader, *item);
+        if (has_ports && !protocol_has_ports(number))
             report_error(reader->report, (*item)->place,
                          "this match has ports, which only tcp, udp and sctp have");
         PUSH(reader->arena, values, ((Range){number, number}));
@@ -192,6 +201,8 @@ static void pair_addresses(Reader *reader, const Node *map, const Ranges common[
     size_t errors = reader->report->error_count;
     Addresses clients = addresses_read(reader, tree_get(map, "source"), "source");
     Addresses servers = addresses_read(reader, tree_get(map, "destination"), "destination");
+    match->clients = clients;
+    match->servers = servers;
     if (is_all_addresses(&clients) && is_all_addresses(&servers)) {
         Ranges all = only(arena, EVERYTHING);
         add_family(match, common, all, all, all);
@@ -237,7 +248,7 @@ Match match_read(Reader *reader, const Node *node) {
     common[AXIS_VLAN] = read_segments(reader, node, "vlan", MOST_VLAN);
     common[AXIS_VNI] = read_segments(reader, node, "vni", MOST_VNI);
     common[AXIS_OPENER] = read_opener(reader, node);
-    Match match = {.on = arena_take(reader->arena, FAMILIES * sizeof common)};
+    Match match = {.on = arena_take(reader->arena, FAMILIES * sizeof common), .written = node};
     pair_addresses(reader, node, common, &match);
     check_icmp(reader, node, &match);
     return match;

@@ -4,7 +4,7 @@
 #include "policy/box.h"
 #include "policy/fields.h"
 
-enum { MOST_ENTRIES = 100000, MOST_VLAN = 4094, MOST_VNI = (1 << 24) - 1 };
+enum { MOST_ENTRIES = 100000, MOST_PORT = 65535, MOST_VLAN = 4094, MOST_VNI = (1 << 24) - 1 };
 
 typedef struct {
     Ranges of[FAMILIES];
@@ -15,7 +15,16 @@ typedef struct {
 typedef struct {
     Ranges (*on)[AXES];
     size_t families;
+    Addresses clients, servers; // also those of a family that the other end lacks
+    const Node *written;
 } Match;
+
+// Whether it is one of the words for all values.
+bool is_any(const Node *node);
+int protocol_read(Reader *reader, const Node *node);
+// NULL for one that goes by its number.
+const char *protocol_name(uint32_t number);
+bool protocol_has_ports(uint32_t number);
 
 // Merged. Everything, if `node` is NULL.
 Addresses addresses_read(Reader *reader, const Node *node, const char *what);

@@ -65,3 +65,21 @@ void report_lines(const Report *report, json_t *errors, json_t *warnings) {
     else
         add_lines(report->file, report->warnings, report->warning_count, warnings);
 }
+
+void report_dump(const Report *report, FILE *to) {
+    json_t *all = json_pack("{sO sO}", "errors", report->errors, "warnings", report->warnings);
+    json_dumpf(all, to, JSON_COMPACT);
+    fputc('\n', to);
+    json_decref(all);
+}
+
+void report_print(const Report *report, bool as_json) {
+    if (as_json) {
+        report_dump(report, stderr);
+        return;
+    }
+    json_t *lines = json_array();
+    report_lines(report, lines, lines);
+    say_each(report->error_count ? "error" : "warning", lines);
+    json_decref(lines);
+}

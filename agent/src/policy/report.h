@@ -26,3 +26,7 @@ PRINTF(3) void report_warning(Report *report, Place place, const char *format, .
 
 // Appends them as "file:line:column: message". The warnings of a refused document are left out.
 void report_lines(const Report *report, json_t *errors, json_t *warnings);
+// As one line of JSON.
+void report_dump(const Report *report, FILE *to);
+// To standard error.
+void report_print(const Report *report, bool as_json);

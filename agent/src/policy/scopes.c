@@ -118,12 +118,21 @@ static bool has(const Box *box, Axis axis, Point value) {
     return range_contains(box->on[axis], (Range){value, value});
 }
 
+static bool is_named(const Document *document, Segment segment) {
+    Point key = segment_key(segment);
+    return ranges_overlap(&document->named_segments, (Range){key, key});
+}
+
+Segment scopes_segment(const Document *document, uint32_t vlan, uint32_t vni) {
+    if (is_named(document, (Segment){.vni = vni}))
+        return (Segment){.vni = vni};
+    return (Segment){.vlan = is_named(document, (Segment){.vlan = vlan}) ? vlan : 0};
+}
+
 // Whether all that `box` matches lies in a segment that some scope names.
 static bool is_in_named_segment(const Document *document, const Box *box) {
-    Point vlan = segment_key((Segment){.vlan = (uint32_t)box->on[AXIS_VLAN].first});
-    Point vni = segment_key((Segment){.vni = (uint32_t)box->on[AXIS_VNI].first});
-    return ranges_overlap(&document->named_segments, (Range){vlan, vlan}) ||
-           ranges_overlap(&document->named_segments, (Range){vni, vni});
+    return segment_key(scopes_segment(document, (uint32_t)box->on[AXIS_VLAN].first,
+                                      (uint32_t)box->on[AXIS_VNI].first)) != 0;
 }
 
 static bool meets_segment(const Document *document, Segment segment, const Box *box) {
@@ -149,20 +158,23 @@ bool scopes_reach(const Document *document, const Owner *tenant, const Box *box)
     return false;
 }
 
+json_t *scopes_prefix_json(Segment segment, Family family, Range prefix) {
+    json_t *item = json_pack("{ss}", "prefix", prefix_text(family, prefix).text);
+    if (segment.vlan)
+        json_object_set_new(item, "vlan", json_integer(segment.vlan));
+    if (segment.vni)
+        json_object_set_new(item, "vni", json_integer(segment.vni));
+    return item;
+}
+
 json_t *scopes_json(Arena *arena, const Owner *tenant) {
     json_t *list = json_array();
     EACH (scope, tenant->scopes)
         for (Family family = 0; family < FAMILIES; family++) {
             Ranges prefixes =
                 ranges_as_prefixes(arena, &scope->addresses.of[family], MOST_PREFIXES);
-            EACH (prefix, prefixes) {
-                json_t *item = json_pack("{ss}", "prefix", prefix_text(family, *prefix).text);
-                if (scope->segment.vlan)
-                    json_object_set_new(item, "vlan", json_integer(scope->segment.vlan));
-                if (scope->segment.vni)
-                    json_object_set_new(item, "vni", json_integer(scope->segment.vni));
-                json_array_append_new(list, item);
-            }
+            EACH (prefix, prefixes)
+                json_array_append_new(list, scopes_prefix_json(scope->segment, family, *prefix));
         }
     return list;
 }
