@@ -76,6 +76,25 @@ def test_revisions_that_wait_are_applied_as_one(site):
     assert (site.running()["epoch"], len(site.entries())) == (3, 4)
 
 
+def test_revisions_do_not_pile_up_while_the_engine_is_away(site):
+    peer = site.join()
+    site.fault("flip", "hold")
+    peer.push(2, policy(None, "old"))
+    site.await_fault()
+    for revision in range(3, 21):
+        peer.push(revision, policy(None, "old", description="x" * 1_000_000))
+    site.agent.await_output("too many revisions wait")
+    peer = site.controller.greet()
+    assert peer.hello["revision"] == 0
+    # Had the old ones stayed, these would pass the limit again.
+    peer.push(21, EVERYTHING, ALLOW, policy(None, "new"))
+    peer.push(22, policy(None, "newer", description="x" * 1_000_000))
+    peer.send("renewed")
+    site.agent.await_output("cannot renew")
+    site.release()
+    assert peer.applied(22)["errors"] == [] and set(site.entries()) == {"/new", "/newer"}
+
+
 @pytest.mark.parametrize(
     ("bad", "complaint"),
     [

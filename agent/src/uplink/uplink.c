@@ -6,6 +6,8 @@
 
 // Chores wait for a pause between changes, but not for long.
 enum { PAUSE_MS = 200, LONGEST_WAIT_MS = 1000, MOST_WARNINGS_SAID = 20 };
+// A part costs its text, and about this much for the objects that hold it.
+enum { MOST_BACKLOG_BYTES = 16 << 20, PART_BYTES = 2048 };
 
 static bool is_settled(const Uplink *uplink) {
     return json_is_true(json_object_get(uplink->progress.head, "settled")) &&
@@ -69,6 +71,24 @@ static void on_welcome(void *owner, const json_t *welcome) {
     send_states(uplink);
 }
 
+// Groups pile up while the engine is down. A new session begins with one that holds everything,
+// which replaces them. Until it has come they stay, for the engine may be back first.
+static void queue_group(Uplink *uplink, json_t *group) {
+    json_t *waiting = uplink->news.groups, *parts = json_object_get(group, "parts");
+    if (groups_clears(parts))
+        json_array_clear(waiting);
+    json_array_append_new(waiting, group);
+    if (json_array_size(waiting) == 1) {
+        uplink->backlog_bytes = 0;
+        return;
+    }
+    uplink->backlog_bytes +=
+        json_dumpb(parts, NULL, 0, JSON_COMPACT) + json_array_size(parts) * PART_BYTES;
+    if (uplink->backlog_bytes > MOST_BACKLOG_BYTES)
+        session_drop(&uplink->session,
+                     "too many revisions wait for the engine, so their sum is asked for");
+}
+
 static bool take_part(Uplink *uplink, const struct pass_frame *frame, Error *error) {
     json_t *part = groups_read_part(frame, error);
     if (!part)
@@ -76,11 +96,11 @@ static bool take_part(Uplink *uplink, const struct pass_frame *frame, Error *err
     json_array_append_new(uplink->parts, part);
     if (frame->part.current < frame->part.total)
         return true;
-    json_array_append_new(uplink->news.groups,
-                          json_pack("{sO sI sI so}", "history", uplink->history, "revision",
-                                    (json_int_t)frame->part.id, "session",
-                                    (json_int_t)uplink->session.number, "parts", uplink->parts));
+    json_t *group = json_pack("{sO sI sI so}", "history", uplink->history, "revision",
+                              (json_int_t)frame->part.id, "session",
+                              (json_int_t)uplink->session.number, "parts", uplink->parts);
     uplink->parts = json_array();
+    queue_group(uplink, group);
     uplink->reconciler.is_awaited = true;
     uplink->on_news(uplink->owner);
     return true;

@@ -24,9 +24,10 @@ typedef struct {
     Courier courier;
     Reconciler reconciler;
 
-    json_t *history; // of the session
-    json_t *parts;   // of the open group of state
-    News news;       // for the next run
+    json_t *history;      // of the session
+    json_t *parts;        // of the open group of state
+    News news;            // for the next run
+    size_t backlog_bytes; // of its groups, but for the first
     Progress progress;
     json_t *applied, *states; // as they were last sent in this session
     json_t *warnings;         // as they were last said
