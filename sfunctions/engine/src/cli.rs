@@ -141,6 +141,10 @@ pub struct Cli {
     #[arg(short, long, conflicts_with = "verbose")]
     pub quiet: bool,
 
+    /// For a controller: compare two sets of tables on a capture, all from standard input
+    #[arg(long, group = "job", conflicts_with_all = ["captures", "live", "check", "workers"])]
+    pub what_if: bool,
+
     /// List what --set takes
     #[arg(long, group = "job")]
     pub list_settings: bool,
@@ -200,7 +204,7 @@ impl Cli {
 
     pub fn workers(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let single = (self.runmode == Some(Runmode::Single)).then_some(1);
+        let single = (self.what_if || self.runmode == Some(Runmode::Single)).then_some(1);
         self.workers.or(single).map_or_else(|| cores().min(MOST_WORKERS as usize), usize::from)
     }
 

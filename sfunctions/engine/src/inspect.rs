@@ -61,6 +61,7 @@ pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> 
         eve: &mut eve,
         fast: fast.as_mut().map(|file| file as &mut (dyn Write + Send)),
         forwarded: forwarded.as_mut().map(|file| file as &mut (dyn Write + Send)),
+        judged: None,
     };
     let run = || runtime.replay(reader, &bank, outputs, &progress);
     let report = progress::while_running(&progress, cli.quiet, run)?;

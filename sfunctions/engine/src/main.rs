@@ -3,7 +3,8 @@
 //! `cli` (with `habits`) and `settings` (with `yaml`) say what to do. `load` has the `compiler` turn
 //! the `rule_files` into rule sets, and `tables` says which traffic meets them and which
 //! `functions`. Then `check` reports on the rules, or `inspect` runs them on the `input`, or `live`
-//! on interfaces. Either ends, by itself or at a `stop`, in a `summary`.
+//! on interfaces. Either ends, by itself or at a `stop`, in a `summary`. `what_if` compares two
+//! sets of tables for a controller.
 
 mod check;
 mod cli;
@@ -24,6 +25,7 @@ mod stats;
 mod stop;
 mod summary;
 mod tables;
+mod what_if;
 mod yaml;
 
 use std::fmt::Display;
@@ -75,6 +77,7 @@ fn run(cli: Cli, started: Instant) -> Result<ExitCode> {
     }
     let settings = Settings::gather(&cli)?;
     match &cli.captures[..] {
+        _ if cli.what_if => what_if::run(&cli, &settings),
         [capture] if !cli.check => inspect::run(&cli, capture, &settings, started),
         [_, _, ..] => bail!("-r takes one capture; put several in a folder, and give it that"),
         _ if cli.is_live() && !cli.check => live::run(cli, settings, started),

@@ -237,7 +237,7 @@ impl Settings {
         settings.runtime.logs.community_seed =
             settings.community_id.then_some(settings.community_seed);
         let track = &mut settings.runtime.track;
-        if cli.is_inline() {
+        if cli.is_inline() || cli.what_if {
             track.tcp_timeouts.established = settings.idle_timeout;
         }
         let configured = track.verify_checksums && (settings.capture_checksums || cli.is_live());

@@ -21,15 +21,20 @@ use std::thread;
 use board::{Board, Stages};
 use crew::Crew;
 use pass_capture::Reader;
+use pass_protocol::Judgement;
 
-use crate::{Bank, Error, Report, Runtime, WorkerReport};
+use crate::{Bank, Error, Payer, Report, Runtime, WorkerReport};
 
 pub struct Outputs<'a> {
     pub eve: &'a mut (dyn Write + Send),
     pub fast: Option<&'a mut (dyn Write + Send)>,
     /// Takes the frames that were forwarded, as a pcap file.
     pub forwarded: Option<&'a mut (dyn Write + Send)>,
+    pub judged: Option<Onlooker<'a>>,
 }
+
+/// Is told, batch by batch, whose each frame was and what became of it.
+pub type Onlooker<'a> = &'a mut (dyn FnMut(&[Payer], &[Judgement]) + Send);
 
 /// What another thread may watch, and set, during a run.
 #[derive(Default)]

@@ -8,8 +8,8 @@ use pass_decode::Time;
 use pass_ids::{Committer, Inspected, fast_lines};
 use pass_track::Announced;
 
-use super::Outputs;
 use super::batch::Batch;
+use super::{Onlooker, Outputs};
 use crate::{Bank, Datagrams, Error, Ledger, SHARES};
 
 const ETHERNET: u32 = 1;
@@ -26,6 +26,7 @@ pub(super) struct Releaser<'a> {
     announced: &'a Announced,
     eve: Sink<'a>,
     fast: Option<Sink<'a>>,
+    judged: Option<Onlooker<'a>>,
     /// Until the first frame says which link type the file has.
     unopened: Option<Sink<'a>>,
     forwarded: Option<(Writer<Sink<'a>>, u32)>,
@@ -50,6 +51,7 @@ impl<'a> Releaser<'a> {
             announced,
             eve: outputs.eve,
             fast: outputs.fast.map(|sink| sink as Sink<'a>),
+            judged: outputs.judged.map(|onlooker| onlooker as Onlooker<'a>),
             unopened: outputs.forwarded.map(|sink| sink as Sink<'a>),
             forwarded: None,
             error: None,
@@ -74,6 +76,7 @@ impl<'a> Releaser<'a> {
         batch.wishes.extend(self.committer.wishes());
         self.hear_functions(batch);
         self.settle(batch);
+        self.judged.iter_mut().for_each(|onlooker| onlooker(&batch.payers, &batch.judgements));
         if let Some((first, last)) = batch.records.first().zip(batch.records.last()) {
             self.span = Some((self.span.map_or(first.time, |(start, _)| start), last.time));
         }

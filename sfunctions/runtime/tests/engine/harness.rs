@@ -97,7 +97,8 @@ impl Engine {
         let mut file = tempfile::NamedTempFile::new().unwrap();
         file.write_all(&writer.finish().unwrap()).unwrap();
         let (mut eve, mut pcap) = (Vec::new(), Vec::new());
-        let outputs = Outputs { eve: &mut eve, fast: None, forwarded: Some(&mut pcap) };
+        let outputs =
+            Outputs { eve: &mut eve, fast: None, forwarded: Some(&mut pcap), judged: None };
         let reader = Reader::open(file.path()).unwrap();
         let runtime = Runtime::new(self.config.clone(), Input::Capture).unwrap();
         let bank = Bank::build(&runtime, (1, self.document.clone().into()), &self.library, None);
