@@ -25,7 +25,7 @@ class ModulesTest {
       audit oidc openapi alerts
       tokens policies devices
       tenancy blocks rulesets counters
-      southbound
+      southbound whatif
       """;
 
   private static final JavaClasses CLASSES =

@@ -10,13 +10,15 @@ import tools.jackson.databind.node.ObjectNode;
 
 /** A deny of one address or prefix, in both directions, that expires. */
 record Block(String id, String address, @Nullable String reason, Instant expires) {
+  static final String POLICY_PREFIX = "#block-";
+
   private static final List<String> ENDS = List.of("source", "destination");
 
   /** A policy for each end. Their priority and names put them before any that a user can write. */
   static Map<String, ObjectNode> policies(String id, String address) {
     Map<String, ObjectNode> policies = new LinkedHashMap<>();
     for (String end : ENDS) {
-      String name = "#block-%s-%s".formatted(end.equals("source") ? "from" : "to", id);
+      String name = POLICY_PREFIX + (end.equals("source") ? "from-" : "to-") + id;
       ObjectNode policy = Json.object().put("name", name).put("priority", 0);
       policy.putObject("match").put(end, address);
       policy.putArray("chain").addObject().put("function", "pfw").put("action", "deny");

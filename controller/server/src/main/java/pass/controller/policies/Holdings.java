@@ -28,7 +28,7 @@ public record Holdings(
   }
 
   /** As a tenant of a policy document, without its policies. */
-  ObjectNode asTenant() {
+  public ObjectNode asTenant() {
     ObjectNode tenant = Json.object().put("name", space.name()).set("scope", terms.scope());
     return tenant.put("weight", terms.weight()).setAll(config.settings());
   }

@@ -10,6 +10,7 @@ import org.springframework.stereotype.Component;
 import pass.controller.programs.Programs;
 import pass.controller.web.Json;
 import pass.controller.web.Notice;
+import pass.controller.web.Problem;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -41,6 +42,23 @@ public final class Translator {
         notices(report.path("errors"), text),
         notices(report.path("warnings"), text),
         result.tables());
+  }
+
+  /** The JSON that {@code pass-agent trace} prints. The flow's members are a query's parameters. */
+  public String trace(ObjectNode document, ObjectNode flow) {
+    LinedJson question = new LinedJson(flow);
+    String flowText = new String(question.bytes(), UTF_8);
+    Programs.Result result = programs.trace(new LinedJson(document).bytes(), flowText, TIME_LIMIT);
+    if (result.status() == 0) {
+      return result.out();
+    }
+    JsonNode errors = result.status() == 1 ? Json.parse(result.err()).path("errors") : Json.array();
+    if (!errors.at("/0/file").asString("").equals("--flow")) {
+      throw new IllegalStateException("pass-agent trace failed: " + result.err());
+    }
+    Notice first = notices(errors, question).get(0);
+    String name = first.pointer().isEmpty() ? "" : first.pointer().substring(1) + ": ";
+    throw Problem.badRequest(name + first.detail());
   }
 
   /** Why the engine would refuse these tables, which must name no rule set. */

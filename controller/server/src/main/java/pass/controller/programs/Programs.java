@@ -44,15 +44,17 @@ public final class Programs implements AutoCloseable {
   // Apart, so that a policy never queues behind a rule set.
   private final Semaphore agents = new Semaphore(Math.max(8, 2 * CORES), true);
   private final Semaphore engines = new Semaphore(Math.max(4, CORES), true);
+  private final Semaphore traces = new Semaphore(Math.max(4, CORES), true);
   private final ExecutorService pipes = Executors.newCachedThreadPool();
   private final Compilers compilers;
+  private final Path agent;
   private final Path engine;
   private final Path cache;
 
   Programs(Flags flags) {
     engine = find("pass-engine", flags.engine, "--engine");
     cache = flags.data.resolve("cache").toAbsolutePath();
-    Path agent = find("pass-agent", flags.agent, "--agent");
+    agent = find("pass-agent", flags.agent, "--agent");
     compilers = new Compilers(command(agent, List.of("compile", "--stream")));
   }
 
@@ -64,6 +66,17 @@ public final class Programs implements AutoCloseable {
   public Result engine(List<String> arguments, byte[] input, Duration timeout) {
     return run(
         engines, timeout, () -> converse(command(engine, arguments).start(), input, timeout));
+  }
+
+  /** {@code pass-agent trace --json} of a policy document. */
+  public Result trace(byte[] document, String flow, Duration timeout) {
+    ProcessBuilder command = command(agent, List.of("trace", "-", "--json", "--flow", flow));
+    return run(traces, timeout, () -> converse(command.start(), document, timeout));
+  }
+
+  /** With an engine. How many there may be at once is the caller's to decide. */
+  public Dialogue dialogue(List<String> arguments, Dialogue.Limits limits) throws IOException {
+    return new Dialogue(command(engine, arguments).start(), limits, pipes);
   }
 
   private ProcessBuilder command(Path program, List<String> arguments) {

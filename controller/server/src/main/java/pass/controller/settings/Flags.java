@@ -101,6 +101,24 @@ public final class Flags {
   public int rateLimit = 200;
 
   @Option(
+      names = "--what-if-runs",
+      paramLabel = "N",
+      description = "How many what-ifs run at once (half the cores, at most 4).")
+  public int whatIfRuns = Math.max(1, Math.min(4, Runtime.getRuntime().availableProcessors() / 2));
+
+  @Option(
+      names = "--what-if-seconds",
+      paramLabel = "N",
+      description = "The CPU time of each (30). Its wall time is twice that.")
+  public int whatIfSeconds = 30;
+
+  @Option(names = "--what-if-memory", paramLabel = "MIB", description = "Its memory (1024).")
+  public int whatIfMemory = 1024;
+
+  @Option(names = "--what-if-upload", paramLabel = "MIB", description = "Its capture (64).")
+  public int whatIfUpload = 64;
+
+  @Option(
       names = "--agent",
       paramLabel = "PATH",
       defaultValue = "${env:PASS_AGENT}",

@@ -2,8 +2,10 @@ package pass.controller.web;
 
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
+import java.lang.reflect.RecordComponent;
 import java.util.Set;
 import java.util.TreeSet;
+import org.springdoc.core.annotations.ParameterObject;
 import org.springframework.core.MethodParameter;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.method.HandlerMethod;
@@ -20,7 +22,8 @@ final class KnownParameters implements HandlerInterceptor {
     if (query.contains("%00")) {
       throw Problem.badRequest("the query has a zero byte");
     }
-    if (!request.getMethod().equals("GET")) {
+    if (!request.getMethod().equals("GET")
+        || route.hasMethodAnnotation(EveryParameterKnown.class)) {
       Set<String> known = parametersOf(route);
       for (String name : request.getParameterMap().keySet()) {
         if (!known.contains(name)) {
@@ -41,6 +44,10 @@ final class KnownParameters implements HandlerInterceptor {
         known.add(declared.name().isEmpty() ? parameter.getParameter().getName() : declared.name());
       } else if (parameter.getParameterType() == WriteOptions.class) {
         known.addAll(WriteOptions.PARAMETERS);
+      } else if (parameter.hasParameterAnnotation(ParameterObject.class)) {
+        for (RecordComponent member : parameter.getParameterType().getRecordComponents()) {
+          known.add(member.getName());
+        }
       }
     }
     return known;

@@ -110,6 +110,11 @@ final class Neighbours implements AutoCloseable {
     if (path.endsWith("/stream")) {
       return follow(api, path + "?after=0&" + query);
     }
+    if (path.endsWith("/trace")) {
+      // A parameter that it does not know is refused, so this one gets none from the caller.
+      String host = owner.scope().replace("/24", "");
+      query = "protocol=icmp&source=192.0.2.77&destination=" + host;
+    }
     String full = (path + "?" + query).replaceFirst("[?&]$", "");
     return api.send(route.method(), full, route.isRead() ? new byte[0] : body.getBytes(UTF_8));
   }
