@@ -5,10 +5,12 @@ import re
 
 import pytest
 
+from demo.packets import Endpoint, udp_frame
+from tests.command_line import pcap, write
 from tests.control.pieces import rule
 from tests.control.site import DEVICE, PASSCTL, Controller
 from tests.live import traffic
-from tests.live.lab import CLIENT
+from tests.live.lab import CLIENT, SERVER
 from tests.live.process import eventually
 
 DOCUMENT = """
@@ -55,6 +57,22 @@ def test_a_document_is_applied_changed_and_rolled_back(site, passctl, port):
     assert [json.loads(line)["alert"]["action"] for line in followed] == ["blocked", "allowed"]
     passctl("delete tenant acme")
     assert "acme" in passctl("get tenant acme", status=4)
+
+
+def test_a_trace_and_a_what_if_foretell_what_the_device_does(site, acme, passctl, port):
+    draft, ends = "policies: [{name: all, chain: ids}]", traffic.udp(site.lab, port)
+    passctl("-t acme set rules -f -", rule("drop", "own", 2))
+    flow = Endpoint.parse(f"{CLIENT}:40000"), Endpoint.parse(f"{SERVER}:{port}")
+    capture = write(site.lab.folder / "own.pcap", pcap([udp_frame(*flow, b"own")]))
+
+    assert "inspect: policy all, chain ids" in passctl(
+        f"-t acme trace udp {flow[0]} {flow[1]} -f -", draft
+    )
+    foretold = passctl(f"-t acme what-if {capture} -f -", draft, status=1)
+    assert "after   drop 1 of 1 packets by policy all, rule 2" in foretold
+    assert site.passes(ends, b"own")
+    passctl("-t acme apply -f - --wait", draft)
+    assert not site.passes(ends, b"own")
 
 
 @pytest.mark.long

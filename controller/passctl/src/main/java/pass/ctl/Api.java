@@ -12,6 +12,7 @@ import java.security.cert.CertificateException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiFunction;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLSocketFactory;
 import tools.jackson.databind.JsonNode;
@@ -82,6 +83,15 @@ final class Api {
   }
 
   Reply send(Request request) {
+    return exchange(
+        request, (bytes, etag) -> new Reply(Json.parse(bytes), new String(bytes, UTF_8), etag));
+  }
+
+  byte[] download(String target) {
+    return exchange(new Request("GET", target), (bytes, etag) -> bytes);
+  }
+
+  private <T> T exchange(Request request, BiFunction<byte[], String, T> fromBodyAndEtag) {
     try {
       HttpURLConnection connection = open(request, PATIENCE);
       try (InputStream body = connection.getInputStream()) {
@@ -90,8 +100,7 @@ final class Api {
         if (type.startsWith("text/html")) {
           throw new Failure(Exit.UNAVAILABLE, profile.server() + " is not a PASS controller");
         }
-        return new Reply(
-            Json.parse(bytes), new String(bytes, UTF_8), connection.getHeaderField("ETag"));
+        return fromBodyAndEtag.apply(bytes, connection.getHeaderField("ETag"));
       }
     } catch (IOException e) {
       throw unreachable(e);

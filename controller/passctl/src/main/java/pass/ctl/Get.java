@@ -2,6 +2,7 @@ package pass.ctl;
 
 import static java.util.stream.Collectors.joining;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -42,9 +43,22 @@ final class Get extends Action implements Runnable {
   @Option(names = "--content", description = "Of a dataset: its lines.")
   private boolean showsContent;
 
+  @Option(
+      names = "--save",
+      paramLabel = "FILE",
+      description = "Of a rule set: write its files there, as a .tar.gz.")
+  private Path archive;
+
   @Override
   public void run() {
     String path = kind.path(session(), kind == Kind.VARIABLES ? null : name);
+    if (archive != null) {
+      if (kind != Kind.RULE_SETS || name == null) {
+        throw Failure.usage("--save goes with the name of a rule set");
+      }
+      Download.save(api().download(path + "/content"), archive);
+      return;
+    }
     if (showsContent) {
       if (kind != Kind.DATASETS || name == null) {
         throw Failure.usage("--content goes with the name of a dataset");

@@ -27,6 +27,8 @@ import picocli.CommandLine.Spec;
       Login.class,
       Apply.class,
       Diff.class,
+      Trace.class,
+      WhatIf.class,
       Get.class,
       Create.class,
       Put.class,

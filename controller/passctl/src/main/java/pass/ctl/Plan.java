@@ -112,7 +112,7 @@ final class Plan {
   }
 
   /** Without the keys that only hold anchors. */
-  private static ObjectNode plain(ObjectNode config) {
+  static ObjectNode plain(ObjectNode config) {
     return config
         .deepCopy()
         .without(config.propertyNames().stream().filter(key -> key.startsWith("x-")).toList());

@@ -48,7 +48,7 @@ final class Table {
     }
   }
 
-  private static String cell(JsonNode value) {
+  static String cell(JsonNode value) {
     if (value.isMissingNode() || value.isNull() || (value.isContainer() && value.isEmpty())) {
       return "-";
     } else if (value.isArray()) {

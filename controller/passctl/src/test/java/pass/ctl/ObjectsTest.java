@@ -2,9 +2,26 @@ package pass.ctl;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 
 class ObjectsTest extends Rig {
+  @Test
+  void aRuleSetIsSavedOnlyOnceItHasCome() throws IOException {
+    on("GET /rule-sets/et/content", 200, "archive");
+    Path file = Files.writeString(folder.resolve("et.tar.gz"), "old");
+
+    assertThat(run("get rule-set gone --save " + file).status()).isEqualTo(4);
+    assertThat(file).hasContent("old");
+    assertThat(run("get rule-set et --save " + file).status()).isZero();
+    assertThat(file).hasContent("archive");
+    assertThat(folder.toFile().list()).containsExactly("et.tar.gz");
+    assertThat(run("get rule-set et --save " + file + "/x").err()).contains("cannot write");
+    assertThat(run("get tenants --save " + file).status()).isEqualTo(2);
+  }
+
   @Test
   void aListIsReadToItsLastPageInSpiteOfTheRateLimit() {
     on("GET /tenants/acme/blocks?limit=1000", 200, "{'items': [{'id': 'a'}], 'next': 'a b'}");
