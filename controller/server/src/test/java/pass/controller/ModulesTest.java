@@ -18,14 +18,14 @@ class ModulesTest {
   /** A package may use only those on earlier lines. */
   private static final String LAYERS =
       """
-      settings web threads
+      settings web threads simulation traffic
       store programs protocol
       desired tenants
       access authority
       audit oidc openapi alerts
       tokens policies devices
       tenancy blocks rulesets counters
-      southbound whatif
+      southbound whatif planning
       """;
 
   private static final JavaClasses CLASSES =

@@ -1,0 +1,116 @@
+package pass.controller.traffic;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.SplittableRandom;
+
+/** Harmless payloads that look like the web's. */
+final class Content {
+  private static final int POOL_BYTES = 2 << 20;
+
+  private static final List<String> WORDS =
+      List.of(
+          """
+          about account active archive article author basket border button cache calendar change \
+          chart column comment contact content country create customer data default detail dialog \
+          document element event feature field filter footer form gallery group header height \
+          image index input item label layout length library link list login margin media menu \
+          message model news number option order page panel player price product profile query \
+          record region report result review search section service session setting share size \
+          source status store style support table target theme title update user value version \
+          video view widget width window the of and to in for with on"""
+              .split(" ", -1));
+
+  /** Each @ becomes a word, and each # a number. */
+  private static final List<String> LINES =
+      List.of(
+          "<div class=\"@-@\" id=\"@#\"><span>@ @ @ @ @</span></div>\n",
+          "<li><a href=\"/@/@.html?@=#\" title=\"@ @\">@ @ @</a></li>\n",
+          "<p>@ @ @ @ @ @, @ @ @ @. @ @ @ @ @ @ @ @ @.</p>\n",
+          "<img src=\"https://static.example.com/@/#.jpg\" alt=\"@ @ @\" width=\"#\">\n",
+          "<script>function @_@(e){var t=document.getElementById('@');return t&&e>#}</script>\n",
+          "<style>.@ .@:hover{margin:#px auto;display:block}</style>\n",
+          "{\"@\":#,\"@\":\"@ @ @ @\",\"@\":[true,null]}\n");
+
+  private static final String REQUEST =
+      """
+      GET /@/@/@.html?@=# HTTP/1.1\r
+      Host: @.example.com\r
+      User-Agent: Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0\r
+      Accept: text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8\r
+      Accept-Language: en-US,en;q=0.5\r
+      Accept-Encoding: gzip, deflate\r
+      Referer: http://www.example.com/@/@.html\r
+      Cookie: @=##\r
+      Connection: keep-alive\r
+      \r
+      """;
+
+  private static final String RESPONSE =
+      """
+      HTTP/1.1 200 OK\r
+      Server: nginx\r
+      Date: Sun, 15 Jun 2025 15:06:40 GMT\r
+      Content-Type: text/html; charset=utf-8\r
+      ETag: "#-#"\r
+      Cache-Control: max-age=#\r
+      Content-Length:\s""";
+
+  private final SplittableRandom random;
+  private final byte[] text;
+  private final byte[] noise = new byte[POOL_BYTES];
+
+  Content(SplittableRandom random) {
+    this.random = random;
+    StringBuilder lines = new StringBuilder();
+    while (lines.length() < POOL_BYTES) {
+      lines.append(fill(LINES.get(random.nextInt(LINES.size()))));
+    }
+    text = lines.toString().getBytes(US_ASCII);
+    random.nextBytes(noise);
+  }
+
+  ByteBuffer request() {
+    return bytes(fill(REQUEST));
+  }
+
+  ByteBuffer responseHead(long bodyBytes) {
+    return bytes(fill(RESPONSE) + bodyBytes + "\r\n\r\n");
+  }
+
+  ByteBuffer text(int size) {
+    return ByteBuffer.wrap(text, random.nextInt(POOL_BYTES - size), size);
+  }
+
+  ByteBuffer noise(int size) {
+    return ByteBuffer.wrap(noise, random.nextInt(POOL_BYTES - size), size);
+  }
+
+  /** A DNS query for an address. */
+  ByteBuffer query() {
+    ByteBuffer query = ByteBuffer.allocate(128).putShort((short) random.nextInt());
+    query.putShort((short) 0x0100).putShort((short) 1).putShort((short) 0).putInt(0);
+    for (String label : List.of(fill("@#"), fill("@"), "example", "com", "")) {
+      query.put((byte) label.length()).put(bytes(label));
+    }
+    return query.putInt(0x00010001).flip();
+  }
+
+  private String fill(String template) {
+    StringBuilder filled = new StringBuilder();
+    for (int i = 0; i < template.length(); i++) {
+      switch (template.charAt(i)) {
+        case '@' -> filled.append(WORDS.get(random.nextInt(WORDS.size())));
+        case '#' -> filled.append(random.nextInt(2000));
+        default -> filled.append(template.charAt(i));
+      }
+    }
+    return filled.toString();
+  }
+
+  private static ByteBuffer bytes(String ascii) {
+    return ByteBuffer.wrap(ascii.getBytes(US_ASCII));
+  }
+}
