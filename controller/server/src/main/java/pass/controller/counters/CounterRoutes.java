@@ -72,7 +72,7 @@ final class CounterRoutes {
     if (seconds < 1 || seconds > Resolution.COARSE.kept) {
       throw Problem.badRequest("seconds is a number from 1 to " + Resolution.COARSE.kept);
     }
-    Resolution resolution = seconds <= Resolution.FINE.kept ? Resolution.FINE : Resolution.COARSE;
+    Resolution resolution = Resolution.covering(seconds);
     long since = Instant.now().getEpochSecond() - seconds;
     return new CounterHistory(
         resolution.step, queries.history(space.uid(), idOf(space, device), resolution, since));

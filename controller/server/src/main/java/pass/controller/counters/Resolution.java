@@ -15,6 +15,10 @@ enum Resolution {
     this.kept = kept.toSeconds();
   }
 
+  static Resolution covering(long seconds) {
+    return seconds <= FINE.kept ? FINE : COARSE;
+  }
+
   long startOf(long time) {
     return time - Math.floorMod(time, step);
   }

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,10 +68,17 @@ public final class Dialogue implements AutoCloseable {
     return line.toString(UTF_8);
   }
 
-  /** After reading or writing has failed. */
+  /** For one that is told nothing and prints nothing: waits until it has ended. */
+  public boolean succeeds() throws IOException {
+    Stream<String> lines = process.errorReader(UTF_8).lines();
+    lastWords = lines.reduce("", (kept, next) -> kept.startsWith("error: ") ? kept : next);
+    return process.onExit().join().exitValue() == 0;
+  }
+
+  /** After reading or writing has failed, or it has not succeeded. */
   public End end() throws IOException {
     int status = process.onExit().join().exitValue();
-    lastWords = new String(process.getErrorStream().readNBytes(MOST_LAST_WORDS), UTF_8).strip();
+    lastWords += new String(process.getErrorStream().readNBytes(MOST_LAST_WORDS), UTF_8).strip();
     if (breach != null) {
       return breach;
     } else if (status == KILLED_BY_SIGXCPU) {

@@ -1,0 +1,27 @@
+package pass.controller.planning;
+
+import io.swagger.v3.oas.annotations.media.Schema;
+import pass.controller.simulation.Kind;
+import pass.controller.simulation.Machine;
+import pass.controller.simulation.Study;
+import pass.controller.simulation.Workload;
+
+/** The simulation against the engine on the same traffic, in packets a second by the clock. */
+@Schema(name = "SimulationCheck")
+record Check(String name, int workers, double measured, double simulated, double error) {
+  /** The engine is run on two workers only where both can have a core. */
+  static final int MOST_WORKERS = Math.min(2, Runtime.getRuntime().availableProcessors());
+
+  // On a capture, the engine has two batches of 512 KiB in flight for each worker, and two more.
+  private static final long BATCHES_BYTES = 1 << 20;
+  private static final long SEED = 1;
+
+  static Check of(String name, int workers, Sample real, Workload workload, double sharing) {
+    long buffer = BATCHES_BYTES * (workers + 1) / workers;
+    double seconds =
+        Study.seconds(workload, new Machine(Kind.CORES, workers, buffer, sharing), SEED);
+    double packets = real.counts().packets();
+    return new Check(
+        name, workers, packets / real.seconds(), packets / seconds, real.seconds() / seconds - 1);
+  }
+}

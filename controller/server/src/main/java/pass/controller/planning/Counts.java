@@ -1,0 +1,59 @@
+package pass.controller.planning;
+
+import java.util.function.ToDoubleFunction;
+
+/** What has reached inspection. Packets of no type of their own are {@code other}. */
+record Counts(
+    double tcpSyn,
+    double tcpLater,
+    double udpFirst,
+    double udpLater,
+    double other,
+    double payloadBytes,
+    double tcpMessages) {
+
+  /** The parts of the packets, which add up to 1. */
+  record Shares(double tcpSyn, double tcpLater, double udpFirst, double udpLater, double other) {}
+
+  /** From the engine's counters, by their names under {@code inspected}. */
+  static Counts named(ToDoubleFunction<String> counter) {
+    ToDoubleFunction<Term> count = term -> counter.applyAsDouble(term.counter());
+    return new Counts(
+        count.applyAsDouble(Term.TCP_SYN),
+        count.applyAsDouble(Term.TCP_LATER),
+        count.applyAsDouble(Term.UDP_FIRST),
+        count.applyAsDouble(Term.UDP_LATER),
+        counter.applyAsDouble("other"),
+        count.applyAsDouble(Term.PAYLOAD_BYTES),
+        count.applyAsDouble(Term.TCP_MESSAGES));
+  }
+
+  static Counts ofTcpFlow(double packets, double payloadBytes, double messages) {
+    return new Counts(1, packets - 1, 0, 0, 0, payloadBytes, messages);
+  }
+
+  static Counts ofDatagrams(double packets, double payloadBytes) {
+    return new Counts(0, 0, 1, packets - 1, 0, payloadBytes, 0);
+  }
+
+  /** Other packets are priced as later UDP: like those, they meet the rules one by one. */
+  double of(Term term) {
+    return switch (term) {
+      case TCP_SYN -> tcpSyn;
+      case TCP_LATER -> tcpLater;
+      case UDP_FIRST -> udpFirst;
+      case UDP_LATER -> udpLater + other;
+      case PAYLOAD_BYTES -> payloadBytes;
+      case TCP_MESSAGES -> tcpMessages;
+    };
+  }
+
+  double packets() {
+    return tcpSyn + tcpLater + udpFirst + udpLater + other;
+  }
+
+  Shares shares() {
+    double all = packets();
+    return new Shares(tcpSyn / all, tcpLater / all, udpFirst / all, udpLater / all, other / all);
+  }
+}
