@@ -7,6 +7,7 @@ import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.UnknownHostException;
+import java.nio.file.Files;
 import java.security.cert.CertPathBuilderException;
 import java.security.cert.CertificateException;
 import java.time.Duration;
@@ -160,6 +161,10 @@ final class Api {
     if (request.body != null) {
       connection.setDoOutput(true);
       connection.getOutputStream().write(request.body);
+    } else if (request.file != null) {
+      connection.setDoOutput(true);
+      connection.setFixedLengthStreamingMode(Files.size(request.file));
+      Files.copy(request.file, connection.getOutputStream());
     }
     return connection;
   }

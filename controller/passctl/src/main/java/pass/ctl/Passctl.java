@@ -35,7 +35,8 @@ import picocli.CommandLine.Spec;
       Delete.class,
       Rollback.class,
       Alerts.class,
-      Device.class
+      Device.class,
+      Planning.class
     })
 public final class Passctl {
   @Mixin final Session session;

@@ -3,6 +3,7 @@ package pass.ctl;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.net.URLEncoder;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -14,6 +15,7 @@ final class Request {
   final Map<String, String> headers = new LinkedHashMap<>();
   String target;
   byte[] body;
+  Path file;
 
   Request(String method, String target) {
     this.method = method;
@@ -46,6 +48,12 @@ final class Request {
   Request body(String type, byte[] bytes) {
     body = bytes;
     return header("Content-Type", type);
+  }
+
+  /** For a body that is too large to hold. */
+  Request upload(Path source) {
+    file = source;
+    return header("Content-Type", "application/octet-stream");
   }
 
   Request json(JsonNode value) {
