@@ -35,6 +35,14 @@ impl Buffer {
         (self.capacity - self.len) as usize
     }
 
+    /// Starts loading what the next append and the next view will touch.
+    #[inline]
+    pub fn prefetch(&self) {
+        let data = self.block.data();
+        crate::prefetch(data.wrapping_sub(1), 1);
+        crate::prefetch(data.wrapping_add(self.len as usize), 1);
+    }
+
     /// The unwritten part, holding whatever an earlier owner left there.
     pub fn spare(&mut self) -> &mut [u8] {
         // SAFETY: mapped memory is initialised, and no view reaches past `len`.

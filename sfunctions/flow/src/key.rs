@@ -11,8 +11,16 @@ pub type Side = usize;
 
 /// Segment and 5-tuple, packed so that comparing and hashing are a few word operations. It also says
 /// which end is inside, since traffic between two tenants crosses the device once for each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct FlowKey([u64; 6]);
+
+impl PartialEq for FlowKey {
+    /// The derived one calls `memcmp`.
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).fold(0, |differences, (a, b)| differences | a ^ b) == 0
+    }
+}
 
 impl FlowKey {
     /// `None` for packets that belong to no flow: fragments, ICMP errors, other protocols.
@@ -89,6 +97,7 @@ impl FlowKey {
 }
 
 impl Hash for FlowKey {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.0.iter().for_each(|&word| state.write_u64(word));
     }

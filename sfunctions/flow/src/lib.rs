@@ -2,6 +2,7 @@
 
 mod events;
 mod held;
+mod index;
 mod key;
 mod table;
 mod tcp;
@@ -10,6 +11,6 @@ mod window;
 pub use events::{Event, Events};
 pub use held::Held;
 pub use key::{FlowKey, Side};
-pub use table::{Slot, Table};
+pub use table::{KeyHash, Slot, Table};
 pub use tcp::{Pickup, Session, TcpHeader, TcpState};
 pub use window::Window;

@@ -6,24 +6,31 @@
 use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
-use hashbrown::HashTable;
 use pass_arena::prefetch;
 use pass_decode::Time;
 
 use crate::FlowKey;
+use crate::index::Index;
 
 /// A flow's place in its table. It is given to another flow once this one is removed.
 pub type Slot = u32;
 
 const VACANT: Time = Time::MAX;
+const PAGE: usize = 256;
+const AHEAD: usize = 8;
+
+/// A key's hash in one table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct KeyHash(u32);
 
 pub struct Table<T> {
-    /// The low half of each key's hash rides along, so growing touches no flow.
-    index: HashTable<(u32, Slot)>,
+    index: Index,
     hasher: RandomState,
-    flows: Vec<Option<(FlowKey, T)>>,
+    /// In pages, so that growing moves no flow.
+    flows: Vec<Vec<Option<(FlowKey, T)>>>,
     /// Apart from the flows, so that a sweep reads eight bytes of each.
     deadlines: Vec<Time>,
+    hashes: Vec<KeyHash>,
     vacant: Vec<Slot>,
     hand: usize,
 }
@@ -31,26 +38,27 @@ pub struct Table<T> {
 impl<T> Default for Table<T> {
     fn default() -> Self {
         Self {
-            index: HashTable::new(),
+            index: Index::default(),
             hasher: RandomState::default(),
             flows: Vec::new(),
             deadlines: Vec::new(),
+            hashes: Vec::new(),
             vacant: Vec::new(),
             hand: 0,
         }
     }
 }
 
-fn spread(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
-}
-
 impl<T> Table<T> {
     /// What a flow costs the table.
-    pub const BYTES_PER_FLOW: usize = size_of::<Option<(FlowKey, T)>>() + 24;
+    pub const BYTES_PER_FLOW: usize = size_of::<Option<(FlowKey, T)>>()
+        + size_of::<Time>()
+        + size_of::<KeyHash>()
+        + Index::BYTES_PER_FLOW;
 
-    fn hash(&self, key: &FlowKey) -> u32 {
-        self.hasher.hash_one(key) as u32
+    #[inline]
+    pub fn hash(&self, key: &FlowKey) -> KeyHash {
+        KeyHash(self.hasher.hash_one(key) as u32)
     }
 
     pub fn len(&self) -> usize {
@@ -58,57 +66,85 @@ impl<T> Table<T> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.index.is_empty()
+        self.len() == 0
+    }
+
+    #[inline]
+    fn place(&self, slot: Slot) -> Option<&Option<(FlowKey, T)>> {
+        self.flows.get(slot as usize / PAGE)?.get(slot as usize % PAGE)
+    }
+
+    #[inline]
+    fn place_mut(&mut self, slot: Slot) -> &mut Option<(FlowKey, T)> {
+        &mut self.flows[slot as usize / PAGE][slot as usize % PAGE]
     }
 
     /// A caller that can guess a flow's slot is spared the hash.
     #[inline]
     pub fn holds(&self, slot: Slot, key: &FlowKey) -> bool {
-        matches!(self.flows.get(slot as usize), Some(Some((known, _))) if known == key)
+        matches!(self.place(slot), Some(Some((known, _))) if known == key)
     }
 
+    #[inline]
     pub fn find(&self, key: &FlowKey) -> Option<Slot> {
-        let hash = self.hash(key);
-        self.index
-            .find(spread(hash), |&(h, slot)| h == hash && self.holds(slot, key))
-            .map(|found| found.1)
+        self.index.find(self.hash(key).0, |slot| self.holds(slot, key))
     }
 
-    /// Starts loading the flow that probably has this key, and returns its slot.
-    pub fn prefetch(&self, key: &FlowKey) -> Option<Slot> {
-        let hash = self.hash(key);
-        let &(_, slot) = self.index.find(spread(hash), |found| found.0 == hash)?;
-        prefetch(&self.flows[slot as usize], size_of::<Option<(FlowKey, T)>>());
-        prefetch(&self.deadlines[slot as usize], 1);
-        Some(slot)
+    /// Starts loading what [`Self::prefetch`] will read.
+    #[inline]
+    pub fn prefetch_index(&self, hash: KeyHash) {
+        self.index.prefetch(hash.0);
+    }
+
+    /// Starts loading the flow that probably has a key with this hash, and returns its slot.
+    #[inline]
+    pub fn prefetch(&self, hash: KeyHash) -> Option<Slot> {
+        self.index.find(hash.0, |_| true).inspect(|&slot| self.prefetch_slot(slot))
+    }
+
+    #[inline]
+    fn prefetch_slot(&self, slot: Slot) {
+        if let Some(place) = self.place(slot) {
+            prefetch(place, size_of_val(place));
+            prefetch(&self.deadlines[slot as usize], 1);
+        }
     }
 
     /// `key` is not in the table.
+    #[inline]
     pub fn insert(&mut self, key: FlowKey, flow: T, deadline: Time) -> Slot {
         let slot = self.vacant.pop().unwrap_or_else(|| {
-            self.flows.push(None);
+            let slot = self.deadlines.len();
+            self.flows.resize_with(slot / PAGE + 1, || Vec::with_capacity(PAGE));
+            self.flows[slot / PAGE].push(None);
             self.deadlines.push(VACANT);
-            self.flows.len() as Slot - 1
+            self.hashes.push(KeyHash::default());
+            slot as Slot
         });
-        self.flows[slot as usize] = Some((key, flow));
+        *self.place_mut(slot) = Some((key, flow));
         self.set_deadline(slot, deadline);
-        let hash = self.hash(&key);
-        self.index.insert_unique(spread(hash), (hash, slot), |&(hash, _)| spread(hash));
+        self.hashes[slot as usize] = self.hash(&key);
+        self.index.insert(self.hashes[slot as usize].0, slot);
         slot
     }
 
+    #[inline]
     pub fn remove(&mut self, slot: Slot) -> (FlowKey, T) {
-        let (key, flow) = self.flows[slot as usize].take().expect("the slot is in use");
-        if let Ok(entry) = self.index.find_entry(spread(self.hash(&key)), |found| found.1 == slot) {
-            entry.remove();
+        let (key, flow) = self.place_mut(slot).take().expect("the slot is in use");
+        // Flows that came together tend to go together.
+        if let Some(&hash) = self.hashes.get(slot as usize + AHEAD) {
+            self.prefetch_index(hash);
+            self.prefetch_slot(slot + AHEAD as Slot);
         }
+        self.index.remove(self.hashes[slot as usize].0, slot);
         self.deadlines[slot as usize] = VACANT;
         self.vacant.push(slot);
         (key, flow)
     }
 
+    #[inline]
     pub fn get(&mut self, slot: Slot) -> &mut T {
-        &mut self.flows[slot as usize].as_mut().expect("the slot is in use").1
+        &mut self.place_mut(slot).as_mut().expect("the slot is in use").1
     }
 
     pub fn has_expired(&self, slot: Slot, now: Time) -> bool {

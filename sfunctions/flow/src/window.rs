@@ -40,6 +40,10 @@ impl Window {
         self.buffer.as_ref().map_or(0, Buffer::capacity)
     }
 
+    pub fn prefetch(&self) {
+        self.buffer.iter().for_each(Buffer::prefetch);
+    }
+
     /// Sizes the first block, where the caller can guess how much will come.
     pub fn reserve(&mut self, capacity: usize, pool: &Pool) {
         self.buffer.get_or_insert_with(|| pool.buffer(capacity));

@@ -40,6 +40,12 @@ impl PortSet {
 
 #[inline]
 fn contains<T: Copy + Ord>(ranges: &[(T, T)], value: T) -> bool {
+    // Most have a few ranges, which it costs less to compare with than to choose between.
+    if ranges.len() <= 4 {
+        return ranges
+            .iter()
+            .fold(false, |any, &(first, last)| any | ((first <= value) & (value <= last)));
+    }
     let next = ranges.partition_point(|&(_, last)| last < value);
     ranges.get(next).is_some_and(|&(first, _)| first <= value)
 }

@@ -29,15 +29,23 @@ fn latest_first(bytes: &[u8]) -> impl Iterator<Item = Anchor> {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Anchors(View);
+pub struct Anchors {
+    earlier: View,
+    /// Apart from them, since many streams have no other.
+    latest: Option<u64>,
+}
 
 impl Anchors {
     /// The distinct offsets in `from..to`, latest first.
     pub fn between(&self, from: u64, to: u64) -> impl Iterator<Item = u64> {
         let mut previous = u64::MAX;
-        let before = self.0.as_chunks().0.partition_point(|word| Anchor::decode(word).offset < to);
-        let offsets = latest_first(&self.0[..before * 8]).map(|anchor| anchor.offset);
-        offsets
+        let all = self.earlier.as_chunks().0;
+        let before = match self.latest {
+            Some(latest) if latest < to => all.len(),
+            _ => all.partition_point(|word| Anchor::decode(word).offset < to),
+        };
+        let earlier = latest_first(&self.earlier[..before * 8]).map(|anchor| anchor.offset);
+        (self.latest.filter(|&offset| offset < to).into_iter().chain(earlier))
             .take_while(move |&offset| offset >= from)
             .filter(move |&offset| std::mem::replace(&mut previous, offset) != offset)
     }
@@ -45,7 +53,9 @@ impl Anchors {
 
 #[derive(Default)]
 pub(crate) struct AnchorLog {
+    /// All but the latest.
     buffer: Option<Buffer>,
+    latest: Option<Anchor>,
     /// Anchors before this are out of every job's reach.
     pub keep_from: u64,
     /// Anchors from here on are in the open job, and are all kept.
@@ -63,11 +73,19 @@ impl AnchorLog {
         self.buffer.as_ref().map_or(0, Buffer::capacity)
     }
 
+    pub fn prefetch(&self) {
+        self.buffer.iter().for_each(Buffer::prefetch);
+    }
+
     pub fn push(&mut self, anchor: Anchor, pool: &Pool) {
         let rank = |anchor: Anchor| (anchor.offset, anchor.starts_message);
-        if latest_first(self.bytes()).next().is_some_and(|last| rank(last) >= rank(anchor)) {
+        if self.latest.is_some_and(|latest| rank(latest) >= rank(anchor)) {
             return;
         }
+        let Some(anchor) = self.latest.replace(anchor).filter(|it| it.offset < anchor.offset)
+        else {
+            return;
+        };
         match &mut self.buffer {
             Some(buffer) if buffer.room() >= 8 => buffer.append(&anchor.encode()),
             _ => {
@@ -101,8 +119,9 @@ impl AnchorLog {
     }
 
     pub fn show(&self, anchors: &mut Anchors) {
+        anchors.latest = self.latest.map(|anchor| anchor.offset);
         if let Some(buffer) = &self.buffer {
-            buffer.point(&mut anchors.0, 0..buffer.len());
+            buffer.point(&mut anchors.earlier, 0..buffer.len());
         }
     }
 }

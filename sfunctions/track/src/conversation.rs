@@ -1,6 +1,7 @@
 //! A flow's bytes in order: which protocol they speak, and what its parser makes of them.
 
 use pass_app::{Detection, Field, Parser, Protocol, Sink, Status, Transfer, detect_stream};
+use pass_arena::prefetch;
 use pass_decode::Direction;
 use pass_flow::{Event, Held, Side, Window};
 
@@ -51,9 +52,6 @@ impl Roles {
 pub(crate) struct Half {
     pub stream: Stream,
     pub held: Held,
-    message: Message,
-    frames: Frames,
-    parked: Parked,
     /// Where the bytes start that detection looks at.
     undetected_from: u64,
     /// The stream has no gap from here on.
@@ -61,8 +59,6 @@ pub(crate) struct Half {
     /// Bytes from here on may be sent again and have to be compared. Inline only.
     pub unacknowledged_from: Option<u64>,
     pub encrypted: bool,
-    /// Stands in for the stream once that is encrypted, if rules read its frames.
-    ciphertext: Option<Box<Window>>,
     /// Its first bytes have been held against the protocol, or no longer can be.
     is_compared: bool,
     closed: bool,
@@ -75,11 +71,41 @@ impl Half {
     }
 }
 
+/// What a parser has made of one direction.
+#[derive(Default)]
+struct Voice {
+    message: Message,
+    frames: Frames,
+    parked: Parked,
+    /// Stands in for the stream once that is encrypted, if rules read its frames.
+    ciphertext: Option<Box<Window>>,
+}
+
+/// Most of a conversation's size, and only for one in a known protocol.
+#[derive(Default)]
+struct Reading {
+    parser: Option<(Protocol, Parser)>,
+    exchange: Exchange,
+    voices: [Voice; 2],
+}
+
+impl Reading {
+    fn memory(&self) -> usize {
+        let voices = self.voices.iter().map(|voice| {
+            voice.message.memory()
+                + voice.frames.memory()
+                + voice.parked.memory()
+                + voice.ciphertext.as_deref().map_or(0, Window::memory)
+        });
+        let parser = self.parser.as_ref().map_or(0, |(_, parser)| parser.memory());
+        size_of::<Self>() + voices.sum::<usize>() + parser + self.exchange.memory()
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Conversation {
     pub halves: [Half; 2],
-    parser: Option<(Protocol, Parser)>,
-    exchange: Exchange,
+    reading: Option<Box<Reading>>,
     last_speaker: Side,
     has_asked: bool,
 }
@@ -92,17 +118,28 @@ impl Conversation {
     }
 
     pub fn memory(&self) -> usize {
-        let halves = self.halves.iter().map(|half| {
-            half.stream.memory()
-                + half.frames.memory()
-                + half.ciphertext.as_deref().map_or(0, Window::memory)
-                + half.held.memory()
-                + half.message.memory()
-                + half.parked.memory()
-        });
-        let parser =
-            self.parser.as_ref().map_or(0, |(_, parser)| parser.memory() + self.exchange.memory());
-        size_of::<Self>() + halves.sum::<usize>() + parser
+        let halves = self.halves.iter().map(|half| half.stream.memory() + half.held.memory());
+        size_of::<Self>()
+            + halves.sum::<usize>()
+            + self.reading.as_deref().map_or(0, Reading::memory)
+    }
+
+    /// Starts loading what the next bytes from `side` will touch.
+    pub fn prefetch(&self, side: Side) {
+        self.halves[side].stream.prefetch();
+        if let Some(reading) = &self.reading {
+            prefetch(&**reading, size_of::<Reading>());
+        }
+    }
+
+    fn voice(&mut self, side: Side) -> Option<&mut Voice> {
+        Some(&mut self.reading.as_mut()?.voices[side])
+    }
+
+    /// Puts the stream's bytes up to `end` into a job.
+    fn show(&mut self, roles: &Roles, side: Side, end: u64, context: &mut Context) {
+        let message = self.reading.as_ref().map(|reading| &reading.voices[side].message);
+        self.halves[side].stream.show(end, roles.speaker(side), message, context);
     }
 
     pub fn holds_segments(&self) -> bool {
@@ -111,9 +148,9 @@ impl Conversation {
 
     /// A job has one route, so that all of it is judged by one entry.
     pub fn end_jobs(&mut self) {
-        for half in &mut self.halves {
-            half.stream.switch();
-            half.message.switch();
+        for side in 0..2 {
+            self.halves[side].stream.switch();
+            self.voice(side).into_iter().for_each(|voice| voice.message.switch());
         }
     }
 
@@ -121,7 +158,9 @@ impl Conversation {
         let has_fields = |protocol| {
             matches!(protocol, Protocol::Http | Protocol::Http2 | Protocol::Dns | Protocol::Tls)
         };
-        self.exchange.introduced || !self.parser.as_ref().is_some_and(|(p, _)| has_fields(*p))
+        self.reading.as_ref().is_none_or(|it| {
+            it.exchange.introduced || !it.parser.as_ref().is_some_and(|(p, _)| has_fields(*p))
+        })
     }
 
     /// The next bytes of a stream. Returns how many of them went into a job.
@@ -137,20 +176,20 @@ impl Conversation {
         if std::mem::replace(&mut self.last_speaker, side) != side {
             self.halves[1 - side].stream.close(roles.speaker(1 - side), context);
         }
-        let half = &mut self.halves[side];
-        if half.encrypted {
+        if self.halves[side].encrypted {
             context.skipped.add(Skip::Encrypted, bytes.len() as u64);
-            if let Some(window) = &mut half.ciphertext {
+            if let Some(window) = self.voice(side).and_then(|voice| voice.ciphertext.as_mut()) {
                 let offset = window.end();
                 window.append(bytes, offset.saturating_sub(context.config.window), context.pool);
                 self.feed(roles, side, offset, context);
             }
             return 0;
         }
+        let pinned = self.voice(side).map_or(u64::MAX, |voice| voice.message.pinned(context));
+        let half = &mut self.halves[side];
         let offset = half.stream.window.end();
         let undetected = if roles.app == App::Undecided { half.undetected_from } else { u64::MAX };
-        let pinned = half.message.pinned(context).min(undetected);
-        let pinned = half.unacknowledged_from.map_or(pinned, |from| from.min(pinned));
+        let pinned = pinned.min(undetected).min(half.unacknowledged_from.unwrap_or(u64::MAX));
         half.stream.append(bytes, starts_packet, pinned, context);
         half.closed = false;
         self.parse(roles, side, offset, context);
@@ -158,11 +197,10 @@ impl Conversation {
         if context.work.wanted.flow_events {
             context.events.extend([0, 1].into_iter().filter_map(|side| self.compare(roles, side)));
         }
-        let half = &mut self.halves[side];
-        if !half.encrypted {
-            half.stream.show(half.stream.window.end(), roles.speaker(side), &half.message, context);
+        if !self.halves[side].encrypted {
+            self.show(roles, side, self.halves[side].stream.window.end(), context);
         }
-        half.stream.shown.saturating_sub(offset) as usize
+        self.halves[side].stream.shown.saturating_sub(offset) as usize
     }
 
     /// Feeds the bytes from `offset` on to the parser, after finding one if need be.
@@ -186,7 +224,8 @@ impl Conversation {
             }
             let App::Is(protocol) = roles.app else { return };
             let detected = || Parser::for_stream(protocol, &context.config.app);
-            self.parser = Some((protocol, transfer.map_or_else(detected, Parser::for_transfer)));
+            self.reading.get_or_insert_default().parser =
+                Some((protocol, transfer.map_or_else(detected, Parser::for_transfer)));
             for side in [1 - side, side] {
                 self.halves[side].stream.catch_up(before[side], roles.speaker(side), context);
             }
@@ -266,14 +305,17 @@ impl Conversation {
         });
         match status {
             Some(Status::Encrypted { from }) => {
+                self.show(roles, side, offset + from as u64, context);
                 let half = &mut self.halves[side];
-                half.stream.show(offset + from as u64, roles.speaker(side), &half.message, context);
                 context.skipped.add(Skip::Encrypted, half.stream.window.end() - half.stream.shown);
-                let is_framed = roles.app == App::Is(Protocol::Tls) && !half.frames.is_unused();
-                if is_framed {
+                let voice = self.reading.as_mut().map(|reading| &mut reading.voices[side]);
+                let is_framed = |voice: &&mut Voice| {
+                    roles.app == App::Is(Protocol::Tls) && !voice.frames.is_unused()
+                };
+                if let Some(voice) = voice.filter(is_framed) {
                     let mut copy = Window::starting_at(half.stream.window.start());
                     copy.append(half.stream.window.bytes(), 0, context.pool);
-                    half.ciphertext = Some(Box::new(copy));
+                    voice.ciphertext = Some(Box::new(copy));
                     half.stream.close(roles.speaker(side), context);
                     self.feed(roles, side, offset + from as u64, context);
                 } else {
@@ -287,15 +329,17 @@ impl Conversation {
                 }
             }
             Some(Status::Switch { from }) => {
-                let half = &mut self.halves[side];
-                half.stream.show(offset + from as u64, roles.speaker(side), &half.message, context);
+                self.show(roles, side, offset + from as u64, context);
                 for side in [side, 1 - side] {
                     self.close_parser(roles, side, context);
                     self.halves[side].stream.switch();
                     self.halves[side].is_compared = false;
                     self.halves[side].undetected_from = self.halves[side].stream.shown;
                 }
-                (self.parser, self.exchange, roles.app) = Default::default();
+                roles.app = App::Undecided;
+                if let Some(reading) = &mut self.reading {
+                    (reading.parser, reading.exchange) = Default::default();
+                }
             }
             _ => {}
         }
@@ -309,14 +353,15 @@ impl Conversation {
         context: &mut Context,
         call: impl FnOnce(&mut Parser, &mut Recorder) -> R,
     ) -> Option<R> {
-        let (protocol, parser) = self.parser.as_mut()?;
-        let Half { stream, ciphertext, frames, message, parked, .. } = &mut self.halves[side];
+        let Reading { parser, exchange, voices } = self.reading.as_deref_mut()?;
+        let ((protocol, parser), stream) = (parser.as_mut()?, &mut self.halves[side].stream);
+        let Voice { ciphertext, frames, message, parked } = &mut voices[side];
         let mut recorder = Recorder {
             context,
             message,
             frames,
             parked,
-            exchange: &mut self.exchange,
+            exchange,
             raw: ciphertext.as_deref().unwrap_or(&stream.window),
             anchors: ciphertext.is_none().then_some(&mut stream.anchors),
             base,
@@ -339,7 +384,10 @@ impl Conversation {
     ) {
         let App::Is(protocol) = roles.app else { return };
         let config = &context.config.app;
-        self.parser.get_or_insert_with(|| (protocol, Parser::for_datagrams(protocol, config)));
+        self.reading
+            .get_or_insert_default()
+            .parser
+            .get_or_insert_with(|| (protocol, Parser::for_datagrams(protocol, config)));
         let mut datagram = Window::default();
         datagram.append(bytes, 0, context.pool);
         self.halves[side].stream.window = datagram;
@@ -348,9 +396,11 @@ impl Conversation {
             recorder.advance_frames(bytes.len());
             recorder.end_frames();
         });
-        let half = &mut self.halves[side];
-        (half.stream, half.message) = Default::default();
-        half.parked.end_datagram();
+        self.halves[side].stream = Stream::default();
+        if let Some(voice) = self.voice(side) {
+            voice.message = Message::default();
+            voice.parked.end_datagram();
+        }
     }
 
     /// The bytes up to `resume_at` will never come.
@@ -365,13 +415,15 @@ impl Conversation {
         let half = &mut self.halves[side];
         half.stream.close(roles.speaker(side), context);
         half.stream = Stream::starting_at(resume_at);
-        half.message.skip(missing);
         half.is_compared = true;
         (half.undetected_from, half.whole_from) = (resume_at, resume_at);
-        if let Some(window) = &mut half.ciphertext {
+        let is_encrypted = half.encrypted;
+        let Some(voice) = self.voice(side) else { return };
+        voice.message.skip(missing);
+        if let Some(window) = &mut voice.ciphertext {
             **window = Window::starting_at(resume_at);
         }
-        if !half.encrypted || half.ciphertext.is_some() {
+        if !is_encrypted || voice.ciphertext.is_some() {
             self.with_parser(roles, side, resume_at, context, |parser, recorder| {
                 parser.gap(recorder.direction, missing, recorder);
             });

@@ -25,6 +25,8 @@ pub struct Text {
     pub fresh: u64,
     /// From here on, a body is one unbroken run of its stream's own bytes.
     pub verbatim_from: u64,
+    /// Where in the stream that run starts.
+    pub verbatim_at: u64,
     /// The message ends with these bytes.
     pub closed: bool,
 }

@@ -7,6 +7,7 @@
 
 mod anchors;
 mod announced;
+mod body;
 mod config;
 mod conversation;
 mod ending;

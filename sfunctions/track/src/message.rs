@@ -8,6 +8,7 @@ use pass_decode::Direction;
 use pass_flow::{Side, Window};
 
 use crate::anchors::AnchorLog;
+use crate::body::BodyBytes;
 use crate::frames::Frames;
 use crate::job::{FULL_JOB, OpenJob};
 use crate::strands::Parked;
@@ -47,7 +48,7 @@ pub(crate) struct Message {
     given: FieldSet,
     published: FieldSet,
     publications: u8,
-    bodies: [Window; 2],
+    bodies: [BodyBytes; 2],
     /// For each body: where in the stream its last bytes ended, and where their run began in it.
     verbatim: [(u64, u64); 2],
     /// Where the message starts in the stream.
@@ -79,7 +80,7 @@ impl Message {
 
     pub fn memory(&self) -> usize {
         let scripts = self.scripts.as_ref().map_or(0, |scripts| scripts.memory());
-        scripts + self.store.memory() + self.bodies.iter().map(Window::memory).sum::<usize>()
+        scripts + self.store.memory() + self.bodies.iter().map(BodyBytes::memory).sum::<usize>()
     }
 
     /// The raw bytes from here on may be in the open job.
@@ -109,7 +110,7 @@ impl Message {
     pub fn skip(&mut self, missing: u64) {
         for (body, end) in self.bodies.iter_mut().zip(&mut self.marked.ends[1..]) {
             *end = body.end() + missing;
-            *body = Window::starting_at(*end);
+            *body = BodyBytes::starting_at(*end);
         }
         if let Some(file) = &mut self.file {
             file.has_gaps = true;
@@ -179,6 +180,16 @@ impl Recorder<'_, '_> {
         self.select(0);
         if self.message.is_open && self.message.marked.stream_end() < self.base + at as u64 {
             self.mark(at);
+        }
+        let (span, pool) = (self.context.config.window, self.context.pool);
+        for (body, source) in self.message.bodies.iter_mut().zip(&Source::ALL[1..]) {
+            if body.is_left_behind(self.raw) {
+                let job = self.message.job.index_in(self.context.round);
+                let fresh = job.map_or(body.end(), |job| {
+                    self.context.work.messages[job].texts[*source as usize].fresh
+                });
+                body.append(&[], fresh.saturating_sub(span), self.raw, pool);
+            }
         }
         self.advance_frames(at);
     }
@@ -261,13 +272,13 @@ impl Recorder<'_, '_> {
         let job = &mut work.messages[index];
         let [request_body, file] = &message.bodies;
         let ends = [self.base + at as u64, request_body.end(), file.end()];
-        for ((text, window), end) in
-            job.texts.iter_mut().zip([self.raw, request_body, file]).zip(ends)
-        {
-            text.show(window, text.origin, span, end);
-            if text.end() - text.fresh >= FULL_JOB {
-                message.job = OpenJob::default();
-            }
+        let [raw, bodies @ ..] = &mut job.texts;
+        raw.show(self.raw, raw.origin, span, ends[Source::Raw as usize]);
+        for (text, body) in bodies.iter_mut().zip(&message.bodies).filter(|(_, it)| it.end() > 0) {
+            body.show(text, self.raw, span);
+        }
+        if job.texts.iter().any(|text| text.end() - text.fresh >= FULL_JOB) {
+            message.job = OpenJob::default();
         }
         message.describe(&mut job.transaction);
         job.transaction.tail = ends[Source::Raw as usize].saturating_sub(message.head_end);
@@ -420,12 +431,16 @@ impl Sink for Recorder<'_, '_> {
             false => (0, window.end() + bytes.len() as u64),
         };
         let verbatim_from = run.1;
-        window.append(
-            bytes,
-            texts[source].fresh.saturating_sub(self.context.config.window),
-            self.context.pool,
-        );
-        self.mark_as(at, !is_plain).texts[source].verbatim_from = verbatim_from;
+        // These read one stream, which stays in place for as long as a message is open.
+        let may_borrow =
+            is_plain && is_alone && matches!(self.protocol, Protocol::Http | Protocol::FtpData);
+        if !(may_borrow && window.borrow(start, bytes.len() as u64)) {
+            let keep_from = texts[source].fresh.saturating_sub(self.context.config.window);
+            window.append(bytes, keep_from, self.raw, self.context.pool);
+        }
+        let verbatim_at = end.saturating_sub(window.end() - verbatim_from);
+        let text = &mut self.mark_as(at, !is_plain).texts[source];
+        (text.verbatim_from, text.verbatim_at) = (verbatim_from, verbatim_at);
         if body == Body::File {
             self.normalise(Some(bytes), at);
         }
@@ -440,7 +455,7 @@ impl Sink for Recorder<'_, '_> {
         // A request has one body but may carry many files, and a job shows only one of them.
         if body == Body::File {
             self.message.file = None;
-            self.message.bodies[body as usize] = Window::default();
+            self.message.bodies[body as usize] = BodyBytes::default();
             self.message.marked.ends[source] = 0;
             self.message.job = OpenJob::default();
         }

@@ -49,6 +49,11 @@ impl Stream {
         self.window.memory() + self.anchors.memory()
     }
 
+    pub fn prefetch(&self) {
+        self.window.prefetch();
+        self.anchors.prefetch();
+    }
+
     /// Takes in the next bytes, and keeps those from `pinned` on whatever the window says.
     pub fn append(
         &mut self,
@@ -75,10 +80,16 @@ impl Stream {
     }
 
     /// Puts the bytes up to `end` into a job.
-    pub fn show(&mut self, end: u64, speaker: Speaker, message: &Message, context: &mut Context) {
+    pub fn show(
+        &mut self,
+        end: u64,
+        speaker: Speaker,
+        message: Option<&Message>,
+        context: &mut Context,
+    ) {
         if end > self.shown {
             let index = self.extend(end, speaker, context);
-            message.describe(&mut context.work.streams[index].transaction);
+            message.inspect(|it| it.describe(&mut context.work.streams[index].transaction));
             context
                 .skipped
                 .add(Skip::AnchorsForgotten, std::mem::take(&mut self.anchors.forgotten));

@@ -2,8 +2,9 @@
 
 use pass_arena::{Pool, prefetch};
 use pass_counters::Tally;
+use pass_decode::tcp_flags::FIN;
 use pass_decode::{Packet, Time, Transport};
-use pass_flow::{Events, FlowKey, Side, Slot, Table, TcpHeader};
+use pass_flow::{Events, FlowKey, KeyHash, Side, Slot, Table, TcpHeader};
 use pass_protocol::Owner;
 
 use crate::conversation::Conversation;
@@ -39,6 +40,7 @@ pub struct Tracker {
     drained_to: Slot,
     /// Where the flows of the round's packets probably are, last packet first.
     guesses: Vec<Option<Slot>>,
+    hashes: Vec<(KeyHash, Side)>,
     /// Of the latest packet.
     latest: Slot,
     candidates: Vec<Slot>,
@@ -135,6 +137,7 @@ impl Tracker {
             room: Room::new(config.memory_cap / count),
             drained_to: 0,
             guesses: Vec::new(),
+            hashes: Vec::new(),
             latest: 0,
             candidates: Vec::new(),
             shared: Shared { config, pool, round: 0, spares, totals, skipped, unparsed },
@@ -188,21 +191,39 @@ impl Tracker {
         }
     }
 
-    /// With many flows, most of a packet's time is cache misses. Asking for a whole share's flows
-    /// first, and then for their conversations, lets those misses overlap.
+    /// With many flows, most of a packet's time is cache misses. Each link on the way from a key to
+    /// a stream's bytes is asked for for a whole share first, which lets those misses overlap.
     fn warm(&mut self, work: &Work) {
         self.guesses.clear();
         if self.flows.len() < FLOWS_IN_CACHE {
             return;
         }
         let packets = &work.packets[work.tracked..work.parsed];
-        let guess = |(packet, _): &(Packet, _)| self.flows.prefetch(&FlowKey::of(packet)?.0);
-        self.guesses.extend(packets.iter().map(guess));
-        for (&guess, (packet, _)) in self.guesses.iter().zip(packets) {
-            if let Some(slot) = guess.filter(|_| !packet.payload().is_empty())
-                && let Some(conversation) = &self.flows.get(slot).conversation
+        self.hashes.clear();
+        for (packet, _) in packets {
+            let keyed = FlowKey::of(packet).map(|(key, side)| (self.flows.hash(&key), side));
+            self.hashes
+                .push(keyed.inspect(|it| self.flows.prefetch_index(it.0)).unwrap_or_default());
+        }
+        let mut previous = None;
+        self.guesses.extend(self.hashes.iter().map(|&(hash, _)| {
+            previous.take_if(|(known, _)| *known != hash);
+            previous.get_or_insert_with(|| (hash, self.flows.prefetch(hash))).1
+        }));
+        for is_first_link in [true, false] {
+            let mut previous = None;
+            for ((&guess, (packet, _)), &(_, side)) in
+                self.guesses.iter().zip(packets).zip(&self.hashes)
             {
-                prefetch(&**conversation, size_of::<Conversation>());
+                if let Some(slot) = guess.filter(|_| reaches_conversation(packet))
+                    && previous.replace((slot, side)) != Some((slot, side))
+                    && let Some(conversation) = &self.flows.get(slot).conversation
+                {
+                    match is_first_link {
+                        true => prefetch(&**conversation, size_of::<Conversation>()),
+                        false => conversation.prefetch(side),
+                    }
+                }
             }
         }
         self.guesses.reverse();
@@ -214,6 +235,7 @@ impl Tracker {
         for _ in 0..DRAIN_FLOWS {
             let next = self.flows.next_in_use(self.drained_to);
             let Some(slot) = next.filter(|_| work.body_bytes < ROUND_BODY_BYTES) else { break };
+
             let has_expired = self.flows.has_expired(slot, work.now);
             self.end(
                 slot,
@@ -415,6 +437,12 @@ impl Tracker {
             work.endings.push(flow.ending(&key, cause, work.now));
         }
     }
+}
+
+/// Most bare acknowledgements do not.
+fn reaches_conversation(packet: &Packet) -> bool {
+    !packet.payload().is_empty()
+        || matches!(packet.transport, Transport::Tcp { flags, .. } if flags & FIN != 0)
 }
 
 fn finish(work: &mut Work) {

@@ -112,7 +112,7 @@ fn when_established_flows_fill_the_cap_the_silent_give_way_to_the_new() {
     let (policy, mut rig) = (Policy::new(RULE), Rig::with(|config| config.memory_cap = CAP));
     let mut busy = Connection::open(1);
     rig.pass(&policy, &busy.send(CLIENT, "mar").take());
-    for number in 1..3000 {
+    for number in 1..6000 {
         rig.pass(&policy, &[established(number), busy.signal(SERVER, ACK).take()].concat());
     }
     assert!(rig.count("flow.evicted") > 1000);
