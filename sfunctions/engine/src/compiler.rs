@@ -63,7 +63,7 @@ impl Compiler {
             let mut parsed = pass_rules::parse(&files, &self.classes);
             refuse_known_sids(&mut parsed, &mut places);
             refuse_unless(&mut parsed, &mut admit);
-            let (set, uncompiled) = RuleSet::compile(parsed.rules, cache, self.options)?;
+            let (set, uncompiled) = RuleSet::compile(parsed.rules, cache, self.options);
             compiled.sets.push(set);
             compiled.rejected.extend(parsed.rejected.into_iter().chain(uncompiled));
             compiled.notices.extend(parsed.notices);

@@ -42,7 +42,7 @@ use settings::Settings;
 /// What clap exits with on a wrong command line.
 const USAGE: u8 = 2;
 
-/// It keeps the heap, Hyperscan's databases included, on huge pages.
+/// It keeps the heap on huge pages.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

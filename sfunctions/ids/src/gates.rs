@@ -37,6 +37,9 @@ impl Gates<'_> {
                 if of_file.1 != 0 && !message.of_file.contains(&of_file) {
                     message.of_file.push(of_file);
                 }
+                if profile.rule(finding.rule).repeats {
+                    message.waiting.retain(|&waiting| waiting != digest);
+                }
                 if message.is_completed_by(digest, missing) {
                     self.pass_in_message((finding, digest), job, occasion, fired);
                 }

@@ -17,7 +17,7 @@ alert tcp any any -> $DB_NET any (msg:"ET SQL d"; content:"d"; sid:4;)"#;
 fn library(files: &[(&str, &str)]) -> Library {
     let rules = pass_rules::parse(files, &Classifications::standard()).rules;
     let options = Options { prefilter: false, threads: 1 };
-    let set = RuleSet::compile(rules, &Cache::default(), options).unwrap().0;
+    let set = RuleSet::compile(rules, &Cache::default(), options).0;
     let rule_sets = [("default".into(), vec![set])].into();
     Library { rule_sets, variables: Variables::standard(), ..Library::default() }
 }

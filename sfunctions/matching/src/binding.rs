@@ -9,6 +9,7 @@ use pass_datasets::{List, View};
 use pass_decode::{Direction, Tuple};
 use pass_rules::{Problem, Rule, Variables};
 
+use crate::compile::bits::Name;
 use crate::compile::header::{Group, Header};
 use crate::datasets::has_reputation;
 use crate::{Compiled, RuleSet, Selection, SetId, Values, Wish, digest};
@@ -197,6 +198,18 @@ impl Profile {
     /// Whether the rule is one of those that run.
     pub fn runs(&self, rule: RuleRef) -> bool {
         self.binding(rule).is_some_and(|binding| binding.selection.runs(rule.index))
+    }
+
+    /// The rule, if it is one of those that run.
+    #[inline]
+    pub(crate) fn running(&self, rule: RuleRef) -> Option<&Compiled> {
+        let binding = self.binding(rule).filter(|binding| binding.selection.runs(rule.index))?;
+        Some(&binding.set.rules[rule.index as usize])
+    }
+
+    /// Whether a message that goes this way may set the flowbit.
+    pub(crate) fn sets_in_messages(&self, name: Name, direction: Direction) -> bool {
+        self.bindings.iter().any(|binding| binding.set.setters.set_in_messages(name, direction))
     }
 
     /// The running rule with gates that has this digest, in whichever set it now is.

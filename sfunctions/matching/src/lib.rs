@@ -2,7 +2,8 @@
 //!
 //! `compile` turns rules into a [`RuleSet`], and a [`Binding`] adds the `values` of its variables
 //! and a `selection` of its rules.
-//! `inspect` finds the rules that a job could match, and `evaluate` decides them in full,
+//! `inspect` finds the rules that a job could match, by a `search` for literals,
+//! and `evaluate` decides them in full,
 //! with the look-ups in `datasets`.
 
 mod binding;
@@ -10,12 +11,12 @@ mod compile;
 mod datasets;
 mod evaluate;
 mod inspect;
-mod needle;
+mod search;
 mod selection;
 mod values;
 
 pub use binding::{Binding, Profile, RuleRef};
-pub use compile::{Cache, CacheReport, CompileError, Compiled, Kind, Options, RuleSet, SetId};
+pub use compile::{Cache, CacheReport, Compiled, Kind, Options, RuleSet, SetId};
 pub use datasets::{Recall, Use};
 pub use evaluate::standalone::{Evaluator, Stretch};
 pub use inspect::{Armed, Duties, Duty, Finding, Found, Inspection, Inspector, Limits, Parts};

@@ -81,11 +81,23 @@ impl Regex {
     }
 
     pub fn capture_count(&self) -> u32 {
-        let mut count = 0_u32;
-        let (code, what) = (self.plain.0.as_ptr(), sys::PCRE2_INFO_CAPTURECOUNT);
-        // SAFETY: this request writes one `u32`.
-        unsafe { sys::pcre2_pattern_info_8(code, what, (&raw mut count).cast()) };
-        count
+        self.info()[0]
+    }
+
+    /// Whether a match can start only where the search does.
+    pub fn is_anchored(&self) -> bool {
+        self.info()[1] & ANCHORED != 0
+    }
+
+    fn info(&self) -> [u32; 2] {
+        [sys::PCRE2_INFO_CAPTURECOUNT, sys::PCRE2_INFO_ALLOPTIONS].map(|what| {
+            let mut answer = 0_u32;
+            // SAFETY: each of these requests writes one `u32`.
+            unsafe {
+                sys::pcre2_pattern_info_8(self.plain.0.as_ptr(), what, (&raw mut answer).cast())
+            };
+            answer
+        })
     }
 
     fn jit(&self, partial: bool) -> Code {

@@ -1,8 +1,7 @@
-//! Hyperscan databases on disk, by the hash of their literals.
+//! The keys of each database of literals, on disk, by the hash of those literals.
 //!
-//! They are nearly all of the time that compiling takes. Each is stored by itself, so an edit
-//! recompiles only the databases whose literals it changes. A cache that is damaged or cannot be
-//! written costs time and nothing else.
+//! Each is stored by itself, so an edit has keys chosen anew only for the databases whose literals
+//! it changes. A cache that is damaged, forged or cannot be written costs time and nothing else.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
@@ -11,9 +10,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::SystemTime;
 
-use pass_native::hyperscan::{self, Database, Literal};
+use crate::search::{Finder, Needle, choose_keys};
 
-const EXTENSION: &str = "hsdb";
+const EXTENSION: &str = "keys";
+/// Of the entries that earlier releases have left.
+const OLD_EXTENSION: &str = "hsdb";
 /// The least recently used entries go when the folder holds more than this.
 const FOLDER_LIMIT: u64 = 256 << 20;
 
@@ -44,10 +45,6 @@ impl Cache {
         }
     }
 
-    pub(crate) fn stores(&self) -> bool {
-        self.folder.is_some()
-    }
-
     pub fn report(&self) -> CacheReport {
         self.note(|report| report.clone())
     }
@@ -60,20 +57,23 @@ impl Cache {
         self.note(|report| report.trouble = Some(format!("{}: {error}", folder.display())));
     }
 
-    pub(crate) fn database(&self, literals: &[Literal]) -> Result<Database, hyperscan::Error> {
+    pub(crate) fn keys(&self, literals: &[Needle]) -> Vec<u8> {
         let entry = self.folder.as_ref().map(|folder| (folder, folder.join(name_of(literals))));
-        if let Some(database) = entry.as_ref().and_then(|(_, path)| load(path)) {
-            self.note(|report| report.loaded += 1);
-            return Ok(database);
+        if entry.is_none() && !Finder::needs_keys(literals) {
+            return Vec::new();
         }
-        let database = Database::compile(literals)?;
+        if let Some(keys) = entry.as_ref().and_then(|(_, path)| load(path)) {
+            self.note(|report| report.loaded += 1);
+            return keys;
+        }
+        let keys = choose_keys(literals);
         self.note(|report| report.compiled += 1);
         if let Some((folder, path)) = entry
-            && let Err(error) = store(folder, &path, &database.to_bytes()?)
+            && let Err(error) = store(folder, &path, &keys)
         {
             self.complain(folder, &error);
         }
-        Ok(database)
+        keys
     }
 
     /// Other processes may prune and store at the same time: whatever has gone is compiled again.
@@ -83,7 +83,10 @@ impl Cache {
         };
         let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let mut entries: Vec<_> = paths
-            .filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION))
+            .filter(|path| {
+                path.extension()
+                    .is_some_and(|extension| extension == EXTENSION || extension == OLD_EXTENSION)
+            })
             .filter_map(|path| Some((path.metadata().ok()?, path)))
             .collect();
         entries.sort_by_key(|(facts, _)| std::cmp::Reverse(facts.mtime()));
@@ -97,7 +100,7 @@ impl Cache {
     }
 }
 
-/// Hyperscan trusts a stored database as it would code, so nobody else may be able to plant one.
+/// Planted keys could slow the engine down.
 fn prepare(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
     let (facts, user) = (folder.metadata()?, fs::metadata("/proc/self")?.uid());
@@ -107,14 +110,13 @@ fn prepare(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-fn name_of(literals: &[Literal]) -> String {
-    let mut hasher = blake3::Hasher::new();
-    hasher.update(hyperscan::platform().as_bytes());
+fn name_of(literals: &[Needle]) -> String {
+    let mut bytes = Vec::new();
     for literal in literals {
-        hasher.update(&(literal.bytes.len() as u32 * 2 + u32::from(literal.nocase)).to_le_bytes());
-        hasher.update(&literal.bytes);
+        bytes.push(literal.len() as u8 * 2 + u8::from(literal.nocase()));
+        bytes.extend(literal.bytes());
     }
-    format!("{}.{EXTENSION}", hasher.finalize().to_hex())
+    format!("{}.{EXTENSION}", blake3::hash(&bytes).to_hex())
 }
 
 /// An entry is the hash of its name and contents, then the contents.
@@ -123,12 +125,12 @@ fn seal(path: &Path, bytes: &[u8]) -> blake3::Hash {
     blake3::Hasher::new().update(name).update(bytes).finalize()
 }
 
-fn load(path: &Path) -> Option<Database> {
+fn load(path: &Path) -> Option<Vec<u8>> {
     let entry = fs::read(path).ok()?;
     let (hash, bytes) = entry.split_first_chunk::<{ blake3::OUT_LEN }>()?;
-    let database = Database::from_bytes((seal(path, bytes) == *hash).then_some(bytes)?).ok()?;
+    let keys = (seal(path, bytes) == *hash).then(|| bytes.to_vec())?;
     let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
-    Some(database)
+    Some(keys)
 }
 
 fn store(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -147,7 +149,7 @@ mod tests {
 
     fn fetch(folder: &Path, text: &str) -> CacheReport {
         let cache = Cache::in_folder(folder);
-        cache.database(&[Literal { bytes: text.into(), nocase: false }]).unwrap();
+        cache.keys(&[Needle::new(text.as_bytes(), false)]);
         cache.report()
     }
 

@@ -1,7 +1,7 @@
 //! The cheapest of a packet rule's conditions, which many rules share and meet as one.
 
 use pass_decode::Transport;
-use pass_rules::{BitsMode, Buffer, PacketCheck, PacketNumber, StreamSide};
+use pass_rules::{BitsMode, PacketCheck, PacketNumber, StreamSide};
 
 use super::Compiled;
 use crate::evaluate::checks::Moment;
@@ -57,7 +57,7 @@ impl Facts {
 impl Guard {
     pub fn of(rule: &Compiled) -> Self {
         let mut guard = Self {
-            reads_payload: rule.programs.iter().any(|program| program.buffer == Buffer::Payload),
+            reads_payload: rule.source.is_some(),
             needs_event: rule.reads_flow_events(),
             flags: 0,
             protocol: (0, u8::MAX),

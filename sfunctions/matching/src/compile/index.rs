@@ -9,15 +9,15 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use pass_app::{Body, Field, Protocol, Protocols};
 use pass_decode::{Direction, protocol};
-use pass_native::hyperscan::Literal;
 use pass_rules::{Buffer, Carrier};
 use pass_track::Source;
 
 use super::guard::Guard;
 use super::header::{AllGroups, Header};
-use super::scanner::{AddressIndex, Direct, Literals, Scanner};
+use super::scanner::{AddressIndex, Direct, Lead, Literals, Scanner};
 use super::trigger::{Search, Trigger};
 use super::{Compiled, Kind};
+use crate::search::{Needle, Probes};
 
 /// A rule with more ports than this is looked for on all of them.
 const MOST_PORTS: usize = 32;
@@ -56,7 +56,32 @@ pub(crate) struct PayloadIndex {
     /// The common rules and those of one protocol, for each protocol that has any.
     by_protocol: [Option<Box<Scanner>>; Protocol::ALL.len()],
     /// By source port, and by destination port.
-    by_port: [HashMap<u16, Scanner>; 2],
+    by_port: [ByPort; 2],
+    /// Of all its rules that need no payload.
+    pub bare: Vec<Guard>,
+}
+
+#[derive(Default)]
+struct ByPort {
+    /// By the low bits of a port, so that most cost one load. Empty if no port has a scanner.
+    filter: Vec<u64>,
+    scanners: HashMap<u16, Scanner>,
+}
+
+impl ByPort {
+    const WORDS: usize = 64;
+
+    fn insert(&mut self, port: u16, scanner: Scanner) {
+        self.filter.resize(Self::WORDS, 0);
+        self.filter[usize::from(port / 64) % Self::WORDS] |= 1 << (port % 64);
+        self.scanners.insert(port, scanner);
+    }
+
+    #[inline]
+    fn get(&self, port: u16) -> Option<&Scanner> {
+        let word = self.filter.get(usize::from(port / 64) % Self::WORDS)?;
+        (word >> (port % 64) & 1 == 1).then(|| self.scanners.get(&port))?
+    }
 }
 
 impl PayloadIndex {
@@ -65,7 +90,7 @@ impl PayloadIndex {
     pub fn scanners(&self, app: Option<Protocol>, ports: [u16; 2]) -> [Option<&Scanner>; 3] {
         let base = app.and_then(|app| self.by_protocol[app as usize].as_deref());
         let [from, to] = &self.by_port;
-        [Some(base.unwrap_or(&self.common)), from.get(&ports[0]), to.get(&ports[1])]
+        [Some(base.unwrap_or(&self.common)), from.get(ports[0]), to.get(ports[1])]
     }
 }
 
@@ -73,12 +98,30 @@ impl PayloadIndex {
 #[derive(Default)]
 pub(crate) struct MessageIndex {
     /// By field.
-    pub fields: Vec<Option<Literals>>,
+    fields: Vec<Option<Box<FieldIndex>>>,
     /// By [`Source`].
     pub texts: [Scanner; 3],
     pub always: Vec<u32>,
-    /// The rules that an event or a frame triggers, by field.
-    pub occasions: Vec<Vec<u32>>,
+}
+
+#[derive(Default)]
+pub(crate) struct FieldIndex {
+    pub literals: Option<Literals>,
+    pub probes: Probes<Lead>,
+    /// The rules that it triggers by being there: it is an event or a frame.
+    pub occasions: Vec<u32>,
+}
+
+impl MessageIndex {
+    #[inline]
+    pub fn field(&self, field: Field) -> Option<&FieldIndex> {
+        self.fields.get(field.index())?.as_deref()
+    }
+
+    fn field_mut(&mut self, field: Field) -> &mut FieldIndex {
+        self.fields.resize_with(self.fields.len().max(field.index() + 1), || None);
+        self.fields[field.index()].get_or_insert_default()
+    }
 }
 
 #[derive(Default)]
@@ -108,10 +151,10 @@ pub(crate) struct Builder<'a> {
     pub entries: &'a [Entry],
     pub groups: &'a AllGroups,
     /// The literals of each database that the index refers to.
-    pub databases: Vec<Vec<Literal>>,
+    pub databases: Vec<Vec<Needle>>,
 }
 
-fn literal_of((_, trigger): &Entry) -> Option<&Literal> {
+fn literal_of((_, trigger): &Entry) -> Option<&Needle> {
     match &trigger.as_ref()?.search {
         Search::Bulk { literal, .. } => Some(literal),
         _ => None,
@@ -252,6 +295,12 @@ impl<'a> Builder<'a> {
         for ((end, port), entries) in by_port {
             index.by_port[end].insert(port, self.scanner(&entries, streamed));
         }
+        for (rule, _) in entries {
+            let guard = Guard::of(&self.rules[*rule as usize]);
+            if !guard.needs_payload() && !index.bare.contains(&guard) {
+                index.bare.push(guard);
+            }
+        }
         index
     }
 
@@ -269,50 +318,64 @@ impl<'a> Builder<'a> {
         }
         let on = |buffer| by_buffer.get(&buffer).map_or(&[][..], Vec::as_slice);
         let texts = [Buffer::Payload, Buffer::Body(Body::Request), Buffer::Body(Body::File)];
-        let (mut always, mut occasions) = (Vec::new(), vec![Vec::new(); Field::ALL.len()]);
+        let texts = texts.map(|buffer| self.scanner(on(Some(buffer)), true));
+        let mut index = MessageIndex { texts, ..MessageIndex::default() };
         for &&(rule, _) in on(None) {
             match self.rules[rule as usize].occasion() {
-                Some(field) => occasions[field.index()].push(rule),
-                None => always.push(rule),
+                Some(field) => index.field_mut(field).occasions.push(rule),
+                None => index.always.push(rule),
             }
         }
-        MessageIndex {
-            fields: Field::ALL
-                .iter()
-                .map(|&field| self.literals(on(Some(Buffer::Field(field)))))
-                .collect(),
-            texts: texts.map(|buffer| self.scanner(on(Some(buffer)), true)),
-            always,
-            occasions,
+        for &field in Field::ALL {
+            if let Some(entries) = by_buffer.get(&Some(Buffer::Field(field))) {
+                let Scanner { literals, streams, .. } = self.scanner(entries, true);
+                let index = index.field_mut(field);
+                (index.literals, index.probes) = (literals, streams.probes);
+            }
+        }
+        index
+    }
+
+    fn lead_of(&self, &(rule, ref trigger): &Entry) -> Lead {
+        let Some(trigger) = trigger else { return Lead { rule, ..Lead::default() } };
+        let program = &self.rules[rule as usize].programs[trigger.program];
+        Lead {
+            rule,
+            rest: if let Search::Bulk { rest, .. } = trigger.search { rest } else { 0 },
+            program: trigger.program as u16,
+            op: trigger.op.try_into().ok().filter(|_| program.has_neighbours(trigger.op)),
         }
     }
 
     fn scanner(&mut self, entries: &[&Entry], streamed: bool) -> Scanner {
         let mut scanner = Scanner { literals: self.literals(entries), ..Scanner::default() };
-        for &&(id, ref trigger) in entries {
-            let rule = &self.rules[id as usize];
+        for entry @ (id, trigger) in entries {
+            let (rule, lead) = (&self.rules[*id as usize], self.lead_of(entry));
             let is_packet_rule = rule.kind == Kind::Packet || !streamed;
             let list = if is_packet_rule { &mut scanner.packets } else { &mut scanner.streams };
             let watch = match trigger.as_ref().map(|trigger| &trigger.search) {
                 Some(Search::Bulk { .. }) => continue,
                 Some(Search::Probe(needle, offsets)) => {
-                    list.probes.add(id, needle, offsets.clone());
+                    list.probes.add(lead, needle, offsets.clone());
                     continue;
                 }
                 Some(Search::Watch(needle)) => Some(needle.clone()),
                 None => None,
             };
-            list.add_direct(Guard::of(rule), Direct { rule: id, watch });
+            list.add_direct(Guard::of(rule), Direct { lead, watch });
         }
+        scanner.packets.gather_watches();
         scanner
     }
 
     fn literals(&mut self, entries: &[&Entry]) -> Option<Literals> {
         // Sorted, so that the same literals in any order of rules make the same database.
-        let mut pairs: Vec<_> =
-            entries.iter().filter_map(|entry| Some((literal_of(entry)?, entry.0))).collect();
+        let mut pairs: Vec<_> = entries
+            .iter()
+            .filter_map(|entry| Some((literal_of(entry)?, self.lead_of(entry))))
+            .collect();
         pairs.sort_unstable();
-        let lengths = pairs.iter().map(|(literal, _)| literal.bytes.len());
+        let lengths = pairs.iter().map(|(literal, _)| literal.len());
         let (shortest, longest) = (lengths.clone().min()?, lengths.max()?);
         let (mut literals, mut bounds) = (Vec::new(), vec![0]);
         for users in pairs.chunk_by(|a, b| a.0 == b.0) {
@@ -329,7 +392,7 @@ impl<'a> Builder<'a> {
             shortest,
             longest,
             bounds,
-            rules: pairs.iter().map(|pair| pair.1).collect(),
+            leads: pairs.iter().map(|pair| pair.1).collect(),
         })
     }
 }

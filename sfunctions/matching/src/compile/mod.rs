@@ -1,14 +1,13 @@
 //! Rules in, a [`RuleSet`] out: programs, a trigger for each rule, and the index of triggers.
 
 mod analysis;
+pub(crate) mod bits;
 mod cache;
 pub(crate) mod file;
-mod finder;
 pub(crate) mod guard;
 pub(crate) mod header;
 pub(crate) mod index;
 pub(crate) mod program;
-pub(crate) mod rarity;
 pub(crate) mod rule;
 pub(crate) mod scanner;
 mod trigger;
@@ -18,20 +17,22 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread;
 
+use bits::Setters;
 pub use cache::{Cache, CacheReport};
-use finder::Finder;
 use header::{AllGroups, Header};
 use index::{Builder, Index};
 use pass_app::Wanted;
-pub use pass_native::hyperscan::Error as CompileError;
-use pass_native::hyperscan::Literal;
 use pass_rules::{Problem, Rule};
 use program::Patterns;
 pub use rule::{Compiled, Kind};
 use trigger::Popularity;
 
 use crate::datasets::{Use, uses_of};
+use crate::search::{Finder, Needle};
 use crate::selection::Catalogue;
+
+/// Fewer take less time than starting one.
+const LITERALS_PER_THREAD: usize = 1000;
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -51,6 +52,7 @@ pub struct RuleSet {
     pub(crate) headers: Vec<Header>,
     pub(crate) groups: AllGroups,
     pub(crate) catalogue: Catalogue,
+    pub(crate) setters: Setters,
     wanted: Wanted,
     /// The rules that ask about files, after the size at which each is decided. Sorted.
     pub(crate) file_rules: Vec<(u64, u32)>,
@@ -62,11 +64,7 @@ pub struct RuleSet {
 
 impl RuleSet {
     /// Also returns the rules that were left out, each with its reason.
-    pub fn compile(
-        rules: Vec<Rule>,
-        cache: &Cache,
-        options: Options,
-    ) -> Result<(Arc<Self>, Vec<Problem>), CompileError> {
+    pub fn compile(rules: Vec<Rule>, cache: &Cache, options: Options) -> (Arc<Self>, Vec<Problem>) {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let (mut groups, mut patterns) = (AllGroups::default(), Patterns::default());
         let (mut compiled, mut headers, mut rejected) = (Vec::new(), Vec::new(), Vec::new());
@@ -93,6 +91,7 @@ impl RuleSet {
             file_rules,
             id,
             datasets: uses_of(&compiled),
+            setters: Setters::of(&compiled),
             rules: compiled,
             headers,
             groups,
@@ -113,10 +112,10 @@ impl RuleSet {
             let mut builder =
                 Builder { rules, headers, entries: &entries, groups, databases: Vec::new() };
             let index = builder.build();
-            set.finders = compile_finders(&builder.databases, rules.len(), cache, options.threads)?;
+            set.finders = compile_finders(&builder.databases, cache, options.threads);
             set.index = Some(index);
         }
-        Ok((Arc::new(set), rejected))
+        (Arc::new(set), rejected)
     }
 
     pub fn id(&self) -> SetId {
@@ -143,28 +142,19 @@ impl RuleSet {
     }
 }
 
-fn compile_finders(
-    literals: &[Vec<Literal>],
-    rules: usize,
-    cache: &Cache,
-    threads: usize,
-) -> Result<Vec<Finder>, CompileError> {
-    // With a cache, Hyperscan's one pass costs no time to compile. Tenants' own sets come without.
-    let few = |literals: &Vec<_>| {
-        Finder::few(literals, rules).filter(|_| !cache.stores()).map(|it| OnceLock::from(Ok(it)))
-    };
-    let results: Vec<_> = literals.iter().map(|it| few(it).unwrap_or_default()).collect();
-    let missing = results.iter().filter(|result| result.get().is_none()).count();
+fn compile_finders(literals: &[Vec<Needle>], cache: &Cache, threads: usize) -> Vec<Finder> {
+    let results: Vec<_> = literals.iter().map(|_| OnceLock::new()).collect();
     let next = AtomicUsize::new(0);
     let work = || {
         while let index = next.fetch_add(1, Ordering::Relaxed)
-            && index < literals.len()
+            && let Some(literals) = literals.get(index)
         {
-            results[index].get_or_init(|| cache.database(&literals[index]).map(Finder::Many));
+            results[index].get_or_init(|| Finder::new(literals, &cache.keys(literals)));
         }
     };
+    let helpers = threads.min(literals.iter().map(Vec::len).sum::<usize>() / LITERALS_PER_THREAD);
     thread::scope(|scope| {
-        (1..threads.min(missing)).for_each(|_| drop(scope.spawn(work)));
+        (1..helpers).for_each(|_| drop(scope.spawn(work)));
         work();
     });
     cache.prune();

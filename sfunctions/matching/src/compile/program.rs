@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use pass_native::pcre2;
 use pass_rules::{Asn1, Ber, Buffer, Content, Operand, Part, Position, Regex, Test, Transform};
 
-use crate::needle::Needle;
+use crate::search::Needle;
 
 pub(crate) struct Program {
     pub buffer: Buffer,
@@ -219,7 +219,7 @@ fn read_of(test: &Test) -> Option<&pass_rules::Read> {
     }
 }
 
-pub(super) fn constant(operand: Operand) -> Option<i64> {
+pub(crate) fn constant(operand: Operand) -> Option<i64> {
     if let Operand::Number(number) = operand { Some(number) } else { None }
 }
 

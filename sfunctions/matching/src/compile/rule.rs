@@ -4,6 +4,9 @@ use pass_app::{Body, Field, FieldSet, FileFact, FileFacts, Protocol, Role, Wante
 use pass_decode::Direction;
 use pass_rules::{Buffer, PacketCheck, PacketNumber, Rule};
 
+use pass_track::Source;
+
+use super::bits::{Bits, Name};
 use super::file::FileHalf;
 use super::index::source_of;
 use super::program::{Failure, Patterns, Program};
@@ -54,6 +57,16 @@ pub struct Compiled {
     pub(crate) fields: FieldSet,
     /// How many programs read a buffer that arrives in pieces.
     pub(crate) texts: usize,
+    /// That of the first, by which it is armed.
+    pub(crate) source: Option<Source>,
+    /// None of them leaves a result for another.
+    pub(crate) has_independent_programs: bool,
+    /// The flowbits that it may set.
+    pub(crate) sets: Bits,
+    /// Without this flowbit, a match in a message leaves no trace but to wait for it.
+    pub(crate) needs: Option<Name>,
+    /// Each match in its body counts, and not only the first, since a gate may open between two.
+    pub repeats: bool,
     /// It has several, which may match any distance apart. Commit then puts their findings together.
     pub(crate) matches_apart: bool,
     pub(crate) arming: Arming,
@@ -85,20 +98,36 @@ impl Compiled {
         }
         let texts = programs.iter().filter(|program| source_of(program.buffer).is_some()).count();
         if are_independent {
-            // Whole buffers are short, so they are tried first.
-            programs.sort_by_key(|program| source_of(program.buffer).is_some());
+            // Whole buffers are short, so they are tried first, and first those that seldom match.
+            programs.sort_by_key(|program| match source_of(program.buffer) {
+                None if program.ops.iter().any(|op| op.test.required_literal().is_some()) => 0,
+                None => 1,
+                Some(_) => 2,
+            });
         }
         let fields = programs.iter().filter_map(|program| match program.buffer {
             Buffer::Field(field) => Some(field),
             _ => None,
         });
         let kind = if file.is_some() { Kind::Message } else { kind_of(&rule, &programs) };
+        let is_plain_body = |program: &Program| {
+            matches!(program.buffer, Buffer::Body(_)) && program.reads_its_text()
+        };
+        let repeats = !rule.gates.is_empty()
+            && file.is_none()
+            && texts == 1
+            && programs.last().is_some_and(is_plain_body);
         Ok(Self {
             digest,
             kind,
             cadence: cadence_of(&rule, &programs),
             fields: fields.collect(),
             texts,
+            source: programs.iter().find_map(|program| source_of(program.buffer)),
+            has_independent_programs: are_independent,
+            sets: Bits::set_by(&rule),
+            needs: Name::needed_by(&rule).filter(|_| repeats || (texts == 0 && file.is_none())),
+            repeats,
             matches_apart: are_independent
                 && kind == Kind::Message
                 && (2..Parts::BITS as usize).contains(&texts),

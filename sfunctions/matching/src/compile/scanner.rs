@@ -1,10 +1,21 @@
 //! The structures that find triggers in one kind of buffer.
 
-use std::ops::Range;
-
 use super::guard::Guard;
+use crate::search::{Finder, Needle, Probes};
 
-use crate::needle::Needle;
+/// Up to so many watches, a rule's header is checked before each is searched for.
+const FEW_WATCHES: usize = 12;
+
+/// A rule, and where in it a trigger is from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Lead {
+    pub rule: u32,
+    /// How many bytes of the content follow the trigger.
+    pub rest: u32,
+    pub program: u16,
+    /// If the bytes round the trigger can rule a match out.
+    pub op: Option<u8>,
+}
 
 /// The literals of one scan, and the rules behind each.
 pub(crate) struct Literals {
@@ -12,101 +23,60 @@ pub(crate) struct Literals {
     pub database: usize,
     pub shortest: usize,
     pub longest: usize,
-    /// Literal `id` owns `rules[bounds[id]..bounds[id + 1]]`.
+    /// Literal `id` owns `leads[bounds[id]..bounds[id + 1]]`.
     pub bounds: Vec<u32>,
-    pub rules: Vec<u32>,
+    pub leads: Vec<Lead>,
 }
 
 impl Literals {
-    pub fn rules_of(&self, id: u32) -> &[u32] {
-        &self.rules[self.bounds[id as usize] as usize..self.bounds[id as usize + 1] as usize]
+    pub fn leads_of(&self, id: u32) -> &[Lead] {
+        &self.leads[self.bounds[id as usize] as usize..self.bounds[id as usize + 1] as usize]
     }
 }
 
 /// The triggers that stay out of the bulk scan.
 #[derive(Default)]
 pub(crate) struct Shortlist {
-    pub probes: Probes,
-    /// Those that need no payload come first.
-    pub direct: Vec<(Guard, Vec<Direct>)>,
+    pub probes: Probes<Lead>,
+    pub direct: Vec<Squad>,
+    /// The packet rules that need no payload.
+    pub bare: Vec<Squad>,
+}
+
+/// The rules that have the same guard.
+pub(crate) struct Squad {
+    pub guard: Guard,
+    pub rules: Vec<Direct>,
+    /// For the watches of its first rules, if they are many, and how many those are.
+    pub finder: Option<Box<(Finder, usize)>>,
 }
 
 pub(crate) struct Direct {
-    pub rule: u32,
+    pub lead: Lead,
     /// `None` if the rule is always a candidate.
     pub watch: Option<Needle>,
 }
 
 impl Shortlist {
+    pub fn is_empty(&self) -> bool {
+        self.probes.is_empty() && self.direct.is_empty()
+    }
+
     pub fn add_direct(&mut self, guard: Guard, direct: Direct) {
-        match self.direct.iter_mut().find(|(known, _)| *known == guard) {
-            Some((_, rules)) => rules.push(direct),
-            None if guard.needs_payload() => self.direct.push((guard, vec![direct])),
-            None => self.direct.insert(0, (guard, vec![direct])),
-        }
-    }
-}
-
-/// Literals at known offsets from an anchor, looked up by one of their bytes.
-#[derive(Default)]
-pub(crate) struct Probes {
-    /// By ascending offset.
-    columns: Vec<Column>,
-    /// No probe reads past this offset.
-    pub extent: usize,
-}
-
-struct Column {
-    offset: usize,
-    /// The bytes that some entry has here.
-    present: [u64; 4],
-    /// By ascending byte.
-    entries: Vec<Entry>,
-}
-
-struct Entry {
-    byte: u8,
-    rule: u32,
-    needle: Needle,
-}
-
-impl Probes {
-    pub fn add(&mut self, rule: u32, needle: &Needle, offsets: Range<usize>) {
-        for offset in offsets {
-            let at = self.columns.partition_point(|column| column.offset < offset);
-            if self.columns.get(at).is_none_or(|column| column.offset != offset) {
-                self.columns.insert(at, Column { offset, present: [0; 4], entries: Vec::new() });
-            }
-            let (column, first) = (&mut self.columns[at], needle.bytes()[0]);
-            let other_case =
-                Some(first.to_ascii_uppercase()).filter(|&b| needle.nocase() && b != first);
-            for byte in [first].into_iter().chain(other_case) {
-                column.present[usize::from(byte >> 6)] |= 1 << (byte & 63);
-                let at = column.entries.partition_point(|entry| entry.byte <= byte);
-                column.entries.insert(at, Entry { byte, rule, needle: needle.clone() });
-            }
-            self.extent = self.extent.max(offset + needle.len());
+        let squads = if guard.needs_payload() { &mut self.direct } else { &mut self.bare };
+        match squads.iter_mut().find(|squad| squad.guard == guard) {
+            Some(squad) => squad.rules.push(direct),
+            None => squads.push(Squad { guard, rules: vec![direct], finder: None }),
         }
     }
 
-    /// With repeats.
-    pub fn rules(&self) -> impl Iterator<Item = u32> {
-        self.columns.iter().flat_map(|column| &column.entries).map(|entry| entry.rule)
-    }
-
-    /// Calls `found(rule, end)` for each probe that `bytes`, which start at an anchor, satisfy.
-    #[inline]
-    pub fn run(&self, bytes: &[u8], mut found: impl FnMut(u32, usize)) {
-        for column in &self.columns {
-            let Some(&byte) = bytes.get(column.offset) else { return };
-            if column.present[usize::from(byte >> 6)] >> (byte & 63) & 1 == 0 {
-                continue;
-            }
-            let first = column.entries.partition_point(|entry| entry.byte < byte);
-            for entry in column.entries[first..].iter().take_while(|entry| entry.byte == byte) {
-                if entry.needle.is_at(bytes, column.offset) {
-                    found(entry.rule, column.offset + entry.needle.len());
-                }
+    /// A family of rules can have a hundred watches, which then share one pass over a packet.
+    pub fn gather_watches(&mut self) {
+        for Squad { rules, finder, .. } in &mut self.direct {
+            rules.sort_by_key(|direct| direct.watch.is_none());
+            let watches: Vec<_> = rules.iter().filter_map(|direct| direct.watch.clone()).collect();
+            if watches.len() > FEW_WATCHES {
+                *finder = Some(Box::new((Finder::new(&watches, &[]), watches.len())));
             }
         }
     }

@@ -3,24 +3,18 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use pass_native::hyperscan;
 use pass_rules::{Buffer, Carrier, Transform};
 
 use super::index::source_of;
 use super::program::{Literal, Program, Rewrite};
-use super::{Compiled, Kind, rarity};
-use crate::needle::Needle;
+use super::{Compiled, Kind};
+use crate::search::{LONGEST_LITERAL, Needle, SHORTEST_KEY, rarity};
 
-/// A literal enters a bulk scan only with this many bytes and bits: short ones hit all the time,
-/// and slow the scan for all others.
-const BULK_BYTES: usize = 4;
+/// Outside a field, a literal enters a bulk scan only with this many bits: a run of zeros would hit
+/// at every byte of many packets.
 const BULK_BITS: u32 = 11;
 /// A literal this rare is cheaper in the bulk scan than as a probe.
 const RARE_BITS: i32 = 32;
-/// Longer literals are cut to their rarest part, which bounds how much is scanned twice.
-const LONGEST_LITERAL: usize = 24;
-const FILTERED_BYTES: usize = 8;
-const GRAM_BITS: u32 = 18;
 /// Beyond this, more rarity no longer matters.
 const ENOUGH_BITS: u32 = 64;
 /// A probe looks this far into a buffer, and at this many places.
@@ -30,6 +24,8 @@ const PROBE_PLACES: i64 = 16;
 const WATCH_BITS: i32 = 6;
 /// What knowing its place adds to a literal's rarity.
 const PLACE_BITS: i32 = 10;
+/// And what the tests next to it do, which scan tries where it finds the literal.
+const NEIGHBOUR_BITS: i32 = 2;
 
 pub(crate) struct Trigger {
     /// The program and the op that hold the literal.
@@ -39,8 +35,8 @@ pub(crate) struct Trigger {
 }
 
 pub(crate) enum Search {
-    /// Found by Hyperscan. `rest` is how many bytes of the content follow this part of it.
-    Bulk { literal: hyperscan::Literal, rest: u32 },
+    /// Found in one pass with all others. `rest` is how many bytes of the content follow this part of it.
+    Bulk { literal: Needle, rest: u32 },
     /// Compared at a few offsets from each anchor.
     Probe(Needle, Range<usize>),
     /// Searched for by itself, in the traffic that the rest of the rule admits.
@@ -51,18 +47,18 @@ pub(crate) enum Search {
 pub(crate) struct Popularity<'a> {
     /// How many rules use each literal.
     users: HashMap<&'a [u8], u32>,
-    /// How many literals hold each run of four bytes, by [`gram`].
-    grams: Vec<u16>,
 }
 
-/// A hash of four bytes that ignores case.
-fn gram(bytes: &[u8; 4]) -> usize {
-    ((u32::from_le_bytes(*bytes) | 0x2020_2020).wrapping_mul(0x9e37_79b1) >> (32 - GRAM_BITS))
-        as usize
-}
-
-fn grams(bytes: &[u8]) -> impl Iterator<Item = usize> {
-    bytes.windows(4).filter_map(<[u8]>::first_chunk).map(gram)
+/// The part of a long literal that says most.
+fn rarest_part(needle: Needle) -> Search {
+    if needle.len() <= LONGEST_LITERAL {
+        return Search::Bulk { literal: needle, rest: 0 };
+    }
+    let costs: Vec<u32> = rarity::costs(needle.bytes()).collect();
+    let parts = costs.windows(LONGEST_LITERAL).map(|part| part.iter().sum::<u32>());
+    let start = parts.enumerate().max_by_key(|&(_, cost)| cost).map_or(0, |(start, _)| start);
+    let (part, rest) = needle.bytes()[start..].split_at(LONGEST_LITERAL);
+    Search::Bulk { literal: Needle::new(part, needle.nocase()), rest: rest.len() as u32 }
 }
 
 impl<'a> Popularity<'a> {
@@ -72,45 +68,16 @@ impl<'a> Popularity<'a> {
         for literal in ops.filter_map(|op| op.test.required_literal()) {
             *users.entry(literal.needle.bytes()).or_default() += 1;
         }
-        let mut counts = vec![0_u16; 1 << GRAM_BITS];
-        users
-            .keys()
-            .flat_map(|bytes| grams(bytes))
-            .for_each(|gram| counts[gram] = counts[gram].saturating_add(1));
-        Self { users, grams: counts }
-    }
-
-    /// Hyperscan filters by a literal's last bytes alone, so the literal is cut where those are
-    /// rarest.
-    fn rarest_part(&self, needle: &Needle) -> Search {
-        let (bytes, nocase) = (needle.bytes(), needle.nocase());
-        let score = |&end: &usize| {
-            let tail = &bytes[end.saturating_sub(FILTERED_BYTES)..end];
-            let common: u32 =
-                grams(tail).map(|gram| self.grams[gram].saturating_add(1).ilog2()).sum();
-            (4 * rarity::of_literal(tail, nocase) as usize + end.min(LONGEST_LITERAL)) as i64
-                - 2 * i64::from(common)
-        };
-        let end = (bytes.len().min(FILTERED_BYTES)..=bytes.len())
-            .max_by_key(score)
-            .unwrap_or(bytes.len());
-        let literal = hyperscan::Literal {
-            bytes: bytes[end.saturating_sub(LONGEST_LITERAL)..end].to_vec(),
-            nocase,
-        };
-        Search::Bulk { literal, rest: (bytes.len() - end) as u32 }
+        Self { users }
     }
 
     fn bits(&self, literal: &Literal) -> i32 {
         let needle = &literal.needle;
-        let bits = rarity::of_literal(needle.bytes(), needle.nocase()).min(ENOUGH_BITS) as i32;
+        let bits = rarity::of_literal(needle.bytes()).min(ENOUGH_BITS) as i32;
         let users = self.users.get(needle.bytes()).map_or(1, |&users| users);
-        // A rule's author knows the traffic, so `fast_pattern` outweighs most of our guess.
-        if literal.preferred {
-            bits * 5 / 2
-        } else {
-            bits - bits * users.ilog2().min(10) as i32 / 14
-        }
+        let bits = bits - bits * users.ilog2().min(10) as i32 / 14;
+        // A rule's author knows the traffic, so `fast_pattern` outweighs much of our guess.
+        if literal.preferred { 2 * bits } else { bits }
     }
 
     /// Mostly one trigger, or `None` if nothing but its header rules the rule out. The texts of a
@@ -137,13 +104,17 @@ impl<'a> Popularity<'a> {
                 let option =
                     check.required_literal().and_then(|l| self.weigh(l, follows, program, rule));
                 if let Some((score, search)) = option
+                    && let score = score + NEIGHBOUR_BITS * i32::from(program.has_neighbours(op))
                     && best.as_ref().is_none_or(|(best, _)| score > *best)
                 {
                     best = Some((score, Trigger { program: index, op, search }));
                 }
             }
         }
-        best.map(|(_, trigger)| trigger)
+        best.map(|(_, trigger)| match trigger.search {
+            Search::Bulk { literal, .. } => Trigger { search: rarest_part(literal), ..trigger },
+            _ => trigger,
+        })
     }
 
     fn weigh(
@@ -154,25 +125,32 @@ impl<'a> Popularity<'a> {
         rule: &Compiled,
     ) -> Option<(i32, Search)> {
         let (bits, needle) = (self.bits(literal), untransformed(literal, program)?);
+        let starts = literal.bounds().filter(|_| !follows && program.transforms.is_empty());
+        let starts = starts
+            .map(|(from, to)| (from.max(0), to + 1 - needle.len() as i64))
+            .filter(|(from, to)| *to <= PROBE_DEPTH && to - from <= PROBE_PLACES)
+            .map(|(from, to)| from as usize..to.max(from) as usize);
+        let (is_short, bulk) =
+            (needle.len() < SHORTEST_KEY, |literal| Search::Bulk { literal, rest: 0 });
+        let rarity = rarity::of_literal(needle.bytes()) as i32;
         if matches!(program.buffer, Buffer::Field(_)) {
             // A field is short, but a rule that it arms is tried on every piece of the body.
             let score = if rule.texts == 0 { bits } else { bits * 2 / 3 - 1 };
-            return Some((score, self.rarest_part(&needle)));
+            return Some(match starts {
+                Some(starts) if is_short => (score + 1, Search::Probe(needle, starts)),
+                _ => (score, bulk(needle)),
+            });
         }
         // The raw bytes of a message are scanned as part of their stream, which a datagram lacks.
         let is_scanned = rule.kind != Kind::Message
             || program.buffer != Buffer::Payload
             || rule.rule.header.carrier == Carrier::Tcp;
-        let rarity = rarity::of_literal(needle.bytes(), needle.nocase());
-        let is_bulky = is_scanned && needle.len() >= BULK_BYTES && rarity >= BULK_BITS;
-        let offsets = literal.bounds().filter(|_| !follows && program.transforms.is_empty());
-        let offsets = offsets.map(|(from, to)| (from.max(0), to + 1 - needle.len() as i64));
-        Some(match offsets.filter(|(from, to)| *to <= PROBE_DEPTH && to - from <= PROBE_PLACES) {
-            Some((from, to)) if !is_bulky || (rarity as i32) < RARE_BITS => (
-                bits + WATCH_BITS + PLACE_BITS,
-                Search::Probe(needle, from as usize..to.max(from) as usize),
-            ),
-            _ if is_bulky => (bits + WATCH_BITS, self.rarest_part(&needle)),
+        let is_bulky = is_scanned && !is_short && rarity::of_letters(needle.bytes()) >= BULK_BITS;
+        Some(match starts {
+            Some(starts) if !is_bulky || rarity < RARE_BITS => {
+                (bits + WATCH_BITS + PLACE_BITS, Search::Probe(needle, starts))
+            }
+            _ if is_bulky => (bits + WATCH_BITS, bulk(needle)),
             _ => (bits.min(RARE_BITS) * WATCH_BITS / RARE_BITS, Search::Watch(needle)),
         })
     }

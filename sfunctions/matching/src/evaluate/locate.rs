@@ -193,11 +193,27 @@ impl<'a> Locator<'a> {
         if program.anchored && text.fresh > self.origin + self.span() && program.span.is_some() {
             return false;
         }
+        if !self.has_head(self.origin, from) {
+            return false;
+        }
         let Some(closers) = &program.closers else { return true };
         closers.iter().filter_map(|&op| program.ops[op].test.required_literal()).any(|literal| {
             let from = (text.fresh + 1).saturating_sub(literal.needle.len() as u64).max(from);
             literal.needle.find(text.slice(from.min(text.end()), text.end())).is_some()
         })
+    }
+
+    /// Whether the bytes `from` there on have the literal that has to lie near `origin`, if one has.
+    fn has_head(&self, origin: u64, from: u64) -> bool {
+        let head = self.program.head.and_then(|op| self.program.ops[op].test.required_literal());
+        head.and_then(|literal| Some((&literal.needle, literal.bounds()?))).is_none_or(
+            |(needle, (first, last))| {
+                let place = |offset: i64| {
+                    origin.saturating_add_signed(offset).max(from).min(self.text.end())
+                };
+                needle.find(self.text.slice(place(first), place(last.max(first)))).is_some()
+            },
+        )
     }
 
     /// An open-ended negation reaches as far as the window. It is decided at the end of the
@@ -221,16 +237,10 @@ impl<'a> Locator<'a> {
     /// Reports the first new match from each anchor that lies before `before`.
     pub fn at_anchors(&mut self, anchors: &Anchors, before: u64, mut found: impl FnMut(Ending)) {
         let (span, fresh) = (self.span(), self.text.fresh);
-        let head = self.program.head.filter(|_| self.shortcuts);
-        let head = head.and_then(|op| self.program.ops[op].test.required_literal());
-        let head = head.and_then(|literal| Some((&literal.needle, literal.bounds()?)));
         for anchor in anchors.between(self.floor(), before.min(self.text.end())) {
             let to = self.text.end().min(anchor + span);
-            if let Some((needle, (first, last))) = head {
-                let place = |offset: i64| anchor.saturating_add_signed(offset.max(0)).min(to);
-                if needle.find(self.text.slice(place(first), place(last.max(first)))).is_none() {
-                    continue;
-                }
+            if self.shortcuts && !self.has_head(anchor, anchor) {
+                continue;
             }
             self.origin = anchor;
             if (to > fresh || self.text.closed)

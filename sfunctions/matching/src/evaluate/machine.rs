@@ -70,6 +70,8 @@ pub(crate) struct Machine {
     /// A limit has been hit since this was last taken.
     pub gave_up: bool,
     pub is_patient: bool,
+    /// See [`Self::tentatively`].
+    is_tentative: bool,
     /// The byte order of the DCERPC call that is being matched.
     pub call_is_little: bool,
     /// They live from one program of a rule to the next.
@@ -89,6 +91,7 @@ impl Machine {
             skipped: Tally::default(),
             gave_up: false,
             is_patient: false,
+            is_tentative: false,
             call_is_little: false,
             registers: [0; MAX_REGISTERS],
             regex: pcre2::Scratch::default(),
@@ -152,8 +155,23 @@ impl Machine {
     }
 
     fn give_up(&mut self, why: Skip) {
-        self.skipped.add(why, 1);
+        self.skipped.add(why, (!self.is_tentative).into());
         self.gave_up = true;
+    }
+
+    /// For a test that only spares a later one. It passes at a limit, which that one then counts.
+    pub fn tentatively(&mut self, test: impl FnOnce(&mut Self) -> bool) -> bool {
+        self.is_tentative = true;
+        let passes = test(self);
+        self.is_tentative = false;
+        std::mem::take(&mut self.gave_up) || passes
+    }
+
+    /// Tries an anchored regex on the first bytes of its buffer.
+    pub(super) fn search_start(&mut self, pattern: &Pattern, bytes: &[u8]) -> Outcome {
+        let match_limit = self.limits.regex_matches;
+        let search = Search { from: 0, cut_start: false, partial: true, match_limit };
+        pattern.regex.find(bytes, search, &mut self.regex)
     }
 
     fn widened(&self, limit: u32) -> u32 {

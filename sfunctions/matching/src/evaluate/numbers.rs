@@ -35,7 +35,7 @@ fn masked(number: u64, mask: Option<u64>) -> u64 {
 
 impl Machine {
     /// The number before its mask, and the position after it.
-    fn read(&self, read: &Read, subject: &Subject, cursor: i64) -> Option<(u64, i64)> {
+    pub(super) fn read(&self, read: &Read, subject: &Subject, cursor: i64) -> Option<(u64, i64)> {
         let at = self.distance(read.offset) + if read.relative { cursor } else { 0 };
         let (rest, count) = (subject.from(at)?, usize::try_from(self.value(read.bytes)).ok()?);
         let bytes = rest.get(..count)?;

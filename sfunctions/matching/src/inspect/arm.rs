@@ -1,15 +1,18 @@
 //! The rules that stay candidates after their trigger's job, because the match may end later.
 
 use std::cmp::Reverse;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use pass_files::Store;
-use pass_track::{FlowId, Side, Work};
+use pass_track::{FlowId, MessageJob, Side, Work};
 
 use super::files::OpenFiles;
+use super::flowbits::Foreseen;
 use super::{Duties, Hit, Inspection};
-use crate::compile::index::source_of;
+use crate::Profile;
+use crate::compile::bits::Bits;
 
 const SPARE_LISTS: usize = 1024;
 
@@ -17,13 +20,21 @@ const SPARE_LISTS: usize = 1024;
 /// A rule that no longer runs is forgotten at its flow's next job.
 #[derive(Default)]
 pub struct Armed {
-    /// For streams and for messages, each by slot and rule. Most flows have no entry.
-    flows: [HashMap<(FlowId, Side), Vec<Hit>>; 2],
-    spare: Vec<Vec<Hit>>,
+    /// For streams and for messages.
+    lists: [Lists; 2],
+    foreseen: Foreseen,
     files: OpenFiles,
 }
 
+#[derive(Default)]
+struct Lists {
+    /// Each by slot and rule. Most flows have no entry.
+    flows: HashMap<(FlowId, Side), Vec<Hit>>,
+    spare: Vec<Vec<Hit>>,
+}
+
 /// What becomes of an armed rule at a job.
+#[derive(Default)]
 struct Fate {
     is_candidate: bool,
     stays: bool,
@@ -32,7 +43,7 @@ struct Fate {
 impl Armed {
     /// How many streams and messages have armed rules.
     pub fn lists(&self) -> usize {
-        self.flows.iter().map(HashMap::len).sum()
+        self.lists.iter().map(|lists| lists.flows.len()).sum()
     }
 
     /// Between track and confirm, like [`Self::arm`].
@@ -41,65 +52,84 @@ impl Armed {
     }
 
     pub fn arm(&mut self, duties: &impl Duties, work: &Work, inspection: &mut Inspection) {
+        self.foreseen.note(duties, work, inspection);
         let ([stream_hits, message_hits], [streams, messages]) =
             (&inspection.hits, &mut inspection.candidates);
+        let profile_at = |step: u32| duties.of(work.route_of(&work.steps[step as usize])).profile;
 
         let mut hits = &stream_hits[..];
         for (index, job) in work.new_streams() {
-            let profile = duties.of(work.route_of(&work.steps[job.step as usize])).profile;
             let (fresh, end) = (job.text.fresh, job.text.end());
             let flow = (work.flow_of(job.step), job.side);
-            self.update(0, flow, (index, 0), &mut hits, streams, |hit| {
-                let runs = profile.runs(hit.rule);
+            self.lists[0].update(flow, (index, 0), &mut hits, streams, |hit| {
+                let runs = profile_at(job.step).runs(hit.rule);
                 Fate { is_candidate: runs && hit.until > fresh, stays: runs && hit.until > end }
             });
         }
 
         let mut hits = &message_hits[..];
         for (index, job) in work.new_messages() {
-            let profile = duties.of(work.route_of(&work.steps[job.step as usize])).profile;
-            let flow = (work.flow_of(job.step), job.side);
-            self.update(1, flow, (index, job.slot), &mut hits, messages, |hit| {
-                if !profile.runs(hit.rule) {
-                    return Fate { is_candidate: false, stays: false };
-                }
-                let rule = profile.rule(hit.rule);
-                let has_fields = job.fields.includes(rule.fields);
-                let text = rule.programs.iter().find_map(|program| source_of(program.buffer));
-                let Some(text) = text.map(|source| &job.texts[source as usize]) else {
-                    return Fate { is_candidate: has_fields, stays: !has_fields && !job.is_last };
-                };
-                Fate {
-                    is_candidate: has_fields && hit.until > text.fresh,
-                    stays: hit.until > text.end() && !job.is_last,
-                }
+            let (flow, profile) = (work.flow_of(job.step), profile_at(job.step));
+
+            let (foreseen, mut bits) = (&self.foreseen, None);
+            self.lists[1].update((flow, job.side), (index, job.slot), &mut hits, messages, |hit| {
+                fate_in_message(hit, job, profile, || {
+                    *bits.get_or_insert_with(|| foreseen.of(flow))
+                })
             });
         }
 
-        for flows in self.flows.iter_mut().filter(|flows| !flows.is_empty()) {
+        for lists in self.lists.iter_mut().filter(|lists| !lists.flows.is_empty()) {
             for key in work.ended.iter().flat_map(|&id| [(id, 0), (id, 1)]) {
-                flows.remove(&key);
+                lists.flows.remove(&key);
             }
         }
+        self.foreseen.forget(&work.ended);
     }
+}
 
+fn fate_in_message(
+    hit: &Hit,
+    job: &MessageJob,
+    profile: &Profile,
+    bits: impl FnOnce() -> Bits,
+) -> Fate {
+    let Some(rule) = profile.running(hit.rule) else { return Fate::default() };
+    let has_fields = job.fields.includes(rule.fields);
+    let (is_due, stays) = match rule.source.map(|source| &job.texts[source as usize]) {
+        Some(text) => (hit.until > text.fresh, hit.until > text.end()),
+        None => (true, !has_fields),
+    };
+    let is_shut = || {
+        rule.needs.is_some_and(|name| {
+            !bits().has(name.place())
+                && (job.is_last || !profile.sets_in_messages(name, job.direction))
+        })
+    };
+    Fate { is_candidate: has_fields && is_due && !is_shut(), stays: stays && !job.is_last }
+}
+
+impl Lists {
     /// Takes the hits of `job` off the front of `hits`, and merges them with its flow's.
+    #[inline]
     fn update(
         &mut self,
-        kind: usize,
         flow: (FlowId, Side),
         (job, slot): (u32, u16),
         hits: &mut &[Hit],
         candidates: &mut Vec<Hit>,
-        fate: impl Fn(&Hit) -> Fate,
+        mut fate: impl FnMut(&Hit) -> Fate,
     ) {
         let new;
         (new, *hits) = hits.split_at(hits.iter().take_while(|hit| hit.job == job).count());
-        let mut armed = match self.flows[kind].remove(&flow) {
-            Some(armed) => armed,
-            None if new.is_empty() => return,
-            None => self.spare.pop().unwrap_or_default(),
+        if new.is_empty() && !self.flows.contains_key(&flow) {
+            return;
+        }
+        let mut entry = match self.flows.entry(flow) {
+            Entry::Occupied(entry) => entry,
+            Entry::Vacant(entry) => entry.insert_entry(self.spare.pop().unwrap_or_default()),
         };
+        let armed = entry.get_mut();
         if !new.is_empty() {
             armed.extend(new.iter().map(|hit| Hit { slot, ..*hit }));
             armed.sort_unstable_by_key(|hit| (hit.slot, hit.rule, Reverse((hit.until, hit.seen))));
@@ -114,9 +144,8 @@ impl Armed {
             stays
         });
         if armed.is_empty() {
+            let armed = entry.remove();
             self.spare.extend((self.spare.len() < SPARE_LISTS).then_some(armed));
-        } else {
-            self.flows[kind].insert(flow, armed);
         }
     }
 }

@@ -222,6 +222,17 @@ impl Inspector {
             };
             let mut locator = Locator::new(&mut self.machine, program, text, shortcuts)
                 .not_before(if source == Source::Raw { raw_from } else { 0 });
+            if rule.repeats {
+                if may_have_waited && locator.matched_before() {
+                    latest.into_iter().for_each(|place| report(place, 0));
+                }
+                let mut from = locator.floor();
+                while let Some((start, ending)) = locator.next(from) {
+                    report(place(pieces, source, ending).max(latest.unwrap_or_default()), 0);
+                    from = start + 1;
+                }
+                return None;
+            }
             // The outer `None` is no match, and the inner one a match with no news in it.
             let found = match may_have_waited && locator.matched_before() {
                 true => Some(latest),

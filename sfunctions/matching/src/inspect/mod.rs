@@ -8,22 +8,22 @@
 //! `scan` and `confirm` are pure functions of the job and the rules, and run on any core.
 
 mod arm;
+mod collector;
 mod confirm;
 mod files;
+mod flowbits;
 mod packet;
 mod scan;
-mod watches;
 
 pub use arm::Armed;
-use foldhash::HashSet;
 use pass_counters::Tally;
 use pass_decode::Packet;
-use pass_native::hyperscan::Scratch;
 use pass_track::{Route, Side, Step, Work};
 
 use crate::binding::Traffic;
 use crate::evaluate::Machine;
-use crate::{Profile, RuleRef, SetId, Skip};
+use crate::search::{Occurrence, Scratch};
+use crate::{Profile, RuleRef, Skip};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -94,6 +94,8 @@ struct Hit {
 #[derive(Default)]
 pub struct Inspection {
     pub findings: Vec<Finding>,
+    /// How many of them are from before the current round.
+    earlier_findings: usize,
     /// Of the current round. For stream jobs and for message jobs, each by ascending job.
     hits: [Vec<Hit>; 2],
     candidates: [Vec<Hit>; 2],
@@ -102,15 +104,10 @@ pub struct Inspection {
 /// One worker's scratch space and counters. Nothing in it affects a result.
 pub struct Inspector {
     machine: Machine,
-    scratch: Scratch,
-    watches: watches::Watches,
-    /// The latest sets that `scratch` was made to fit.
-    fitted: HashSet<SetId>,
-    /// The literals that the latest scan found, each with its end.
-    found: Vec<(u32, u32)>,
-    /// For each literal id, the latest stretch of bytes that it was seen in.
-    seen_in: Vec<u64>,
-    stretches: u64,
+    scratch: Box<Scratch>,
+
+    /// What the latest scan found.
+    found: Vec<Occurrence>,
     /// The message jobs of the work at hand, in order of flow.
     messages: Vec<scan::MessageKey>,
     rules: Vec<u32>,
@@ -120,12 +117,10 @@ impl Inspector {
     pub fn new(limits: Limits) -> Self {
         Self {
             machine: Machine::new(limits),
-            scratch: Scratch::default(),
-            watches: Default::default(),
-            fitted: HashSet::default(),
+            scratch: Box::default(),
+
             found: Vec::new(),
-            seen_in: Vec::new(),
-            stretches: 0,
+
             messages: Vec::new(),
             rules: Vec::new(),
         }

@@ -2,15 +2,14 @@
 
 use pass_decode::Direction;
 use pass_rules::Buffer;
-use pass_track::Payload;
+use pass_track::{Payload, Route, Work};
 
-use super::watches::Watches;
-use super::{Finding, Found, Inspector};
+use super::{Duties, Duty, Finding, Found, Inspector};
 use crate::binding::Traffic;
 use crate::compile::guard::Facts;
 use crate::compile::index::Transport;
 use crate::compile::rule::Cadence;
-use crate::compile::scanner::{Direct, Shortlist};
+use crate::compile::scanner::{Direct, Scanner, Shortlist};
 use crate::evaluate::checks::Moment;
 use crate::{Binding, Kind, RuleRef};
 
@@ -22,67 +21,108 @@ pub(super) struct Trial<'a> {
     pub binding: &'a Binding,
 }
 
-fn shortlist(
-    list: &Shortlist,
-    payload: &[u8],
-    facts: &Facts,
-    watches: &mut Watches,
-    rules: &mut Vec<u32>,
-) {
-    list.probes.run(payload, |rule, _| rules.push(rule));
-    for (guard, directs) in &list.direct {
-        if payload.is_empty() && guard.needs_payload() {
-            break;
-        }
-        if guard.admits(facts) {
-            let is_seen =
-                |direct: &&Direct| direct.watch.as_ref().is_none_or(|w| watches.finds(w, payload));
-            rules.extend(directs.iter().filter(is_seen).map(|direct| direct.rule));
-        }
-    }
-}
+/// Searching a longer payload takes more time than checking a rule's header first.
+const SHORT_PAYLOAD: usize = 128;
 
 impl Inspector {
+    pub(super) fn scan_packets(
+        &mut self,
+        duties: &impl Duties,
+        work: &Work,
+        findings: &mut Vec<Finding>,
+    ) {
+        let mut latest: Option<(&Route, Duty)> = None;
+        for (index, step) in work.new_steps().filter(|(_, step)| step.payload != Payload::Flush) {
+            let route = work.route_of(step);
+            latest.take_if(|(known, _)| *known != route);
+            let (_, duty) = latest.get_or_insert_with(|| (route, self.take_up(duties, work, step)));
+            let moment = Moment::of(work, index);
+            let traffic = Traffic::of_packet(step, moment.packet);
+            for binding in duty.profile.bindings() {
+                self.scan_packet(&Trial { step: index, moment, traffic, binding }, findings);
+            }
+        }
+    }
+
     /// Leaves out the literals of a streamed payload, which the scan of its job finds.
-    pub(super) fn scan_packet(&mut self, trial: &Trial, findings: &mut Vec<Finding>) {
+    #[inline]
+    fn scan_packet(&mut self, trial: &Trial, findings: &mut Vec<Finding>) {
         let (set, tuple) = (&trial.binding.set, &trial.traffic.tuple);
-        let mut rules = std::mem::take(&mut self.rules);
         if let Some(index) = &set.index {
             let state = trial.moment.step.payload;
             let payload = if state == Payload::Encrypted { &[] } else { trial.moment.payload() };
-            self.watches.begin_payload();
+
             let facts = Facts::of(&trial.moment, !payload.is_empty());
             for (addresses, address) in
                 index.addresses[usize::from(tuple.ipv6)].iter().zip(tuple.addresses)
             {
-                addresses.find(address, |rule| rules.push(rule));
+                addresses.find(address, |rule| self.rules.push(rule));
             }
             let direction = trial.traffic.direction.unwrap_or(Direction::ToServer);
             let scanners = index.payload(Transport::of(tuple.protocol), direction);
-            for scanner in scanners.scanners(trial.traffic.app, tuple.ports).into_iter().flatten() {
-                shortlist(&scanner.packets, payload, &facts, &mut self.watches, &mut rules);
-                if payload.is_empty() || state == Payload::Streamed {
-                    continue;
-                }
-                if state == Payload::Alone {
-                    shortlist(&scanner.streams, payload, &facts, &mut self.watches, &mut rules);
-                }
-                if let Some(literals) = &scanner.literals {
-                    self.find_distinct(set, literals, payload);
-                    rules.extend(self.found.iter().flat_map(|&(id, _)| literals.rules_of(id)));
-                }
+            if payload.is_empty() && !scanners.bare.iter().any(|guard| guard.admits(&facts)) {
+                return self.try_listed(trial, findings);
             }
-            if rules.len() > 1 {
-                rules.sort_unstable();
-                rules.dedup();
+            for scanner in scanners.scanners(trial.traffic.app, tuple.ports) {
+                let Some(scanner) = scanner else { continue };
+                for squad in scanner.packets.bare.iter().filter(|it| it.guard.admits(&facts)) {
+                    self.rules.extend(squad.rules.iter().map(|direct| direct.lead.rule));
+                }
+                if !payload.is_empty() {
+                    self.scan_payload(trial, scanner, payload, &facts);
+                }
             }
         } else {
-            rules.extend(0..set.rules.len() as u32);
+            self.rules.extend(0..set.rules.len() as u32);
         }
-        for rule in rules.drain(..) {
-            self.try_packet(trial, rule, findings);
+        self.try_listed(trial, findings);
+    }
+
+    #[inline]
+    fn try_listed(&mut self, trial: &Trial, findings: &mut Vec<Finding>) {
+        if !self.rules.is_empty() {
+            let mut rules = std::mem::take(&mut self.rules);
+            rules.sort_unstable();
+            rules.dedup();
+            rules.drain(..).for_each(|rule| self.try_packet(trial, rule, findings));
+            self.rules = rules;
         }
-        self.rules = rules;
+    }
+
+    fn scan_payload(&mut self, trial: &Trial, scanner: &Scanner, payload: &[u8], facts: &Facts) {
+        let state = trial.moment.step.payload;
+        self.shortlist(trial, &scanner.packets, payload, facts);
+        if state == Payload::Alone {
+            self.shortlist(trial, &scanner.streams, payload, facts);
+        }
+        if let Some(literals) = scanner.literals.as_ref().filter(|_| state != Payload::Streamed) {
+            let mut rules = std::mem::take(&mut self.rules);
+            rules.extend(self.rules_in(&trial.binding.set, literals, payload));
+            self.rules = rules;
+        }
+    }
+
+    #[inline]
+    fn shortlist(&mut self, trial: &Trial, list: &Shortlist, payload: &[u8], facts: &Facts) {
+        list.probes.run(payload, |lead, _| self.rules.push(lead.rule));
+        for squad in list.direct.iter().filter(|squad| squad.guard.admits(facts)) {
+            let mut rest = &squad.rules[..];
+            if let Some((finder, count)) = squad.finder.as_deref() {
+                self.found.clear();
+                finder.scan(payload, &mut self.scratch, &mut self.found);
+                self.found.dedup_by_key(|(id, _)| *id);
+                self.rules.extend(self.found.iter().map(|&(id, _)| rest[id as usize].lead.rule));
+                rest = &rest[*count..];
+            }
+            for Direct { lead, watch } in rest {
+                if (payload.len() <= SHORT_PAYLOAD
+                    || trial.binding.accepts(lead.rule, &trial.traffic))
+                    && watch.as_ref().is_none_or(|watch| watch.find(payload).is_some())
+                {
+                    self.rules.push(lead.rule);
+                }
+            }
+        }
     }
 
     pub(super) fn try_packet(&mut self, trial: &Trial, index: u32, findings: &mut Vec<Finding>) {

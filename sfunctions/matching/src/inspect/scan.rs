@@ -3,108 +3,59 @@
 //! What other rules have armed is of no use to these, so the first job under a new stamp has its
 //! window and fields scanned too. Confirm still reports only the matches that end in new bytes.
 
+use std::cmp::Reverse;
+
 use pass_app::FieldSet;
-use pass_rules::Buffer;
 use pass_track::{FlowId, MessageJob, Payload, Side, Source, StreamJob, Text, Work};
 
+use super::collector::{Collector, fields_may_match, rescan_from};
 use super::packet::Trial;
-use super::{Duties, Duty, Hit, Inspection, Inspector};
+use super::{Duties, Duty, Inspection, Inspector};
 use crate::binding::Traffic;
 use crate::compile::index::{Transport, source_of};
-use crate::compile::rule::Arming;
-use crate::compile::scanner::{Literals, Shortlist};
+use crate::compile::scanner::{Lead, Literals};
 use crate::evaluate::checks::Moment;
-use crate::{Binding, Kind, RuleRef, RuleSet};
-
-/// Past this many sets, a worker forgets which it has met. Meeting one again costs microseconds.
-const REMEMBERED_SETS: usize = 4096;
+use crate::search::Occurrence;
+use crate::{Kind, RuleSet};
 
 /// A message job by its flow, its side and its index.
 pub(super) type MessageKey = (FlowId, Side, u32);
 
-/// Collects the hits of one job and one rule set.
-struct Collector<'a> {
-    inspection: &'a mut Inspection,
-    job: u32,
-    binding: &'a Binding,
-    traffic: Traffic,
-    window: u64,
+/// The occurrences of one literal, in order, and the offset that they count from.
+#[derive(Clone, Copy)]
+struct Places<'a>(&'a [Occurrence], u64);
+
+impl Places<'_> {
+    fn ends(self) -> impl DoubleEndedIterator<Item = u64> {
+        self.0.iter().map(move |&(_, end)| self.1 + u64::from(end))
+    }
+
+    /// Those that end by `offset`, and the rest.
+    fn split(self, offset: u64) -> (Self, Self) {
+        let count = self.0.partition_point(|&(_, end)| self.1 + u64::from(end) <= offset);
+        (Self(&self.0[..count], self.1), Self(&self.0[count..], self.1))
+    }
 }
 
-impl Collector<'_> {
-    /// The rule's trigger ends by `end` of the rule's text, if it lies there.
-    fn add(&mut self, index: u32, end: u64) {
-        if self.binding.accepts(index, &self.traffic) {
-            self.add_to(self.job, index, end);
-        }
-    }
-
-    fn add_to(&mut self, job: u32, index: u32, end: u64) {
-        let rule = &self.binding.set.rules[index as usize];
-        let until = match rule.arming {
-            Arming::Past(reach) => end.saturating_add(self.window.min(reach.into())),
-            // One more, since the end of a body may come after its last byte.
-            Arming::FromStart(span) => self.window.min(span.into()) + 1,
-            Arming::Throughout => u64::MAX,
-        };
-        let hits = &mut self.inspection.hits[usize::from(rule.kind == Kind::Message)];
-        let rule = RuleRef { set: self.binding.set.id, index };
-        hits.push(Hit { job, rule, slot: 0, seen: end, until });
-    }
-
-    fn add_all(&mut self, kind: Kind) {
-        for (index, rule) in (0..).zip(&self.binding.set.rules) {
-            if rule.kind == kind {
-                self.add(index, u64::MAX);
-            }
-        }
-    }
-
-    /// Probes from `anchors`, and watches, for triggers that end in the new bytes.
-    fn shortlist(&mut self, list: &Shortlist, text: &Text, anchors: impl Iterator<Item = u64>) {
-        let (fresh, end) = (text.fresh, text.end());
-        for anchor in anchors.filter(|anchor| (text.start..end).contains(anchor)) {
-            list.probes.run(text.slice(anchor, end), |rule, at| {
-                if anchor + at as u64 > fresh {
-                    self.add(rule, anchor + at as u64);
-                }
-            });
-        }
-        for direct in list.direct.iter().flat_map(|(_, directs)| directs) {
-            if self.binding.accepts(direct.rule, &self.traffic)
-                && direct.watch.as_ref().is_none_or(|needle| {
-                    needle.find(text.slice(rescan_from(text, needle.len()), end)).is_some()
-                })
-            {
-                self.add_to(self.job, direct.rule, end);
-            }
-        }
-    }
-
-    /// A literal of a rule's raw bytes or body, found in the stream that carries the message.
-    fn forward(&mut self, rule: u32, index: u32, message: &MessageJob) {
-        let programs = &self.binding.set.rules[rule as usize].programs;
-        let body = programs.iter().find(|program| matches!(program.buffer, Buffer::Body(_)));
-        let source = body.and_then(|program| source_of(program.buffer)).unwrap_or(Source::Raw);
-        if self.binding.accepts(rule, &self.traffic) {
-            self.add_to(index, rule, message.texts[source as usize].end());
-        }
-    }
+/// Each rule whose literal ends in the new bytes of `text`, which was scanned `from` there.
+fn leads<'a>(
+    literals: &'a Literals,
+    found: &'a [Occurrence],
+    (text, from): (&Text, u64),
+) -> impl Iterator<Item = (Lead, Places<'a>)> {
+    let fresh = text.fresh;
+    let literals_found =
+        found.chunk_by(|a, b| a.0 == b.0).map(move |all| Places(all, from).split(fresh).1);
+    literals_found
+        .filter(|places| !places.0.is_empty())
+        .flat_map(|places| literals.leads_of(places.0[0].0).iter().map(move |&lead| (lead, places)))
 }
 
 impl Inspector {
     pub fn scan(&mut self, duties: &impl Duties, work: &Work, inspection: &mut Inspection) {
         inspection.hits.iter_mut().chain(&mut inspection.candidates).for_each(Vec::clear);
-        for (index, step) in work.new_steps().filter(|(_, step)| step.payload != Payload::Flush) {
-            let moment = Moment::of(work, index);
-            let traffic = Traffic::of_packet(step, moment.packet);
-            for binding in self.take_up(duties, work, step).profile.bindings() {
-                self.scan_packet(
-                    &Trial { step: index, moment, traffic, binding },
-                    &mut inspection.findings,
-                );
-            }
-        }
+        inspection.earlier_findings = inspection.findings.len();
+        self.scan_packets(duties, work, &mut inspection.findings);
         let window = self.machine.limits.window;
         self.messages.clear();
         for (index, job) in work.new_messages() {
@@ -143,40 +94,48 @@ impl Inspector {
                 );
             }
         }
-        inspection.hits[1].sort_unstable_by_key(|hit| hit.job);
+        self.weed_messages(duties, work, inspection);
     }
 
-    /// Fills `found` with every occurrence of a literal.
+    /// Puts the hits in messages in order, and leaves out those that the fields rule out.
+    fn weed_messages(&mut self, duties: &impl Duties, work: &Work, inspection: &mut Inspection) {
+        let hits = &mut inspection.hits[1];
+        hits.sort_unstable_by_key(|hit| (hit.job, hit.rule, Reverse((hit.until, hit.seen))));
+        hits.dedup_by_key(|hit| (hit.job, hit.rule));
+        hits.retain(|hit| {
+            let job = &work.messages[hit.job as usize];
+            let duty = self.take_up(duties, work, &work.steps[job.step as usize]);
+            duty.profile.binding(hit.rule).is_some_and(|binding| {
+                binding.set.index.is_none()
+                    || fields_may_match(&mut self.machine, binding, hit.rule.index, job)
+            })
+        });
+    }
+
+    /// Fills `found` with every occurrence of a literal, by literal and then in order.
+    #[inline]
     fn find(&mut self, set: &RuleSet, literals: &Literals, bytes: &[u8]) {
         self.found.clear();
-        if bytes.len() < literals.shortest {
-            return;
+        if bytes.len() >= literals.shortest {
+            set.finders[literals.database].scan(bytes, &mut self.scratch, &mut self.found);
+            self.found.sort_unstable_by_key(|&(id, end)| u64::from(id) << 32 | u64::from(end));
         }
-        if self.fitted.len() > REMEMBERED_SETS {
-            self.fitted.clear();
-        }
-        if self.fitted.insert(set.id) {
-            set.finders.iter().for_each(|finder| finder.fit(&mut self.scratch));
-        }
-        if self.seen_in.len() < literals.bounds.len() {
-            self.seen_in.resize(literals.bounds.len(), 0);
-        }
-        set.finders[literals.database].scan(bytes, &mut self.scratch, &mut self.found);
     }
 
-    /// Fills `found` with the last occurrence of each literal.
-    pub(super) fn find_distinct(&mut self, set: &RuleSet, literals: &Literals, bytes: &[u8]) {
+    /// The rules whose literals are in `bytes`.
+    pub(super) fn rules_in<'a>(
+        &'a mut self,
+        set: &RuleSet,
+        literals: &'a Literals,
+        bytes: &[u8],
+    ) -> impl Iterator<Item = u32> + use<'a> {
         self.find(set, literals, bytes);
-        if self.found.len() > 1 {
-            self.stretches += 1;
-            let (seen_in, stretch) = (&mut self.seen_in, self.stretches);
-            self.found.reverse();
-            self.found.retain(|&(id, _)| {
-                std::mem::replace(&mut seen_in[id as usize], stretch) != stretch
-            });
-        }
+        self.found.dedup_by_key(|(id, _)| *id);
+        self.found.iter().flat_map(|&(id, _)| literals.leads_of(id)).map(|lead| lead.rule)
     }
 
+    /// One scan of a stream serves three kinds of rules. A stream rule needs the last place of its
+    /// literal, a packet rule each packet that has it, and a message rule each message.
     fn scan_stream(
         &mut self,
         work: &Work,
@@ -187,71 +146,96 @@ impl Inspector {
         let Some(index) = &set.index else { return collector.add_all(Kind::Stream) };
         let scanners = index.payload(Transport::Tcp, job.direction);
         let scanners = scanners.scanners(job.app.protocol(), collector.traffic.tuple.ports);
-        for scanner in scanners.into_iter().flatten() {
-            let from = text.fresh.saturating_sub(scanner.streams.probes.extent as u64);
-            collector.shortlist(&scanner.streams, text, job.anchors.between(from, text.end()));
+        for list in scanners.into_iter().flatten().map(|scanner| &scanner.streams) {
+            if !list.is_empty() {
+                let from = text.fresh.saturating_sub(list.probes.extent as u64);
+                collector.shortlist(
+                    &mut self.machine,
+                    list,
+                    text,
+                    job.anchors.between(from, text.end()),
+                );
+            }
         }
         let Some(literals) = scanners[0].and_then(|scanner| scanner.literals.as_ref()) else {
             return;
         };
         let from = rescan_from(text, literals.longest);
         self.find(set, literals, text.slice(from, text.end()));
-        if !self.found.is_empty() {
-            let (found, messages) =
-                (std::mem::take(&mut self.found), std::mem::take(&mut self.messages));
-            let key = (work.flow_of(job.step), job.side);
-            let own = &messages[messages.partition_point(|&(flow, side, _)| (flow, side) < key)..];
-            let own = &own[..own.partition_point(|&(flow, side, _)| (flow, side) == key)];
-            let ends = found.iter().rev().map(|&(id, end)| (id, from + u64::from(end)));
-            self.share_out(
-                work,
-                literals,
-                ends.filter(|&(_, end)| end > text.fresh),
-                own,
-                collector,
-            );
-            (self.found, self.messages) = (found, messages);
+        if self.found.is_empty() {
+            return;
+        }
+        let (found, key) = (std::mem::take(&mut self.found), (work.flow_of(job.step), job.side));
+        let first = self.messages.partition_point(|&(flow, side, _)| (flow, side) < key);
+        let own = first..self.messages.partition_point(|&(flow, side, _)| (flow, side) <= key);
+        for (lead, places) in leads(literals, &found, (text, from)) {
+            match set.headers[lead.rule as usize].kind {
+                Kind::Packet => self.try_pieces(work, lead.rule, places, &mut collector),
+                _ if !collector.accepts(lead.rule) => {}
+                Kind::Stream => {
+                    let job = (collector.job, text);
+                    collector.add_latest(&mut self.machine, job, lead, places.ends().rev());
+                }
+                Kind::Message => self.forward(work, own.clone(), (lead, places), &mut collector),
+            }
+        }
+        self.found = found;
+    }
+
+    /// Tries a packet rule on each packet in which its literal ends.
+    fn try_pieces(
+        &mut self,
+        work: &Work,
+        rule: u32,
+        mut places: Places,
+        collector: &mut Collector,
+    ) {
+        let (pieces, binding) = (work.stream_pieces.of(collector.job as usize), collector.binding);
+        while let Some(end) = places.ends().next() {
+            let piece = &pieces[pieces.partition_point(|piece| piece.stream_end() < end)];
+            let moment = Moment::of(work, piece.step);
+            if moment.step.payload == Payload::Streamed {
+                let traffic = Traffic::of_packet(moment.step, moment.packet);
+                let trial = Trial { step: piece.step, moment, traffic, binding };
+                self.try_packet(&trial, rule, &mut collector.inspection.findings);
+            }
+            places = places.split(piece.stream_end()).1;
         }
     }
 
-    /// One scan of a stream serves three kinds of rules. A stream rule needs the last place of its
-    /// literal, a packet rule each packet that has it, and a message rule each message.
-    fn share_out(
+    /// Hands a literal of a rule's raw bytes or body to those of a stream's `messages` that carry it.
+    fn forward(
         &mut self,
         work: &Work,
-        literals: &Literals,
-        latest_first: impl Iterator<Item = (u32, u64)>,
-        messages: &[MessageKey],
-        mut collector: Collector,
+        messages: std::ops::Range<usize>,
+        (lead, mut places): (Lead, Places),
+        collector: &mut Collector,
     ) {
-        let (pieces, binding) = (work.stream_pieces.of(collector.job as usize), collector.binding);
-        let raw_end =
-            |key: &MessageKey| work.messages[key.2 as usize].texts[Source::Raw as usize].end();
-        // A stretch lies within one piece and one message.
-        let first_stretch = self.stretches + 1;
-        self.stretches += (pieces.len() + messages.len()) as u64;
-        for (id, end) in latest_first {
-            let piece = pieces.partition_point(|piece| piece.stream_end() < end);
-            let message = messages.partition_point(|key| raw_end(key) < end);
-            let stretch = first_stretch + (piece + message) as u64;
-            let last_seen = std::mem::replace(&mut self.seen_in[id as usize], stretch);
-            for &rule in literals.rules_of(id).iter().filter(|_| last_seen != stretch) {
-                match (binding.set.headers[rule as usize].kind, messages.get(message)) {
-                    (Kind::Stream, _) if last_seen < first_stretch => collector.add(rule, end),
-                    (Kind::Message, Some(&(.., index))) => {
-                        collector.forward(rule, index, &work.messages[index as usize]);
-                    }
-                    (Kind::Packet, _) => {
-                        let step = pieces[piece].step;
-                        let moment = Moment::of(work, step);
-                        if moment.step.payload == Payload::Streamed {
-                            let traffic = Traffic::of_packet(moment.step, moment.packet);
-                            let trial = Trial { step, moment, traffic, binding };
-                            self.try_packet(&trial, rule, &mut collector.inspection.findings);
-                        }
-                    }
-                    _ => {}
-                }
+        let rule = &collector.binding.set.rules[lead.rule as usize];
+        let source =
+            source_of(rule.programs[usize::from(lead.program)].buffer).unwrap_or(Source::Raw);
+        let messages = &self.messages[messages];
+        let texts_of = |key: &MessageKey| &work.messages[key.2 as usize].texts;
+        let raw_end = |key: &MessageKey| texts_of(key)[Source::Raw as usize].end();
+        while let Some(end) = places.ends().next()
+            && let Some(key) = messages.get(messages.partition_point(|key| raw_end(key) < end))
+        {
+            let (own, text);
+            ((own, places), text) = (places.split(raw_end(key)), &texts_of(key)[source as usize]);
+            if source == Source::Raw {
+                collector.add_to(
+                    key.2,
+                    lead.rule,
+                    texts_of(key)[rule.source.unwrap_or(source) as usize].end(),
+                );
+            } else if text.verbatim_from < text.end() {
+                // Whatever ends elsewhere in the body is found by a scan of the body itself.
+                let (start, length) = (text.verbatim_at, text.end() - text.verbatim_from);
+                let ends = own.split(start).1.split(start + length).0.ends().rev();
+                let ends = ends
+                    .map(|end| end - start + text.verbatim_from)
+                    .filter(|&end| end > text.fresh);
+                collector.add_latest(&mut self.machine, (key.2, text), lead, ends);
             }
         }
     }
@@ -269,7 +253,11 @@ impl Inspector {
             // A probe's bytes may be gone with those before them, and its rule still in reach.
             let probed_to = text.origin + scanner.streams.probes.extent as u64;
             if (text.origin + 1..probed_to).contains(&text.start) {
-                scanner.streams.probes.rules().for_each(|rule| collector.add(rule, probed_to));
+                scanner
+                    .streams
+                    .probes
+                    .values()
+                    .for_each(|lead| collector.add(lead.rule, probed_to));
             }
         }
         let scanners = index
@@ -278,10 +266,10 @@ impl Inspector {
         let Some(literals) = scanners[0].and_then(|scanner| scanner.literals.as_ref()) else {
             return;
         };
-        self.find_distinct(set, literals, &job.texts[Source::Raw as usize].bytes);
-        for &rule in self.found.iter().flat_map(|&(id, _)| literals.rules_of(id)) {
-            if set.headers[rule as usize].kind == Kind::Message {
-                collector.forward(rule, collector.job, job);
+        for rule in self.rules_in(set, literals, &job.texts[Source::Raw as usize].bytes) {
+            let compiled = &set.rules[rule as usize];
+            if let Some(source) = compiled.source.filter(|_| compiled.kind == Kind::Message) {
+                collector.add(rule, job.texts[source as usize].end());
             }
         }
     }
@@ -291,8 +279,8 @@ impl Inspector {
         let Some(index) = &set.index else { return collector.add_all(Kind::Message) };
         let Some(index) = index.message(job.protocol, job.direction) else { return };
         if let Some(frame) = job.frame {
-            let rules = index.occasions[frame.kind.index()].iter().filter(|_| job.is_first);
-            return rules.for_each(|&rule| collector.add(rule, 0));
+            let rules = index.field(frame.kind).filter(|_| job.is_first).map(|it| &it.occasions);
+            return rules.into_iter().flatten().for_each(|&rule| collector.add(rule, 0));
         }
         if job.is_first {
             index.always.iter().for_each(|&rule| collector.add(rule, 0));
@@ -301,35 +289,31 @@ impl Inspector {
             for (field, value) in
                 job.transaction.fields.iter().filter(|(field, _)| !job.stale.contains(*field))
             {
-                index.occasions[field.index()].iter().for_each(|&rule| collector.add(rule, 0));
-                let Some(literals) = &index.fields[field.index()] else { continue };
-                self.find_distinct(set, literals, value);
-                let rules = self.found.iter().flat_map(|&(id, _)| literals.rules_of(id));
-                rules.for_each(|&rule| collector.add(rule, 0));
+                let Some(index) = index.field(field) else { continue };
+                index.occasions.iter().for_each(|&rule| collector.add(rule, 0));
+                index.probes.run(value, |lead, _| collector.add(lead.rule, 0));
+                if let Some(literals) = &index.literals {
+                    self.rules_in(set, literals, value).for_each(|rule| collector.add(rule, 0));
+                }
             }
         }
         for (text, scanner) in
             job.texts.iter().zip(&index.texts).filter(|(text, _)| text.fresh < text.end())
         {
             let is_probed = text.fresh < text.origin + scanner.streams.probes.extent as u64;
-            collector.shortlist(
-                &scanner.streams,
-                text,
-                is_probed.then_some(text.origin).into_iter(),
-            );
+            let anchor = is_probed.then_some(text.origin);
+            collector.shortlist(&mut self.machine, &scanner.streams, text, anchor.into_iter());
             let Some(literals) = &scanner.literals else { continue };
             // The scan of the stream finds the literals that lie wholly in verbatim bytes.
             let from = rescan_from(text, literals.longest);
             if text.verbatim_from > from {
                 let to = text.end().min(text.verbatim_from + literals.longest as u64);
-                self.find_distinct(set, literals, text.slice(from, to));
-                for &(id, end) in
-                    self.found.iter().filter(|&&(_, end)| from + u64::from(end) > text.fresh)
-                {
-                    literals
-                        .rules_of(id)
-                        .iter()
-                        .for_each(|&rule| collector.add(rule, from + u64::from(end)));
+                self.find(set, literals, text.slice(from, to));
+                for (lead, places) in leads(literals, &self.found, (text, from)) {
+                    if collector.accepts(lead.rule) {
+                        let job = (collector.job, text);
+                        collector.add_latest(&mut self.machine, job, lead, places.ends().rev());
+                    }
                 }
             }
         }
@@ -339,9 +323,4 @@ impl Inspector {
 /// The text as if no byte of it had been scanned.
 fn as_new(text: &Text) -> Text {
     Text { fresh: text.start, verbatim_from: text.end(), ..text.clone() }
-}
-
-/// A literal that ends in the new bytes may start a little before them.
-fn rescan_from(text: &Text, longest: usize) -> u64 {
-    (text.fresh + 1).saturating_sub(longest as u64).max(text.start)
 }

@@ -19,8 +19,7 @@ pub fn compile(rules: &str, prefilter: bool) -> Arc<RuleSet> {
     let parsed = pass_rules::parse(&[("test.rules", rules)], &Classifications::standard());
     assert_eq!(parsed.rejected, [], "{rules}");
     let (set, rejected) =
-        RuleSet::compile(parsed.rules, &Cache::default(), Options { prefilter, threads: 1 })
-            .unwrap();
+        RuleSet::compile(parsed.rules, &Cache::default(), Options { prefilter, threads: 1 });
     assert_eq!(rejected, []);
     set
 }

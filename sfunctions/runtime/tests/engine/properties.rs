@@ -135,7 +135,7 @@ fn inline_no_drop_match_gets_through() {
 #[test]
 fn the_prefilter_changes_no_alert() {
     for_each_seed(|seed, random| {
-        // A small set finds its literals one by one, a large one with Hyperscan, and some do both.
+        // A small set finds its literals one by one, a large one with a sieve, and some do both.
         let rules = rules(random, EVERYTHING, &["alert"], [80, 12, 80, 300][seed as usize / 3 % 4]);
         let scripts = scripts(random, 5, true);
         let mut frames = mangled(random, &scripts);

@@ -72,6 +72,7 @@ fn test(random: &mut Rng, is_first: bool, anchors: bool, endings: bool, closings
             16 if closings => format!("content:!\"{word}\"; within:{reach};"),
             17 => format!("pcre:\"/^.{{0,5}}{word}/R\";"),
             18 if closings => format!("pcre:\"/{word}{}/R\";", pick(random, &["\\b", "(?!ab)"])),
+            19 if random.bool() && endings => format!("isdataat:!{reach},relative;"),
             19 => format!("isdataat:{reach},relative;"),
             20 => format!("byte_test:1,>,{},{near},relative;", random.u8(48..120)),
             21 => "byte_jump:1,0,relative,string,dec;".into(),
