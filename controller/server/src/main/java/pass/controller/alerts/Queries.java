@@ -65,6 +65,23 @@ class Queries {
                 Times.instant(row.getLong(5))));
   }
 
+  /** One step more than a histogram may have tells that there are too many. */
+  List<Histogram.Bar> histogram(Where where, long seconds) {
+    // SQL's division rounds towards zero, and a device's clock may be before 1970.
+    String sql =
+        """
+        SELECT happened - (happened %% %1$d + %1$d) %% %1$d, count(*),
+          count(CASE WHEN action = 'blocked' THEN 1 END)
+        FROM alert WHERE %2$s GROUP BY 1 ORDER BY 1 LIMIT %3$d""";
+    return searches.run(
+        where.asker(),
+        sql.formatted(seconds * 1_000_000, where.sql(), Histogram.MOST_STEPS + 1),
+        where.values(),
+        (row, n) ->
+            new Histogram.Bar(
+                Times.instant(row.getLong(1)), row.getLong(2) - row.getLong(3), row.getLong(3)));
+  }
+
   long lastId() {
     return database.reader().sql("SELECT last_id FROM alert_sequence").query(Long.class).single();
   }

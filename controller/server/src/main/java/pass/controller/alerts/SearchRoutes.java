@@ -1,6 +1,7 @@
 package pass.controller.alerts;
 
 import io.swagger.v3.oas.annotations.Operation;
+import io.swagger.v3.oas.annotations.Parameter;
 import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.servlet.http.HttpServletRequest;
 import java.util.List;
@@ -8,7 +9,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.springdoc.core.annotations.ParameterObject;
 import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.RestController;
 import pass.controller.access.Caller;
 import pass.controller.access.Space;
@@ -26,8 +29,10 @@ final class SearchRoutes {
   private final Places places = new Places("searches", 4, 64);
   private final Choices choices;
   private final Queries queries;
+  private final AlertLookup lookup;
 
-  SearchRoutes(Choices choices, Queries queries) {
+  SearchRoutes(Choices choices, Queries queries, AlertLookup lookup) {
+    this.lookup = lookup;
     this.choices = choices;
     this.queries = queries;
   }
@@ -64,6 +69,36 @@ final class SearchRoutes {
     try (var unused = places.take(caller.tenant())) {
       return new Page<>(queries.top(where, paging.limit()), null);
     }
+  }
+
+  @GetMapping("/alerts/histogram")
+  @Operation(summary = "Count the alerts, allowed and blocked, in steps of time")
+  Histogram getAlertHistogram(
+      Caller caller,
+      Space space,
+      @ParameterObject Filter filter,
+      @Parameter(description = "In seconds") @RequestParam(defaultValue = "3600") long step,
+      HttpServletRequest request) {
+    Filter.refuseUnknown(request.getParameterMap().keySet(), "step");
+    if (step < 1 || step > Histogram.LONGEST_STEP) {
+      throw Problem.badRequest("step is a number of seconds from 1 to " + Histogram.LONGEST_STEP);
+    }
+    Where where = choices.of(caller, space, filter).where();
+    try (var unused = places.take(caller.tenant())) {
+      List<Histogram.Bar> bars = queries.histogram(where, step);
+      if (bars.size() > Histogram.MOST_STEPS) {
+        throw Problem.badRequest(
+            "that makes over %d steps: give a longer step, or a later since"
+                .formatted(Histogram.MOST_STEPS));
+      }
+      return new Histogram(step, bars);
+    }
+  }
+
+  @GetMapping("/alerts/{id}")
+  @Operation(summary = "Show one alert")
+  Object getAlert(Caller caller, Space space, @PathVariable long id) {
+    return new RawValue(lookup.get(caller, space, id).json());
   }
 
   private static String cursor(Found alert) {

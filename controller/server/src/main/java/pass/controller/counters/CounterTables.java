@@ -12,8 +12,9 @@ import pass.controller.web.Json;
 final class CounterTables {
   private static final String ADVANCE =
       """
-      INSERT INTO counter_spools AS old VALUES (?, ?, ?, ?, ?) ON CONFLICT (device, spool)
-      DO UPDATE SET number = excluded.number, time = excluded.time, gauges = excluded.gauges
+      INSERT INTO counter_spools AS old VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (device, spool)
+      DO UPDATE SET number = excluded.number, time = excluded.time, gauges = excluded.gauges,
+        elephants = excluded.elephants
       WHERE old.number < excluded.number""";
 
   private static final String GROW =
@@ -52,8 +53,10 @@ final class CounterTables {
   /** Whether the report is new. It then holds its spool's row until the commit. */
   boolean advance(Report report, long now) {
     String gauges = Json.text(report.deltas().gauges());
+    String elephants = Json.text(report.deltas().elephants());
     long number = report.deltas().number();
-    return jdbc.update(ADVANCE, report.device(), report.spool(), number, now, gauges) > 0;
+    return jdbc.update(ADVANCE, report.device(), report.spool(), number, now, gauges, elephants)
+        > 0;
   }
 
   void add(Sums sums, long now) {

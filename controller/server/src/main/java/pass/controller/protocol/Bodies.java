@@ -1,5 +1,6 @@
 package pass.controller.protocol;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,8 @@ public final class Bodies {
 
   /** Of the functions of a device, and of its gauges. */
   public static final int NAMES = 1000;
+
+  private static final int ELEPHANTS = 100;
 
   private Bodies() {}
 
@@ -100,8 +103,38 @@ public final class Bodies {
     }
   }
 
-  public record Deltas(long number, long time, List<Growth> counters, Map<String, Double> gauges) {
+  public record Elephant(
+      @Nullable Long tenant,
+      @Nullable String policy,
+      int protocol,
+      String source,
+      int sourcePort,
+      String destination,
+      int destinationPort,
+      long bytes,
+      long packets,
+      double seconds) {
+    public Elephant {
+      requireName(source, "deltas.elephants.source");
+      requireName(destination, "deltas.elephants.destination");
+      require(
+          policy == null || policy.length() <= NAME_LENGTH, "deltas.elephants.policy", "too long");
+      require(Double.isFinite(seconds), "deltas.elephants.seconds", "out of range");
+    }
+  }
+
+  public record Deltas(
+      long number,
+      long time,
+      List<Growth> counters,
+      Map<String, Double> gauges,
+      @JsonInclude(JsonInclude.Include.NON_EMPTY) List<Elephant> elephants) {
+    public Deltas(long number, long time, List<Growth> counters, Map<String, Double> gauges) {
+      this(number, time, counters, gauges, List.of());
+    }
+
     public Deltas {
+      require(elephants.size() <= ELEPHANTS, "deltas.elephants", "more than " + ELEPHANTS);
       require(number > 0, "deltas.number", "numbers start at 1");
       requireNames(List.copyOf(gauges.keySet()), "deltas.gauges");
     }

@@ -58,6 +58,8 @@ class EveryRouteTest {
               "status",
               "alerts",
               "alerts/stream",
+              "alerts/{id}",
+              "alerts/{id}/rules",
               "counters")) {
         assertThat(before.get("/tenants/{tenant}/" + part)).as(part).contains(Neighbours.MARK);
       }

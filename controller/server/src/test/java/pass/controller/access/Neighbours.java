@@ -39,6 +39,7 @@ final class Neighbours implements AutoCloseable {
   private final TestDevice device;
   private final String block;
   private final String token;
+  private final String alert;
   private final long revision;
 
   Neighbours(TestController controller) throws Exception {
@@ -73,6 +74,7 @@ final class Neighbours implements AutoCloseable {
       peer.expect(Message.COUNTED);
     }
     alert(owner.uid(), MARK);
+    alert = admin.get(owner.path("/alerts")).at("/items/0/id");
     alert(neighbour.uid(), LAST_ALERT);
     alert(owner.uid(), LAST_ALERT);
     await()
@@ -101,6 +103,7 @@ final class Neighbours implements AutoCloseable {
             .replace("devices/{name}", "devices/" + device.name())
             .replace("rule-sets/{name}", "rule-sets/walk")
             .replace("blocks/{id}", "blocks/" + block)
+            .replace("alerts/{id}", "alerts/" + alert)
             .replace("tokens/{id}", "tokens/" + token)
             .replace("{revision}", Long.toString(revision))
             .replace("{function}", "dlp")

@@ -3,6 +3,7 @@ package pass.controller.alerts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static pass.controller.alerts.Events.event;
 
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -75,6 +76,52 @@ class SearchTest {
     assertThat(found("text=%25%20%22bad")).containsExactly(2L);
     assertThat(found("text=shop_example")).isEmpty();
     assertThat(found("policy=x'%20OR%20'1'='1")).isEmpty();
+  }
+
+  @Test
+  void theHistogramCountsInStepsWhatTheFiltersLeave() {
+    ObjectNode blocked = event(2).put("timestamp", "2024-05-01T12:59:59.999999+0000");
+    blocked.withObject("alert").put("action", "blocked");
+    edge.send(tenant.uid(), event(1), blocked, event(3).put("timestamp", "1969-12-31T23:30:00Z"));
+    edge.send(controller.newTenant().uid(), event(1));
+
+    assertThat(get("/histogram").expect(200).json())
+        .isEqualTo(
+            Json.parse(
+                """
+                {"step": 3600, "steps": [
+                  {"time": "1969-12-31T23:00:00Z", "allowed": 1, "blocked": 0},
+                  {"time": "2024-05-01T12:00:00Z", "allowed": 1, "blocked": 1}]}"""));
+    assertThat(get("/histogram?step=60&sid=2").json().findValuesAsString("time"))
+        .containsExactly("2024-05-01T12:59:00Z");
+  }
+
+  @Test
+  void aHistogramHasSoManyStepsAtMost() {
+    List<Alert> alerts = Events.batch(tenant.uid(), 1, Histogram.MOST_STEPS + 1);
+    for (Alert alert : alerts) {
+      ((ObjectNode) alert.event())
+          .put("timestamp", Instant.ofEpochSecond(alert.number()).toString());
+    }
+    controller.bean(AlertStore.class).add("edge", edge.spool, alerts).join();
+
+    assertThat(get("/histogram?step=1").expect(400).at("/detail")).contains("longer step");
+    assertThat(get("/histogram?step=2").expect(200).json().get("steps")).hasSize(1001);
+    get("/histogram?step=0").expect(400);
+    get("/histogram?limit=5").expect(400);
+  }
+
+  @Test
+  void oneAlertIsShownToItsTenantAndTheOperatorAlone() {
+    edge.send(tenant.uid(), event(1));
+    var listed = get("").json().at("/items/0");
+    String path = "/alerts/" + listed.get("id");
+    TestTenant other = controller.newTenant();
+
+    assertThat(tenant.viewer().get(tenant.path(path)).expect(200).json()).isEqualTo(listed);
+    assertThat(controller.operator().get("/operator" + path).expect(200).json()).isEqualTo(listed);
+    other.admin().get(other.path(path)).expect(404);
+    get("/nonsense").expect(400);
   }
 
   @Test

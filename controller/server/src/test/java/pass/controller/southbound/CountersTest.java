@@ -104,6 +104,35 @@ class CountersTest {
     assertThat(metrics).contains("pass_devices{state=\"connected\"} 1.0");
   }
 
+  @Test
+  void theLoadIsThatOfTheLatestReport() throws Exception {
+    assertThat(api.get(device.path("/load")).expect(200).json().has("time")).isFalse();
+    Map<String, Double> gauges =
+        Map.of(
+            "worker.0.load", 0.25,
+            "worker.1.load", 1.02,
+            "worker.1.packets", 7.0,
+            "table.flows.used", 30.0,
+            "table.flows.size", 40.0,
+            "table.unbounded.used", 1.0);
+    var flow =
+        new Bodies.Elephant(tenant.uid(), "web", 6, "192.0.2.1", 4000, "10.1.0.2", 80, 5, 1, 2);
+    peer.send(Message.DELTAS, new Bodies.Deltas(1, now, List.of(), gauges, List.of(flow)));
+    peer.expect(Message.COUNTED);
+
+    Reply load = api.get(device.path("/load")).expect(200);
+    assertThat(load.json().findValuesAsString("load")).containsExactly("0.25", "1.0");
+    assertThat(load.at("/workers/1/packets")).isEqualTo("7");
+    assertThat(load.json().get("tables"))
+        .hasToString("[{\"name\":\"flows\",\"used\":30,\"size\":40}]");
+    assertThat(load.at("/elephants/0/tenant")).isEqualTo(tenant.name());
+    assertThat(api.get("//actuator/prometheus").text())
+        .contains("pass_busiest_worker_ratio 1.0", "pass_fullest_table_ratio 0.75");
+
+    report(peer, 2, now);
+    assertThat(api.get(device.path("/load")).json().get("elephants")).isEmpty();
+  }
+
   private static void report(Peer peer, long number, long time, Growth... rows) throws Exception {
     peer.send(Message.DELTAS, new Bodies.Deltas(number, time, List.of(rows), Map.of("flows", 5.0)));
     assertThat(peer.expect(Message.COUNTED).as(Bodies.Receipt.class).number()).isEqualTo(number);
