@@ -9,7 +9,8 @@ CARGO := cd sfunctions && PATH="$(CURDIR)/build/toolchain:$$PATH" cargo
 AGENT := $(MAKE) --no-print-directory -C agent -j$(shell nproc)
 AGENT_TESTS := $(filter-out %_engine.py,$(wildcard tests/test_agent_*.py))
 MAVEN := cd controller && mvn --batch-mode -Dorg.slf4j.simpleLogger.defaultLogLevel=warn
-CONTROLLER_SOURCES := $(shell find controller -name target -prune -o -name test -prune -o -type f -print)
+CONTROLLER_SOURCES := $(shell find controller \( -name target -o -name test -o -name node_modules \) -prune -o -type f -print)
+CONSOLE := npm --prefix controller/console --silent run
 PIPELINE := build/share/pass/p4
 FPGA := PATH="$(CURDIR)/build/toolchain:$$PATH" $(MAKE) --no-print-directory -C fpga -j$(shell nproc)
 VENV := build/venv/bin
@@ -47,10 +48,11 @@ build-p4runtime: ## Build only the module with which pass-agent drives a P4 swit
 	$(AGENT) p4runtime
 	install -D -m 644 build/agent/lib/pass/p4runtime.so build/lib/pass/p4runtime.so
 
-build-controller: build/bin/pass-controller ## Build only pass-controller and passctl
+build-controller: build/bin/pass-controller ## Build only pass-controller with its console, and passctl
 
-build/bin/pass-controller: $(CONTROLLER_SOURCES)
-	@scripts/setup controller
+build/bin/pass-controller: $(CONTROLLER_SOURCES) protocol/contract.toml
+	@scripts/setup controller console
+	$(CONSOLE) build
 	$(MAVEN) -Dmaven.test.skip package
 	controller/install-server build
 	controller/passctl/install build
@@ -141,11 +143,11 @@ test-controller: build-agent build-engine ## Run the controller's tests, on SQLi
 	$(MAVEN) test $(ARGS)
 
 test-tests: build p4-test-tools fpga-test-tools ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
-	@scripts/setup venv lab mininet postgres suricata
+	@scripts/setup venv lab mininet postgres suricata browser
 	$(VENV)/pytest $(AGENT_TESTS:%=--ignore %) $(ARGS)
 
 test-long: build p4-test-tools fpga-test-tools ## Run the property and end-to-end tests at their full sizes
-	@scripts/setup venv lab mininet postgres suricata
+	@scripts/setup venv lab mininet postgres suricata browser
 	$(FPGA) simulator-full
 	export PASS_SEEDS=1000; $(CARGO) test --locked --package pass-runtime --test engine properties
 	PASS_SEEDS=3000 $(AGENT) test
@@ -153,9 +155,10 @@ test-long: build p4-test-tools fpga-test-tools ## Run the property and end-to-en
 	$(MAKE) --no-print-directory test-fpga-long
 
 lint: ## Check formatting, lints and types
-	@scripts/setup engine agent p4runtime controller fpga linters venv
+	@scripts/setup engine agent p4runtime controller console fpga linters venv
 	$(AGENT) lint
 	$(MAVEN) -Plint spotless:check test-compile
+	$(CONSOLE) lint
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
 	clang-format --dry-run --Werror sfunctions/sdk/include/pass.h $(DLP)
@@ -168,10 +171,11 @@ lint: ## Check formatting, lints and types
 	$(VENV)/mypy
 	shellcheck .ci/run scripts/* fpga/plugin/build-bitstream controller/pass-controller controller/install-server controller/passctl/passctl controller/passctl/install
 
-format: ## Format the Rust, C, Java and Python sources
-	@scripts/setup engine agent controller fpga linters venv
+format: ## Format the Rust, C, Java, TypeScript and Python sources
+	@scripts/setup engine agent controller console fpga linters venv
 	$(AGENT) format
 	$(MAVEN) spotless:apply
+	$(CONSOLE) format
 	$(CARGO) fmt --all
 	clang-format -i sfunctions/sdk/include/pass.h $(DLP)
 	$(MAKE) --no-print-directory -C protocol format
@@ -188,5 +192,5 @@ bench: build ## Benchmark; RULES= and PCAP= name your own input, ARGS=--help lis
 	python3 -m tests.bench $(if $(RULES),--rules "$(RULES)") $(if $(PCAP),--pcap "$(PCAP)") $(ARGS)
 
 clean: ## Remove all that was built
-	rm -rf build sfunctions/target controller/target controller/*/target .mypy_cache .pytest_cache .ruff_cache
+	rm -rf build sfunctions/target controller/target controller/*/target controller/console/node_modules .mypy_cache .pytest_cache .ruff_cache
 	find demo tests -name __pycache__ -prune -exec rm -r {} +

@@ -114,6 +114,16 @@
 
   <build>
     <finalName>pass-controller</finalName>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <!-- `make` builds it first. -->
+      <resource>
+        <directory>../console/target</directory>
+        <targetPath>console</targetPath>
+      </resource>
+    </resources>
     <plugins>
       <!-- Plain jars side by side start sooner than jars nested in one. -->
       <plugin>

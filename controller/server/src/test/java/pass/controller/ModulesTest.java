@@ -18,7 +18,7 @@ class ModulesTest {
   /** A package may use only those on earlier lines. */
   private static final String LAYERS =
       """
-      settings web threads simulation traffic
+      settings web threads simulation traffic console
       store programs protocol
       desired tenants
       access authority

@@ -17,13 +17,13 @@ import pass.controller.settings.Flags;
 import pass.controller.web.Problem;
 import pass.controller.web.Problems;
 
-/** Finds out who is calling. Only health and the API's description need no token. */
+/** Finds out who is calling. Only health, the API's description and the console need no token. */
 @Component
 public final class Authentication extends OncePerRequestFilter {
   private static final Pattern OPEN =
       Pattern.compile(
           "/|/docs|/actuator/health(/liveness|/readiness)?|/v3/api-docs(\\.yaml|/swagger-config)?"
-              + "|/swagger-ui/\\w[\\w.-]*");
+              + "|/swagger-ui/\\w[\\w.-]*|/console(/(\\w[\\w.-]*)?)?");
   private static final String BEARER = "Bearer ";
 
   private final List<Authenticator> authenticators;

@@ -17,13 +17,11 @@ import java.util.List;
 import java.util.Objects;
 import org.springdoc.core.customizers.OpenApiCustomizer;
 import org.springframework.stereotype.Component;
-import org.springframework.web.servlet.config.annotation.ViewControllerRegistry;
-import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
 import pass.controller.access.Space;
 
 /** Completes the OpenAPI document, which is built when it is first asked for. */
 @Component
-final class Description implements OpenApiCustomizer, WebMvcConfigurer {
+final class Description implements OpenApiCustomizer {
   @Override
   public void customise(OpenAPI api) {
     api.info(
@@ -42,11 +40,6 @@ final class Description implements OpenApiCustomizer, WebMvcConfigurer {
                 .description("An API token, or an OIDC access token."));
     addSchemas(api.getComponents());
     api.getPaths().forEach((path, item) -> item.readOperations().forEach(each -> name(path, each)));
-  }
-
-  @Override
-  public void addViewControllers(ViewControllerRegistry registry) {
-    registry.addRedirectViewController("/", "/docs");
   }
 
   // One method serves both spaces, and takes a Space in place of the tenant's name.
