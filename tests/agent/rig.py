@@ -27,6 +27,13 @@ def run(*arguments: object, **options: Any) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, **options)
 
 
+def traces(document: str, flows: list[Json]) -> list[Json]:
+    words = [word for flow in flows for word in ("--flow", json.dumps(flow))]
+    done = run("trace", "-", *words, input=document)
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
 def denying(*ports: int, **members: object) -> Json:
     """A document with a policy for each port."""
     policies = [

@@ -30,10 +30,9 @@ public final class Bodies {
     return read(request.getInputStream(), request.getContentLengthLong(), mostBytes);
   }
 
-  /** A JSON or YAML document. {@code declared} is its length, or -1. */
-  public static <T> T document(InputStream in, long declared, boolean isJson, Class<T> type)
-      throws IOException {
-    return bind(parse(read(in, declared, MOST_BYTES), isJson), type);
+  /** From JSON or YAML. */
+  public static <T> T document(byte[] bytes, boolean isJson, Class<T> type) {
+    return bind(parse(bytes, isJson), type);
   }
 
   static byte[] read(InputStream in, long declared, int mostBytes) throws IOException {

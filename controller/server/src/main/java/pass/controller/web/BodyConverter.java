@@ -19,8 +19,9 @@ final class BodyConverter implements HttpMessageConverter<Object> {
   public Object read(Class<?> type, HttpInputMessage message) throws IOException {
     MediaType media = message.getHeaders().getContentType();
     long declared = message.getHeaders().getContentLength();
+    byte[] bytes = Bodies.read(message.getBody(), declared, Bodies.MOST_BYTES);
     boolean isJson = media != null && media.getSubtype().endsWith("json");
-    return Bodies.document(message.getBody(), declared, isJson, type);
+    return Bodies.document(bytes, isJson, type);
   }
 
   @Override

@@ -36,6 +36,7 @@ import pass.controller.web.Rationed;
  */
 final class Upload implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final int MOST_DRAFT_MIB = 2;
   private static final int MOST_RULES_MIB = 8;
   // For the other two parts, and what lies between the parts.
   private static final int ROOM_BESIDE_CAPTURE_MIB = 11;
@@ -101,10 +102,7 @@ final class Upload implements AutoCloseable {
   private void take(FileItemStream part) throws IOException {
     switch (part.getFieldName()) {
       case "capture" -> copy(part, mostCaptureMib, Channels.newOutputStream(capture));
-      case "draft" -> {
-        boolean isJson = String.valueOf(part.getContentType()).contains("json");
-        draft = Bodies.document(part.openStream(), -1, isJson, Config.class);
-      }
+      case "draft" -> draft = readDraft(part);
       case "rules" -> {
         var text = new ByteArrayOutputStream();
         copy(part, MOST_RULES_MIB, text);
@@ -114,6 +112,21 @@ final class Upload implements AutoCloseable {
           throw Problem.badRequest(
               "unknown part \"%s\" (expected capture, draft or rules)"
                   .formatted(part.getFieldName()));
+    }
+  }
+
+  private static Config readDraft(FileItemStream part) throws IOException {
+    var text = new ByteArrayOutputStream();
+    copy(part, MOST_DRAFT_MIB, text);
+    if (text.size() == 0) {
+      throw Problem.badRequest("draft: it is empty");
+    }
+    boolean isJson = String.valueOf(part.getContentType()).contains("json");
+    try {
+      return Bodies.document(text.toByteArray(), isJson, Config.class);
+    } catch (Problem problem) {
+      boolean isUnreadable = problem.status() == HttpStatus.BAD_REQUEST;
+      throw isUnreadable ? Problem.badRequest("draft: " + problem.getMessage()) : problem;
     }
   }
 

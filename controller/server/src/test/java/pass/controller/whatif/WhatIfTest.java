@@ -76,6 +76,7 @@ class WhatIfTest {
     acme.admin().put(acme.path("/rules"), rule("drop", 1, "")).expect(200);
     acme.admin().put(acme.path("/config"), INSPECT).expect(200);
 
+    assertThat(ask(acme, oneFlow, "rules", "").at("/summary/newlyAllowed")).isEqualTo("1");
     Reply result = ask(acme, oneFlow, "rules", rule("alert", 2, "")).expect(200);
     assertThat(result.at("/summary/newlyAllowed")).isEqualTo("1");
     assertThat(json(result, "/changes/0/alertsLost"))
@@ -128,6 +129,8 @@ class WhatIfTest {
     assertThat(refusal(400, ask(acme, oneFlow, "drat", "{}"))).startsWith("unknown part \"drat\"");
     assertThat(refusal(400, ask(acme, oneFlow, "draft", "{}", "draft", "{}"))).endsWith("twice");
     assertThat(refusal(400, acme.admin().post(acme.path("/what-if"), "{}"))).contains("multipart");
+    assertThat(refusal(400, ask(acme, oneFlow, "draft", ""))).isEqualTo("draft: it is empty");
+    assertThat(refusal(400, ask(acme, oneFlow, "draft", "a: ["))).startsWith("draft: line 1");
     Api form = acme.admin().with("Content-Type", FORM);
     String cut = "--edge\r\nContent-Disposition: form-data; name=\"capture\"\r\n\r\nabc";
     assertThat(refusal(400, form.post(acme.path("/what-if"), cut))).contains("not a whole form");
