@@ -45,7 +45,11 @@ impl Gates<'_> {
                 }
                 return;
             }
-            Found::InStream { start, .. } => self.state.claim(digest, side, start..finding.end.0),
+            // A match behind a closed gate uses no bytes up, so inspect may leave it out.
+            Found::InStream { start, .. } => {
+                self.first_closed(finding.rule, occasion).is_some()
+                    || self.state.claim(digest, side, start..finding.end.0)
+            }
             Found::InPacket => {
                 !profile.counts_once(finding.rule) || self.state.is_first_match(digest, side)
             }

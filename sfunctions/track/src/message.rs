@@ -27,6 +27,8 @@ const REMEMBERED_BYTES: usize = 512 << 10;
 pub(crate) const MOST_BODY_BYTES: u64 = 256 << 20;
 /// Most heads fit, so their fields never move.
 const FIRST_FIELDS_BLOCK: usize = 2000;
+/// Several fields show each byte of a head.
+const FIELD_BYTES_PER_BYTE: usize = 6;
 
 /// One direction's current message, or its last one.
 #[derive(Default)]
@@ -128,7 +130,7 @@ pub(crate) struct Exchange {
 
 impl Exchange {
     pub fn memory(&self) -> usize {
-        self.requests.iter().map(|(_, fields)| fields.0.len().max(FIRST_FIELDS_BLOCK)).sum()
+        self.requests.iter().map(|(_, fields)| fields.0.len().next_power_of_two()).sum()
     }
 
     fn remember(&mut self, id: u64, fields: &Fields) {
@@ -347,7 +349,10 @@ impl Sink for Recorder<'_, '_> {
 
     fn field(&mut self, field: Field, value: &[u8]) {
         if matches!(self.protocol, Protocol::Http | Protocol::Http2) {
-            self.message.store.reserve(FIRST_FIELDS_BLOCK, self.context.pool);
+            let head = self.raw.end().saturating_sub(self.message.origin) as usize;
+            self.message
+                .store
+                .reserve(FIRST_FIELDS_BLOCK.min(FIELD_BYTES_PER_BYTE * head), self.context.pool);
         }
         Fields::write(&mut self.message.store, field, value, self.context.pool);
         self.message.given.insert(field);

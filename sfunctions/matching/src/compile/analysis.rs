@@ -3,7 +3,7 @@
 //! `study` says what the program means on a stream. The rest only saves work, and gives up with
 //! `None` on whatever it cannot bound.
 
-use pass_rules::{JumpFrom, Operand, Test, Transform};
+use pass_rules::{ByteExtract, Encoding, JumpFrom, Operand, Test, Transform};
 
 use super::program::{Check, Program, Rewrite, constant};
 
@@ -23,6 +23,25 @@ fn range_of(check: &Check) -> Option<(i64, i64)> {
     }
 }
 
+/// Where, from the cursor or the start, a test that can leave the cursor in only one place does.
+fn fixed_end(check: &Check) -> Option<i64> {
+    match check {
+        Check::Content(literal) => {
+            let (from, to) = literal.bounds()?;
+            (from >= 0 && to - from == literal.needle.len() as i64).then_some(to)
+        }
+        Check::Plain(test) => match **test {
+            Test::ByteExtract(ByteExtract { read, .. })
+                if !matches!(read.encoding, Encoding::Text(_)) =>
+            {
+                Some(constant(read.offset)? + constant(read.bytes)?)
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
 impl Program {
     /// Each test, with whether it counts from the cursor of an earlier one.
     pub fn placed(&self) -> impl Iterator<Item = (&Check, bool)> {
@@ -31,6 +50,18 @@ impl Program {
             let follows = has_cursor && op.test.is_relative();
             has_cursor |= op.test.moves_cursor();
             (&op.test, follows)
+        })
+    }
+
+    /// For each test, the position that it counts from, if that is the same in every match.
+    pub(super) fn bases(&self) -> impl Iterator<Item = Option<i64>> {
+        let mut cursor = Some(0);
+        self.ops.iter().map(move |op| {
+            let base = if op.test.is_relative() { cursor } else { Some(0) };
+            if op.test.moves_cursor() {
+                cursor = base.zip(fixed_end(&op.test)).map(|(base, end)| base + end);
+            }
+            base
         })
     }
 

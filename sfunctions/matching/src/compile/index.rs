@@ -5,6 +5,7 @@
 //! cheaper in the common database than in a second pass.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use pass_app::{Body, Field, Protocol, Protocols};
@@ -21,6 +22,9 @@ use crate::search::{Needle, Probes};
 
 /// A rule with more ports than this is looked for on all of them.
 const MOST_PORTS: usize = 32;
+/// The protocols that add at most such a part to the common rules share their database, which so
+/// stays in the processor's cache.
+const SMALL_ADDITION: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Transport {
@@ -106,7 +110,7 @@ pub(crate) struct MessageIndex {
 
 #[derive(Default)]
 pub(crate) struct FieldIndex {
-    pub literals: Option<Literals>,
+    pub literals: Option<Arc<Literals>>,
     pub probes: Probes<Lead>,
     /// The rules that it triggers by being there: it is an event or a frame.
     pub occasions: Vec<u32>,
@@ -278,19 +282,30 @@ impl<'a> Builder<'a> {
                 .collect()
         };
         let streamed = transport == Transport::Tcp;
-        index.common = self.scanner(&serving(None), streamed);
-        for app in Protocol::ALL {
-            let is_carried = match transport {
-                Transport::Tcp => app.runs_over_tcp(),
-                Transport::Udp => app.runs_over_udp(),
-                Transport::Other => false,
-            };
-            if is_carried
-                && general.iter().filter_map(|(_, only)| *only).any(|only| only.contains(app))
-            {
-                index.by_protocol[app as usize] =
-                    Some(Box::new(self.scanner(&serving(Some(app)), streamed)));
-            }
+        let is_carried = |app: &Protocol| match transport {
+            Transport::Tcp => app.runs_over_tcp(),
+            Transport::Udp => app.runs_over_udp(),
+            Transport::Other => false,
+        };
+        let common = serving(None);
+        let apps =
+            Protocol::ALL.into_iter().filter(is_carried).map(|app| (app, serving(Some(app))));
+        let (small, large): (Vec<_>, Vec<_>) =
+            apps.filter(|(_, entries)| entries.len() > common.len()).partition(|(_, entries)| {
+                entries.len() - common.len() <= common.len() / SMALL_ADDITION
+            });
+        let mut shared: Vec<&Entry> =
+            small.iter().flat_map(|(_, entries)| entries).copied().collect();
+        shared.extend(&common);
+        let shared = self.literals(&shared);
+        index.common = Scanner { literals: shared.clone(), ..self.shortlists(&common, streamed) };
+        for (app, entries) in small {
+            let scanner =
+                Scanner { literals: shared.clone(), ..self.shortlists(&entries, streamed) };
+            index.by_protocol[app as usize] = Some(Box::new(scanner));
+        }
+        for (app, entries) in large {
+            index.by_protocol[app as usize] = Some(Box::new(self.scanner(&entries, streamed)));
         }
         for ((end, port), entries) in by_port {
             index.by_port[end].insert(port, self.scanner(&entries, streamed));
@@ -348,7 +363,11 @@ impl<'a> Builder<'a> {
     }
 
     fn scanner(&mut self, entries: &[&Entry], streamed: bool) -> Scanner {
-        let mut scanner = Scanner { literals: self.literals(entries), ..Scanner::default() };
+        Scanner { literals: self.literals(entries), ..self.shortlists(entries, streamed) }
+    }
+
+    fn shortlists(&self, entries: &[&Entry], streamed: bool) -> Scanner {
+        let mut scanner = Scanner::default();
         for entry @ (id, trigger) in entries {
             let (rule, lead) = (&self.rules[*id as usize], self.lead_of(entry));
             let is_packet_rule = rule.kind == Kind::Packet || !streamed;
@@ -368,13 +387,14 @@ impl<'a> Builder<'a> {
         scanner
     }
 
-    fn literals(&mut self, entries: &[&Entry]) -> Option<Literals> {
+    fn literals(&mut self, entries: &[&Entry]) -> Option<Arc<Literals>> {
         // Sorted, so that the same literals in any order of rules make the same database.
         let mut pairs: Vec<_> = entries
             .iter()
             .filter_map(|entry| Some((literal_of(entry)?, self.lead_of(entry))))
             .collect();
         pairs.sort_unstable();
+        pairs.dedup();
         let lengths = pairs.iter().map(|(literal, _)| literal.len());
         let (shortest, longest) = (lengths.clone().min()?, lengths.max()?);
         let (mut literals, mut bounds) = (Vec::new(), vec![0]);
@@ -387,13 +407,13 @@ impl<'a> Builder<'a> {
                 self.databases.push(literals);
                 self.databases.len() - 1
             });
-        Some(Literals {
+        Some(Arc::new(Literals {
             database,
             shortest,
             longest,
             bounds,
             leads: pairs.iter().map(|pair| pair.1).collect(),
-        })
+        }))
     }
 }
 

@@ -63,7 +63,7 @@ pub struct Compiled {
     pub(crate) has_independent_programs: bool,
     /// The flowbits that it may set.
     pub(crate) sets: Bits,
-    /// Without this flowbit, a match in a message leaves no trace but to wait for it.
+    /// Without this flowbit a match leaves no trace, except that one in a message waits for it.
     pub(crate) needs: Option<Name>,
     /// Each match in its body counts, and not only the first, since a gate may open between two.
     pub repeats: bool,
@@ -126,7 +126,7 @@ impl Compiled {
             source: programs.iter().find_map(|program| source_of(program.buffer)),
             has_independent_programs: are_independent,
             sets: Bits::set_by(&rule),
-            needs: Name::needed_by(&rule).filter(|_| repeats || (texts == 0 && file.is_none())),
+            needs: None,
             repeats,
             matches_apart: are_independent
                 && kind == Kind::Message
@@ -186,8 +186,11 @@ impl Compiled {
         })
     }
 
-    /// Works out for how long `trigger` keeps the rule a candidate.
+    /// Works out for how long `trigger` keeps the rule a candidate, and whether a flowbit has a say.
     pub(crate) fn arm_by(&mut self, trigger: Option<&Trigger>) {
+        if self.repeats || self.kind == Kind::Stream || (self.texts == 0 && self.file.is_none()) {
+            self.needs = Name::needed_by(&self.rule);
+        }
         let Some(text) = self.programs.iter().find(|program| source_of(program.buffer).is_some())
         else {
             return;

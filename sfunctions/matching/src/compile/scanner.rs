@@ -1,5 +1,7 @@
 //! The structures that find triggers in one kind of buffer.
 
+use std::sync::Arc;
+
 use super::guard::Guard;
 use crate::search::{Finder, Needle, Probes};
 
@@ -84,7 +86,7 @@ impl Shortlist {
 
 #[derive(Default)]
 pub(crate) struct Scanner {
-    pub literals: Option<Literals>,
+    pub literals: Option<Arc<Literals>>,
     /// For rules that see one packet.
     pub packets: Shortlist,
     /// For rules that see a stream or a body.

@@ -100,9 +100,11 @@ impl<'a> Popularity<'a> {
     fn best(&self, rule: &Compiled, programs: Range<usize>) -> Option<Trigger> {
         let mut best: Option<(i32, Trigger)> = None;
         for (index, program) in programs.clone().zip(&rule.programs[programs]) {
-            for (op, (check, follows)) in program.placed().enumerate() {
+            for (op, (check, base)) in
+                program.ops.iter().map(|op| &op.test).zip(program.bases()).enumerate()
+            {
                 let option =
-                    check.required_literal().and_then(|l| self.weigh(l, follows, program, rule));
+                    check.required_literal().and_then(|l| self.weigh(l, base, program, rule));
                 if let Some((score, search)) = option
                     && let score = score + NEIGHBOUR_BITS * i32::from(program.has_neighbours(op))
                     && best.as_ref().is_none_or(|(best, _)| score > *best)
@@ -120,14 +122,14 @@ impl<'a> Popularity<'a> {
     fn weigh(
         &self,
         literal: &Literal,
-        follows: bool,
+        base: Option<i64>,
         program: &Program,
         rule: &Compiled,
     ) -> Option<(i32, Search)> {
         let (bits, needle) = (self.bits(literal), untransformed(literal, program)?);
-        let starts = literal.bounds().filter(|_| !follows && program.transforms.is_empty());
+        let starts = literal.bounds().zip(base).filter(|_| program.transforms.is_empty());
         let starts = starts
-            .map(|(from, to)| (from.max(0), to + 1 - needle.len() as i64))
+            .map(|((from, to), base)| ((base + from).max(0), base + to + 1 - needle.len() as i64))
             .filter(|(from, to)| *to <= PROBE_DEPTH && to - from <= PROBE_PLACES)
             .map(|(from, to)| from as usize..to.max(from) as usize);
         let (is_short, bulk) =

@@ -62,8 +62,12 @@ impl Armed {
             let (fresh, end) = (job.text.fresh, job.text.end());
             let flow = (work.flow_of(job.step), job.side);
             self.lists[0].update(flow, (index, 0), &mut hits, streams, |hit| {
-                let runs = profile_at(job.step).runs(hit.rule);
-                Fate { is_candidate: runs && hit.until > fresh, stays: runs && hit.until > end }
+                let Some(rule) = profile_at(job.step).running(hit.rule) else {
+                    return Fate::default();
+                };
+                let is_shut =
+                    rule.needs.is_some_and(|name| !self.foreseen.of(flow.0).has(name.place()));
+                Fate { is_candidate: hit.until > fresh && !is_shut, stays: hit.until > end }
             });
         }
 

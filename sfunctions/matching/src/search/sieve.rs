@@ -138,7 +138,7 @@ fn line_up(parts: &[u8; STEP + LAST_PART], lengths: &mut [u8; STEP]) {
 impl Sieve {
     /// Each literal comes with its id and the offset of its key, and has at most 255 bytes.
     pub fn new(literals: &[(u32, &Needle, u8)]) -> Self {
-        let size = [SMALL, MEDIUM].into_iter().find(|size| literals.len() * 32 <= *size);
+        let size = [SMALL, MEDIUM].into_iter().find(|size| literals.len() * 12 <= *size);
         let mut parts = vec![0; size.unwrap_or(LARGE)].into_boxed_slice();
         let (mut entries, mut bytes, slot) = (Vec::new(), Vec::new(), (1 << 16) / parts.len());
         for &(id, needle, key_at) in literals {

@@ -126,3 +126,18 @@ fn a_protocol_test_alerts_once_for_each_side_that_speaks() {
         [(1, 4), (1, 5)]
     );
 }
+
+#[test]
+fn a_match_behind_a_closed_gate_does_not_hide_a_later_one() {
+    let rules = r#"alert http any any -> any any (file.data; content:"evil"; flowbits:isset,a; sid:1;)
+        alert tcp any any -> any any (content:"ev"; content:"il"; distance:0; flowbits:isset,a; sid:2;)
+        alert tcp any any -> any any (flow:to_server; content:"open"; flowbits:set,a; noalert; sid:3;)"#;
+    let whole = response("", b"evil, and later evil");
+    let (first, second) = whole.split_at(whole.len() - 10);
+    for engine in [Engine::new(rules), Engine::without_prefilter(rules)] {
+        let engine = engine.with(|config| config.batch_frames = 1);
+        let sids =
+            |next: &str| engine.run(&talk(&[&get("/", ""), first, &get(next, ""), second])).sids();
+        assert_eq!((sids("/open"), sids("/shut")), (vec![1, 2], vec![]));
+    }
+}
