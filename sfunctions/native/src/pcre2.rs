@@ -47,6 +47,8 @@ pub struct Regex {
 #[derive(Clone, Copy, Debug)]
 pub struct Search {
     pub from: usize,
+    /// No match starts after this offset.
+    pub last_start: Option<usize>,
     /// The subject was cut at the front, so `^` does not match there.
     pub cut_start: bool,
     /// More may follow the subject: an attempt that looks at its end is [`Outcome::Undecided`].
@@ -68,7 +70,8 @@ impl Regex {
     /// Subjects are bytes: a pattern cannot switch UTF on.
     pub fn new(pattern: &[u8], options: u32) -> Result<Self, Error> {
         let (mut status, mut offset) = (0, 0);
-        let options = options | sys::PCRE2_NEVER_UTF | sys::PCRE2_NEVER_UCP;
+        let options =
+            options | sys::PCRE2_NEVER_UTF | sys::PCRE2_NEVER_UCP | sys::PCRE2_USE_OFFSET_LIMIT;
         let (start, length) = (pattern.as_ptr(), pattern.len());
         // SAFETY: the pattern is as long as we say.
         let code = unsafe {
@@ -121,6 +124,7 @@ impl Regex {
         // SAFETY: the subject is as long as we say, and the library checks `from`.
         let status = unsafe {
             sys::pcre2_set_match_limit_8(scratch.context, search.match_limit);
+            sys::pcre2_set_offset_limit_8(scratch.context, search.last_start.unwrap_or(usize::MAX));
             let (code, length) = (code.0.as_ptr(), subject.len());
             let Scratch { data, context, .. } = *scratch;
             sys::pcre2_match_8(code, start, length, search.from, options, data, context)
@@ -198,7 +202,8 @@ fn describe(status: i32) -> String {
 mod tests {
     use super::*;
 
-    const WHOLE: Search = Search { from: 0, cut_start: false, partial: false, match_limit: 3500 };
+    const WHOLE: Search =
+        Search { from: 0, last_start: None, cut_start: false, partial: false, match_limit: 3500 };
 
     fn find(pattern: &str, subject: &[u8], search: Search) -> Outcome {
         Regex::new(pattern.as_bytes(), 0).unwrap().find(subject, search, &mut Scratch::default())

@@ -5,7 +5,7 @@
 
 use pass_rules::{ByteExtract, Encoding, JumpFrom, Operand, Test, Transform};
 
-use super::program::{Check, Program, Rewrite, constant};
+use super::program::{Check, Closer, Program, Rewrite, constant};
 
 /// The range, from the cursor or the start, that a test reads and may leave the cursor in.
 fn range_of(check: &Check) -> Option<(i64, i64)> {
@@ -110,14 +110,27 @@ impl Program {
         (self.looks_at_end, self.uses_registers) = (end, registers);
     }
 
-    pub(super) fn find_closers(&self) -> Option<Box<[usize]>> {
+    pub(super) fn find_closers(&self) -> Option<Box<[Closer]>> {
         let mut closers = Vec::new();
         for (index, (check, follows)) in self.placed().enumerate() {
-            let literal = check.required_literal().filter(|literal| !literal.ends_with)?;
-            if follows && constant(literal.skip)? >= 0 {
+            let closer = match check {
+                Check::Pcre { pattern, negated: false, .. } if !self.ops[index].is_followed => {
+                    match follows {
+                        false => Closer::Regex(index),
+                        true if pattern.is_anchored => Closer::LiteralThenRegex(index - 1),
+                        true => return None,
+                    }
+                }
+                _ => check
+                    .required_literal()
+                    .filter(|it| !it.ends_with)
+                    .map(|_| Closer::Literal(index))?,
+            };
+            let skip = check.required_literal().map_or(Operand::Number(0), |literal| literal.skip);
+            if follows && constant(skip)? >= 0 {
                 closers.pop();
             }
-            closers.push(index);
+            closers.push(closer);
         }
         (!closers.is_empty()).then(|| closers.into())
     }

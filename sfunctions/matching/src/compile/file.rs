@@ -7,7 +7,8 @@ use pass_app::{FileFact, FileFacts};
 use pass_files::SAMPLE_BYTES;
 use pass_rules::{Buffer, Comparison, Part, Rule, StoreScope, Test};
 
-use super::program::{Failure, Patterns, Program};
+use super::pattern::Patterns;
+use super::program::{Failure, Program};
 
 /// The size at which something is known that only a file's end tells.
 pub(crate) const AT_END: u64 = u64::MAX;

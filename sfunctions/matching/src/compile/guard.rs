@@ -3,7 +3,7 @@
 use pass_decode::Transport;
 use pass_rules::{BitsMode, PacketCheck, PacketNumber, StreamSide};
 
-use super::Compiled;
+use super::{Compiled, index};
 use crate::evaluate::checks::Moment;
 
 /// Ranges include both ends.
@@ -97,6 +97,10 @@ impl Guard {
             & (self.dsize.0..=self.dsize.1).contains(&facts.dsize)
             & (facts.streamed[0] <= self.streamed[0])
             & (facts.streamed[1] <= self.streamed[1])
+    }
+
+    pub fn may_meet(&self, transport: index::Transport) -> bool {
+        (self.protocol.0..=self.protocol.1).any(|number| index::Transport::of(number) == transport)
     }
 
     pub fn needs_payload(&self) -> bool {

@@ -195,7 +195,10 @@ impl<'a> Builder<'a> {
                 // A body that is sent as it is gets scanned once, as part of its stream.
                 let in_text = self.buffer_of(entry).and_then(source_of).is_some();
                 let is_streamed = in_text && literal_of(entry).is_some();
-                for transport in Transport::under(header.carrier) {
+                let guard = Guard::of(&self.rules[entry.0 as usize]);
+                for transport in
+                    Transport::under(header.carrier).into_iter().filter(|&it| guard.may_meet(it))
+                {
                     if header.kind != Kind::Message || (is_streamed && transport == Transport::Tcp)
                     {
                         payloads.entry((transport, direction)).or_default().push(entry);

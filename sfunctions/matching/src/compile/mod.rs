@@ -7,7 +7,9 @@ pub(crate) mod file;
 pub(crate) mod guard;
 pub(crate) mod header;
 pub(crate) mod index;
+pub(crate) mod pattern;
 pub(crate) mod program;
+mod regex_shape;
 pub(crate) mod rule;
 pub(crate) mod scanner;
 mod trigger;
@@ -23,7 +25,7 @@ use header::{AllGroups, Header};
 use index::{Builder, Index};
 use pass_app::Wanted;
 use pass_rules::{Problem, Rule};
-use program::Patterns;
+use pattern::Patterns;
 pub use rule::{Compiled, Kind};
 use trigger::Popularity;
 

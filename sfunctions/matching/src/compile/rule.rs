@@ -9,7 +9,8 @@ use pass_track::Source;
 use super::bits::{Bits, Name};
 use super::file::FileHalf;
 use super::index::source_of;
-use super::program::{Failure, Patterns, Program};
+use super::pattern::Patterns;
+use super::program::{Failure, Program};
 use crate::Parts;
 
 use super::trigger::{Search, Trigger};

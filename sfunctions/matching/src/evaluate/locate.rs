@@ -6,10 +6,12 @@
 use pass_track::{Anchors, Text};
 
 use super::{End, Machine, Subject};
-use crate::compile::program::Program;
+use crate::compile::program::{Check, Closer, Program};
 
 /// How many old matches are stepped over one by one. After that, halving finds the last.
 const STALE_STEPS: u32 = 8;
+/// How far back a byte is looked for that ends every match of a regex.
+const FARTHEST_BARRIER: u64 = 2048;
 
 /// The end of a match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,20 +78,21 @@ impl<'a> Locator<'a> {
         self.text.fresh.saturating_sub(self.span()).max(self.earliest).max(self.origin)
     }
 
-    fn test(&mut self, from: u64, to: u64, end: End) -> Option<u64> {
+    fn subject(&self, from: u64, to: u64, end: End) -> Subject<'a> {
         let known = self.text.slice(self.text.start.max(self.origin), to);
-        let subject = Subject {
-            bytes: self.text.slice(from, to),
-            known,
-            base: (from - self.origin) as i64,
-            end,
-        };
-        self.machine.matches(self.program, subject).map(|at| from + at as u64)
+        Subject { bytes: self.text.slice(from, to), known, base: (from - self.origin) as i64, end }
+    }
+
+    fn test(&mut self, from: u64, to: u64, end: End) -> Option<u64> {
+        self.machine.matches(self.program, self.subject(from, to, end)).map(|at| from + at as u64)
+    }
+
+    fn end_so_far(&self, to: u64) -> End {
+        if self.text.closed && to == self.text.end() { End::Closed } else { End::Open }
     }
 
     fn test_so_far(&mut self, from: u64, to: u64) -> Option<u64> {
-        let closed = self.text.closed && to == self.text.end();
-        self.test(from, to, if closed { End::Closed } else { End::Open })
+        self.test(from, to, self.end_so_far(to))
     }
 
     fn stale_end(&self) -> End {
@@ -167,7 +170,7 @@ impl<'a> Locator<'a> {
         if self.program.settles_late {
             return self.settle().map(|ending| (ending.at, ending));
         }
-        if self.shortcuts && !self.may_end_in_new_bytes(from) {
+        if from >= end || (self.shortcuts && !self.may_end_in_new_bytes(from)) {
             return None;
         }
         while from < end {
@@ -188,7 +191,7 @@ impl<'a> Locator<'a> {
     }
 
     /// Rules out most jobs of an armed rule by looking at little more than their new bytes.
-    fn may_end_in_new_bytes(&self, from: u64) -> bool {
+    fn may_end_in_new_bytes(&mut self, from: u64) -> bool {
         let (program, text) = (self.program, self.text);
         if program.anchored && text.fresh > self.origin + self.span() && program.span.is_some() {
             return false;
@@ -197,10 +200,40 @@ impl<'a> Locator<'a> {
             return false;
         }
         let Some(closers) = &program.closers else { return true };
-        closers.iter().filter_map(|&op| program.ops[op].test.required_literal()).any(|literal| {
-            let from = (text.fresh + 1).saturating_sub(literal.needle.len() as u64).max(from);
+        closers.iter().any(|&closer| self.may_close(closer, from))
+    }
+
+    fn may_close(&mut self, closer: Closer, from: u64) -> bool {
+        let (ops, text) = (&self.program.ops, self.text);
+        let (op, earliest_end) = match closer {
+            Closer::Literal(op) => (op, text.fresh + 1),
+            Closer::LiteralThenRegex(op) => (op, self.barrier(&ops[op + 1].test, from)),
+            Closer::Regex(op) => {
+                let start = self.barrier(&ops[op].test, from);
+                let subject = self.subject(start, text.end(), self.end_so_far(text.end()));
+                return start == from
+                    || self.machine.tentatively(|it| it.passes(&ops[op], subject));
+            }
+        };
+        ops[op].test.required_literal().is_none_or(|literal| {
+            let from = earliest_end.saturating_sub(literal.needle.len() as u64).max(from);
             literal.needle.find(text.slice(from.min(text.end()), text.end())).is_some()
         })
+    }
+
+    /// The earliest start, `from` there on, of a match of the regex that the new bytes decide. It
+    /// cannot run across a byte that no part of it takes.
+    fn barrier(&self, regex: &Check, from: u64) -> u64 {
+        let Check::Pcre { pattern, .. } = regex else { return from };
+        let to = self.text.fresh.saturating_sub(pattern.lookahead as u64 + 1);
+        let Some(alphabet) = (to > from).then(|| pattern.shape().alphabet.as_ref()).flatten()
+        else {
+            return from;
+        };
+        let start = to.saturating_sub(FARTHEST_BARRIER).max(from);
+        let last =
+            self.text.slice(start, to).iter().rposition(|&byte| !alphabet[usize::from(byte)]);
+        last.map_or(from, |at| start + at as u64)
     }
 
     /// Whether the bytes `from` there on have the literal that has to lie near `origin`, if one has.

@@ -8,7 +8,8 @@ use pass_native::pcre2::{self, Outcome, Search};
 use pass_rules::{MAX_REGISTERS, Operand};
 
 use super::{base64, transform};
-use crate::compile::program::{Check, FAR_AHEAD, Literal, Op, Pattern, Program};
+use crate::compile::pattern::{FAR_AHEAD, Pattern};
+use crate::compile::program::{Check, Literal, Op, Program};
 use crate::{Limits, Skip};
 
 /// The limit of a regex with the `O` flag, which is PCRE2's own default.
@@ -18,6 +19,9 @@ const UNLIMITED_MATCHING: u32 = 10_000_000;
 const PATIENCE: u32 = 32;
 /// What a regex search costs of the step budget.
 const REGEX_STEPS: i64 = 8;
+/// In so many bytes, it pays to search for the literal that a regex starts with, for a few times.
+const LONG_SUBJECT: usize = 1024;
+const MOST_STARTS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum End {
@@ -114,8 +118,9 @@ impl Machine {
         subject: Subject,
         mut agrees: impl FnMut(&[u8]) -> bool,
     ) -> Option<usize> {
+        let ops = (&*program.ops, program.uses_registers);
         if program.transforms.is_empty() {
-            return self.run_all(program, subject).filter(|_| agrees(subject.bytes));
+            return self.run_all(ops, subject).filter(|_| agrees(subject.bytes));
         }
         let (mut bytes, mut spare) = (self.take_buffer(), self.take_buffer());
         bytes.extend_from_slice(subject.bytes);
@@ -126,7 +131,7 @@ impl Machine {
             worked
         });
         let matched = rewritten
-            && self.run_all(program, Subject { bytes: &bytes, known: &bytes, ..subject }).is_some()
+            && self.run_all(ops, Subject { bytes: &bytes, known: &bytes, ..subject }).is_some()
             && agrees(&bytes);
         self.spare_buffers.extend([bytes, spare]);
         matched.then_some(subject.bytes.len())
@@ -138,16 +143,16 @@ impl Machine {
         buffer
     }
 
-    fn run_all(&mut self, program: &Program, subject: Subject) -> Option<usize> {
+    fn run_all(&mut self, (ops, uses_registers): (&[Op], bool), subject: Subject) -> Option<usize> {
         // The traffic is lost already, so more patience would only serve an attacker.
         if self.is_patient && self.gave_up {
             return None;
         }
         self.steps_left =
             i64::from(self.widened(self.limits.steps)) + subject.bytes.len() as i64 / 2;
-        self.remembers = !program.uses_registers;
+        self.remembers = !uses_registers;
         self.hopeless_from.clear();
-        let end = self.run(&program.ops, &subject, 0);
+        let end = self.run(ops, &subject, 0);
         if end.is_none() && self.steps_left < 0 {
             self.give_up(Skip::StepLimit);
         }
@@ -161,16 +166,23 @@ impl Machine {
 
     /// For a test that only spares a later one. It passes at a limit, which that one then counts.
     pub fn tentatively(&mut self, test: impl FnOnce(&mut Self) -> bool) -> bool {
+        let had_given_up = std::mem::take(&mut self.gave_up);
         self.is_tentative = true;
         let passes = test(self);
         self.is_tentative = false;
-        std::mem::take(&mut self.gave_up) || passes
+        std::mem::replace(&mut self.gave_up, had_given_up) || passes
+    }
+
+    /// One test by itself.
+    pub(super) fn passes(&mut self, op: &Op, subject: Subject) -> bool {
+        self.run_all((std::slice::from_ref(op), false), subject).is_some()
     }
 
     /// Tries an anchored regex on the first bytes of its buffer.
     pub(super) fn search_start(&mut self, pattern: &Pattern, bytes: &[u8]) -> Outcome {
         let match_limit = self.limits.regex_matches;
-        let search = Search { from: 0, cut_start: false, partial: true, match_limit };
+        let search =
+            Search { from: 0, last_start: None, cut_start: false, partial: true, match_limit };
         pattern.regex.find(bytes, search, &mut self.regex)
     }
 
@@ -285,11 +297,23 @@ impl Machine {
         } else {
             self.widened(self.limits.regex_matches)
         };
-        let outcome = pattern.regex.find(
-            bytes,
-            Search { from, cut_start, partial, match_limit },
-            &mut self.regex,
-        );
+        let mut search = Search { from, last_start: None, cut_start, partial, match_limit };
+        let is_long = !partial && !pattern.is_anchored && bytes.len() > from + LONG_SUBJECT;
+        let start = is_long.then(|| pattern.shape().start.as_ref()).flatten();
+        let mut outcome = Outcome::NoMatch;
+        for tries in 0..=MOST_STARTS {
+            search.last_start = None;
+            if let Some(start) = start.filter(|_| tries < MOST_STARTS) {
+                let Some(at) = start.find(&bytes[search.from..]) else { break };
+                search.from += at;
+                search.last_start = Some(search.from);
+            }
+            outcome = pattern.regex.find(bytes, search, &mut self.regex);
+            if outcome != Outcome::NoMatch || search.last_start.is_none() {
+                break;
+            }
+            search.from += 1;
+        }
         self.steps_left -= REGEX_STEPS;
         if outcome == Outcome::GaveUp {
             self.give_up(Skip::RegexLimit);

@@ -111,7 +111,7 @@ impl Outlook<'_> {
         }
         match &op.test {
             Check::Content(literal) => self.content(literal, rest, cursor),
-            Check::Pcre { pattern, relative, negated: false } if pattern.regex.is_anchored() => {
+            Check::Pcre { pattern, relative, negated: false } if pattern.is_anchored => {
                 let bytes = self.subject.from(if *relative { cursor } else { 0 });
                 bytes.filter(|bytes| !bytes.is_empty()).is_none_or(|bytes| {
                     self.machine.search_start(pattern, bytes) != Outcome::NoMatch

@@ -6,7 +6,8 @@ use pass_track::Work;
 use super::checks::Moment;
 use super::{End, Machine, Subject};
 use crate::Limits;
-use crate::compile::program::{Patterns, Program};
+use crate::compile::pattern::Patterns;
+use crate::compile::program::Program;
 
 /// Part of a buffer.
 #[derive(Clone, Copy)]

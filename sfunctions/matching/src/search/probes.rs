@@ -16,56 +16,34 @@ pub(crate) struct Probes<T> {
 
 struct Column<T> {
     offset: usize,
-    /// The bytes that some entry has here.
-    present: [u64; 4],
-    /// For each of those in order, where its entries end.
-    ends: Vec<u32>,
-    /// One for each entry, and apart from it since few get further.
-    words: Vec<Word>,
-    entries: Vec<(Needle, T)>,
+    /// By the byte that lies here: its group, counted from one. Past 255, bytes share the last.
+    places: [u8; 256],
+    groups: Vec<Vec<Entry<T>>>,
 }
 
-/// A needle's first bytes, and where they lie.
-#[derive(Clone, Copy)]
-struct Word {
-    bytes: u32,
-    /// The bits that have to agree.
+struct Entry<T> {
+    /// The needle's first bytes, and the bits of them that have to agree.
+    word: u32,
     mask: u32,
     start: u32,
-}
-
-impl<T> Column<T> {
-    /// How many smaller bytes are present, and whether this one is.
-    #[inline]
-    fn rank(&self, byte: u8) -> (usize, bool) {
-        let (word, bit) = (usize::from(byte >> 6), 1 << (byte & 63));
-        let before: u32 = self.present[..word].iter().map(|word| word.count_ones()).sum();
-        (
-            (before + (self.present[word] & (bit - 1)).count_ones()) as usize,
-            self.present[word] & bit != 0,
-        )
-    }
-
-    fn range(&self, rank: usize) -> Range<usize> {
-        rank.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[rank] as usize
-    }
-
-    fn insert(&mut self, byte: u8, word: Word, entry: (Needle, T)) {
-        let (rank, is_present) = self.rank(byte);
-        if !is_present {
-            self.present[usize::from(byte >> 6)] |= 1 << (byte & 63);
-            self.ends.insert(rank, rank.checked_sub(1).map_or(0, |before| self.ends[before]));
-        }
-        let place = self.range(rank).end;
-        self.words.insert(place, word);
-        self.entries.insert(place, entry);
-        self.ends[rank..].iter_mut().for_each(|end| *end += 1);
-    }
+    /// Apart, since few get that far.
+    rest: Box<(Needle, T)>,
 }
 
 impl<T> Default for Probes<T> {
     fn default() -> Self {
         Self { columns: Vec::new(), extent: 0 }
+    }
+}
+
+impl<T> Column<T> {
+    fn group(&mut self, byte: u8) -> &mut Vec<Entry<T>> {
+        let place = &mut self.places[usize::from(byte)];
+        if *place == 0 {
+            self.groups.resize_with((self.groups.len() + 1).min(u8::MAX.into()), Vec::new);
+            *place = self.groups.len() as u8;
+        }
+        &mut self.groups[usize::from(*place - 1)]
     }
 }
 
@@ -76,7 +54,7 @@ impl<T: Copy> Probes<T> {
         for (at, &byte) in own.iter().enumerate().take(WORD) {
             (word[at], mask[at]) = (byte, if nocase { !0x20 } else { !0 });
         }
-        let (bytes, mask) = (u32::from_le_bytes(word), u32::from_le_bytes(mask));
+        let (word, mask) = (u32::from_le_bytes(word), u32::from_le_bytes(mask));
         for start in starts {
             // A column costs every anchor a little, so only a zero is worth one of its own.
             let place =
@@ -84,20 +62,22 @@ impl<T: Copy> Probes<T> {
             let rank = |at: &usize| (own[*at] != 0, place(at).is_ok(), rarity::of_byte(own[*at]));
             let at = (0..own.len()).rev().max_by_key(rank).unwrap_or(0);
             let column = place(&at).unwrap_or_else(|place| {
-                let (present, ends, words, entries) = Default::default();
-                self.columns
-                    .insert(place, Column { offset: start + at, present, ends, words, entries });
+                self.columns.insert(
+                    place,
+                    Column { offset: start + at, places: [0; _], groups: Vec::new() },
+                );
                 place
             });
-            let column = &mut self.columns[column];
             let other_case =
                 Some(own[at].to_ascii_uppercase()).filter(|&it| nocase && it != own[at]);
             for byte in [own[at]].into_iter().chain(other_case) {
-                column.insert(
-                    byte,
-                    Word { bytes, mask, start: start as u32 },
-                    (needle.clone(), value),
-                );
+                let rest = Box::new((needle.clone(), value));
+                self.columns[column].group(byte).push(Entry {
+                    word,
+                    mask,
+                    start: start as u32,
+                    rest,
+                });
             }
             self.extent = self.extent.max(start + needle.len());
         }
@@ -109,7 +89,7 @@ impl<T: Copy> Probes<T> {
 
     /// With repeats.
     pub fn values(&self) -> impl Iterator<Item = T> {
-        self.columns.iter().flat_map(|column| &column.entries).map(|&(_, value)| value)
+        self.columns.iter().flat_map(|column| &column.groups).flatten().map(|entry| entry.rest.1)
     }
 
     /// Calls `found(value, end)` for each probe that `bytes`, which start at an anchor, satisfy.
@@ -117,14 +97,12 @@ impl<T: Copy> Probes<T> {
     pub fn run(&self, bytes: &[u8], mut found: impl FnMut(T, usize)) {
         for column in &self.columns {
             let Some(&byte) = bytes.get(column.offset) else { return };
-            if column.present[usize::from(byte >> 6)] >> (byte & 63) & 1 == 0 {
-                continue;
-            }
-            for index in column.range(column.rank(byte).0) {
-                let (word, start) = (column.words[index], column.words[index].start as usize);
-                let agrees = |&there| (u32::from_le_bytes(there) ^ word.bytes) & word.mask == 0;
+            let Some(group) = column.places[usize::from(byte)].checked_sub(1) else { continue };
+            for entry in &column.groups[usize::from(group)] {
+                let agrees = |&there| (u32::from_le_bytes(there) ^ entry.word) & entry.mask == 0;
+                let start = entry.start as usize;
                 if bytes[start..].first_chunk().is_none_or(agrees)
-                    && let (needle, value) = &column.entries[index]
+                    && let (needle, value) = &*entry.rest
                     && needle.is_at(bytes, start)
                 {
                     found(*value, start + needle.len());

@@ -255,3 +255,17 @@ fn decompressors_count_towards_the_memory_cap() {
         .run(&frames);
     assert!(run.count("flow.evicted") > 150);
 }
+
+#[test]
+fn a_regex_matches_after_any_number_of_false_starts_and_across_packets() {
+    let engine = Engine::new(r#"alert tcp any any -> any any (pcre:"/^size:\s*-\d+;/mi"; sid:1;)"#)
+        .with(|config| config.batch_frames = 1);
+    for (false_starts, gap) in [(0, 0), (3, 3000), (40, 9)] {
+        let before = "~".repeat(2000) + &"\nSize: 5; size: -1;".repeat(false_starts) + "\nSIZE:";
+        for (last, sids) in [("-12;", &[1][..]), ("12;", &[])] {
+            let mut connection = Connection::open(1);
+            connection.send(CLIENT, &before).send(CLIENT, " ".repeat(gap + 1)).send(CLIENT, last);
+            assert_eq!(engine.run(&connection.close()).sids(), sids, "{false_starts}, {gap}");
+        }
+    }
+}
