@@ -19,7 +19,7 @@ SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/i
 
 # Two set-ups would fight over apt's lock, and cargo already uses every core.
 .NOTPARALLEL:
-.PHONY: help build build-agent test-agent install demo test test-sfunctions test-tests test-long lint format bench clean
+.PHONY: help build build-agent test-agent install demo test test-sfunctions test-tests test-long lint format bench budgets clean
 .PHONY: up emulate build-engine build-controller test-controller
 .PHONY: generate test-protocol build-p4 build-p4runtime p4-test-tools test-p4 test-fpga test-fpga-long
 .PHONY: cosim bitstream fpga-test-tools build-differential
@@ -143,7 +143,7 @@ test-controller: build-agent build-engine ## Run the controller's tests, on SQLi
 	$(MAVEN) test $(ARGS)
 
 test-tests: build p4-test-tools fpga-test-tools ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
-	@scripts/setup venv lab mininet postgres suricata browser
+	@scripts/setup venv lab mininet postgres suricata browser hyperscan valgrind
 	$(VENV)/pytest $(AGENT_TESTS:%=--ignore %) $(ARGS)
 
 test-long: build p4-test-tools fpga-test-tools ## Run the property and end-to-end tests at their full sizes
@@ -162,7 +162,7 @@ lint: ## Check formatting, lints and types
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
 	clang-format --dry-run --Werror sfunctions/sdk/include/pass.h $(DLP)
-	clang-format --style=file:agent/.clang-format --dry-run --Werror sfunctions/identify/src/shim.c
+	clang-format --style=file:agent/.clang-format --dry-run --Werror sfunctions/identify/src/shim.c tests/bench/bare_scan.c
 	clang-tidy --quiet $(DLP) -- $(SDK_CFLAGS) -Werror
 	$(MAKE) --no-print-directory -C protocol lint
 	$(FPGA) lint
@@ -188,8 +188,12 @@ generate: ## Write the Rust, the C, the manual's tables and the vectors from the
 	python3 -m protocol.generate
 
 bench: build ## Benchmark; RULES= and PCAP= name your own input, ARGS=--help lists the options
-	@scripts/setup python lab suricata
+	@scripts/setup python lab suricata hyperscan
 	python3 -m tests.bench $(if $(RULES),--rules "$(RULES)") $(if $(PCAP),--pcap "$(PCAP)") $(ARGS)
+
+budgets: build-engine ## Rewrite the budgets of instructions a packet, to which `make test` holds the engine
+	@scripts/setup python valgrind
+	python3 -m tests.bench.guard
 
 clean: ## Remove all that was built
 	rm -rf build sfunctions/target controller/target controller/*/target controller/console/node_modules .mypy_cache .pytest_cache .ruff_cache

@@ -13,7 +13,7 @@ query record region report request result review search section select service s
 share size source status store style summary support table target template theme title toggle
 update user value version video view weather widget width window the of and to in for with on
 """
-_WORDS = _VOCABULARY.split()
+WORDS = _VOCABULARY.split()
 _LINES = (
     '<div class="{0}-{1}" id="{2}{n}"><span>{prose}</span></div>',
     '<li><a href="/{0}/{1}.html?{2}={n}" title="{1} {0}">{prose}</a></li>',
@@ -39,9 +39,9 @@ def web_text(size: int, seed: int = 1) -> bytes:
 
 def _line(rng: random.Random) -> bytes:
     line = rng.choice(_LINES).format(
-        *rng.sample(_WORDS, 3),
+        *rng.sample(WORDS, 3),
         n=rng.randrange(2000),
-        prose=" ".join(rng.choices(_WORDS, k=rng.randrange(2, 14))).capitalize(),
+        prose=" ".join(rng.choices(WORDS, k=rng.randrange(2, 14))).capitalize(),
         token=base64.b64encode(rng.randbytes(24)).decode(),
     )
     return line.encode() + b"\n"

@@ -81,7 +81,8 @@ class Peer:
         while self._ask({"command": "pcap-current"}) != "None":
             time.sleep(0.1)
         last = (logs / "eve.json").read_bytes().splitlines()[-1:]
-        if not (counters := json.loads(b"".join(last) or b"{}").get("stats")):
+        counters = json.loads(b"".join(last) or b"{}").get("stats")
+        if not counters or not counters["decoder"]["pkts"]:
             raise self._failure(f"could not read {pcap}")
         for group, names in _LOSSES.items():
             for name in filter(counters[group].get, names):
@@ -89,8 +90,11 @@ class Peer:
         return runs.Run(timing, runs.alerts_in(logs / "eve.json"), counters)
 
     def _ask(self, request: Json) -> object:
-        self._socket.sendall(json.dumps(request).encode() + b"\n")
-        reply = json.loads(self._replies.readline() or b"{}")
+        try:
+            self._socket.sendall(json.dumps(request).encode() + b"\n")
+            reply = json.loads(self._replies.readline() or b"{}")
+        except OSError as error:
+            raise self._failure(f"did not answer {request}: {error}") from error
         if reply.get("return") != "OK":
             raise self._failure(f"answered {request} with {reply}")
         return reply.get("message")

@@ -1,4 +1,4 @@
-"""One timed run of pass-engine on a capture, and the comparison of alerts."""
+"""Timed runs of pass-engine on a capture, and the comparison of alerts."""
 
 import json
 import subprocess
@@ -10,11 +10,12 @@ from typing import NamedTuple
 from demo import engine
 from demo.engine import Json, RunError
 from tests.bench.clock import Clock, Timing
+from tests.bench.table import Row
 
 # Of each sid on each flow.
 Alerts = Counter[tuple[int, str, frozenset[str]]]
 
-LEAST_AGREEMENT = 0.99
+_LEAST_AGREEMENT = 0.99
 
 
 class Run(NamedTuple):
@@ -52,3 +53,18 @@ def of_pass(pcap: Path, rules: Path, workers: int = 1, cache: Path = engine.CACH
             said = (logs / "output").read_text(errors="replace")[-4000:]
             raise RunError(f"pass-engine exited with {process.returncode} on {pcap}:\n{said}")
         return Run(timing, alerts_in(logs / "eve.json"), json.loads((logs / "summary").read_text()))
+
+
+def judged(row: Row, target: float | None, alerts: int, precision: float, recall: float) -> Row:
+    """A gain over Suricata counts only with the same alerts."""
+    agrees = min(precision, recall) >= _LEAST_AGREEMENT
+    note = f"{alerts:,.0f} alerts: precision {precision:.2%}, recall {recall:.2%}"
+    if not alerts and agrees:
+        note = "no alerts to compare"
+    row = row._replace(note=note if agrees else f"{note}: TOO LOW")
+    return row.aiming_at(target, agrees) if target else row
+
+
+def typical(some: list[Run]) -> Run:
+    """The one of median CPU time."""
+    return sorted(some, key=lambda run: run.timing.cpu)[len(some) // 2]

@@ -1,37 +1,42 @@
-"""Start-up time: a whole run on a capture of one packet, timed alike for both programs."""
+"""The time until rules are in force: at a first start, at a second, and after an edit.
+
+A start ends when the capture is opened. Suricata's is taken from the races, which use that clock.
+"""
 
 import statistics
 import tempfile
-import time
+from collections.abc import Iterator
 from pathlib import Path
 
-from demo import engine
-from tests import suricata
-from tests.bench import workloads
+from demo.engine import Json
+from tests.bench import runs, workloads
 from tests.bench.table import Row
 
+_COLD, _WARM = 3, 30
 
-def measure(rules: Path, runs: int, with_peer: bool) -> list[Row]:
-    pcap = workloads.one_packet()
-    ours: dict[str, list[float]] = {"cold": [], "warm": []}
-    theirs = []
-    for _ in range(runs):
-        with tempfile.TemporaryDirectory() as folder:
-            logs = Path(folder)
+
+def measure(rules: Path, count: int, workers: int) -> Json:
+    seconds: dict[str, list[float]] = {"cold": [], "warm": []}
+    for _ in range(count):
+        with tempfile.TemporaryDirectory() as cache:
             # The first run fills the new cache, and the second finds it full.
-            for times in ours.values():
-                began = time.monotonic()
-                engine.inspect(pcap, rules, logs, "--cache-dir", logs / "cache").checked()
-                times.append(time.monotonic() - began)
-            if with_peer:
-                began = time.monotonic()
-                suricata.run(pcap, rules, logs)
-                theirs.append(time.monotonic() - began)
+            for times in seconds.values():
+                run = runs.of_pass(workloads.one_packet(), rules, workers, Path(cache))
+                times.append(run.timing.startup)
+    return {"workers": workers} | {state: statistics.median(seconds[state]) for state in seconds}
 
-    peer = statistics.median(theirs) if theirs else None
-    rows = []
-    for state, times in ours.items():
-        own = statistics.median(times)
-        baseline, gain = (f"Suricata {peer:.2f}", peer / own) if peer else ("", None)
-        rows.append(Row(f"{state} start-up, seconds", baseline, f"{own:.2f}", gain))
-    return rows
+
+def rows(measured: dict[str, Json], races: dict[str, Json]) -> Iterator[Row]:
+    theirs = [race["suricata"]["startup"] for race in races.values()]
+    peer = statistics.median(theirs) if theirs else 0
+
+    def row(measure: str, seconds: float, target: int, note: str) -> Row:
+        baseline, gain = (f"Suricata's start {peer:.1f}", peer / seconds) if peer else ("", None)
+        return Row(f"{measure}, seconds", baseline, f"{seconds:.2f}", gain, note).aiming_at(target)
+
+    if start := measured.get("start"):
+        for state, target in ("cold", _COLD), ("warm", _WARM):
+            yield row(f"{state} start", start[state], target, f"on {start['workers']} workers")
+    if edits := measured.get("edit"):
+        note = ", ".join(f"{kind} {seconds:.2f}" for kind, seconds in edits.items())
+        yield row("one edited rule, live", max(edits.values()), _WARM, f"the slowest of {note}")

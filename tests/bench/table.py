@@ -1,5 +1,6 @@
 """The one table in which all results are shown."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -26,5 +27,9 @@ def render(rows: list[Row]) -> str:
         gain = "" if row.gain is None else f"{row.gain:.2f}x"
         met = {True: "met", False: "MISSED", None: ""}[row.met]
         lines.append((row.measure, row.baseline, row.result, gain, row.target, met, row.note))
+    return aligned(lines)
+
+
+def aligned(lines: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)

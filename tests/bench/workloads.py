@@ -51,8 +51,8 @@ def own(name: str, rules: Path) -> Path:
             f"{name}-{digest}.pcap", lambda to: write_pcap(to, patterns.flows(found, 20_000))
         )
     writers: dict[str, Callable[[Path], None]] = {
-        "gzip": lambda to: write_pcap(to, elephants.web(_bodies(), 3000, compressed=True)),
-        "backup": lambda to: write_pcap(to, elephants.backup(_bodies(), 5000)),
+        "gzip": lambda to: write_pcap(to, elephants.web(_bodies(), 4500, compressed=True)),
+        "backup": lambda to: write_pcap(to, elephants.backup(_bodies(), 10_000)),
         "reordered": lambda to: write_pcap(to, reordered.downloads(_bodies(), 500)),
         "million": lambda to: write_timed_pcap(to, crowd.flows(1000)),
         "tenth": lambda to: write_timed_pcap(to, crowd.flows(1000, waves=10)),

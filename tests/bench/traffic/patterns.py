@@ -1,7 +1,8 @@
 """Traffic that is nothing but the rules' fast patterns, each in the buffer where its rule looks.
 
 A prefilter then spares an engine little, and most candidates fail when they are evaluated. A
-pattern that is a whole match by itself is left out: it would measure the writing of alerts.
+pattern that is a whole match by itself is left out: it would measure the writing of alerts. Others
+still complete each other's rules now and then.
 """
 
 import random
