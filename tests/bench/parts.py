@@ -12,9 +12,9 @@ from typing import NamedTuple
 from demo.engine import Json
 from tests import shared, suricata
 from tests.bench import (
-    ceiling,
     control,
     edit,
+    hyperscan,
     inline,
     offload,
     own,
@@ -122,9 +122,9 @@ def _snort(plan: Plan, runs: int) -> Steps:
         yield "mix with Snort's community rules", lambda: own.measure(pcap, rules, runs, peer)
 
 
-def _ceiling(plan: Plan, runs: int) -> Steps:
+def _hyperscan(plan: Plan, runs: int) -> Steps:
     for name, pcap in plan.captures(*workloads.STANDARD).items():
-        yield name, functools.partial(ceiling.measure, pcap, plan.plain_rules, runs)
+        yield name, functools.partial(hyperscan.measure, pcap, plan.plain_rules, runs)
 
 
 def _startup(plan: Plan, runs: int) -> Steps:
@@ -164,7 +164,7 @@ ON_CAPTURES = {
     "own": Part(_own),
     "flows": Part(_flows),
     "snort": Part(_snort, lack=lack_of_peer),
-    "ceiling": Part(_ceiling, takes_pcap=True),
+    "hyperscan": Part(_hyperscan, takes_pcap=True),
 }
 ALL = ON_CAPTURES | {
     "inline": Part(_inline, lack=lambda: lab.lack("wrk")),

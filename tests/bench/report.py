@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tests.bench import ceiling, own, race, scaling, stages, startup, table
+from tests.bench import hyperscan, own, race, scaling, stages, startup, table
 from tests.bench.results import Results
 from tests.bench.stages import Shares
 from tests.bench.table import Row
@@ -35,7 +35,7 @@ def render(results: Results) -> str:
 
 def _others(results: Results) -> Iterator[Row]:
     races, on_workers = results.of("race"), results.of("race-workers")
-    yield from ceiling.rows(results.of("ceiling"), races)
+    yield from hyperscan.rows(results.of("hyperscan"), races)
     yield from scaling.rows(results.of("scaling"))
     if elephant := results.of("scaling").get("elephant"):
         yield from stages.serial_rows(elephant["stages"])

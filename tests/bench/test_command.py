@@ -33,13 +33,15 @@ def bench(pcap, tmp_path):
 
 def test_parts_add_up_and_are_shown_again_without_measuring(bench, pcap, tmp_path):
     assert bench("--only", "scaling").returncode == 0
-    measured = bench("--only", "startup", "ceiling")
+    measured = bench("--only", "startup", "hyperscan")
     for words in "demo.pcap, Gbit/s on 2 workers", "cold start", "bare Hyperscan", "time goes":
         assert words in measured.stdout, measured.stderr
 
-    ceiling = json.loads((tmp_path / "results.json").read_text())["parts"]["ceiling"]["demo.pcap"]
-    assert 100_000 < ceiling["figures"]["payload_bytes"] < ceiling["figures"]["bytes"]
-    assert ceiling["figures"]["matches"] > 0
+    hyperscan = json.loads((tmp_path / "results.json").read_text())["parts"]["hyperscan"][
+        "demo.pcap"
+    ]
+    assert 100_000 < hyperscan["figures"]["payload_bytes"] < hyperscan["figures"]["bytes"]
+    assert hyperscan["figures"]["matches"] > 0
 
     pcap.write_bytes(b"")
     assert bench("--show", "--plot", tmp_path / "plot.svg").stdout == measured.stdout

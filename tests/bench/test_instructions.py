@@ -4,7 +4,7 @@ import pytest
 
 from tests.bench.guard import counting
 
-# Room for another compiler, C library or Hyperscan. Runs of one program differ by far less.
+# Room for another compiler, C library or PCRE2. Runs of one program differ by far less.
 TOLERANCE = 0.20
 FLAT = 0.10
 

@@ -1,8 +1,7 @@
-"""A bare Hyperscan pass over a capture's payloads: what an engine would cost that only searched.
+"""A bare Hyperscan pass over a capture's payloads: a reference for the cost of searching alone.
 
 The patterns are those that bulk bytes must meet: the fast patterns of rules on raw payloads and on
 bodies. Those under four bytes match nearly everywhere, so no engine searches for them this way.
-An engine can pass this mark only by rarer patterns, or where rules or encryption spare it bytes.
 """
 
 import functools
@@ -46,7 +45,7 @@ def rows(measured: dict[str, Json], races: dict[str, Json]) -> Iterator[Row]:
             f"bare Hyperscan {bare:.2f}",
             f"{ours:.2f}" if ours else "",
             ours / bare if ours else None,
-            f"the ceiling: {each['patterns']:,} patterns, {each['payload_bytes'] / 1e6:,.0f} MB",
+            f"a reference: {each['patterns']:,} patterns, {each['payload_bytes'] / 1e6:,.0f} MB",
         )
 
 
