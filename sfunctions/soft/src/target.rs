@@ -102,11 +102,12 @@ impl Target {
         self.rule(tables, bytes, arrival.frame.time, rule_on_frame(tables, outcome), to_host)
     }
 
-    /// The same, unless the frame has to wait for the host. It is then to be given again.
+    /// The same, unless the frame has to wait for the host, or the caller `holds_up` its innermost
+    /// packet. It is then to be given again.
     #[inline]
     pub fn judge_with(
         &mut self,
-        (tables, foresight): (&Tables, Option<&Foresight>),
+        (tables, foresight, holds_up): (&Tables, Option<&Foresight>, impl FnOnce(&Packet) -> bool),
         bytes: &[u8],
         arrival: &Arrival,
         rebuilt: &mut Vec<u8>,
@@ -114,10 +115,12 @@ impl Target {
     ) -> Option<Ruling> {
         let outcome = self.decode(tables, bytes, arrival, rebuilt);
         // A fragment cannot be decoded twice.
-        if let Some(foresight) = foresight
-            && self.packets.iter().all(|packet| !packet.fragment)
-            && let Some(&packet) = self.packets.last()
-            && foresight.holds_up(&packet, self, tables)
+        if self.packets.iter().all(|packet| !packet.fragment)
+            && let Some(packet) = self.packets.last()
+            && (holds_up(packet)
+                || foresight
+                    .map(|it| (it, *packet))
+                    .is_some_and(|(it, packet)| it.holds_up(&packet, self, tables)))
         {
             return None;
         }

@@ -71,7 +71,9 @@ impl<'a> Parser<'a> {
             let frame = Frame { at, len, wire_len, link, time, index };
             let arrival = Arrival { frame, ingress: None, checksum_trusted: false };
             let (rebuilt, to_host) = (&mut self.rebuilt, &mut self.to_host);
-            let tables = (&bank.soft, self.foresight.as_ref());
+            let holds_up =
+                |packet: &_| self.transfers.as_mut().is_some_and(|it| it.holds_up(packet));
+            let tables = (&bank.soft, self.foresight.as_ref(), holds_up);
             let ruling = self.target.judge_with(tables, &batch.bytes, &arrival, rebuilt, to_host);
             let Some(ruling) = ruling else { break };
             let number = Some(batch.frames_before + u64::from(index) + 1);
@@ -91,7 +93,7 @@ impl<'a> Parser<'a> {
                 self.has_seen_packets = true;
                 self.foresight.iter_mut().for_each(|foresight| foresight.note(bound));
                 if let Some(transfers) = &mut self.transfers {
-                    transfers.note(bound, bytes[usize::from(bound.packet.rebuilt)]);
+                    transfers.note(&bound.packet, bytes[usize::from(bound.packet.rebuilt)]);
                 }
                 shares[share_of(bound)].work.push(bound.packet, bank.route(bound));
             }
