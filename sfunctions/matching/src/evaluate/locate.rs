@@ -6,6 +6,7 @@
 use pass_track::{Anchors, Text};
 
 use super::{End, Machine, Subject};
+use crate::compile::pattern::FAR_AHEAD;
 use crate::compile::program::{Check, Closer, Program};
 
 /// How many old matches are stepped over one by one. After that, halving finds the last.
@@ -196,14 +197,16 @@ impl<'a> Locator<'a> {
         if program.anchored && text.fresh > self.origin + self.span() && program.span.is_some() {
             return false;
         }
-        if !self.has_head(self.origin, from) {
-            return false;
-        }
-        let Some(closers) = &program.closers else { return true };
-        closers.iter().any(|&closer| self.may_close(closer, from))
+        self.has_head(self.origin, from) && self.may_close(from)
     }
 
-    fn may_close(&mut self, closer: Closer, from: u64) -> bool {
+    fn may_close(&mut self, from: u64) -> bool {
+        let closers = self.program.closers.as_ref();
+        closers
+            .is_none_or(|closers| closers.iter().any(|&closer| self.meets_new_bytes(closer, from)))
+    }
+
+    fn meets_new_bytes(&mut self, closer: Closer, from: u64) -> bool {
         let (ops, text) = (&self.program.ops, self.text);
         let (op, earliest_end) = match closer {
             Closer::Literal(op) => (op, text.fresh + 1),
@@ -270,7 +273,17 @@ impl<'a> Locator<'a> {
     /// Reports the first new match from each anchor that lies before `before`.
     pub fn at_anchors(&mut self, anchors: &Anchors, before: u64, mut found: impl FnMut(Ending)) {
         let (span, fresh) = (self.span(), self.text.fresh);
-        for anchor in anchors.between(self.floor(), before.min(self.text.end())) {
+        let (floor, origin, mut has_asked) = (self.floor(), self.origin, !self.shortcuts);
+        for anchor in anchors.between(floor, before.min(self.text.end())) {
+            // The new bytes look the same from all anchors that lie before any barrier.
+            if anchor + FARTHEST_BARRIER + 2 * FAR_AHEAD as u64 <= fresh
+                && !std::mem::replace(&mut has_asked, true)
+            {
+                self.origin = origin;
+                if !self.may_close(floor) {
+                    return;
+                }
+            }
             let to = self.text.end().min(anchor + span);
             if self.shortcuts && !self.has_head(anchor, anchor) {
                 continue;

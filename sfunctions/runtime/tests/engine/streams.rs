@@ -260,12 +260,29 @@ fn decompressors_count_towards_the_memory_cap() {
 fn a_regex_matches_after_any_number_of_false_starts_and_across_packets() {
     let engine = Engine::new(r#"alert tcp any any -> any any (pcre:"/^size:\s*-\d+;/mi"; sid:1;)"#)
         .with(|config| config.batch_frames = 1);
-    for (false_starts, gap) in [(0, 0), (3, 3000), (40, 9)] {
+    for (false_starts, gap) in [(0, 0), (3, 3000), (40, 9), (400, 0)] {
         let before = "~".repeat(2000) + &"\nSize: 5; size: -1;".repeat(false_starts) + "\nSIZE:";
         for (last, sids) in [("-12;", &[1][..]), ("12;", &[])] {
             let mut connection = Connection::open(1);
             connection.send(CLIENT, &before).send(CLIENT, " ".repeat(gap + 1)).send(CLIENT, last);
             assert_eq!(engine.run(&connection.close()).sids(), sids, "{false_starts}, {gap}");
         }
+    }
+}
+
+#[test]
+fn a_match_from_an_old_anchor_is_completed_by_a_literal_or_a_regex_far_from_it() {
+    for last in [
+        r#"content:"end 12"; distance:0;"#,
+        r#"pcre:"/end \d\d/";"#,
+        r#"content:"end"; pcre:"/^ +12/R";"#,
+    ] {
+        let engine =
+            tcp(&format!(r#"content:"begin"; depth:5; {last}"#)).with(|it| it.batch_frames = 1);
+        let mut connection = Connection::open(1);
+        for bytes in ["x", "begin", &"~".repeat(9000), "end 1", "2", "3"] {
+            connection.send(CLIENT, bytes);
+        }
+        assert_eq!(engine.run(&connection.close()).sids(), [1], "{last}");
     }
 }
