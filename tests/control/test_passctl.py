@@ -7,7 +7,8 @@ import pytest
 
 from demo.packets import Endpoint, udp_frame
 from tests.command_line import pcap, write
-from tests.control.pieces import rule
+from tests.control.api import WAIT
+from tests.control.pieces import inspect, rule
 from tests.control.site import DEVICE, PASSCTL, Controller
 from tests.live import traffic
 from tests.live.lab import CLIENT, SERVER
@@ -73,6 +74,24 @@ def test_a_trace_and_a_what_if_foretell_what_the_device_does(site, acme, passctl
     assert site.passes(ends, b"own")
     passctl("-t acme apply -f - --wait", draft)
     assert not site.passes(ends, b"own")
+
+
+def test_a_plan_takes_its_shares_from_what_the_device_has_inspected(site, acme, passctl, port):
+    def later_datagrams():
+        totals = site.operator.get(f"/operator/counters?device={DEVICE}")["totals"]
+        return totals.get("inspected.udp_later", 0)
+
+    acme.put("/rules", rule("alert", "own", 2))
+    acme.put("/config" + WAIT, {"policies": [inspect()]})
+    before, ends = later_datagrams(), traffic.udp(site.lab, port)
+    for _ in range(20):
+        ends.deliver(b"hello")
+    eventually(lambda: later_datagrams() >= before + 19, "the counters")
+
+    assert "policy acme/inspect" in passctl(f"plan calibrate {DEVICE} --packets 1000 --runs 1")
+    plan = json.loads(passctl(f"plan {DEVICE} -o json"))
+    assert (plan["source"], plan["cores"]) == ("counters", 2)
+    assert plan["shares"]["udpFirst"] > 0 and plan["shares"]["udpLater"] * plan["packets"] > 18
 
 
 @pytest.mark.long

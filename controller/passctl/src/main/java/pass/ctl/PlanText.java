@@ -21,18 +21,14 @@ record PlanText(Terminal terminal) {
     JsonNode rules = calibration.path("rules");
     String owner = rules.path("tenant").stringValueOpt().map(name -> name + "/").orElse("");
     terminal.say(
-        "One core of the controller, with the %d rules of policy %s%s%s"
-            .formatted(
-                rules.path("loaded").asLong(0),
-                owner,
-                rules.path("policy").asString(""),
-                calibration.path("stale").asBoolean(false) ? ", which have changed since" : ""));
+        "One core of the controller, with the %d rules of policy %s%s"
+            .formatted(rules.path("loaded").asLong(0), owner, rules.path("policy").asString("")));
     terminal.say("Rates    " + byType(calibration.path("rates"), PlanText::rate));
+    Function<String, String> price =
+        unit -> Figures.of(calibration.path("nanosPer" + unit).asDouble(0) * 1e-9, "s");
     terminal.say(
-        "Payload  %s a byte, %s a message"
-            .formatted(
-                Figures.of(calibration.path("nanosPerByte").asDouble(0) * 1e-9, "s"),
-                Figures.of(calibration.path("nanosPerMessage").asDouble(0) * 1e-9, "s")));
+        "Payload  %s a byte, %s a message, %s a conversation"
+            .formatted(price.apply("Byte"), price.apply("Message"), price.apply("Conversation")));
     terminal.say("");
     terminal.say("Each model's error on mixes that it was not fitted to");
     table("mix measured types bytes messages", calibration.path("mixes"), PlanText::mix);

@@ -190,13 +190,18 @@ final class Planning extends Action implements Runnable {
   }
 
   private void show(JsonNode calibration) {
+    warnOf(calibration);
     session().print(calibration, () -> new PlanText(terminal()).calibration(calibration));
   }
 
   private JsonNode send(Request request) {
     JsonNode reply = api().send(request).json();
-    reply.path("warnings").forEach(each -> terminal().note("warning: " + each.asString()));
+    warnOf(reply);
     return reply;
+  }
+
+  private void warnOf(JsonNode reply) {
+    reply.path("warnings").forEach(each -> terminal().note("warning: " + each.asString()));
   }
 
   private String pathOf(String device) {

@@ -1,5 +1,6 @@
 package pass.ctl;
 
+import java.util.Arrays;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Locale;
@@ -128,12 +129,19 @@ final class Plot {
     return point.path("size").asInt(1);
   }
 
+  /** Powers of ten, and over a narrow range their doubles and halves, from below all to above. */
   private static double[] decades(DoubleSummaryStatistics values) {
-    int first = values.getCount() == 0 ? 0 : (int) Math.floor(Math.log10(values.getMin()));
-    int last = values.getCount() == 0 ? 0 : (int) Math.ceil(Math.log10(values.getMax()));
-    return IntStream.rangeClosed(first, Math.max(last, first + 1))
-        .mapToDouble(power -> Math.pow(10, power))
-        .toArray();
+    double least = values.getCount() == 0 ? 1 : values.getMin();
+    double most = Math.max(values.getMax(), least * 1.001);
+    double[] parts = most / least < 50 ? new double[] {1, 2, 5} : new double[] {1};
+    double[] all =
+        IntStream.rangeClosed((int) Math.log10(least) - 1, (int) Math.log10(most) + 1)
+            .boxed()
+            .flatMapToDouble(power -> Arrays.stream(parts).map(it -> it * Math.pow(10, power)))
+            .toArray();
+    int first = (int) Arrays.stream(all).filter(tick -> tick <= least).count() - 1;
+    int last = (int) Arrays.stream(all).filter(tick -> tick < most).count();
+    return Arrays.copyOfRange(all, first, last + 1);
   }
 
   /** From zero, at most five steps of 1, 2 or 5 times a power of ten. */

@@ -11,7 +11,7 @@ public final class DeviceTraffic {
   /** The growth of its totals in steps of {@code seconds}, less the steps without any. */
   public record Steps(long seconds, List<Map<String, Long>> growths) {}
 
-  public static final long MOST_SECONDS = Resolution.COARSE.kept;
+  public static final int MOST_SECONDS = Math.toIntExact(Resolution.COARSE.kept);
 
   private final CounterQueries queries;
 

@@ -11,6 +11,9 @@ import pass.controller.web.Problem;
  * @param current the calibrated policy as it is now, or null if it no longer inspects
  */
 record Basis(Subject device, Readings readings, @Nullable Inspection current) {
+  private static final String BUSY =
+      "the controller's machine was busy, so the rates are too low and the checks mean nothing";
+
   // Below this, starting the workers and touching their memory outweigh the packets.
   private static final double LEAST_SECONDS = 0.1;
 
@@ -29,8 +32,14 @@ record Basis(Subject device, Readings readings, @Nullable Inspection current) {
 
   /** The caller may add to them. */
   List<String> warnings() {
-    String stale = "the rules or the policy have changed since the calibration; calibrate again";
-    return new ArrayList<>(isStale() ? List.of(stale) : List.of());
+    List<String> warnings = new ArrayList<>();
+    if (isStale()) {
+      warnings.add("the rules or the policy have changed since the calibration; calibrate again");
+    }
+    if (readings.mixes().stream().anyMatch(mix -> mix.sample().wasHeldUp())) {
+      warnings.add("during the calibration " + BUSY);
+    }
+    return warnings;
   }
 
   /** The same, with those about a capture that the rig has just run. */
@@ -43,6 +52,8 @@ record Basis(Subject device, Readings readings, @Nullable Inspection current) {
       warnings.add(
           "the capture takes under %.1f s of CPU, so what was measured on it is too slow"
               .formatted(LEAST_SECONDS));
+    } else if (sample.wasHeldUp()) {
+      warnings.add("during the capture " + BUSY);
     }
     return warnings;
   }

@@ -23,9 +23,11 @@ record Calibration(
     Rates rates,
     double nanosPerByte,
     double nanosPerMessage,
+    double nanosPerConversation,
     double sharing,
     List<MeasuredMix> mixes,
-    List<Check> checks) {
+    List<Check> checks,
+    List<String> warnings) {
 
   record CalibratedRules(@Nullable String tenant, String policy, String ruleSet, long loaded) {}
 
@@ -38,13 +40,14 @@ record Calibration(
       double measured,
       List<Prediction> predictions) {}
 
-  static Calibration of(String device, Readings readings, boolean isStale) {
+  static Calibration of(Basis basis) {
+    Readings readings = basis.readings();
     Prices types = readings.prices(Model.TYPES);
     Inspection.Source source = readings.source();
     return new Calibration(
-        device,
+        basis.device().name(),
         readings.time(),
-        isStale,
+        basis.isStale(),
         new CalibratedRules(
             source.tenant(), source.policy(), source.ruleSet(), readings.rulesLoaded()),
         readings.runs(),
@@ -55,9 +58,11 @@ record Calibration(
             1e9 / types.nanos(Term.UDP_LATER)),
         readings.prices(Model.BYTES).nanos(Term.PAYLOAD_BYTES),
         readings.prices(Model.MESSAGES).nanos(Term.TCP_MESSAGES),
+        readings.prices(Model.MESSAGES).nanos(Term.CONVERSATIONS),
         readings.sharing(),
         readings.mixes().stream().map(mix -> judge(mix, readings)).toList(),
-        readings.checks());
+        readings.checks(),
+        basis.warnings());
   }
 
   private static MeasuredMix judge(Readings.Named mix, Readings readings) {

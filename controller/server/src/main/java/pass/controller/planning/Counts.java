@@ -28,12 +28,12 @@ record Counts(
         count.applyAsDouble(Term.TCP_MESSAGES));
   }
 
-  static Counts ofTcpFlow(double packets, double payloadBytes, double messages) {
-    return new Counts(1, packets - 1, 0, 0, 0, payloadBytes, messages);
+  static Counts ofTcpFlow(long packets, double payloadBytes, double messages) {
+    return new Counts(1, packets - 1.0, 0, 0, 0, payloadBytes, messages);
   }
 
-  static Counts ofDatagrams(double packets, double payloadBytes) {
-    return new Counts(0, 0, 1, packets - 1, 0, payloadBytes, 0);
+  static Counts ofDatagrams(long packets, double payloadBytes) {
+    return new Counts(0, 0, 1, packets - 1.0, 0, payloadBytes, 0);
   }
 
   /** Other packets are priced as later UDP: like those, they meet the rules one by one. */
@@ -45,6 +45,8 @@ record Counts(
       case UDP_LATER -> udpLater + other;
       case PAYLOAD_BYTES -> payloadBytes;
       case TCP_MESSAGES -> tcpMessages;
+      // Not counted, but each takes a SYN, a request and a response.
+      case CONVERSATIONS -> Math.min(tcpSyn, tcpMessages / 2);
     };
   }
 

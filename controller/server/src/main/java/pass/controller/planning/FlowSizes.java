@@ -45,7 +45,7 @@ record FlowSizes(List<Bucket> buckets) {
     }
 
     Workload.Flow flow(Prices prices) {
-      var cost = prices.of(Counts.ofTcpFlow(packets(), bytes, 2));
+      var cost = prices.of(Counts.ofTcpFlow(packets(), (double) bytes, 2));
       return new Workload.Flow(0, duration(), packets(), bytes + HEADER_BYTES * packets(), cost);
     }
   }

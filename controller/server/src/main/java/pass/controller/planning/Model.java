@@ -1,16 +1,17 @@
 package pass.controller.planning;
 
 import com.fasterxml.jackson.annotation.JsonProperty;
-import java.util.List;
+import java.util.EnumSet;
+import java.util.Set;
 
-/** A way to reckon what traffic costs. Each has the terms of the one before, and one more. */
+/** A way to reckon what traffic costs. Each has the terms of the one before, and more. */
 enum Model {
   @JsonProperty("types")
   TYPES(Term.UDP_LATER),
   @JsonProperty("bytes")
   BYTES(Term.PAYLOAD_BYTES),
   @JsonProperty("messages")
-  MESSAGES(Term.TCP_MESSAGES);
+  MESSAGES(Term.CONVERSATIONS);
 
   static final Model FULLEST = MESSAGES;
 
@@ -20,7 +21,7 @@ enum Model {
     this.last = last;
   }
 
-  List<Term> terms() {
-    return List.of(Term.values()).subList(0, last.ordinal() + 1);
+  Set<Term> terms() {
+    return EnumSet.range(Term.TCP_SYN, last);
   }
 }

@@ -86,7 +86,7 @@ final class PlanRoutes {
       @Parameter(description = "What receiving and sending a packet costs")
           @RequestParam(defaultValue = "0")
           double ioNanos,
-      @Parameter(description = "Of the counters") @RequestParam(defaultValue = "3600") long seconds,
+      @Parameter(description = "Of the counters") @RequestParam(defaultValue = "3600") int seconds,
       HttpServletRequest request)
       throws IOException {
     try (Upload upload = new Upload(request)) {

@@ -53,7 +53,7 @@ final class Planner {
     Basis basis =
         find(device)
             .orElseThrow(() -> Problem.notFound("calibration of the device", device.name()));
-    return Calibration.of(device.name(), basis.readings(), basis.isStale());
+    return Calibration.of(basis);
   }
 
   Basis basis(Subject device) {

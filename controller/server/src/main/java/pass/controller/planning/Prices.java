@@ -19,7 +19,9 @@ record Prices(Map<Term, Cost> byTerm) {
         Sample probe = probes.get(term);
         prices.byTerm.remove(term);
         Cost rest = probe.cost().plus(prices.of(probe.counts()).times(-1));
-        prices.byTerm.put(term, withoutDebts(rest).times(1 / probe.counts().of(term)));
+        // Rules that cut connections short can leave a probe without a message.
+        double count = probe.counts().of(term);
+        prices.byTerm.put(term, count == 0 ? Cost.NONE : withoutDebts(rest).times(1 / count));
       }
     }
     return prices;

@@ -57,10 +57,11 @@ final class Rig {
 
   Sample run(Path capture, int workers) throws IOException {
     run(capture, workers, "-l", folder.resolve("silent").toString());
-    if (latest.path("inspected").valueStream().allMatch(count -> count.asLong() == 0)) {
+    Sample sample = Sample.of(latest);
+    if (sample.counts().packets() == 0) {
       throw Problem.invalid(null, "the capture has no packet that can be inspected");
     }
-    return Sample.of(latest);
+    return sample;
   }
 
   /** The best of so many runs. */

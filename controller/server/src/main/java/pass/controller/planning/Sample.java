@@ -49,6 +49,11 @@ record Sample(
     return counts.packets() / cost().total();
   }
 
+  /** Of a run on one worker: it had to wait for a core. */
+  boolean wasHeldUp() {
+    return seconds > 1.2 * cost().total();
+  }
+
   /** Whatever else runs on the machine can only slow a run, so the best of each time is kept. */
   Sample orBetter(Sample other) {
     Sample cheaper = cost().total() <= other.cost().total() ? this : other;

@@ -10,7 +10,9 @@ enum Term {
   UDP_FIRST(Mix.UDP_FIRST),
   UDP_LATER(Mix.UDP_LATER),
   PAYLOAD_BYTES(Mix.BULK),
-  TCP_MESSAGES(Mix.REQUESTS);
+  TCP_MESSAGES(Mix.REQUESTS),
+  /** TCP connections that carry a message. The first has more to set up and to match. */
+  CONVERSATIONS(Mix.VISITS);
 
   @SuppressWarnings("ImmutableEnumChecker") // A mix never changes.
   final Mix probe;

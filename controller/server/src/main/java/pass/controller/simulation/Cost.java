@@ -20,6 +20,7 @@ public final class Cost {
     return new Cost(all);
   }
 
+  @SuppressWarnings("EnumOrdinal") // An EnumMap would box millions of numbers.
   public double in(Stage stage) {
     return seconds[stage.ordinal()];
   }

@@ -28,6 +28,7 @@ public final class Mix {
       new Mix("later UDP", new Part(1, 32, streams(ENDLESS, SMALL)));
   public static final Mix BULK = new Mix("bulk", new Part(1, 32, pages(1, ENDLESS)));
   public static final Mix REQUESTS = new Mix("requests", new Part(1, 32, pages(4, 500)));
+  public static final Mix VISITS = new Mix("visits", new Part(1, 32, pages(1, 500)));
 
   /** Never used for a fit. */
   public static final List<Mix> HELD_OUT =

@@ -3,10 +3,16 @@ package pass.controller.planning;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
+import static org.awaitility.Awaitility.await;
 
+import java.io.File;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
@@ -120,7 +126,7 @@ class PlanTest {
 
     for (Term type : Model.TYPES.terms()) {
       Sample probe = probes.get(type);
-      assertThat(probe.counts().packets()).isEqualTo(probe.frames());
+      assertThat(probe.counts().packets()).isEqualTo((double) probe.frames());
       assertThat(probe.counts().of(type)).isGreaterThan(0.95 * probe.frames());
     }
     assertThat(probes.get(Term.PAYLOAD_BYTES).counts().payloadBytes()).isGreaterThan(400_000);
@@ -194,6 +200,27 @@ class PlanTest {
           .contains("capture: ")
           .doesNotContain(controller.flags().data.toString());
       assertThat(post(route, headerAlone).expect(422).at("/detail")).contains("no packet");
+    }
+  }
+
+  @Test
+  void aCaptureOverTheLimitIsRefusedBeforeItHasCome() throws IOException {
+    try (Socket upload = beginUpload((512 << 20) + 1)) {
+      assertThat(statusOf(upload)).isEqualTo("413");
+    }
+  }
+
+  @Test
+  void oneRunsAtATime() throws IOException {
+    File plans = controller.flags().data.resolve("plans").toFile();
+    try (Socket upload = beginUpload(2)) {
+      await().atMost(Duration.ofMinutes(1)).until(() -> plans.list().length > 0);
+
+      post("/scale-out", new byte[8 << 20]).expect(429);
+      post("/plan").expect(200);
+
+      upload.getOutputStream().write(0);
+      assertThat(statusOf(upload)).isEqualTo("422");
     }
   }
 
@@ -275,6 +302,22 @@ class PlanTest {
     operator.delete("/devices/planned");
     store.store(Caller.SYSTEM, planned, readings);
     assertThat(store.of(planned)).isEmpty();
+  }
+
+  /** Sends the first byte of so many. */
+  private Socket beginUpload(int length) throws IOException {
+    URI uri = URI.create(api.url());
+    var socket = new Socket(InetAddress.getLoopbackAddress(), uri.getPort());
+    String head =
+        "POST /api/v1%s HTTP/1.0\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\nx"
+            .formatted(device.path("/plan"), api.token(), length);
+    socket.getOutputStream().write(head.getBytes(UTF_8));
+    return socket;
+  }
+
+  private static String statusOf(Socket socket) throws IOException {
+    return new String(socket.getInputStream().readNBytes("HTTP/1.1 200".length()), UTF_8)
+        .substring("HTTP/1.1 ".length());
   }
 
   private Basis basis() {

@@ -10,8 +10,9 @@ import pass.controller.simulation.Cost;
 import pass.controller.simulation.Stage;
 import pass.controller.simulation.Workload;
 
+@SuppressWarnings("EnumOrdinal") // Prices are listed in the order of the terms.
 class PricesTest {
-  /** Each of one type alone, and the last two like the real probes. */
+  /** Each of one type alone, and the last three like the real probes. */
   private static final Map<Term, Counts> PROBES =
       Map.of(
           Term.TCP_SYN, new Counts(1000, 0, 0, 0, 0, 0, 0),
@@ -19,13 +20,14 @@ class PricesTest {
           Term.UDP_FIRST, new Counts(0, 0, 1000, 0, 0, 45_000, 0),
           Term.UDP_LATER, new Counts(0, 0, 0, 1000, 0, 32_000, 0),
           Term.PAYLOAD_BYTES, new Counts(1, 999, 0, 0, 0, 970_000, 2),
-          Term.TCP_MESSAGES, new Counts(45, 955, 0, 0, 0, 200_000, 360));
+          Term.TCP_MESSAGES, new Counts(45, 955, 0, 0, 0, 200_000, 360),
+          Term.CONVERSATIONS, new Counts(100, 900, 0, 0, 0, 105_000, 200));
 
   private static final Counts MIX = new Counts(10, 600, 90, 250, 50, 300_000, 40);
 
   @Test
   void theRateOfAMixIsOneOverTheSumOfItsSharesOverTheirRates() {
-    Prices prices = Prices.fit(Model.TYPES, probes(2000, 500, 4000, 250, 0, 0));
+    Prices prices = Prices.fit(Model.TYPES, probes(2000, 500, 4000, 250, 0, 0, 0));
 
     assertThat(prices.rate(MIX))
         .isCloseTo(
@@ -34,7 +36,7 @@ class PricesTest {
 
   @Test
   void theFitRecoversThePricesOfAnEngineThatIsLinear() {
-    double[] nanos = {2000, 500, 4000, 250, 3, 8000};
+    double[] nanos = {2000, 500, 4000, 250, 3, 8000, 20_000};
 
     Prices prices = Prices.fit(Model.MESSAGES, probes(nanos));
 
@@ -46,10 +48,27 @@ class PricesTest {
 
   @Test
   void aProbeThatNoiseHasMadeTooQuickGivesNoPriceBelowZero() {
-    Prices prices = Prices.fit(Model.MESSAGES, probes(2000, 500, 4000, 250, 3, -1000));
+    Prices prices = Prices.fit(Model.MESSAGES, probes(2000, 500, 4000, 250, 3, -1000, 0));
 
     assertThat(prices.nanos(Term.TCP_MESSAGES)).isZero();
     assertThat(Stage.values()).allMatch(stage -> prices.of(MIX).in(stage) >= 0);
+  }
+
+  @Test
+  void whatItsProbeLacksIsFree() {
+    Map<Term, Sample> probes = probes(2000, 500, 4000, 250, 3, 8000, 0);
+    probes.put(Term.TCP_MESSAGES, probes.get(Term.TCP_SYN));
+    probes.put(Term.CONVERSATIONS, probes.get(Term.TCP_SYN));
+
+    Prices prices = Prices.fit(Model.MESSAGES, probes);
+
+    assertThat(prices.rate(MIX)).isEqualTo(Prices.fit(Model.BYTES, probes).rate(MIX));
+  }
+
+  @Test
+  void aRunThatTookFarLongerThanItsCpuTimeWasHeldUp() {
+    assertThat(probes(1e6, 0, 0, 0, 0, 0, 0).get(Term.TCP_SYN).wasHeldUp()).isFalse();
+    assertThat(probes(5e5, 0, 0, 0, 0, 0, 0).get(Term.TCP_SYN).wasHeldUp()).isTrue();
   }
 
   @Test
@@ -64,7 +83,7 @@ class PricesTest {
 
   @Test
   void aDistributionGivesItsSizesInProportionAndSoManyFlowsAtOnce() {
-    Prices prices = Prices.fit(Model.MESSAGES, probes(2000, 500, 4000, 250, 3, 8000));
+    Prices prices = Prices.fit(Model.MESSAGES, probes(2000, 500, 4000, 250, 3, 8000, 0));
 
     Workload workload = FlowSizes.parse("2KB:99, 1mb:1").workload(prices, 50_000, 40, 1);
 
