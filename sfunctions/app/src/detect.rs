@@ -3,6 +3,7 @@
 use pass_decode::Direction;
 
 use crate::Protocol;
+use crate::bytes::until_newline;
 use crate::registry::{probe_datagram, probe_stream};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,7 +100,29 @@ pub fn detect_stream(ports: [u16; 2], first_bytes: [&[u8]; 2]) -> Detection {
             Err(Miss::Never) => {}
         }
     }
-    detection
+    match detection {
+        Detection::Unknown => match by_greeting(ports[1], first_bytes[1]) {
+            Ok(protocol) => Detection::Is { protocol, reversed: false },
+            Err(Miss::NotYet) => Detection::NeedMore,
+            Err(Miss::Never) => Detection::Unknown,
+        },
+        _ => detection,
+    }
+}
+
+/// Mail and file servers forgive any first command, so an odd one must not hide the session.
+fn by_greeting(port: u16, bytes: &[u8]) -> Result<Protocol, Miss> {
+    prefix_by(bytes, &[b"220 ", b"220-"], u8::eq)?;
+    let (line, is_whole) = until_newline(bytes);
+    let says = |word: &[u8]| memchr::memmem::find(line, word).is_some();
+    match port {
+        25 | 587 => Ok(Protocol::Smtp),
+        21 => Ok(Protocol::Ftp),
+        _ if !is_whole => Err(Miss::NotYet),
+        _ if says(b"SMTP") => Ok(Protocol::Smtp),
+        _ if says(b"FTP") => Ok(Protocol::Ftp),
+        _ => Err(Miss::Never),
+    }
 }
 
 /// For a flow's first datagram. `ports` are its source and destination.

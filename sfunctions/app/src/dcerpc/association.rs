@@ -20,6 +20,7 @@ const BIND_ACK: u8 = 12;
 const BIND_NAK: u8 = 13;
 const ALTER_CONTEXT: u8 = 14;
 const ALTER_CONTEXT_RESPONSE: u8 = 15;
+const ORPHANED: u8 = 19;
 const LAST_FRAGMENT: u8 = 0x02;
 const HAS_OBJECT: u8 = 0x80;
 /// Twice what one bind can offer.
@@ -146,6 +147,12 @@ impl Association {
         let (kind, id) = (pdu.bytes[2], pdu.number(12, 4)?);
         if matches!(kind, REQUEST | RESPONSE) {
             return self.fragment(pdu, id, out);
+        }
+        // The server forgets such a call, so its fragments must not lead the next one of that id.
+        if kind == ORPHANED
+            && let Some(call) = self.sides[out.direction as usize].unfinished.remove(&id)
+        {
+            self.finish(call, out);
         }
         out.number(Field::DcerpcType, kind.into());
         out.number(Field::DcerpcCallId, id);

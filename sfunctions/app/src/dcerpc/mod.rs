@@ -51,7 +51,8 @@ fn is_wanted(sink: &impl Sink) -> bool {
 }
 
 pub(crate) fn probe(bytes: &[u8]) -> Probe {
-    prefix(bytes, &[&[5, 0]])?;
+    // Version 5.1 only in a bind and its answer, since SOCKS starts with those bytes too.
+    prefix(bytes, &[&[5, 0], &[5, 1, 11], &[5, 1, 12]])?;
     let kind = byte(bytes, 2)?;
     require(kind <= 20)?;
     // The data representation: byte order and character set, then the floating-point format.

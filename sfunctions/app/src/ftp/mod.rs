@@ -63,7 +63,7 @@ pub(crate) fn probe(bytes: &[u8]) -> Probe {
     })
 }
 
-/// Every control connection has a packet of which this holds, however it is cut.
+/// A control connection that opens as usual has a packet of which this holds, however it is cut.
 pub fn may_start_ftp(payload: &[u8]) -> bool {
     !payload.is_empty() && probe(payload) != Err(Miss::Never)
 }

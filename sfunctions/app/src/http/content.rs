@@ -176,7 +176,7 @@ impl Content {
             layers = inner;
         }
         self.outlet.flush(at, sink);
-        if self.outlet.multipart.is_some() {
+        if self.outlet.multipart.as_ref().is_some_and(|parts| !parts.is_preamble) {
             sink.cut_file();
         }
         self.layers.clear();
@@ -235,6 +235,7 @@ impl Outlet {
         if let Some(multipart) = &mut self.multipart {
             multipart.push(bytes, |upload, read| match upload {
                 Upload::Begin { name } => sink.begin_file(name, at(bytes.len() - read)),
+                Upload::BeginPreamble => sink.begin_file(&self.name, at(bytes.len() - read)),
                 Upload::Bytes(file) => sink.body(Body::File, file, at(bytes.len() - read)),
                 Upload::End => sink.end_body(Body::File, at(bytes.len() - read)),
             });

@@ -2,9 +2,10 @@
 //!
 //! `side` follows one stream. It collects a `head`, whose `line` (with its `uri`) and `headers`
 //! become `buffers`, and then finds the end of the body by its length or its `chunks`. The
-//! `content` of the body goes through `inflate` or `unpack`, and `multipart`.
+//! `content` of the body goes through `inflate` or `unpack` (and its `brotli`), and `multipart`.
 
 mod best_fit;
+mod brotli;
 mod buffers;
 mod chunks;
 mod content;

@@ -34,7 +34,11 @@ enum State {
 }
 
 pub(super) enum Upload<'a> {
-    Begin { name: &'a [u8] },
+    Begin {
+        name: &'a [u8],
+    },
+    /// Bytes before any delimiter. They are a file, or a false content type would hide an upload.
+    BeginPreamble,
     Bytes(&'a [u8]),
     End,
 }
@@ -43,6 +47,10 @@ pub(super) struct Multipart {
     delimiter: Delimiter,
     state: State,
     is_file: bool,
+    /// No delimiter has come.
+    pub is_preamble: bool,
+    /// `held` starts with a line feed that was made up.
+    has_lead: bool,
     /// The part's `Content-Disposition`, unfolded, and whether the last line was of it.
     disposition: (Vec<u8>, bool),
     /// A header line, or what may be the start of a delimiter.
@@ -61,6 +69,8 @@ impl Multipart {
             delimiter: Delimiter([b"\r\n--", boundary].concat()),
             state: State::Data,
             is_file: false,
+            is_preamble: true,
+            has_lead: true,
             disposition: Default::default(),
             // The first delimiter needs no line end before it.
             held: vec![b'\n'],
@@ -85,6 +95,13 @@ impl Multipart {
                 continue;
             }
             let found = search(&self.delimiter, &mut self.held, &input[at..], |bytes, end| {
+                let bytes = &bytes[usize::from(std::mem::take(&mut self.has_lead))..];
+                if bytes.is_empty() {
+                    return;
+                }
+                if self.is_preamble && !std::mem::replace(&mut self.is_file, true) {
+                    out(Upload::BeginPreamble, at + end);
+                }
                 if self.is_file {
                     out(Upload::Bytes(bytes), at + end);
                 }
@@ -96,7 +113,7 @@ impl Multipart {
             }
             self.held.clear();
             self.disposition.0.clear();
-            self.state = State::Delimiter;
+            (self.state, self.is_preamble, self.has_lead) = (State::Delimiter, false, false);
         }
     }
 
@@ -126,6 +143,7 @@ impl Multipart {
             out(&self.held);
         }
         self.held.clear();
+        self.has_lead = false;
     }
 }
 

@@ -1,24 +1,19 @@
 //! One layer of Brotli or zstd.
 
-use brotli_decompressor::{
-    BrotliDecoderErrorCode, BrotliDecoderTakeOutput, BrotliDecompressStream, BrotliResult,
-    BrotliState, StandardAlloc,
-};
 use zstd::zstd_safe::{DCtx, DParameter, InBuffer, OutBuffer};
 
+use super::brotli::Brotli;
 use super::inflate::{Out, PROBATION};
 use crate::Skip;
 use crate::scratch::Scratch;
 
-const OUTPUT: usize = 32 << 10;
-/// 8 MiB, which is what browsers allow (RFC 9659). Brotli's format allows 16 MiB.
+pub(super) const OUTPUT: usize = 32 << 10;
+/// 8 MiB, which is what browsers allow (RFC 9659).
 const ZSTD_WINDOW_BITS: u32 = 23;
-const LARGEST_WINDOW: u64 = 16 << 20;
-const TABLE_BYTES: usize = 256 << 10;
 const ZSTD_BLOCK_HEADER: usize = 3;
 
 enum Codec {
-    Brotli(Box<BrotliState<StandardAlloc, StandardAlloc, StandardAlloc>>),
+    Brotli(Box<Brotli>),
     /// With how much input its next step takes.
     Zstd(DCtx<'static>, usize),
     /// What follows the end of Brotli data, or was never compressed.
@@ -26,7 +21,7 @@ enum Codec {
 }
 
 /// Why a codec has stopped, having given all its output.
-enum Pause {
+pub(super) enum Pause {
     /// It took this many bytes.
     Hungry(usize),
     Ended(usize),
@@ -42,8 +37,7 @@ pub(super) struct Unpacker {
 
 impl Unpacker {
     pub fn brotli() -> Self {
-        let [a, b, c] = [StandardAlloc::default(); 3];
-        Self::new(Codec::Brotli(Box::new(BrotliState::new_strict(a, b, c))))
+        Self::new(Codec::Brotli(Box::default()))
     }
 
     pub fn zstd() -> Self {
@@ -56,8 +50,13 @@ impl Unpacker {
         Self { codec, first: Some(Vec::new()), produced: 0 }
     }
 
+    /// A header alone makes a codec take the memory that it names.
     pub fn held(&self) -> usize {
-        TABLE_BYTES + self.produced.min(LARGEST_WINDOW) as usize
+        match &self.codec {
+            Codec::Brotli(brotli) => brotli.held(),
+            Codec::Zstd(context, _) => context.sizeof(),
+            Codec::Plain => 0,
+        }
     }
 
     /// Decodes `input`, up to `allowance` bytes of output since the body began.
@@ -70,7 +69,7 @@ impl Unpacker {
             // One byte at a time, so that where it fails does not depend on the cutting.
             let piece = if self.first.is_some() { &input[..1] } else { input };
             self.first.iter_mut().for_each(|first| first.extend_from_slice(piece));
-            let pause = self.codec.run(piece, &mut |plain| {
+            let pause = self.codec.run(piece, allowance, &mut |plain| {
                 let allowed = (plain.len() as u64).min(allowance.saturating_sub(self.produced));
                 self.produced += allowed;
                 if allowed > 0 {
@@ -111,47 +110,11 @@ impl Unpacker {
 }
 
 impl Codec {
-    fn run(&mut self, input: &[u8], out: Out) -> Result<Pause, Skip> {
+    fn run(&mut self, input: &[u8], allowance: u64, out: Out) -> Result<Pause, Skip> {
         match self {
-            Self::Brotli(state) => run_brotli(state, input, out),
+            Self::Brotli(brotli) => brotli.run(input, allowance, out),
             Self::Zstd(context, step) => run_zstd(context, step, input, out),
             Self::Plain => out(input).map(|()| Pause::Hungry(input.len())),
-        }
-    }
-}
-
-fn run_brotli(
-    state: &mut BrotliState<StandardAlloc, StandardAlloc, StandardAlloc>,
-    input: &[u8],
-    out: Out,
-) -> Result<Pause, Skip> {
-    let (mut left, mut taken) = (input.len(), 0);
-    loop {
-        // Given no room, it leaves its output in its window, where that is read in place.
-        let (room, written, total) = (&mut 0, &mut 0, &mut 0);
-        let result = BrotliDecompressStream(
-            &mut left,
-            &mut taken,
-            input,
-            room,
-            written,
-            &mut [],
-            total,
-            state,
-        );
-        if matches!(result, BrotliResult::ResultFailure) {
-            // Other cuts would have shown what came before the error, and so may the receiver.
-            state.meta_block_remaining_len = 0;
-            state.error_code = BrotliDecoderErrorCode::BROTLI_DECODER_NO_ERROR;
-        }
-        while let plain @ [_, ..] = BrotliDecoderTakeOutput(state, &mut { OUTPUT }) {
-            out(plain)?;
-        }
-        match result {
-            BrotliResult::NeedsMoreOutput => {}
-            BrotliResult::NeedsMoreInput => return Ok(Pause::Hungry(input.len())),
-            BrotliResult::ResultSuccess => return Ok(Pause::Ended(taken)),
-            BrotliResult::ResultFailure => return Ok(Pause::Broken),
         }
     }
 }

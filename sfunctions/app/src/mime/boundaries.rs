@@ -26,7 +26,7 @@ impl Boundaries {
                 require(byte(line, end)?.is_ascii_whitespace())?;
                 Ok(Delimiter { depth, is_last, len: end + 1 })
             };
-            let found = prefix_by(&line[2..], &[boundary], u8::eq).and_then(|len| {
+            let found = starts_with(&line[2..], boundary).and_then(|len| {
                 or_else(ending(2 + len, false), || {
                     ending(2 + len + prefix_by(&line[2 + len..], &[b"--"], u8::eq)?, true)
                 })
@@ -40,6 +40,13 @@ impl Boundaries {
         }
         best
     }
+}
+
+/// As [`prefix_by`], but fast enough to compare every long boundary for each tiny packet.
+fn starts_with(bytes: &[u8], boundary: &[u8]) -> Result<usize, Miss> {
+    let len = bytes.len().min(boundary.len());
+    require(bytes[..len] == boundary[..len])?;
+    (len == boundary.len()).then_some(len).ok_or(Miss::NotYet)
 }
 
 /// A delimiter, with the line end before it.

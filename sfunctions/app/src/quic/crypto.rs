@@ -15,7 +15,7 @@ pub(super) struct Crypto {
 
 pub(super) enum Fault {
     TooLong,
-    /// Bytes were sent again as others. The first stay.
+    /// Bytes were sent again as others.
     Differs,
 }
 
@@ -28,7 +28,8 @@ impl Crypto {
         self.bytes.is_empty()
     }
 
-    pub fn add(&mut self, offset: usize, bytes: &[u8]) -> Result<(), Fault> {
+    /// Of bytes that differ the first stay, unless these are to `replace` them.
+    pub fn add(&mut self, offset: usize, bytes: &[u8], replace: bool) -> Result<(), Fault> {
         let end = Some(offset + bytes.len()).filter(|&end| end <= LONGEST_HELLO);
         let end = end.ok_or(Fault::TooLong)?;
         self.bytes.resize(end.max(self.bytes.len()), 0);
@@ -39,6 +40,7 @@ impl Crypto {
                 self.bytes[at] = byte;
             } else if self.bytes[at] != byte {
                 result = Err(Fault::Differs);
+                self.bytes[at] = if replace { byte } else { self.bytes[at] };
             }
         }
         self.whole_to += self.is_known[self.whole_to..].iter().take_while(|&&known| known).count();

@@ -62,7 +62,10 @@ pub(crate) struct Quic {
 struct Side {
     crypto: Crypto,
     next_number: u64,
+    /// The hello is given, and has not changed since.
     has_hello: bool,
+    /// One was given. A server may have ignored it, so other bytes in its place are read too.
+    may_change: bool,
 }
 
 fn is_wanted(sink: &impl Sink) -> bool {
@@ -106,12 +109,15 @@ impl Side {
         self.next_number = self.next_number.max(number + 1);
         let mut result = Ok(());
         let is_well_formed = packet::crypto_frames(frames, |offset, bytes| {
-            if !self.has_hello {
-                result = result.and(self.crypto.add(offset, bytes).map_err(|fault| match fault {
-                    Fault::TooLong => Field::QuicCryptoTooLong,
-                    Fault::Differs => Field::QuicErrorOnData,
-                }));
+            if self.has_hello && !self.may_change {
+                return;
             }
+            let added = self.crypto.add(offset, bytes, self.may_change);
+            self.has_hello &= !matches!(added, Err(Fault::Differs));
+            result = result.and(added.map_err(|fault| match fault {
+                Fault::TooLong => Field::QuicCryptoTooLong,
+                Fault::Differs => Field::QuicErrorOnData,
+            }));
         });
         result.and(is_well_formed.ok_or(Field::QuicErrorOnData))
     }
@@ -130,7 +136,7 @@ impl Side {
             }
         }
         let is_whole = hello.is_some_and(|hello| hello.is_whole);
-        (self.has_hello, self.crypto) = (true, Crypto::default());
+        (self.has_hello, self.may_change) = (true, true);
         is_whole.then_some(()).ok_or(Field::QuicErrorOnData)
     }
 }
@@ -172,6 +178,12 @@ impl Parse for Quic {
             sink.end(datagram.len());
         } else if let Err(event) = result {
             sink.event(event, datagram.len());
+        }
+        // Once the server has answered, neither hello can change.
+        if self.sides.iter().all(|side| side.has_hello) {
+            for side in &mut self.sides {
+                (side.may_change, side.crypto) = Default::default();
+            }
         }
         if result.is_err() {
             sink.skipped(Skip::QuicUnread, 1);

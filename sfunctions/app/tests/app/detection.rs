@@ -23,6 +23,7 @@ fn client_openings() -> Vec<(Protocol, Vec<u8>)> {
         (Smb, smb2(false)),
         (Smb, [vec![0x81], vector(3, &[b'A'; 68]), smb2(false)].concat()),
         (Dcerpc, vec![5, 0, 11, 3, 0x10, 0, 0, 0]),
+        (Dcerpc, vec![5, 1, 11, 3, 0x10, 0, 0, 0]),
     ]
 }
 
@@ -77,4 +78,20 @@ fn dns_is_held_to_a_stricter_form_off_its_port() {
     assert_eq!(detect_datagram([40000, 53], &two), is(Dns, false));
     assert_eq!(detect_datagram(PORTS, &two), Detection::Unknown);
     assert_eq!(detect_datagram([5353, 5353], &dns_query("a.local")), Detection::Unknown);
+}
+
+#[test]
+fn an_odd_first_command_does_not_hide_mail_or_ftp() {
+    for (port, greeting, protocol) in [
+        (2525, "220 mx.example ESMTP Postfix\r\n", Smtp),
+        (25, "220 ready\r\n", Smtp),
+        (2121, "220-ProFTPD Server\r\n", Ftp),
+        (21, "220 ready\r\n", Ftp),
+    ] {
+        for command in ["NOOP\r\n", "MAIL FROM:<a@b>\r\n", "x\r\nEHLO a\r\n"] {
+            let found = detect_stream([40000, port], [command.as_bytes(), greeting.as_bytes()]);
+            assert_eq!(found, is(protocol, false), "{command}");
+        }
+    }
+    assert_eq!(detect_stream([40000, 25], [b"USER a\r\n", b"220 ESMTP\r\n"]), is(Ftp, false));
 }

@@ -204,3 +204,27 @@ fn damaged_brotli_shows_in_one_piece_all_that_it_shows_in_many() {
         assert!(body(&responses(&response)).starts_with(&body(&flow.close()[1])), "seed {seed}");
     }
 }
+
+#[test]
+fn an_upload_that_only_claims_to_be_multipart_is_one_whole_file() {
+    let upload = post(FORM_TYPE, b"MZ\r\n--xy and the rest\r\n");
+    for size in [1, upload.len()] {
+        let mut flow = Flow::new(Protocol::Http);
+        upload.chunks(size).for_each(|piece| _ = flow.feed(CLIENT, piece));
+        let [client, _] = flow.close();
+        assert_eq!(client.messages[0].files, [b"MZ\r\n--xy and the rest\r\n"]);
+        assert!(!client.messages[0].file_facts[0].is_cut);
+    }
+}
+
+#[test]
+fn brotli_with_the_largest_window_is_decoded_as_that_grows() {
+    let (text, mut body) = (counting(2000), brotli(&counting(2000)));
+    // A window of 16 MiB, and an empty block of metadata.
+    body.splice(..1, [0x6f, 0]);
+    for size in [1, 100, 1 << 20] {
+        let mut flow = Flow::new(Protocol::Http);
+        encoded("br", &body).chunks(size).for_each(|piece| _ = flow.feed(SERVER, piece));
+        assert!(flow.close()[1].messages[0].files == [&text[..]], "{size}");
+    }
+}

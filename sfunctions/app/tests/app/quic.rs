@@ -115,6 +115,21 @@ fn a_decoy_hello_does_not_hide_the_next_connections() {
 }
 
 #[test]
+fn a_hello_that_replaces_an_unanswered_one_is_read_too() {
+    let (real, mut flow) = (client_hello("real.example.com"), flow());
+    flow.feed(CLIENT, opening(b"id", "decoy"));
+    for (number, at) in (1..).zip((0..real.len()).step_by(40)) {
+        let piece = &real[at..real.len().min(at + 40)];
+        flow.feed(CLIENT, initial(CLIENT, b"id", number, &crypto(at, piece)));
+    }
+    flow.feed(SERVER, initial(SERVER, b"id", 0, &crypto(0, &server_hello(true))));
+    assert!(flow.memory() <= self::flow().memory());
+    let [client, _] = flow.feed(CLIENT, opening(b"id", "late")).close();
+    assert_eq!(names(&client).last().unwrap(), "real.example.com");
+    assert_eq!(client.events[0].0, QuicErrorOnData);
+}
+
+#[test]
 fn what_cannot_be_read_is_an_event_and_is_counted() {
     let mut forged = opening(b"id", "a");
     forged[40] ^= 1;

@@ -90,6 +90,20 @@ fn messages_after_the_first_allocate_nothing() {
 }
 
 #[test]
+fn a_tiny_compressed_body_takes_little_memory_or_is_charged_for_it() {
+    // A window of 16 MiB, and a block of as many zeros.
+    let brotli = b"\xcf\xff\xff\x7f\xf8\x27\x00\xe2\xb1\x40\x20\xf7\xfe\x1f";
+    let (mut parser, mut sink) = (parser(Protocol::Http), Addresses::default());
+    let used = measure(|| _ = parser.feed(SERVER, &encoded("br", brotli), &mut sink));
+    assert!(sink.body != 0 && used.bytes_max < 1 << 20, "{}", used.bytes_max);
+
+    // A header that names a window of 8 MiB, and the start of a block.
+    let zstd = encoded("zstd", b"\x28\xb5\x2f\xfd\x00\x68\x80\x00\x00ab");
+    parser.feed(SERVER, &zstd[..zstd.len() - 1], &mut sink);
+    assert!(parser.memory() > 8 << 20);
+}
+
+#[test]
 fn endless_input_takes_bounded_memory() {
     let mut rng = fastrand::Rng::with_seed(1);
     let fillers: [&[u8]; 5] = [b"a", b"\xff", b"A: b\r\n", b" b\r\n", b"HEAD / HTTP/1.1\r\n\r\n"];

@@ -97,3 +97,14 @@ fn datagrams_are_put_in_order() {
         (vec!["abc".into()], vec![7])
     );
 }
+
+#[test]
+fn an_orphaned_call_is_no_part_of_the_next_with_its_id() {
+    let pdus = [
+        fragment(FIRST, 2, (0, 1), b"decoy"),
+        pdu(19, FIRST | LAST, 2, b""),
+        fragment(FIRST | LAST, 2, (0, 1), b"evil"),
+    ];
+    let client = one_side(Protocol::Dcerpc, CLIENT, pdus.concat());
+    assert_eq!(all(&client, DcerpcStubData), ["decoy", "evil"]);
+}
