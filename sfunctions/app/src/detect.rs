@@ -93,6 +93,8 @@ pub fn detect_stream(ports: [u16; 2], first_bytes: [&[u8]; 2]) -> Detection {
     let mut detection = Detection::Unknown;
     for (direction, bytes) in Direction::BOTH.into_iter().zip(first_bytes) {
         match probe_stream(ports, bytes) {
+            // POP3 has `USER` and `PASS` too, but its server greets with `+OK`.
+            Ok((Protocol::Ftp, _)) if first_bytes[1].starts_with(b"+") => {}
             Ok((protocol, home)) => {
                 return Detection::Is { protocol, reversed: home == Some(direction.reverse()) };
             }

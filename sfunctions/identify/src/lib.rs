@@ -33,8 +33,25 @@ pub fn by_opening(opening: &Opening) -> Option<(Application, Option<Application>
     Some((protocol.filter(is_sure)?, carried))
 }
 
+/// nDPI finds its patterns anywhere in a name, but anybody can put `youtube.` before a domain of
+/// their own. So a finding that holds whatever the domain is gives way to that of the domain alone.
 pub fn by_host(host: &str) -> Option<Application> {
-    with_module(|module| module.look_up(host))
+    with_module(|module| {
+        let found = module.look_up(host)?;
+        let (below, domain) = host.split_at(domain_start(host));
+        let is_loose =
+            !below.is_empty() && module.look_up(&format!("{below}example.invalid")) == Some(found);
+        if is_loose { module.look_up(&format!(".{domain}")) } else { Some(found) }
+    })
+}
+
+/// Where the last two labels start, or the last three under `co.uk` and its like.
+fn domain_start(host: &str) -> usize {
+    const REGISTRIES: [&str; 9] = ["ac", "co", "com", "edu", "gov", "ne", "net", "or", "org"];
+    let mut labels = host.rsplit('.');
+    let is_national = labels.next().is_some_and(|top| top.len() == 2)
+        && labels.next().is_some_and(|second| REGISTRIES.contains(&second));
+    host.rmatch_indices('.').nth(1 + usize::from(is_national)).map_or(0, |(dot, _)| dot + 1)
 }
 
 /// All that nDPI can tell.

@@ -36,6 +36,21 @@ fn a_host_name_tells_its_application() {
 }
 
 #[test]
+fn a_name_below_somebody_elses_domain_tells_nothing() {
+    for (host, application) in [
+        ("www.youtube.com.example.org", None),
+        ("youtube.example.co.uk", None),
+        ("www.netflix.com.example.net", None),
+        ("www.youtube.com.dropbox.com", Some("dropbox")),
+        ("www.youtube.co.uk", Some("youtube")),
+        ("youtube.com", Some("youtube")),
+        ("drive.google.com", Some("googledrive")),
+    ] {
+        assert_eq!(by_host(host).map(Application::name), application, "{host}");
+    }
+}
+
+#[test]
 fn any_bytes_are_survived_and_told_the_same_each_time() {
     for seed in 0..2000 {
         let chance = &mut fastrand::Rng::with_seed(seed);

@@ -69,7 +69,7 @@ fn is_web(protocol: Application) -> bool {
 
 /// As a lenient server would read it.
 fn host_in(value: &[u8]) -> Option<Box<str>> {
-    let value = value.trim_ascii();
+    let value = value.rsplit(|&byte| byte == b'@').next()?.trim_ascii();
     let is_end = |byte: &u8| byte.is_ascii_whitespace() || b":\0".contains(byte);
     let name = if value.starts_with(b"[") { value } else { value.split(is_end).next()? };
     let name = String::from_utf8_lossy(&name[name.len().saturating_sub(LONGEST_HOST)..]);
@@ -126,16 +126,18 @@ impl Identifier {
     }
 
     /// A message has published fields for the `count`th time, and may have named no host by now.
+    /// In HTTP/2 only that of a stream is a request.
     pub fn note_publication(
         &mut self,
         protocol: Protocol,
         direction: Direction,
-        count: u8,
+        (count, is_stream): (u8, bool),
         names_host: bool,
     ) {
         let is_nameless = match (protocol, direction) {
             // It publishes its first line ahead of the rest of the head.
             (Protocol::Http, Direction::ToServer) => count == 2 && !names_host,
+            (Protocol::Http2, Direction::ToServer) => count == 1 && is_stream && !names_host,
             (Protocol::Tls, _) => {
                 let is_told = self.identity.as_ref().is_some_and(|it| it.protocol.name() == "tls");
                 !is_told && self.requests.iter().all(|request| request.0 != protocol)

@@ -379,7 +379,7 @@ impl Sink for Recorder<'_, '_> {
             identifier.note_publication(
                 self.protocol,
                 self.direction,
-                message.publications,
+                (message.publications, message.strand != 0),
                 names_host,
             );
         }

@@ -90,7 +90,8 @@ impl Quic {
         let fresh = (direction == Direction::ToServer).then(|| keys(packet.destination));
         let opened = fresh.and_then(|keys| keys.open(packet, 0, room));
         let (number, frames) = opened.ok_or(Field::QuicFailedDecrypt)?;
-        let earlier = side.crypto.is_empty().then_some(()).ok_or(Field::QuicErrorOnData);
+        let is_settled = side.has_hello || side.crypto.is_empty();
+        let earlier = is_settled.then_some(()).ok_or(Field::QuicErrorOnData);
         (self.connection, self.sides) = (Some(packet.destination.into()), Default::default());
         self.sides[direction as usize].take(number, frames).and(earlier)
     }

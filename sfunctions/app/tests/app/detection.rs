@@ -93,5 +93,9 @@ fn an_odd_first_command_does_not_hide_mail_or_ftp() {
             assert_eq!(found, is(protocol, false), "{command}");
         }
     }
-    assert_eq!(detect_stream([40000, 25], [b"USER a\r\n", b"220 ESMTP\r\n"]), is(Ftp, false));
+}
+
+#[test]
+fn pop3_is_not_taken_for_ftp() {
+    assert_eq!(detect_stream(PORTS, [b"USER ann\r\n", b"+OK ready\r\n"]), Detection::Unknown);
 }

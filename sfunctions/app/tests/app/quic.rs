@@ -112,6 +112,7 @@ fn a_decoy_hello_does_not_hide_the_next_connections() {
     let [client, _] =
         flow().feed(CLIENT, opening(b"one", "decoy")).feed(CLIENT, opening(b"two", "real")).close();
     assert_eq!(names(&client), ["decoy", "real"]);
+    assert_eq!(client.events, [], "a Retry looks the same");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use pass_decode::build;
 use serde_json::{Value, json};
 
 use crate::harness::{Engine, Frame, Run};
+use crate::http2_wire::{END_STREAM, PREFACE, headers, settings};
 use crate::wire::{CLIENT, Connection, SERVER, response, talk};
 
 const MARKER: &str = r#"drop tcp any any -> any any (content:"marker"; sid:1;)"#;
@@ -62,6 +63,7 @@ fn a_host_matches_itself_or_below_a_wildcard_however_it_is_spelt() {
     for host in ["a.org:80", "a.org:x", "c.org\r\nHost: a.org"] {
         assert!(is_denied(&engine, &request(host)), "{host}");
     }
+    assert!(is_denied(&engine, b"GET http://a@b@a.org/ HTTP/1.1\r\nHost: c.org\r\n\r\n"));
 }
 
 #[test]
@@ -123,6 +125,37 @@ fn each_request_is_judged_and_so_is_the_hello_in_a_tunnel() {
     ] {
         assert_eq!(engine.run(&talk(&turns)).forwarded.len(), 5);
     }
+}
+
+#[test]
+fn each_http2_request_is_judged_by_its_host_or_by_having_none() {
+    let engine = engine(json!([
+        {"host": ["a.org"], "action": "deny"},
+        {"host": ["*"], "action": "allow"},
+        {"application": ["http"], "action": "deny"},
+    ]));
+    let get = |stream, host| headers(stream, END_STREAM, &[(":method", "GET"), host]);
+    let opening = [PREFACE, &settings(&[]), &get(1, (":authority", "b.org"))].concat();
+    for (host, forwarded) in [
+        ((":authority", "c.org"), 9),
+        ((":authority", "A.org:80"), 5),
+        ((":authority", "b.org:x@a.org"), 5),
+        (("host", "a.org"), 5),
+        (("accept", "*/*"), 5),
+    ] {
+        let run = engine.run(&talk(&[&opening, &settings(&[]), &get(3, host)]));
+        assert_eq!(run.forwarded.len(), forwarded, "{host:?}");
+    }
+}
+
+#[test]
+fn pop3_is_mail_although_it_opens_like_ftp() {
+    let (mut connection, engine) =
+        (Connection::open(40000), engine(json!([{"category": ["email"], "action": "deny"}])));
+    connection.send(SERVER, "+OK ready\r\n").send(CLIENT, "USER ann\r\n").send(SERVER, "+OK\r\n");
+    connection.send(CLIENT, "PASS secret\r\n").send(SERVER, "+OK\r\n").send(CLIENT, "STAT\r\n");
+    let run = engine.run(&connection.send(SERVER, "+OK 1 20\r\n").close());
+    assert_eq!(denied(&run)[0]["name"], "pop3");
 }
 
 #[test]
