@@ -57,6 +57,13 @@ def test_a_dataset_that_is_missing_matches_nothing_and_is_named(engine):
     assert fired(run) == [] and "there is no dataset allowed" in run.stderr
 
 
+def test_a_dataset_that_is_empty_is_named(engine, tmp_path):
+    write(tmp_path / "rules/allowed", "")
+    rules = on_queries("dataset:isnotset,allowed,type text,load allowed")
+    run = engine.inspect(queries("a.example"), write(tmp_path / "rules/a.rules", rules))
+    assert fired(run) == [(1, 1)] and "dataset allowed is empty" in run.stderr
+
+
 @pytest.mark.parametrize("workers", [1, 4])
 def test_set_finds_the_first_of_each_value_in_capture_order(engine, workers):
     dice = random.Random(1)

@@ -4,6 +4,8 @@ use std::net::IpAddr;
 
 use data_encoding::{BASE64, BASE64_NOPAD, HEXLOWER, HEXLOWER_PERMISSIVE};
 
+use crate::lines::{bytes_of, cells, whole};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     String,
@@ -58,25 +60,34 @@ impl Kind {
         }
     }
 
-    /// A line's value, and its score if it has one.
-    pub(crate) fn split(self, line: &str) -> (&str, Option<&str>) {
-        let (value, score) = match line.split_once(',') {
-            Some((value, score)) if self != Self::Text => (value.trim_end(), Some(score.trim())),
-            _ => (line, None),
-        };
-        if !matches!(self, Self::Md5 | Self::Sha1 | Self::Sha256) {
-            return (value, score);
+    /// A line's value and its score, unless it has none.
+    pub(crate) fn split(self, line: &str) -> Result<Option<(&str, u16)>, &'static str> {
+        const NO_SCORE: &str = "expected a score from 0 to 65,535 after the value, and no more";
+        if self == Self::Text {
+            return Ok(Some((line, 0)));
         }
-        // `md5sum` puts a file's name after the digest, and feeds put a remark there.
-        let digest = value.split([' ', '\t', ';', '#']).next().unwrap_or(value);
-        let is_score = |text: &&str| digest == value && text.parse::<u64>().is_ok();
-        (digest, score.filter(is_score))
+        let mut cells = cells(line);
+        let Some(value) = cells.next() else { return Ok(None) };
+        let second = cells.next();
+        if !matches!(self, Self::Md5 | Self::Sha1 | Self::Sha256) {
+            let score = second.map_or(Some(0), whole).filter(|_| cells.next().is_none());
+            return Ok(Some((value, score.ok_or(NO_SCORE)?)));
+        }
+        // `md5sum` puts a file's name after the digest, and feeds put a remark or a size there.
+        let digest = value.split(' ').next().unwrap_or(value);
+        let score = second.filter(|_| digest == value).and_then(whole);
+        let is_number = |(_, rest): (&str, &str)| rest.trim().parse::<u64>().is_ok();
+        if score.is_none() && digest == value && line.split_once(',').is_some_and(is_number) {
+            return Err(NO_SCORE);
+        }
+        // It also marks a line whose name has an escape.
+        Ok(Some((digest.trim_start_matches('\\'), score.unwrap_or(0))))
     }
 
     /// An address is followed by the length of its prefix.
     pub(crate) fn read(self, text: &str) -> Result<Vec<u8>, String> {
         let value = match self {
-            Self::Text => Some(text.into()),
+            Self::Text => Some(bytes_of(text)),
             Self::String => BASE64_NOPAD.decode(text.trim_end_matches('=').as_bytes()).ok(),
             Self::Ipv4 | Self::Ip => read_prefix(text),
             _ => HEXLOWER_PERMISSIVE.decode(text.as_bytes()).ok(),

@@ -6,12 +6,14 @@
 
 mod kind;
 mod learned;
+mod lines;
 mod list;
 pub mod reputation;
 mod view;
 
 pub use kind::Kind;
 pub use learned::Learned;
+pub use lines::{STRAY_BYTES, stray_byte};
 pub use list::{LONGEST_VALUE, List};
 pub use view::{Lists, View};
 
@@ -26,11 +28,4 @@ impl std::fmt::Display for Fault {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(out, "line {}: {}", self.line, self.message)
     }
-}
-
-/// Gives `take` each line that is not blank and no comment.
-fn each_line(text: &str, mut take: impl FnMut(&str) -> Result<(), String>) -> Result<(), Fault> {
-    let lines = (1..).zip(text.lines().map(str::trim));
-    let mut lines = lines.filter(|(_, text)| !text.is_empty() && !text.starts_with('#'));
-    lines.try_for_each(|(line, text)| take(text).map_err(|message| Fault { line, message }))
 }

@@ -7,7 +7,8 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use crate::kind::prefix_key;
-use crate::{Fault, Kind, each_line};
+use crate::lines::each_line;
+use crate::{Fault, Kind};
 
 pub const LONGEST_VALUE: usize = u16::MAX as usize;
 /// A record starts with its score and the length of its key.
@@ -43,10 +44,7 @@ impl List {
     pub fn parse(kind: Kind, text: &str, memcap: usize) -> Result<Self, Fault> {
         let mut list = Self::empty(kind, memcap);
         each_line(text, |line| {
-            let (value, score) = kind.split(line);
-            let score =
-                score.map_or(Ok(0), str::parse).map_err(|_| "expected a score from 0 to 65,535")?;
-            list.insert(value, score)
+            kind.split(line)?.map_or(Ok(()), |(value, score)| list.insert(value, score))
         })?;
         list.records.shrink_to_fit();
         Ok(list)

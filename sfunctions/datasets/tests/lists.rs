@@ -115,3 +115,45 @@ fn reputation_files_fill_a_list_for_each_category() {
     assert_eq!(found, [("CnC".into(), [Some(127), Some(88)]), ("Scan".into(), [Some(10), None])]);
     assert_eq!(Categories::parse("1,A,\n2,A,", 0).err().unwrap().line, 2);
 }
+
+#[test]
+fn rows_are_read_as_spreadsheets_and_feeds_write_them() {
+    let digest = "ab".repeat(16);
+    for (kind, value, bytes) in [
+        (Kind::Md5, &*digest, &[0xab; 16][..]),
+        (Kind::Ip, "1.2.3.0/24", &[1, 2, 3, 4]),
+        (Kind::String, "YWI=", b"ab"),
+    ] {
+        for (row, score) in [
+            ("V;200", 200),
+            ("V\t200", 200),
+            ("\"V\",\"200\",\"\"", 200),
+            ("V,200,\n,,\n;;", 200),
+            ("V,200.0", 200),
+            ("#\n\u{feff}V,2E+02 # seen today", 200),
+            ("; a feed\nV ; SBL123", 0),
+        ] {
+            assert_eq!(list(kind, &row.replace('V', value)).score(bytes), Some(score), "{row}");
+        }
+        assert!(List::parse(kind, &format!("{value},70000"), usize::MAX).is_err());
+    }
+    for row in ["V,2024-01-01", "V;123456789", "V  7", "\\V  a\\\\b"] {
+        assert_eq!(list(Kind::Md5, &row.replace('V', &digest)).score(&[0xab; 16]), Some(0));
+    }
+    for row in ["1.2.3.4;1.2.3.5", "1.2.3.4 - 1.2.3.9", "1.2.3.4,1,50", "1.2.3.4,0.5"] {
+        assert!(List::parse(Kind::Ip, row, usize::MAX).is_err(), "{row}");
+    }
+
+    let mut categories = Categories::parse("\"1\";\"CnC\";\"Bots\"\n;;", 1 << 20).unwrap();
+    categories.add("1.1.1.1\t1.0\t88\t\n,,").unwrap();
+    assert!(categories.add("1.1.1.1,CnC,1").unwrap_err().message.contains("category's number"));
+    let (name, list) = categories.into_lists().next().unwrap();
+    assert_eq!((&*name, list.score(&[1; 4])), ("CnC", Some(88)));
+}
+
+#[test]
+fn text_that_is_not_utf8_keeps_its_bytes() {
+    let stray = char::from_u32(pass_datasets::STRAY_BYTES + 0xe9).unwrap();
+    let list = list(Kind::Text, &format!("caf{stray}\nthé"));
+    assert_eq!([&b"caf\xe9"[..], "thé".as_bytes()].map(|it| list.score(it)), [Some(0); 2]);
+}

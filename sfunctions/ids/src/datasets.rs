@@ -85,6 +85,10 @@ pub(crate) fn doubts(set: &RuleSet, view: &View) -> impl Iterator<Item = String>
             (Some(has), Some(wanted)) if !has.is_like(wanted) => {
                 Some(format!("dataset {shown} has the type {has}, and its rules expect {wanted}"))
             }
+            // A failed export leaves such a file, and then `isnotset` matches everything.
+            _ if list.is_some_and(|list| list.count() == 0) && !view.is_learned(name) => {
+                Some(format!("dataset {shown} is empty"))
+            }
             _ => None,
         }
     })

@@ -9,6 +9,7 @@ use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use flate2::read::MultiGzDecoder;
 use liblzma::read::XzDecoder;
 use liblzma::stream::{CONCATENATED, Stream};
+use pass_datasets::{STRAY_BYTES, stray_byte};
 
 use crate::problem::Outcome;
 use crate::{Position, Problem};
@@ -16,13 +17,10 @@ use crate::{Position, Problem};
 /// The most that a file may hold, before and after decompression.
 pub const MAX_FILE_BYTES: usize = 256 << 20;
 
-/// A byte that is not UTF-8 travels as this private-use character plus its value, so that
-/// `content` gets the byte back while `msg` reads it as Windows-1252.
-const STRAY_BYTES: u32 = 0x10_ff00;
-
 /// Reads a text file, plain or compressed with gzip or xz, and ends its lines with `\n`.
 ///
-/// Bytes that are not UTF-8 become private-use characters, which this crate's parsers undo.
+/// Bytes that are not UTF-8 become private-use characters, so that `content` and datasets get
+/// them back while `msg` reads them as Windows-1252.
 pub fn read_text(path: &Path) -> Result<String, Problem> {
     read_within(path, MAX_FILE_BYTES).map_err(|message| problem(&path.to_string_lossy(), message))
 }
@@ -106,11 +104,6 @@ fn keep_stray_bytes(bytes: &[u8]) -> String {
         text.extend(chunk.invalid().iter().filter_map(carry));
     }
     text
-}
-
-/// The byte that `c` stands for, if it is the stand-in of one that was not UTF-8.
-pub(crate) fn stray_byte(c: char) -> Option<u8> {
-    (c as u32 >= STRAY_BYTES + 0x80).then_some(c as u8)
 }
 
 /// `text` for people to read: its stray bytes are taken as Windows-1252.

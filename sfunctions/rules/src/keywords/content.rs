@@ -2,11 +2,12 @@
 
 use std::ops::RangeInclusive;
 
+use pass_datasets::stray_byte;
+
 use super::bytes::operand;
 use super::{Keyword, flag, optional, valued};
 use crate::draft::Draft;
 use crate::problem::{Outcome, Shown};
-use crate::text::stray_byte;
 use crate::value::{
     Zero, arguments, choose, comparison, negation, number, once, quoted, split_word,
 };

@@ -4,11 +4,12 @@ use std::fmt::Write;
 
 use pass_app::{Body, Field};
 
+use pass_datasets::stray_byte;
+
 use super::{Keyword, valued};
 use crate::dialect::Dialect;
 use crate::draft::Draft;
 use crate::problem::{Outcome, Shown};
-use crate::text::stray_byte;
 use crate::value::{arguments, negation, once, quoted};
 use crate::{Buffer, Regex, Test};
 

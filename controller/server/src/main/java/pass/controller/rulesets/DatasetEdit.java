@@ -1,8 +1,12 @@
 package pass.controller.rulesets;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16BE;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 
+import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -12,6 +16,8 @@ import pass.controller.web.Problem;
 
 /** Lines to add to a dataset, and values to take out. A value is known by how it is written. */
 record DatasetEdit(@Nullable List<String> add, @Nullable List<String> remove) {
+  private static final String BYTE_ORDER_MARK = asBytes("\uFEFF");
+
   /** An added line replaces the one with the same value, and so can change its score. */
   byte[] applyTo(Dataset.Type type, byte[] before) {
     List<String> added = lines("/add", add);
@@ -19,11 +25,26 @@ record DatasetEdit(@Nullable List<String> add, @Nullable List<String> remove) {
         Stream.concat(added.stream(), lines("/remove", remove).stream())
             .map(line -> value(type, line))
             .collect(toSet());
-    Stream<String> kept =
-        new String(before, UTF_8).lines().filter(line -> !going.contains(value(type, line)));
+    Stream<String> kept = read(before).lines().filter(line -> !going.contains(value(type, line)));
     var text = new StringBuilder();
     Stream.concat(kept, added.stream()).forEach(line -> text.append(line).append('\n'));
-    return text.toString().getBytes(UTF_8);
+    return text.toString().getBytes(ISO_8859_1);
+  }
+
+  /** Text is handled with a character for each byte, so that bytes which are not UTF-8 stay. */
+  private static String asBytes(String text) {
+    return new String(text.getBytes(UTF_8), ISO_8859_1);
+  }
+
+  /** The engine also takes UTF-16, with or without its mark. */
+  private static String read(byte[] file) {
+    for (Charset wide : List.of(UTF_16LE, UTF_16BE)) {
+      String start = new String(file, 0, Math.min(file.length, 4), wide);
+      if (start.startsWith("\uFEFF") || start.matches("[\\x01-\\x7f]{2}")) {
+        return asBytes(new String(file, wide));
+      }
+    }
+    return new String(file, ISO_8859_1);
   }
 
   private static List<String> lines(String pointer, @Nullable List<String> given) {
@@ -37,19 +58,21 @@ record DatasetEdit(@Nullable List<String> add, @Nullable List<String> remove) {
         throw Problem.invalid(pointer + "/" + i, "expected one line with a value");
       }
     }
-    return lines.stream().map(String::strip).toList();
+    return lines.stream().map(line -> asBytes(line.strip())).toList();
   }
 
   private static String value(Dataset.Type type, String line) {
-    String text = line.strip();
+    int start = line.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length() : 0;
+    String text = line.substring(start).strip();
     if (type == Dataset.Type.text) {
       return text;
     }
-    int end = 0;
-    while (end < text.length() && ", \t".indexOf(text.charAt(end)) < 0) {
+    start = text.startsWith("\"") || text.startsWith("\\") ? 1 : 0;
+    int end = start;
+    while (end < text.length() && ",;#\" \t".indexOf(text.charAt(end)) < 0) {
       end++;
     }
-    String value = text.substring(0, end);
+    String value = text.substring(start, end);
     return type == Dataset.Type.string ? value : value.toLowerCase(Locale.ROOT);
   }
 }
