@@ -27,6 +27,10 @@ pub(crate) struct Draft<'a> {
     pub priority: Option<u8>,
     pub class: Option<Class>,
     pub has_fast_pattern: bool,
+    /// It matches an MQTT acknowledgement, which Suricata 7 shows under its request's addresses.
+    pub reads_answer: Option<bool>,
+    /// `flow` names a direction, and so says which way the header is meant.
+    pub states_direction: bool,
     /// The header is Snort 3's `file`.
     is_for_files: bool,
     /// A remark on the option that is being read.
@@ -65,6 +69,8 @@ impl<'a> Draft<'a> {
             priority: None,
             class: None,
             has_fast_pattern: false,
+            reads_answer: None,
+            states_direction: false,
             notice: None,
             line,
             classes,
@@ -132,6 +138,7 @@ impl<'a> Draft<'a> {
         if self.is_for_files && !reads_files {
             return Err("a file rule needs file_data, and a test after that".into());
         }
+        rule.header.bidirectional |= self.reads_answer == Some(true) && !self.states_direction;
         let about = &mut rule.about;
         about.sid = self.sid.ok_or("the rule has no sid")?;
         about.gid = self.gid.unwrap_or(1);

@@ -71,7 +71,10 @@ fn flow(draft: &mut Draft, value: &str) -> Outcome {
     for word in arguments(value) {
         let flow = &mut draft.rule.flow;
         let agrees = match choose(word, SETTINGS)? {
-            Setting::Towards(direction) => draft.direct(direction).map(|()| true)?,
+            Setting::Towards(direction) => {
+                draft.states_direction = true;
+                draft.direct(direction).map(|()| true)?
+            }
             Setting::Established(wanted) => *state.get_or_insert(wanted) == wanted,
             Setting::Stream(wanted) => *flow.stream.get_or_insert(wanted) == wanted,
             Setting::Rebuilt(wanted) => *flow.rebuilt.get_or_insert(wanted) == wanted,

@@ -23,7 +23,10 @@ pub(super) const KEYWORDS: &[Keyword] = &[
         &["mqtt.reason_code", "mqtt.connack.return_code"],
         "COMPARISON",
         "One of the packet's reason codes.",
-        |draft, value| compare::<u8>(draft, Field::MqttReasonCode, value),
+        |draft, value| {
+            draft.reads_answer.get_or_insert(true);
+            compare::<u8>(draft, Field::MqttReasonCode, value)
+        },
     ),
     valued(
         &["mqtt.protocol_version"],
@@ -43,6 +46,7 @@ pub(super) const KEYWORDS: &[Keyword] = &[
         "The flag in a CONNACK.",
         |draft, value| {
             let answers = [("yes", true), ("true", true), ("no", false), ("false", false)];
+            draft.reads_answer = Some(true);
             equal(draft, Field::MqttSessionPresent, choose(value, &answers)?)
         },
     ),
@@ -66,5 +70,7 @@ fn packet_type(draft: &mut Draft, value: &str) -> Outcome {
         CONNACK | SUBACK | UNSUBACK => draft.direct(Direction::ToClient)?,
         _ => {}
     }
+    draft.reads_answer =
+        Some(matches!(kind, CONNACK | PUBACK | PUBREC | PUBCOMP | SUBACK | UNSUBACK));
     equal(draft, Field::MqttType, kind)
 }
