@@ -45,7 +45,7 @@ pub struct Frame {
     pub index: u32,
 }
 
-/// The defaults are Suricata's.
+/// The ports are Suricata's.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Config {
     /// UDP destination ports.
@@ -54,6 +54,8 @@ pub struct Config {
     pub geneve_ports: Vec<u16>,
     /// UDP ports at either end.
     pub teredo_ports: Vec<u16>,
+    /// Otherwise the outer packet stands alone, as in Suricata 7.
+    pub opens_ipv4_in_ipv4: bool,
     /// How long a datagram waits for its next fragment, in packet time.
     pub fragment_timeout: Time,
     /// Bytes for all waiting fragments, bookkeeping included.
@@ -69,6 +71,7 @@ impl Default for Config {
             vxlan_ports: vec![4789],
             geneve_ports: vec![6081],
             teredo_ports: vec![3544],
+            opens_ipv4_in_ipv4: true,
             fragment_timeout: 60 * SECOND,
             fragment_memory: 32 << 20,
             inline: false,

@@ -33,7 +33,7 @@ pub(crate) fn open(
         return Ok(over_udp(config, packet, payload).ok());
     }
     Ok(Some(match packet.tuple.protocol {
-        IPV4_IN_IP => Tunnel::to(Header::IPV4, 0),
+        IPV4_IN_IP if packet.tuple.ipv6 || config.opens_ipv4_in_ipv4 => Tunnel::to(Header::IPV4, 0),
         IPV6_IN_IP => Tunnel::to(Header::IPV6, 0),
         MPLS_IN_IP => Tunnel::to(Header::Typed(ether_type::MPLS), 0),
         protocol::GRE => gre(payload)?,

@@ -84,6 +84,15 @@ fn tunnel_ports_are_configurable() {
 }
 
 #[test]
+fn ipv4_in_ipv4_can_be_left_shut() {
+    for (outer_is_ipv6, packets) in [(false, 1), (true, 2)] {
+        let mut bench = Bench::with(Config { opens_ipv4_in_ipv4: false, ..Config::default() });
+        bench.send(&ip(outer_is_ipv6, 4, &[&tcp(false).ethernet()[14..]]).ethernet());
+        assert_eq!(bench.packets.len(), packets);
+    }
+}
+
+#[test]
 fn a_tunnel_without_ip_in_it_is_left_as_payload() {
     let arp = [&MACS[..], &[8, 6], &[0; 28]].concat();
     assert!(!Bench::of(ETHERNET, &vxlan(&arp).ethernet()).last().carries_tunnel);
