@@ -36,6 +36,7 @@ INCOMPARABLE = [
     *("timestamp", "flow_id", "pcap_cnt", "pkt_src", "parent_id", "metadata.flowbits"),
     *("app_proto_*", "flow.reason", "tcp.*_max_regions", "fileinfo.start", "fileinfo.end"),
     *("smb.*", "smtp.*", "email.*", "ftp_data.*"),
+    *("http.http2.*", "http.request_headers", "http.response_headers"),
     *("stats.uptime", "stats.detect.engines", "stats.app_layer.tx.*"),
 ]
 # How often a field agrees on all captures together, at least. The manual explains the exceptions.
@@ -130,6 +131,9 @@ def test_every_capture_gives_suricatas_records_and_its_alerts_with_et_open(
     assert runs.compare("alert").paired >= 50
     for kind in KINDS:
         assert_alike(runs.compare(kind), USUAL, LESS)
+    for kind in "krb5", "quic", "smb", "smtp":
+        records = runs.compare(kind)
+        assert records.paired and records.share_paired >= USUAL, records.describe([])
 
 
 def test_the_manual_names_every_field_that_may_differ():

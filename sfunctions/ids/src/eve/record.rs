@@ -240,17 +240,16 @@ impl Eve {
         Record::bare(self, event, side, kind, members).write(log);
     }
 
-    /// It goes from the client to the server. `is_flush` if the end of its flow has made it due.
+    /// `is_flush` if the end of its flow has made it due.
     pub(crate) fn write_transaction(
         &self,
-        event: &Event,
+        (event, from): (&Event, Side),
         is_flush: bool,
         kind: &'static str,
         members: Object,
         log: &mut Vec<u8>,
     ) {
-        let record =
-            Record::bare(self, event, event.flow.map_or(0, FlowView::client), kind, members);
+        let record = Record::bare(self, event, from, kind, members);
         Record { pkt_src: if is_flush { FLUSH } else { record.pkt_src }, ..record }.write(log);
     }
 }

@@ -11,9 +11,11 @@ mod transactions;
 pub use census::Census;
 pub use files::FileOptions;
 use files::Files;
+use pass_app::Protocol;
 use pass_counters::Tally;
+use pass_decode::{Direction, protocol};
 use pass_protocol::{DropReason, Judgement};
-use pass_track::{Ending, FlowId, MessageJob, Payload, Step, Work};
+use pass_track::{Ending, FlowId, FlowView, MessageJob, Payload, Step, Work};
 pub(crate) use tags::Tags;
 use transactions::Transactions;
 
@@ -227,8 +229,13 @@ fn write_exchange(
     exchange: &Exchange,
     log: &mut Vec<u8>,
 ) {
+    // As in Suricata, a record of datagrams has the addresses of its last, except in DNS.
+    let is_reversed = exchange.direction == Direction::ToClient
+        && event.packet.tuple.protocol == protocol::UDP
+        && format.protocol != Protocol::Dns;
+    let from = event.flow.map_or(0, FlowView::client) ^ usize::from(is_reversed);
     for members in (format.records)(exchange) {
         let members = members.with("metadata", state.map(FlowState::variables));
-        tables.eve.write_transaction(event, is_flush, format.name, members, log);
+        tables.eve.write_transaction((event, from), is_flush, format.name, members, log);
     }
 }

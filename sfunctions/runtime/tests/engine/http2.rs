@@ -76,6 +76,13 @@ fn an_alert_on_a_response_shows_its_own_request() {
 }
 
 #[test]
+fn an_error_code_is_spelt_as_in_suricata() {
+    let run = Engine::new(RULES).run(&talk(&[&requests(), &responses()]));
+    let alert = &run.alerts[run.sids().iter().position(|&sid| sid == 9).unwrap()];
+    assert_eq!(alert["http"]["http2"]["response"]["error_code"], "ENHANCEYOURCALM");
+}
+
+#[test]
 fn an_upgraded_request_is_answered_in_http2() {
     let switch = b"HTTP/1.1 101 Switching Protocols\r\nUpgrade: h2c\r\n\r\n";
     let answer = [

@@ -146,6 +146,25 @@ fn mqtt_rules_read_packets_and_records_hold_transactions() {
 }
 
 #[test]
+fn the_record_of_a_datagram_has_its_senders_address() {
+    let frames = datagrams(&[b"OPTIONS sip:a SIP/2.0\r\n\r\n", b"SIP/2.0 200 OK\r\n\r\n"]);
+    let run = logger(Sip).run(&frames);
+    let sources: Vec<_> = run.alerts.iter().map(|record| &record["src_port"]).collect();
+    assert_eq!(sources, [1000, 2000]);
+}
+
+#[test]
+fn an_mqtt_acknowledgement_fits_a_header_that_was_written_for_its_request() {
+    let rules = "
+        alert mqtt 10.0.0.0/8 any -> any any (mqtt.type:CONNACK; sid:1;)
+        alert mqtt any any -> 10.0.0.0/8 any (mqtt.type:CONNACK; sid:2;)
+        alert mqtt 10.0.0.0/8 any -> any any (mqtt.connack.return_code:5; sid:3;)
+        alert mqtt 10.0.0.0/8 any -> any any (mqtt.type:CONNACK; flow:to_client; sid:4;)
+        alert mqtt any any -> 10.0.0.0/8 any (mqtt.type:CONNECT; sid:5;)";
+    assert_eq!(Engine::new(rules).run(&talk(&[&connect(), &connack(5)])).sids(), [1, 2, 3]);
+}
+
+#[test]
 fn ike_tells_what_was_chosen_from_what_was_proposed() {
     let request = ike(1, false, &[association_v1(), (4, vec![1; 96]), (13, vec![0xfe; 2])]);
     let frames = datagrams(&[&request, &ike(1, true, &[association_v1(), (10, b"once".into())])]);

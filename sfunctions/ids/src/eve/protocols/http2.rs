@@ -39,9 +39,9 @@ const SETTINGS: &[&str] = &[
     "MAXFRAMESIZE",
     "MAXHEADERLISTSIZE",
 ];
-const ERRORS: &str = "NoError ProtocolError InternalError FlowControlError SettingsTimeout StreamClosed \
-    FrameSizeError RefusedStream Cancel CompressionError ConnectError EnhanceYourCalm \
-    InadequateSecurity Http11Required";
+const ERRORS: &str = "NOERROR PROTOCOLERROR INTERNALERROR FLOWCONTROLERROR SETTINGSTIMEOUT STREAMCLOSED \
+    FRAMESIZEERROR REFUSEDSTREAM CANCEL COMPRESSIONERROR CONNECTERROR ENHANCEYOURCALM \
+    INADEQUATESECURITY HTTP11REQUIRED";
 
 fn describe(exchange: &Exchange) -> Object {
     // Suricata shows both sides, also where one has nothing to say.

@@ -48,7 +48,6 @@ pub(super) const FORMATS: &[&Format] = &[
     &smb::FORMAT,
     &ftp::FORMAT,
     &ftp::DATA_FORMAT,
-    &http::FORMAT,
     &smtp::FORMAT,
     &quic::FORMAT,
     &ssh::FORMAT,
