@@ -76,8 +76,10 @@ impl Kind {
         // `md5sum` puts a file's name after the digest, and feeds put a remark or a size there.
         let digest = value.split(' ').next().unwrap_or(value);
         let score = second.filter(|_| digest == value).and_then(whole);
-        let is_number = |(_, rest): (&str, &str)| rest.trim().parse::<u64>().is_ok();
-        if score.is_none() && digest == value && line.split_once(',').is_some_and(is_number) {
+        let is_scored = |(first, rest): (&str, &str)| {
+            first.trim_end() == digest && rest.trim().parse::<u64>().is_ok()
+        };
+        if score.is_none() && line.split_once(',').is_some_and(is_scored) {
             return Err(NO_SCORE);
         }
         // It also marks a line whose name has an escape.

@@ -137,7 +137,7 @@ fn rows_are_read_as_spreadsheets_and_feeds_write_them() {
         }
         assert!(List::parse(kind, &format!("{value},70000"), usize::MAX).is_err());
     }
-    for row in ["V,2024-01-01", "V;123456789", "V  7", "\\V  a\\\\b"] {
+    for row in ["V,2024-01-01", "V;123456789", "V\tname,1", "V  7", "\\V  a\\\\b"] {
         assert_eq!(list(Kind::Md5, &row.replace('V', &digest)).score(&[0xab; 16]), Some(0));
     }
     for row in ["1.2.3.4;1.2.3.5", "1.2.3.4 - 1.2.3.9", "1.2.3.4,1,50", "1.2.3.4,0.5"] {
