@@ -2,21 +2,28 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgAction, ArgGroup, Parser, ValueEnum, value_parser};
+use clap::{ArgAction, ArgGroup, Parser, Subcommand, ValueEnum, value_parser};
 use pass_wire::Hardware;
 use serde::Serialize;
 
-const MOST_WORKERS: i64 = 256;
+use crate::explain::Question;
+
+pub const MOST_WORKERS: i64 = 256;
 
 /// Runs Suricata's rules on a capture or on live traffic, with every core on every flow.
 #[derive(Parser)]
 #[command(name = "pass-engine", version, arg_required_else_help = true, args_override_self = true)]
+#[command(subcommand_negates_reqs = true, args_conflicts_with_subcommands = true)]
+#[command(disable_help_subcommand = true)]
 #[command(group(ArgGroup::new("job").required(true).multiple(true)))]
 #[command(group(ArgGroup::new("live").conflicts_with_all(["captures", "forwarded", "simulate_ips"])))]
 #[command(after_help = "Examples:
   pass-engine -r traffic.pcap -S et-open.rules -l out --workers 2
   pass-engine --inside eth1 --outside eth2 -S et-open.rules -l /var/log/pass")]
 pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+
     /// Inspect this pcap or pcapng file (also gzip, xz or zstd), a folder of them, or - for stdin
     #[arg(short = 'r', value_name = "CAPTURE", group = "job")]
     pub captures: Vec<PathBuf>,
@@ -150,6 +157,12 @@ pub struct Cli {
     pub list_settings: bool,
 }
 
+#[derive(Subcommand)]
+pub enum Command {
+    /// Say why a rule does, or does not, fire on a capture
+    Explain(Question),
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Target {
@@ -181,7 +194,7 @@ enum Runmode {
     Workers,
 }
 
-fn named(pair: &str) -> Result<(String, String), String> {
+pub fn named(pair: &str) -> Result<(String, String), String> {
     let (name, value) = pair.split_once('=').unwrap_or_default();
     if name.is_empty() || value.trim().is_empty() {
         return Err("write a name, = and its value".into());

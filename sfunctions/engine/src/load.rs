@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use pass_explain::Sought;
 use pass_ids::{Library, Overrides};
 use pass_matching::{Binding, CacheReport, SetId};
 use pass_protocol::tables::DEFAULT_RULE_SET;
@@ -81,6 +82,15 @@ impl Loaded {
 }
 
 pub fn load(cli: &Cli, settings: &Settings) -> Result<Loaded> {
+    load_seeking(cli, settings, None)
+}
+
+/// Shows `sought` the files, and the rules before they are compiled.
+pub fn load_seeking(
+    cli: &Cli,
+    settings: &Settings,
+    mut sought: Option<&mut Sought>,
+) -> Result<Loaded> {
     let (named, has_tables) =
         (paths_by_name(cli, settings)?, cli.tables.is_some() || cli.await_tables);
     ensure!(
@@ -99,8 +109,14 @@ pub fn load(cli: &Cli, settings: &Settings) -> Result<Loaded> {
     let (cache, mut shelf) = (compiler.open_cache(), Shelf::new(cli, settings)?);
     for (name, sets) in named {
         let texts = sets.iter().map(|paths| read_all(paths, &mut unused));
-        let compiled = compiler
-            .compile(&texts.collect::<Result<Vec<_>>>()?, &cache, |rule| shelf.admit(rule))?;
+        let texts = texts.collect::<Result<Vec<_>>>()?;
+        if let Some(sought) = &mut sought {
+            texts.iter().flatten().for_each(|(name, text)| sought.see_file(name, text));
+        }
+        let compiled = compiler.compile(&texts, &cache, |rule| {
+            sought.iter_mut().for_each(|sought| sought.see_rule(rule));
+            shelf.admit(rule)
+        })?;
         // Tables may define the variables that the engine lacks.
         for set in compiled.sets.iter().filter(|_| !has_tables) {
             loaded.reject_unbound(&Binding::whole(set, &settings.variables));

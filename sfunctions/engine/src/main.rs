@@ -4,12 +4,13 @@
 //! the `rule_files` into rule sets, and `tables` says which traffic meets them and which
 //! `functions`. Then `check` reports on the rules, or `inspect` runs them on the `input`, or `live`
 //! on interfaces. Either ends, by itself or at a `stop`, in a `summary`. `what_if` compares two
-//! sets of tables for a controller.
+//! sets of tables for a controller, and `explain` asks about one rule.
 
 mod check;
 mod cli;
 mod compiler;
 mod datasets;
+mod explain;
 mod files;
 mod functions;
 mod habits;
@@ -35,7 +36,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use clap::Parser;
-use cli::{Cli, Target};
+use cli::{Cli, Command, Target};
 use pass_rules::Printable;
 use settings::Settings;
 
@@ -62,6 +63,9 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli, started: Instant) -> Result<ExitCode> {
+    if let Some(Command::Explain(question)) = cli.command {
+        return explain::run(question);
+    }
     if cli.list_settings {
         return show(&settings::manual()).map(|()| ExitCode::SUCCESS);
     }

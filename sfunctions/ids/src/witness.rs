@@ -3,14 +3,14 @@
 //! A real run has no witness, and pays one untaken branch for each match.
 
 use pass_app::Wanted;
-use pass_matching::Finding;
+use pass_matching::{Finding, Found};
 use pass_rules::{Action, Gate, Rule, Threshold};
 use pass_track::Work;
 
 use crate::Tables;
 use crate::commit::Occasion;
 use crate::flow_state::FlowState;
-use crate::tables::Entry;
+use crate::tables::{Entry, Stance};
 use crate::thresholds::Admission;
 
 /// `frames_before` and `number` count the frames of a capture.
@@ -61,6 +61,8 @@ pub struct Judged {
     /// After overrides, like the next.
     pub action: Action,
     pub logs: bool,
+    /// Its `pass` or `drop` takes effect, and for the rest of the flow.
+    pub ends_flow: bool,
 }
 
 /// One step before a witness.
@@ -102,7 +104,15 @@ impl<'a> Scene<'a> {
         let (rule, entry) = (self.rule(finding), self.entry);
         let (tenants, engines) = (&entry.amendments.limits, &*self.tables.overrides);
         let id = (rule.about.gid, rule.about.sid);
+        let covers_flow =
+            finding.found != Found::InPacket || entry.profile.rule(finding.rule).judges_flows();
+        let acts = match entry.action(rule) {
+            Action::Pass => true,
+            Action::Drop | Action::Reject(_) => entry.stance == Stance::Inline,
+            Action::Alert => false,
+        };
         let judged = Judged {
+            ends_flow: covers_flow && acts,
             admission,
             threshold: tenants.threshold(id, engines.threshold(id, rule.threshold)),
             is_suppressed: [tenants, engines].iter().any(|it| it.suppresses(id, occasion)),
