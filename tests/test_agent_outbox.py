@@ -223,6 +223,38 @@ def test_counters_are_summed_across_restarts_and_deletions(site):
     assert sums(56) == [56, 22, 30, 16]
 
 
+def test_deltas_carry_load_table_use_and_elephants(site):
+    flow = {"protocol": 6, "source": "10.1.0.2", "source_port": 5, "bytes": 2_000_000}
+    elephants = [{**flow, "tenant": name, "policy": None} for name in ("a", "gone", None)]
+
+    def deltas_at(seconds, busy):
+        stats = {
+            "packets": seconds,
+            "seconds": seconds,
+            "workers": [{"busy_seconds": 0}, {"busy_seconds": busy, "packets": seconds}],
+            "tables": {"flows": {"used": 3, "size": 9}},
+            "elephants": elephants,
+        }
+        write(site.folder / "draft", json.dumps(stats)).rename(site.folder / "stats")
+        while True:
+            deltas = peer.expect("deltas")
+            peer.send("counted", number=deltas["number"])
+            if deltas["gauges"].get("worker.1.packets") == seconds:
+                return deltas
+
+    peer = site.join(tenant("a", 1))
+    deltas_at(10, busy=1)
+    deltas = deltas_at(14, busy=4)
+    gauges = deltas["gauges"]
+    assert (gauges["worker.0.load"], gauges["worker.1.load"]) == (0, 0.75)
+    assert (gauges["table.flows.used"], gauges["table.flows.size"]) == (3, 9)
+    assert gauges["table.spool.size"] > gauges["table.spool.used"]
+    sent = {"protocol": 6, "source": "10.1.0.2", "sourcePort": 5, "bytes": 2_000_000}
+    assert deltas["elephants"] == [{"tenant": 1, **sent}, sent]
+    command = Path(f"/proc/{site.pid()}/cmdline").read_text()
+    assert "outputs.eve-log.types.alert.match=yes" in command
+
+
 def test_deltas_are_repeated_unchanged_until_they_are_counted(site):
     count(site, 10, 0, 0)
     peer = site.join()

@@ -431,6 +431,7 @@ static bool check_source(Options *options, Error *error) {
         return error_set(error, "--enrol-token and --spool-size go with --controller");
     if (!uplink->spool_bytes)
         uplink->spool_bytes = USUAL_SPOOL_BYTES;
+    options->engine.shows_matches = uplink->controllers.count > 0;
     return take_token_of_environment(options, error);
 }
 

@@ -70,6 +70,8 @@ bool launches_prepare(Arena *arena, const EngineOptions *options, const State *s
     add(arena, command, "-l", log_folder(arena, options, state));
     if (options->user)
         add(arena, command, "--user", options->user);
+    if (options->shows_matches)
+        add(arena, command, "--set", "outputs.eve-log.types.alert.match=yes");
     EACH (flag, options->flags)
         PUSH(arena, *command, *flag);
     return true;

@@ -8,6 +8,7 @@
 typedef struct {
     const char *program, *log_dir, *user; // NULL is the usual one
     Texts flags;                          // those that the agent only hands on
+    bool shows_matches;                   // in alerts, unless those flags say otherwise
 } EngineOptions;
 
 typedef struct {

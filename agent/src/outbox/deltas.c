@@ -113,7 +113,7 @@ bool deltas_take_target_sample(json_t *ledger, json_t *counters, Uids *uids, con
                        counters, uids, history);
 }
 
-void deltas_seal(json_t *ledger, json_t *gauges, json_int_t now) {
+void deltas_seal(json_t *ledger, json_t *gauges, json_t *elephants, json_int_t now) {
     json_t *rows = json_array(), *later = json_object(), *row;
     const char *key;
     json_object_foreach (json_object_get(ledger, "owed"), key, row)
@@ -125,8 +125,8 @@ void deltas_seal(json_t *ledger, json_t *gauges, json_int_t now) {
     json_object_set_new(ledger, "owed", later);
     json_object_set_new(ledger, "number", json_integer(number));
     json_object_set_new(ledger, "sealed",
-                        json_pack("{sI sI so sO}", "number", number, "time", now, "counters", rows,
-                                  "gauges", gauges));
+                        json_pack("{sI sI so sO so}", "number", number, "time", now, "counters",
+                                  rows, "gauges", gauges, "elephants", json_copy(elephants)));
 }
 
 void deltas_note_counted(json_t *ledger, json_int_t number) {
@@ -134,19 +134,4 @@ void deltas_note_counted(json_t *ledger, json_int_t number) {
         return;
     json_object_del(ledger, "sealed");
     json_object_set_new(ledger, "number", json_integer(number));
-}
-
-void deltas_read_gauges(const json_t *stats, json_t *gauges) {
-    static const char *const plain[] = {"epoch", "flows", "rule_sets_alive", "cpu_seconds"};
-    for (size_t i = 0; i < COUNT_OF(plain); i++)
-        if (json_is_number(json_object_get(stats, plain[i])))
-            json_object_set(gauges, plain[i], json_object_get(stats, plain[i]));
-    const json_t *workers = json_object_get(stats, "workers");
-    double busy = 0;
-    for (size_t i = 0; i < json_array_size(workers); i++)
-        busy += json_number_value(json_object_get(json_array_get(workers, i), "busy_seconds"));
-    json_object_update_new(gauges,
-                           json_pack("{sI sf sI}", "workers", (json_int_t)json_array_size(workers),
-                                     "worker_busy_seconds", busy, "rules_loaded",
-                                     number_at(json_object_get(stats, "rules"), "loaded")));
 }

@@ -24,8 +24,6 @@ bool deltas_take_target_sample(json_t *ledger, json_t *counters, Uids *uids, con
 void deltas_owe(json_t *ledger, json_int_t tenant, const char *policy, const char *counter,
                 json_int_t growth);
 // Puts what is owed into the next message.
-void deltas_seal(json_t *ledger, json_t *gauges, json_int_t now);
+void deltas_seal(json_t *ledger, json_t *gauges, json_t *elephants, json_int_t now);
 // The controller has all up to that number.
 void deltas_note_counted(json_t *ledger, json_int_t number);
-// Adds the gauges that `stats` has to an object.
-void deltas_read_gauges(const json_t *stats, json_t *gauges);

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "outbox/deltas.h"
+#include "outbox/gauges.h"
 
 enum {
     SAMPLE_MS = 1000,
@@ -75,6 +76,8 @@ bool outbox_open(Outbox *outbox, const char *path, Error *error) {
     outbox->follower = (Follower){outbox->log_folder, position, -1};
     outbox->ledger = ledger ? json_incref(ledger) : deltas_new_ledger();
     outbox->gauges = json_object();
+    outbox->earlier = json_object();
+    outbox->elephants = json_array();
     ok = ok && (head || note_head(outbox, outbox->history, 0, &position, error));
     json_decref(notes);
     return ok;
@@ -91,6 +94,8 @@ void outbox_close(Outbox *outbox) {
     json_decref(outbox->welcome);
     json_decref(outbox->ledger);
     json_decref(outbox->gauges);
+    json_decref(outbox->earlier);
+    json_decref(outbox->elephants);
 }
 
 // The uids of another history name other tenants.
@@ -201,10 +206,13 @@ static void sample(Outbox *outbox) {
                         ? control_ask_once("the engine", outbox->control_path, "stats", &unused)
                         : NULL;
     json_object_clear(outbox->gauges);
+    json_array_clear(outbox->elephants);
     if (stats && name_engine(outbox, &after) && equal(before.text, after.text)) {
         outbox->is_ledger_unsaved |= deltas_take_sample(
             outbox->ledger, after.text, stats, outbox->uids, json_string_value(outbox->history));
-        deltas_read_gauges(stats, outbox->gauges);
+        gauges_read(stats, outbox->earlier, outbox->gauges);
+        gauges_read_elephants(stats, outbox->uids, json_string_value(outbox->history),
+                              outbox->elephants);
     }
     json_decref(stats);
     json_t *counters =
@@ -223,6 +231,7 @@ static bool seal(Outbox *outbox, const Post *post, json_t *ledger, bool *is_seal
         json_object_set_new(gauges, "live", json_integer(post->is_live));
     bool ok = spool_take_drops(&outbox->spool, drops, error) &&
               spool_measure(&outbox->spool, gauges, error);
+    gauges_add_table(gauges, "spool", number_at(gauges, "spool_bytes"), outbox->most_bytes);
     size_t i;
     json_array_foreach (drops, i, drop) {
         deltas_owe(ledger, 0, "", SPOOL_DROPS, number_at(drop, "count"));
@@ -233,7 +242,7 @@ static bool seal(Outbox *outbox, const Post *post, json_t *ledger, bool *is_seal
     *is_sealed = json_object_size(json_object_get(ledger, "owed")) || !outbox->sealed_at ||
                  post->is_live != outbox->was_live || now_ms() - outbox->sealed_at >= GAUGES_MS;
     if (*is_sealed)
-        deltas_seal(ledger, gauges, time(NULL));
+        deltas_seal(ledger, gauges, outbox->elephants, time(NULL));
     json_decref(drops);
     json_decref(gauges);
     return ok;

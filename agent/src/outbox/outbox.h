@@ -36,7 +36,8 @@ typedef struct {
     json_int_t last, sent, stored, forgotten; // numbers of alerts
     json_int_t unanswered[PASS_MAX_UNANSWERED_ALERTS];
 
-    json_t *ledger, *gauges;
+    json_t *ledger, *gauges, *elephants;
+    json_t *earlier; // what the workers' load is measured from
     json_int_t deltas_sent;
     bool is_ledger_unsaved;
     bool was_live; // in the last message

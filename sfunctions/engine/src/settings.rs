@@ -174,6 +174,8 @@ const SETTINGS: &[Setting] = settings! {
         runtime.logs.evidence.payload_printable => yes_or_no;
     "outputs.eve-log.types.alert.payload-buffer-size" = "4kb", true, "The most of a stream that those two show",
         runtime.logs.evidence.most_payload => |value| size(value, 0..=16 << 20);
+    "outputs.eve-log.types.alert.match" = "no", true, "An alert has `pass.match`: the bytes that matched, and their buffer",
+        runtime.logs.evidence.matched => yes_or_no;
     "outputs.eve-log.types.alert.tagged-packets" = "no", true, "Write a `packet` record for each packet that a rule's `tag` names",
         runtime.logs.tagged_packets => yes_or_no;
     "outputs.eve-log.types.drop.flows" = "start", true, "`all` logs every dropped packet, not only a flow's first in each direction",

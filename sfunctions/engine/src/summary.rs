@@ -9,8 +9,9 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use indicatif::{DecimalBytes, HumanCount};
 use pass_counters::Description;
+use pass_decode::SECOND;
 use pass_rules::Printable;
-use pass_runtime::{Account, Report, Stage, WorkerReport};
+use pass_runtime::{Account, Elephant, Report, Stage, WorkerReport};
 use rustix::time::{ClockId, clock_gettime};
 use serde_json::{Map, Value, json};
 
@@ -46,6 +47,22 @@ fn account_as_json(account: &Account) -> Value {
         "dropped": by_name(account.dropped.raised()),
         "audited": by_name(account.audited.raised()),
         "not_inspected": by_name(account.uninspected.raised()),
+    })
+}
+
+fn elephant_as_json(elephant: &Elephant) -> Value {
+    let Elephant { tenant, policy, tuple, packets, bytes, age } = elephant;
+    json!({
+        "tenant": tenant,
+        "policy": Some(policy).filter(|policy| !policy.is_empty()),
+        "protocol": tuple.protocol,
+        "source": tuple.address(0),
+        "source_port": tuple.ports[0],
+        "destination": tuple.address(1),
+        "destination_port": tuple.ports[1],
+        "packets": packets,
+        "bytes": bytes,
+        "seconds": age / SECOND,
     })
 }
 
@@ -169,6 +186,8 @@ impl Summary<'_> {
             "rule_sets_alive": self.rule_sets_alive,
             "tenants": report.tenants.iter().map(|(name, account)| (name, account_as_json(account))).collect::<Value>(),
             "policies": report.policies.iter().map(policy).collect::<Value>(),
+            "tables": report.tables.iter().map(|(&name, it)| (name, json!({"used": it.used, "size": it.size}))).collect::<Value>(),
+            "elephants": report.elephants.iter().map(elephant_as_json).collect::<Value>(),
             "functions": functions::as_json(&report.functions),
             "all_outside_home_net": report.all_outside_home,
             "input_error": report.input_error.as_ref().map(ToString::to_string),

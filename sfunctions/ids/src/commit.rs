@@ -7,7 +7,7 @@ mod identities;
 
 use pass_counters::Tally;
 use pass_decode::{Time, Tuple};
-use pass_matching::{Finding, Found};
+use pass_matching::{Finding, Found, Highlighter};
 use pass_protocol::tables::{OnFailure, TenantId};
 use pass_protocol::{Judgement, Owner, Reject, Uninspected};
 use pass_rules::{Action, RejectTo};
@@ -65,6 +65,7 @@ pub struct Committer {
     enforcer: Enforcer,
     journal: Journal,
     signatures: Signatures,
+    highlighter: Highlighter,
     skipped: Tally<Skip>,
     turns: Vec<Turn>,
     fired: Vec<Finding>,
@@ -256,8 +257,18 @@ impl Committer {
                 // Suricata calls a reject "blocked" even where it is not inline.
                 let blocked = !would_block && (blocks || matches!(action, Action::Reject(_)));
                 let shows_file = compiled.parts_of_each_file() != 0 || tables.logs.has("fileinfo");
-                let alert =
-                    RuleAlert { rule, blocked, would_block, shows_file, finding, work, state };
+                let matched = || self.highlighter.matched(compiled, work, finding);
+                let matched = tables.logs.evidence.matched.then(matched).flatten();
+                let alert = RuleAlert {
+                    rule,
+                    blocked,
+                    would_block,
+                    shows_file,
+                    finding,
+                    work,
+                    state,
+                    matched,
+                };
                 tables.eve.write_alert(
                     &Event { packet, flow, label: &entry.label, number },
                     (&alert, &tables.logs.evidence),

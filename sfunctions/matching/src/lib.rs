@@ -18,6 +18,7 @@ mod values;
 pub use binding::{Binding, Profile, RuleRef};
 pub use compile::{Cache, CacheReport, Compiled, Kind, Options, RuleSet, SetId};
 pub use datasets::{Recall, Use};
+pub use evaluate::matched::{Highlighter, Matched};
 pub use evaluate::standalone::{Evaluator, Stretch};
 pub use inspect::{Armed, Duties, Duty, Finding, Found, Inspection, Inspector, Limits, Parts};
 pub use selection::{Selection, Wish};

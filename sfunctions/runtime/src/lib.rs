@@ -15,6 +15,7 @@
 mod audit;
 mod bank;
 mod datagrams;
+mod elephants;
 mod lane;
 mod ledger;
 mod pipeline;
@@ -30,6 +31,7 @@ use std::time::Duration;
 pub use audit::AuditLog;
 pub use bank::{Bank, Plan, catch_all};
 pub use datagrams::Datagrams;
+pub use elephants::Elephant;
 pub use lane::Lane;
 pub use ledger::{Account, Heirs, Ledger, Payer};
 use pass_arena::{Arena, Pool};
@@ -41,7 +43,7 @@ use pass_soft::Target;
 use pass_track::{Timeouts, Tracker};
 pub use pipeline::{Errand, Pipeline, Share, Task, share_of};
 pub use replay::{Outputs, Progress};
-pub use report::{Report, Stage, WorkerReport};
+pub use report::{Report, Stage, Usage, WorkerReport};
 pub use worker::Worker;
 
 /// How many shares the flows are split into, and so how many workers can track at once. It is

@@ -11,7 +11,8 @@ use pass_matching::{Armed, Inspection};
 use pass_soft::Bound;
 use pass_track::{Tracker, Work};
 
-use crate::{Bank, Lane, SHARES};
+use crate::elephants::Herd;
+use crate::{Bank, Lane, SHARES, Usage};
 
 pub fn share_of(bound: &Bound) -> usize {
     bound.fingerprint as usize % SHARES
@@ -89,6 +90,8 @@ pub(crate) struct Census {
     pub flows: u64,
     pub inspected: pass_track::Inspected,
     has_flows: bool,
+    pub memory: Usage,
+    pub herd: Herd,
     pub untracked: Tally<pass_track::Skip>,
     pub unparsed: Tally<pass_app::Skip>,
 }
@@ -105,7 +108,7 @@ pub struct Pipeline<C> {
 impl<C> Pipeline<C> {
     pub(crate) fn new(trackers: Vec<Tracker>, workers: usize) -> Self {
         Self {
-            census: vec![Census::default(); trackers.len()],
+            census: trackers.iter().map(Census::of).collect(),
             arm: trackers.iter().map(|_| Lane::new(Box::default())).collect(),
             track: trackers.into_iter().map(|tracker| Lane::new(Box::new(tracker))).collect(),
             ready: [(); 2].map(|()| (0..workers).map(|_| VecDeque::new()).collect()),
@@ -147,6 +150,7 @@ impl<C> Pipeline<C> {
         match task {
             Task::Track(tracker, mut share) => {
                 self.census[share.index].take_from(&tracker);
+                self.census[share.index].herd.watch(&share.work);
                 if share.work.is_unfinished() {
                     share.tracker = Some(tracker);
                 } else {
@@ -198,10 +202,15 @@ impl<C> Pipeline<C> {
 }
 
 impl Census {
+    fn of(tracker: &Tracker) -> Self {
+        Self { memory: Usage { used: 0, size: tracker.memory_cap() }, ..Self::default() }
+    }
+
     fn take_from(&mut self, tracker: &Tracker) {
         let (untracked, unparsed) = tracker.skipped();
         (self.flows, self.has_flows) = (tracker.totals().flows, tracker.has_flows());
         self.inspected = tracker.totals().inspected;
+        self.memory.used = tracker.memory();
         self.untracked.copy_from(untracked);
         self.unparsed.copy_from(unparsed);
     }

@@ -5,12 +5,14 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use pass_counters::{Description, Tally};
-use pass_decode::Time;
+use pass_decode::{Time, clock};
 use pass_host::FunctionStatus;
 use pass_ids::{Census, Committer, Signature};
+use pass_protocol::contract::MAX_FID;
 use pass_soft::Target;
 
-use crate::{Account, Bank, Ledger, Pipeline};
+use crate::elephants::Herd;
+use crate::{Account, Bank, Elephant, Ledger, Pipeline};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -50,6 +52,13 @@ impl WorkerReport {
     }
 }
 
+/// How full a table is.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    pub used: usize,
+    pub size: usize,
+}
+
 /// Filled stage by stage, in their order.
 #[derive(Debug, Default)]
 pub struct Report {
@@ -60,6 +69,12 @@ pub struct Report {
     /// By the name of the tenant, if it is not the operator's, and its own.
     pub policies: BTreeMap<(Option<String>, String), Account>,
     pub flows: u64,
+    /// By name.
+    pub tables: BTreeMap<&'static str, Usage>,
+    /// The largest first.
+    pub elephants: Vec<Elephant>,
+    /// Until the bank has given them their names.
+    pub herd: Herd,
     /// The packets that reached track, by type, with their payload and messages.
     pub inspected: BTreeMap<&'static str, u64>,
     /// Empty unless `stats` records are asked for.
@@ -89,6 +104,7 @@ impl Report {
     pub fn add_target(&mut self, target: &Target) {
         self.not_inspected.extend(target.decoder().skipped().raised());
         self.not_inspected.extend(target.skipped().raised());
+        self.tables.insert("flows", Usage { used: target.flows(), size: target.flow_capacity() });
         self.unknown_links = target.decoder().unknown_links().to_vec();
     }
 
@@ -99,6 +115,10 @@ impl Report {
             untracked.merge(&census.untracked);
             unparsed.merge(&census.unparsed);
             self.flows += census.flows;
+            self.herd.0.extend(&census.herd.0);
+            let memory = self.tables.entry("flow_memory").or_default();
+            memory.used += census.memory.used;
+            memory.size += census.memory.size;
             for (name, count) in census.inspected.by_name() {
                 *self.inspected.entry(name).or_default() += count;
             }
@@ -132,6 +152,10 @@ impl Report {
             let account = || by_policy.remove(&bank.plan(entry.fid).policy).unwrap_or_default();
             self.policies.entry((tenant, entry.policy.clone())).or_insert_with(account);
         }
+        let entries = Usage { used: bank.document.entries.len(), size: MAX_FID as usize + 1 };
+        self.tables.insert("entries", entries);
+        let now = self.span.map_or_else(clock::now, |(_, last)| last);
+        self.elephants = self.herd.largest(bank, now);
         self.epoch = bank.epoch;
         self.not_inspected.extend(self.total.uninspected.raised());
     }

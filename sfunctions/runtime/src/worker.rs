@@ -47,6 +47,8 @@ impl Worker {
             }
             Task::Confirm(share) => {
                 self.inspector.confirm(&bank.ids, &share.work, &mut share.inspection);
+                share.work.shows_matches =
+                    bank.ids.logs.evidence.matched && !share.inspection.findings.is_empty();
                 share.work.end_round();
                 self.report.skipped.copy_from(self.inspector.skipped());
                 Stage::Confirm

@@ -40,7 +40,7 @@ struct Ledger {
 
 pub(crate) struct Flows {
     table: Table<Node>,
-    capacity: usize,
+    pub capacity: usize,
     /// By tenant id.
     ledgers: Vec<Ledger>,
     /// The longest queue, as of the last time that one grew.

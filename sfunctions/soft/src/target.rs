@@ -274,6 +274,10 @@ impl Target {
         self.flows.len()
     }
 
+    pub fn flow_capacity(&self) -> usize {
+        self.flows.capacity
+    }
+
     pub fn skipped(&self) -> &Tally<Skip> {
         &self.flows.skipped
     }

@@ -39,7 +39,7 @@ struct Queue {
 }
 
 pub(crate) struct Room {
-    cap: usize,
+    pub cap: usize,
     /// By standing.
     totals: [usize; 3],
     /// By standing, then by account.

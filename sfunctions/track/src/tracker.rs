@@ -257,6 +257,10 @@ impl Tracker {
         self.room.used()
     }
 
+    pub fn memory_cap(&self) -> usize {
+        self.room.cap
+    }
+
     pub fn has_flows(&self) -> bool {
         !self.flows.is_empty()
     }

@@ -7,7 +7,7 @@ use pass_flow::{Events, Side};
 use pass_protocol::{Expectation, Fid, Owner};
 
 use crate::identity::Identifier;
-use crate::{Ending, Identity, Kept, MessageJob, Pieces, StreamJob};
+use crate::{Ending, Identity, Kept, MessageJob, Pieces, Source, StreamJob};
 
 /// Never reused within a run.
 pub type FlowId = u64;
@@ -54,6 +54,8 @@ pub struct Work {
     /// The same flows, if they are `kept`.
     pub endings: Vec<Ending>,
     pub kept: Kept,
+    /// Alerts are to show bytes of its jobs, so those of the last round stay until commit.
+    pub shows_matches: bool,
     /// The earliest time of the batch, so that one stray timestamp expires nothing.
     pub now: Time,
     /// What the parsers are to compute.
@@ -142,7 +144,10 @@ impl Work {
     /// Frees the bytes of the round's jobs. Commit needs only their transactions.
     pub fn end_round(&mut self) {
         // Raw is a job's first text.
-        let kept = usize::from(self.kept.raw_bytes);
+        let kept = match self.shows_matches && !self.is_unfinished() {
+            true => Source::ALL.len(),
+            false => usize::from(self.kept.raw_bytes),
+        };
         for job in self.streams[self.done.streams..].iter_mut().filter(|_| kept == 0) {
             (job.text.bytes, job.anchors) = Default::default();
         }

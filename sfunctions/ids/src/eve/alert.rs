@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pass_matching::{Finding, Found};
+use pass_matching::{Finding, Found, Matched};
 use pass_rules::Rule;
 use pass_track::{App, Payload, Work};
 use serde::Serialize;
@@ -22,6 +22,7 @@ pub(crate) struct RuleAlert<'a> {
     pub finding: &'a Finding,
     pub work: &'a Work,
     pub state: &'a FlowState,
+    pub matched: Option<Matched>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -130,6 +131,7 @@ impl Eve {
         };
         let mut record = Record::new(self, event, finding.side, "alert", body);
         (record.app_proto, record.pass.would_block) = (app_name(app), alert.would_block);
+        record.pass.matched = alert.matched.as_ref().map(Into::into);
         if work.steps[finding.step as usize].payload == Payload::Flush {
             record.pkt_src = FLUSH;
         }

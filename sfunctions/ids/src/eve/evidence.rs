@@ -2,13 +2,35 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use pass_decode::{Packet, Transport};
-use pass_matching::{Finding, Found};
+use pass_matching::{Finding, Found, Matched};
 use pass_track::{Payload, Source, Work};
+use serde::Serialize;
 
 use super::{Evidence, Object};
 
 /// A packet is shown from its IP header on, since inspection gets no link header.
 const LINKTYPE_RAW: u8 = 101;
+
+/// `pass.match`.
+#[derive(PartialEq, Serialize)]
+pub(super) struct Match {
+    buffer: String,
+    data: String,
+    start: u64,
+    /// Each an offset in `data`, and a length.
+    spans: Vec<[usize; 2]>,
+}
+
+impl From<&Matched> for Match {
+    fn from(Matched { buffer, start, data, spans }: &Matched) -> Self {
+        Self {
+            buffer: buffer.to_string(),
+            data: BASE64_STANDARD.encode(data),
+            start: *start,
+            spans: spans.iter().map(|span| [span.start, span.len()]).collect(),
+        }
+    }
+}
 
 pub(crate) fn packet(work: &Work, packet: &Packet) -> Object {
     let bytes = &work.bytes_of(packet)[packet.network_at as usize..packet.end as usize];

@@ -30,6 +30,8 @@ pub struct Evidence {
     pub payload: bool,
     pub payload_printable: bool,
     pub most_payload: usize,
+    /// `pass.match`.
+    pub matched: bool,
 }
 
 /// A set of `event_type`s.

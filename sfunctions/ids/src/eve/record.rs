@@ -8,6 +8,7 @@ use pass_decode::{Direction, Transport, Tuple, protocol_name};
 use pass_track::{App, FlowView, Side};
 use serde::Serialize;
 
+use super::evidence::Match;
 use super::{Eve, Event, Object, community};
 
 /// The `pkt_src` of what no packet has brought about.
@@ -62,6 +63,8 @@ pub(super) struct Pass<'a> {
     pub would_block: bool,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub details: BTreeMap<&'a str, &'a str>,
+    #[serde(rename = "match", skip_serializing_if = "Option::is_none")]
+    pub matched: Option<Match>,
 }
 
 impl Pass<'_> {

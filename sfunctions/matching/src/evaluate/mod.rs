@@ -8,6 +8,7 @@ mod ber;
 pub(crate) mod checks;
 pub(crate) mod locate;
 mod machine;
+pub(crate) mod matched;
 mod numbers;
 mod outlook;
 pub(crate) mod standalone;

@@ -14,6 +14,7 @@ mod bypass;
 mod calls;
 mod epochs;
 mod events;
+mod figures;
 mod files;
 mod floods;
 mod ftp;
