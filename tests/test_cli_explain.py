@@ -1,4 +1,4 @@
-"""`pass-engine explain`. Each cause has its test in sfunctions/explain."""
+"""`pass-engine explain` and `--profile-rules`. Each cause has its test in sfunctions/explain."""
 
 import json
 from collections import Counter
@@ -87,6 +87,28 @@ def test_bad_input_is_named(explain, options, status, phrase):
     assert (run.status, run.stdout) == (status, "") and phrase in run.stderr
 
 
+def test_the_profile_counts_each_rules_checks_and_names_its_trigger(engine):
+    rules = [rule(1), rule(2, options='content:"x"; within:1; ')]
+    rules.append('alert tcp any any -> any any (msg:"\x1b[2J"; ttl:>0; sid:3;)')
+    rules.append('alert tcp any any -> any any (content:"never seen"; sid:4;)')
+    run = engine.inspect(split_flow(), "\n".join(rules), "--profile-rules", 1, "--workers", 2)
+    listed = run.checked().summary["rule_profile"]["rules"]
+    costs = {each["sid"]: each for each in listed}
+    assert (costs[1]["matches"], costs[3]["checks"], costs[3]["matches"]) == (1, 10, 10)
+    assert 4 not in costs and costs.get(2, {"matches": 0})["matches"] == 0
+    assert costs[1]["triggers"] == [
+        {"search": "bulk", "buffer": "payload", "content": "the-marker"}
+    ]
+    assert costs[3]["triggers"] == []
+    assert listed == sorted(listed, key=lambda each: -each["seconds"])
+    table = run.stdout.split("Profile")[1]
+    assert table.count(" sid ") == 1 and "\x1b" not in run.stdout
+
+
+def test_there_is_no_profile_unless_it_is_asked_for(engine):
+    assert engine.inspect(split_flow(), rule()).checked().summary["rule_profile"] is None
+
+
 @pytest.mark.parametrize("sample", [40, pytest.param(3000, marks=pytest.mark.long)])
 def test_explanations_agree_with_runs_of_et_open(engine, et_open, tmp_path, sample):
     """On a hit and a near miss of each rule."""
@@ -99,7 +121,9 @@ def test_explanations_agree_with_runs_of_et_open(engine, et_open, tmp_path, samp
         write_pcap(capture, (frame for flow in flows.values() for frame in flow.frames()))
         own = [each] if "flowbits" not in each.text else with_flowbits
         parsed.save(rules, own)
-        found = answer(engine.run("explain", "--sid", each.sid, "-r", capture, "-S", rules, "--json"))
+        found = answer(
+            engine.run("explain", "--sid", each.sid, "-r", capture, "-S", rules, "--json")
+        )
         for told in found["flows"]:
             ends = {
                 str(Endpoint.parse(f"{told[end]}:{told[f'{end}_port']}"))
@@ -109,5 +133,7 @@ def test_explanations_agree_with_runs_of_et_open(engine, et_open, tmp_path, samp
             for flow in (flow for key, flow in flows.items() if key[1] == ends):
                 assert (told["cause"] == "fired") == (each.sid in real.on(flow)), f"{flow}: {told}"
                 causes[flow.kind, told["cause"]] += 1
-    print(*(f"{count:5} {kind}: {cause}" for (kind, cause), count in sorted(causes.items())), sep="\n")
+    print(
+        *(f"{count:5} {kind}: {cause}" for (kind, cause), count in sorted(causes.items())), sep="\n"
+    )
     assert causes.total() > sample and not any(cause == "unknown" for _, cause in causes)

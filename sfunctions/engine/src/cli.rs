@@ -140,6 +140,11 @@ pub struct Cli {
     #[arg(long, value_name = "FILE")]
     pub summary_json: Option<PathBuf>,
 
+    /// Measure what each rule costs on the capture, and list the N costliest [default: 20]
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "20")]
+    #[arg(requires = "captures", conflicts_with_all = ["check", "live"])]
+    pub profile_rules: Option<usize>,
+
     /// Also show notices and, with -T, the rules that load
     #[arg(short, long, action = ArgAction::Count)]
     verbose: u8,

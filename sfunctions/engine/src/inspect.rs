@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use pass_capture::Skip;
 use pass_counters::Counter;
 use pass_decode::{SECOND, clock, link_name};
+use pass_explain::RuleProfile;
 use pass_runtime::{Bank, Input, Outputs, Progress, Report, Runtime};
 
 use crate::cli::Cli;
@@ -69,7 +70,9 @@ pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> 
 
     let (wall, cpu) = (clock.elapsed(), cpu_time() - cpu);
     let rule_sets_alive = loaded.library.rule_sets.values().map(Vec::len).sum();
+    let profile = cli.profile_rules.map(|shown| RuleProfile::new(&report, &loaded.library, shown));
     let summary = Summary {
+        profile: profile.as_ref(),
         report: &report,
         rules: &loaded.count(),
         rule_sets_alive,
@@ -85,6 +88,9 @@ pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> 
     }
     drop(eve);
     let shown = if cli.quiet { Ok(()) } else { show(&summary.as_text()) };
+    // Unless it would end up in the JSON on standard output.
+    let mut listed = profile.iter().filter(|_| !cli.quiet || cli.summary_json.is_none());
+    let shown = shown.and(listed.try_for_each(|profile| show(&profile.to_string())));
     let status = conclude(&report, cli, progress.stop.load(Ordering::Relaxed));
     if let Some(path) = &cli.summary_json {
         summary.save(path, File::create(path))?;

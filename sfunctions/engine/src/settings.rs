@@ -238,6 +238,7 @@ impl Settings {
             }
         }
         settings.runtime.logs.files = settings.files.options(&cli.log_dir);
+        settings.runtime.profiles_rules = cli.profile_rules.is_some();
         settings.runtime.logs.community_seed =
             settings.community_id.then_some(settings.community_seed);
         let track = &mut settings.runtime.track;

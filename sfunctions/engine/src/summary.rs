@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use indicatif::{DecimalBytes, HumanCount};
 use pass_counters::Description;
 use pass_decode::SECOND;
+use pass_explain::RuleProfile;
 use pass_rules::Printable;
 use pass_runtime::{Account, Elephant, Report, Stage, WorkerReport};
 use rustix::time::{ClockId, clock_gettime};
@@ -23,6 +24,7 @@ const TOP_ALERTS: usize = 10;
 pub struct Summary<'a> {
     pub report: &'a Report,
     pub rules: &'a RuleCount,
+    pub profile: Option<&'a RuleProfile>,
     /// How many compiled sets are in memory, running or not.
     pub rule_sets_alive: usize,
     pub eve: &'a Path,
@@ -189,6 +191,7 @@ impl Summary<'_> {
             "tables": report.tables.iter().map(|(&name, it)| (name, json!({"used": it.used, "size": it.size}))).collect::<Value>(),
             "elephants": report.elephants.iter().map(elephant_as_json).collect::<Value>(),
             "functions": functions::as_json(&report.functions),
+            "rule_profile": self.profile,
             "all_outside_home_net": report.all_outside_home,
             "input_error": report.input_error.as_ref().map(ToString::to_string),
         })

@@ -10,6 +10,8 @@
 //!
 //! The `inquiry` leads these, and one more survey tries each fix before it is advised. `reasons`
 //! puts all that into words, with `spelling` for the rule's own, as an `explanation`.
+//!
+//! `profile` answers another question about rules: which cost most.
 
 mod conditions;
 mod evidence;
@@ -19,6 +21,7 @@ mod fates;
 mod inquiry;
 mod miss;
 mod probes;
+mod profile;
 mod ranking;
 mod reasons;
 mod relief;
@@ -35,6 +38,7 @@ use pass_capture::Reader;
 use pass_ids::Library;
 use pass_protocol::tables::Tables;
 use pass_runtime::Config;
+pub use profile::RuleProfile;
 pub use sought::{RuleId, Sought};
 pub use way::End;
 
@@ -70,8 +74,6 @@ pub enum Error {
     Capture(#[from] pass_capture::Error),
     #[error("cannot read the capture again: {0}")]
     Rewind(#[from] std::io::Error),
-    #[error(transparent)]
-    Compile(#[from] pass_matching::CompileError),
     #[error(transparent)]
     Runtime(#[from] pass_runtime::Error),
 }

@@ -45,7 +45,7 @@ impl Setup<'_> {
         witness: Arc<dyn Witness>,
     ) -> Result<Report, Error> {
         let options = Options { prefilter: true, threads: self.config.workers };
-        let (set, _) = RuleSet::compile(probes.into(), &Cache::default(), options)?;
+        let (set, _) = RuleSet::compile(probes.into(), &Cache::default(), options);
         let rule_sets = [(DEFAULT_RULE_SET.into(), vec![set])].into();
         let library = &Library { rule_sets, overrides: Arc::default(), ..self.library.clone() };
         let mut config = self.config.clone();

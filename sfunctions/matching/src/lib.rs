@@ -8,6 +8,7 @@
 
 mod binding;
 mod compile;
+mod costs;
 mod datasets;
 mod evaluate;
 mod inspect;
@@ -17,6 +18,7 @@ mod values;
 
 pub use binding::{Binding, Profile, RuleRef};
 pub use compile::{Cache, CacheReport, Compiled, Kind, Options, RuleSet, SetId};
+pub use costs::{Cost, Costs, Cue};
 pub use datasets::{Recall, Use};
 pub use evaluate::matched::{Highlighter, Matched};
 pub use evaluate::standalone::{Evaluator, Stretch};

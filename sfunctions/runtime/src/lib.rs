@@ -69,6 +69,8 @@ pub struct Config {
     /// The report says whether any packet had one of these addresses.
     pub home: Option<AddressSet>,
     pub logs: Logs,
+    /// The report of a capture says what each rule has cost.
+    pub profiles_rules: bool,
 }
 
 impl Default for Config {
@@ -84,6 +86,7 @@ impl Default for Config {
             function_timeout: Duration::from_secs(1),
             home: None,
             logs: Logs::default(),
+            profiles_rules: false,
         }
     }
 }
@@ -165,10 +168,9 @@ impl Runtime {
     }
 
     pub fn worker(&self) -> Worker {
-        Worker::new(pass_matching::Limits {
-            window: self.config.track.window,
-            ..self.config.limits
-        })
+        let limits =
+            pass_matching::Limits { window: self.config.track.window, ..self.config.limits };
+        Worker::new(limits, self.config.profiles_rules)
     }
 }
 

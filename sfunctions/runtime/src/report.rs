@@ -40,6 +40,8 @@ pub struct WorkerReport {
     pub job_bytes: u64,
     /// By [`Stage`].
     pub busy: [Duration; Stage::NAMES.len()],
+    /// Filled at the end of a capture.
+    pub costs: pass_matching::Costs,
     pub(crate) skipped: Tally<pass_matching::Skip>,
 }
 

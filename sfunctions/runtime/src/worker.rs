@@ -11,8 +11,16 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub(crate) fn new(limits: Limits) -> Self {
-        Self { inspector: Inspector::new(limits), report: WorkerReport::default() }
+    pub(crate) fn new(limits: Limits, profiles_rules: bool) -> Self {
+        let mut inspector = Inspector::new(limits);
+        if profiles_rules {
+            inspector.measure();
+        }
+        Self { inspector, report: WorkerReport::default() }
+    }
+
+    pub(crate) fn finish(mut self) -> WorkerReport {
+        WorkerReport { costs: self.inspector.take_costs(), ..self.report }
     }
 
     /// The driver calls the outside functions after `Arm`: that is in order, and the bytes of the

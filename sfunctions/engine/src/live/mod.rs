@@ -218,6 +218,7 @@ impl Engine {
         let (wall, cpu) = (self.opened.0.elapsed(), cpu_time() - self.opened.1);
         let rule_sets_alive = self.epochs.rule_sets_alive();
         Summary {
+            profile: None,
             report,
             rules,
             rule_sets_alive,

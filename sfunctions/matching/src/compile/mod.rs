@@ -12,7 +12,7 @@ pub(crate) mod program;
 mod regex_shape;
 pub(crate) mod rule;
 pub(crate) mod scanner;
-mod trigger;
+pub(crate) mod trigger;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};

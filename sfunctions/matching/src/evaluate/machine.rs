@@ -10,6 +10,7 @@ use pass_rules::{MAX_REGISTERS, Operand};
 use super::{base64, transform};
 use crate::compile::pattern::{FAR_AHEAD, Pattern};
 use crate::compile::program::{Check, Literal, Op, Program};
+use crate::costs::Meter;
 use crate::{Limits, Skip};
 
 /// The limit of a regex with the `O` flag, which is PCRE2's own default.
@@ -71,6 +72,7 @@ impl<'a> Subject<'a> {
 pub(crate) struct Machine {
     pub limits: Limits,
     pub skipped: Tally<Skip>,
+    pub meter: Meter,
     /// A limit has been hit since this was last taken.
     pub gave_up: bool,
     pub is_patient: bool,
@@ -93,6 +95,7 @@ impl Machine {
         Self {
             limits,
             skipped: Tally::default(),
+            meter: Meter::default(),
             gave_up: false,
             is_patient: false,
             is_tentative: false,

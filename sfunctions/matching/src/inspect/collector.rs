@@ -79,7 +79,24 @@ impl Collector<'_> {
             &self.binding.set.rules[lead.rule as usize].programs[usize::from(lead.program)];
         let length = program.ops[op].test.required_literal().map_or(0, |it| it.needle.len() as u64);
         let end = end + u64::from(lead.rest);
-        end >= length && machine.may_match_round(program, op, text, end - length..end)
+        end >= length
+            && self.glance(machine, lead, |it| {
+                it.may_match_round(program, op, text, end - length..end)
+            })
+    }
+
+    #[inline]
+    fn glance(
+        &self,
+        machine: &mut Machine,
+        lead: Lead,
+        look: impl FnOnce(&mut Machine) -> bool,
+    ) -> bool {
+        let (started, rule) =
+            (machine.meter.start(), RuleRef { set: self.binding.set.id, index: lead.rule });
+        let may_match = look(machine);
+        machine.meter.stop_glance(started, rule, may_match);
+        may_match
     }
 
     /// Probes from `anchors`, and watches, for triggers that end in the new bytes.
@@ -96,7 +113,7 @@ impl Collector<'_> {
                 let program = || &rules[lead.rule as usize].programs[usize::from(lead.program)];
                 if anchor + at as u64 > fresh
                     && self.accepts(lead.rule)
-                    && machine.may_match_from(program(), text, anchor)
+                    && self.glance(machine, lead, |it| it.may_match_from(program(), text, anchor))
                 {
                     self.add_to(self.job, lead.rule, anchor + at as u64);
                 }

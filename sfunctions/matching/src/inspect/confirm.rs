@@ -42,13 +42,17 @@ impl Inspector {
         for hit in streams {
             let job = &work.streams[hit.job as usize];
             let duty = self.take_up(duties, work, &work.steps[job.step as usize]);
+            let (started, before) = (self.machine.meter.start(), findings.len());
             self.confirm_stream(duty.profile, work, hit, findings);
+            self.machine.meter.stop(started, hit.rule, findings.len() > before);
             findings.extend(self.limit_reached(hit.rule, job.step, job.side));
         }
         for hit in messages {
             let job = &work.messages[hit.job as usize];
             let duty = self.take_up(duties, work, &work.steps[job.step as usize]);
+            let (started, before) = (self.machine.meter.start(), findings.len());
             self.confirm_message(duty.profile, work, hit, findings);
+            self.machine.meter.stop(started, hit.rule, findings.len() > before);
             findings.extend(self.limit_reached(hit.rule, job.step, job.side));
         }
         if !work.wanted.facts.is_empty() {

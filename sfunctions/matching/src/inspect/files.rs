@@ -75,12 +75,14 @@ impl Inspector {
                     if binding.accepts(rule, &traffic) {
                         let id = RuleRef { set: binding.set.id, index: rule };
                         let rule = &binding.set.rules[rule as usize];
+                        let (started, before) = (self.machine.meter.start(), findings.len());
                         findings.extend(self.confirm_file(
                             (id, rule, &binding.datasets),
                             work,
                             index,
                             file,
                         ));
+                        self.machine.meter.stop(started, id, findings.len() > before);
                         findings.extend(self.limit_reached(id, job.step, job.side));
                     }
                 }

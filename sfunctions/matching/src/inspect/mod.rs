@@ -23,7 +23,7 @@ use pass_track::{Route, Side, Step, Work};
 use crate::binding::Traffic;
 use crate::evaluate::Machine;
 use crate::search::{Occurrence, Scratch};
-use crate::{Profile, RuleRef, Skip};
+use crate::{Costs, Profile, RuleRef, Skip};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -124,6 +124,15 @@ impl Inspector {
             messages: Vec::new(),
             rules: Vec::new(),
         }
+    }
+
+    /// From now on, what each rule costs is measured.
+    pub fn measure(&mut self) {
+        self.machine.meter.0.get_or_insert_default();
+    }
+
+    pub fn take_costs(&mut self) -> Costs {
+        self.machine.meter.0.take().unwrap_or_default()
     }
 
     pub fn skipped(&self) -> &Tally<Skip> {

@@ -143,6 +143,7 @@ impl Inspector {
             Cadence::Detection => flow.app_is_news,
             Cadence::EveryPacket => flow.introduced || !compiled.judges_flows(),
         });
+        let started = self.machine.meter.start().filter(|_| applies && is_due);
         let mut programs = compiled.programs.iter();
         let matches = applies
             && is_due
@@ -158,6 +159,7 @@ impl Inspector {
                     self.machine.matches_whole(program, bytes, &binding.datasets)
                 })
             });
+        self.machine.meter.stop(started, RuleRef { set: binding.set.id, index }, matches);
         if std::mem::take(&mut self.machine.gave_up) || matches {
             let found = if matches { Found::InPacket } else { Found::Limit { in_flow: false } };
             let (rule, side) =

@@ -105,10 +105,13 @@ impl Inspector {
         hits.retain(|hit| {
             let job = &work.messages[hit.job as usize];
             let duty = self.take_up(duties, work, &work.steps[job.step as usize]);
-            duty.profile.binding(hit.rule).is_some_and(|binding| {
+            let started = self.machine.meter.start();
+            let may_match = duty.profile.binding(hit.rule).is_some_and(|binding| {
                 binding.set.index.is_none()
                     || fields_may_match(&mut self.machine, binding, hit.rule.index, job)
-            })
+            });
+            self.machine.meter.stop_glance(started, hit.rule, may_match);
+            may_match
         });
     }
 

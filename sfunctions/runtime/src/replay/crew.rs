@@ -29,7 +29,7 @@ impl<'a> Crew<'a> {
             worker.report.busy[stage as usize] += started.elapsed();
             done = Some(task);
         }
-        worker.report
+        worker.finish()
     }
 
     /// Hands back `done` and waits for the next task. `None` when the run is over.
