@@ -12,6 +12,18 @@ from tests.rulehits import rule as parsed
 from tests.rulehits.report import Alerts
 
 AT_HOME = rule(header="alert tcp any any -> $HOME_NET any")
+# By what was done to a hit.
+CAUSES = {
+    "byte of a content changed": {"content_absent", "content_elsewhere"},
+    "case changed": {"content_case"},
+    "window overstepped by one": {"within", "depth"},
+    "one byte too early": {"distance", "offset"},
+    "byte after the end": {"endswith"},
+    "negated content put in": {"negation"},
+    "byte of a regex changed": {"pcre", "content_absent"},
+    "byte_test value changed": {"byte_test"},
+    "flowbit not set": {"flowbit"},
+}
 
 
 @pytest.fixture
@@ -137,3 +149,7 @@ def test_explanations_agree_with_runs_of_et_open(engine, et_open, tmp_path, samp
         *(f"{count:5} {kind}: {cause}" for (kind, cause), count in sorted(causes.items())), sep="\n"
     )
     assert causes.total() > sample and not any(cause == "unknown" for _, cause in causes)
+    spoiled = [pair for pair in causes.elements() if pair[0] in CAUSES and pair[1] != "fired"]
+    named = sum(cause in CAUSES[kind] for kind, cause in spoiled)
+    # A change to the bytes may also break the message that they are in.
+    assert spoiled and named >= 0.85 * len(spoiled)

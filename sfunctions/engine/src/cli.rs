@@ -2,28 +2,24 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgAction, ArgGroup, Parser, Subcommand, ValueEnum, value_parser};
+use clap::{ArgAction, ArgGroup, Parser, ValueEnum, value_parser};
 use pass_wire::Hardware;
 use serde::Serialize;
-
-use crate::explain::Question;
 
 pub const MOST_WORKERS: i64 = 256;
 
 /// Runs Suricata's rules on a capture or on live traffic, with every core on every flow.
 #[derive(Parser)]
 #[command(name = "pass-engine", version, arg_required_else_help = true, args_override_self = true)]
-#[command(subcommand_negates_reqs = true, args_conflicts_with_subcommands = true)]
-#[command(disable_help_subcommand = true)]
 #[command(group(ArgGroup::new("job").required(true).multiple(true)))]
 #[command(group(ArgGroup::new("live").conflicts_with_all(["captures", "forwarded", "simulate_ips"])))]
 #[command(after_help = "Examples:
   pass-engine -r traffic.pcap -S et-open.rules -l out --workers 2
-  pass-engine --inside eth1 --outside eth2 -S et-open.rules -l /var/log/pass")]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Option<Command>,
+  pass-engine --inside eth1 --outside eth2 -S et-open.rules -l /var/log/pass
 
+To learn why a rule does not fire (see `pass-engine explain --help`):
+  pass-engine explain --sid 1000001 -r traffic.pcap -S local.rules")]
+pub struct Cli {
     /// Inspect this pcap or pcapng file (also gzip, xz or zstd), a folder of them, or - for stdin
     #[arg(short = 'r', value_name = "CAPTURE", group = "job")]
     pub captures: Vec<PathBuf>,
@@ -160,12 +156,6 @@ pub struct Cli {
     /// List what --set takes
     #[arg(long, group = "job")]
     pub list_settings: bool,
-}
-
-#[derive(Subcommand)]
-pub enum Command {
-    /// Say why a rule does, or does not, fire on a capture
-    Explain(Question),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]

@@ -17,8 +17,13 @@ use crate::{show, tables};
 
 const MOST_FLOWS: i64 = 100;
 
-#[derive(Args)]
-#[command(args_override_self = true)]
+/// Says why a rule does, or does not, fire on a capture.
+#[derive(Parser)]
+#[command(
+    bin_name = "pass-engine explain",
+    arg_required_else_help = true,
+    args_override_self = true
+)]
 #[command(after_help = "Examples:
   pass-engine explain --sid 1000001 -r traffic.pcap -S local.rules
   pass-engine explain --sid 2019401 -r traffic.pcap -S et-open.rules --flow 10.1.0.2:80 --json")]
@@ -51,7 +56,7 @@ pub struct Question {
     run: Run,
 }
 
-/// Those of [`Cli`] that decide what a run of a capture finds.
+// Those of `Cli` that decide what a run of a capture finds.
 #[derive(Args)]
 #[command(next_help_heading = "As in the run that is to be explained")]
 struct Run {

@@ -29,6 +29,7 @@ mod tables;
 mod what_if;
 mod yaml;
 
+use std::env;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -36,7 +37,8 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use clap::Parser;
-use cli::{Cli, Command, Target};
+use cli::{Cli, Target};
+use explain::Question;
 use pass_rules::Printable;
 use settings::Settings;
 
@@ -49,23 +51,22 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let started = Instant::now();
-    let cli = match Cli::try_parse() {
-        Ok(cli) => cli,
-        Err(error) => {
-            complain("error", habits::answer(&error).unwrap_or_else(|| error.exit()));
-            return USAGE.into();
-        }
+    // As a subcommand of clap's, it would turn the answer to every stray word into one about itself.
+    let done = match env::args_os().nth(1).is_some_and(|word| word == "explain") {
+        true => Question::try_parse_from(env::args_os().skip(1)).map(explain::run),
+        false => Cli::try_parse().map(|cli| run(cli, started)),
     };
-    run(cli, started).unwrap_or_else(|error| {
+    let done = done.unwrap_or_else(|error| {
+        complain("error", habits::answer(&error).unwrap_or_else(|| error.exit()));
+        Ok(USAGE.into())
+    });
+    done.unwrap_or_else(|error| {
         complain("error", format_args!("{error:#}"));
         ExitCode::FAILURE
     })
 }
 
 fn run(cli: Cli, started: Instant) -> Result<ExitCode> {
-    if let Some(Command::Explain(question)) = cli.command {
-        return explain::run(question);
-    }
     if cli.list_settings {
         return show(&settings::manual()).map(|()| ExitCode::SUCCESS);
     }

@@ -81,6 +81,16 @@ impl Probes {
         }
     }
 
+    /// Whether a match may be longer than any window.
+    pub fn may_span(&self) -> bool {
+        let mut texts = self
+            .rule
+            .parts
+            .iter()
+            .filter(|it| matches!(it.buffer, Buffer::Payload | Buffer::Body(_)));
+        self.kind != Kind::Packet && texts.any(|part| !matches!(part.tests[..], [Test::Content(_)]))
+    }
+
     fn add(&mut self, role: Role, mut probe: Rule) {
         (probe.action, probe.alerts, probe.noalert) = (Action::Alert, false, true);
         (probe.bypasses, probe.about.sid) = (false, self.rules.len() as u32);

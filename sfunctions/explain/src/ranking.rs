@@ -33,7 +33,9 @@ impl Ranking {
         let (survey, mut report) = Survey::take(setup, (probes, &[]), focus)?;
         let closeness = survey.ways.iter().map(|(&way, it)| (way, it.closeness(probes))).collect();
         let mut ranking = Self { closeness, survey, lifts: HashMap::default(), tried: Vec::new() };
-        for relief in Relief::ALL {
+        for relief in
+            Relief::ALL.into_iter().filter(|&it| it != Relief::Window || probes.may_span())
+        {
             if relief.may_help(&report, setup.config) {
                 ranking.tried.push(relief);
                 let relieved;
