@@ -272,16 +272,6 @@ impl<'a> Locator<'a> {
 
     /// Reports the first new match from each anchor that lies before `before`.
     pub fn at_anchors(&mut self, anchors: &Anchors, before: u64, mut found: impl FnMut(Ending)) {
-        // Without a span, each anchor would have the rest of the window searched again. Only a
-        // literal closes the same from any anchor.
-        let (program, floor) = (self.program, self.floor());
-        let is_open = self.shortcuts && program.span.is_none();
-        let is_absent =
-            |it: &Closer| matches!(it, Closer::Literal(_)) && !self.may_close(*it, floor);
-        let closers = program.closers.as_deref().filter(|_| is_open);
-        if closers.is_some_and(|closers| closers.iter().all(is_absent)) {
-            return;
-        }
         let (span, fresh) = (self.span(), self.text.fresh);
         let (floor, origin, mut has_asked) = (self.floor(), self.origin, !self.shortcuts);
         for anchor in anchors.between(floor, before.min(self.text.end())) {
