@@ -18,6 +18,7 @@ from tests.bench import (
     inline,
     offload,
     own,
+    planning,
     race,
     scaling,
     startup,
@@ -147,6 +148,10 @@ def _control(plan: Plan, _: int) -> Steps:
     return _of_rows(control.measure(plan.rules, *plan.control_sizes, not lack_of_peer()))
 
 
+def _planning(plan: Plan, runs: int) -> Steps:
+    return _of_rows(planning.measure(plan.plain_rules, plan.captures("mix", "elephant"), runs))
+
+
 def _of_rows(rows: Iterator[Row]) -> Steps:
     """Of a part that makes its rows itself. All so far are saved again with each new one."""
     made: list[Json] = []
@@ -170,4 +175,5 @@ ALL = ON_CAPTURES | {
     "inline": Part(_inline, lack=lambda: lab.lack("wrk")),
     "offload": Part(_offload, lack=switch.lack),
     "control": Part(_control, 1, lab.lack),
+    "plan": Part(_planning, takes_pcap=True),
 }

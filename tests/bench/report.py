@@ -43,7 +43,7 @@ def _others(results: Results) -> Iterator[Row]:
     yield from race.memory(races)
     yield from race.memory(on_workers)
     yield from startup.rows(results.of("startup") | results.of("edit"), races or on_workers)
-    for part in "inline", "offload", "control":
+    for part in "inline", "offload", "control", "plan":
         for each in results.of(part).values():
             yield from (Row(**row) for row in each["rows"])
 
