@@ -34,7 +34,8 @@ class Device:
         if not program.exists():
             raise RunError(f"{program} is missing: run `make build`")
         self.eve = lab.folder / "logs/eve.json"
-        self.process = lab.device.start(program, "-l", self.eve.parent, *arguments)
+        method = ("--set", "capture.method=af-xdp") if lab.xdp else ()
+        self.process = lab.device.start(program, "-l", self.eve.parent, *method, *arguments)
         self.process.await_output("ready:", COMPILING)
 
     def stats(self) -> Json:

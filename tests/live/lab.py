@@ -29,6 +29,7 @@ NEIGHBOUR = "10.2.0.2"
 # Those of the frames that demo.packets builds.
 CLIENT_MAC, SERVER_MAC = "02:00:00:00:00:01", "02:00:00:00:00:02"
 
+_AF_XDP = 44
 _CLONE_NEWNET = 0x40000000
 _OWN_NAMESPACE = "/proc/thread-self/ns/net"
 _LIBC = ctypes.CDLL(None, use_errno=True)
@@ -38,14 +39,17 @@ _NGINX = """
 daemon off;
 master_process off;
 pid nginx.pid;
-events { worker_connections 1000; }
+events { worker_connections CONNECTIONS; }
 http {
     access_log access.log;
     client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;
     scgi_temp_path .; uwsgi_temp_path .;
     sendfile on;
     keepalive_requests 100000000;
-    server { listen 80 backlog=4096; listen [::]:80; root www; }
+    server {
+        listen 80 backlog=4096; listen [::]:80; root www;
+        location /ten-a-connection/ { keepalive_requests 10; }
+    }
 }
 """
 
@@ -60,6 +64,15 @@ def lack(*more_tools: str) -> str | None:
         os.close(_new_namespace())
     except OSError as error:
         return f"cannot make a network namespace: {error.strerror}"
+    return None
+
+
+def lack_of_xdp() -> str | None:
+    """Why a lab's device cannot run on AF_XDP, if it cannot."""
+    try:
+        socket.socket(_AF_XDP, socket.SOCK_RAW).close()
+    except OSError as error:
+        return f"cannot open an AF_XDP socket: {error.strerror}"
     return None
 
 
@@ -162,7 +175,9 @@ class Host:
 
 
 class Lab(contextlib.AbstractContextManager["Lab"]):
-    def __init__(self, offloads: bool = True) -> None:
+    def __init__(self, offloads: bool = True, xdp: bool = False) -> None:
+        """With `xdp`, a device here runs on AF_XDP."""
+        self.xdp = xdp
         with contextlib.ExitStack() as cleanup:
             self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="pass-")))
             # The engine must reach its files after it has dropped root.
@@ -173,6 +188,8 @@ class Lab(contextlib.AbstractContextManager["Lab"]):
             self._cable()
             if not offloads:
                 self.set_offloads(False)
+            if xdp:
+                self._keep_tags_in_frames()
             self._cleanup = cleanup.pop_all()
 
     def __enter__(self) -> Self:
@@ -219,16 +236,22 @@ class Lab(contextlib.AbstractContextManager["Lab"]):
             features = [word for feature in ("tx", "rx", "tso", "gso") for word in (feature, state)]
             host.run("ethtool", "-K", name, *features)
 
+    def _keep_tags_in_frames(self) -> None:
+        features = "rxvlan off txvlan off rx-vlan-stag-hw-parse off tx-vlan-stag-hw-insert off"
+        for host, name in self._ends():
+            host.run("ethtool", "-K", name, *features.split())
+
     def write(self, name: str, content: str | bytes) -> Path:
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
-    def start_nginx(self, access_log: bool = True) -> Process:
+    def start_nginx(self, access_log: bool = True, connections: int = 1000) -> Process:
         """Serves the folder `www` on the server's port 80, and notes requests in `access.log`."""
         self.write("www/index.html", "hello\n")
         text = _NGINX if access_log else _NGINX.replace("access.log", "off")
+        text = text.replace("CONNECTIONS", str(connections))
         configuration = self.write("nginx.conf", text)
         nginx = self.server.start("nginx", "-p", self.folder, "-c", configuration, "-e", "stderr")
         self.server.await_listener(nginx, 80)

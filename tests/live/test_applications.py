@@ -1,9 +1,13 @@
 """Application rules and pinholes on the soft target."""
 
+import pytest
+
 from demo.messages import tls_client_hello
 from tests.live import applications, pinholes, traffic
 from tests.live.device import Agent
 from tests.live.policies import DROP_MARKER, PATIENT, SFW, document, policy
+
+pytestmark = pytest.mark.xdp("long")
 
 
 def test_a_host_is_bypassed_and_an_application_denied(lab):

@@ -26,12 +26,15 @@ from tests.live.policies import (
 )
 from tests.live.traffic import PHANTOM_CLIENT, PHANTOM_SERVER, Tap, tagged
 
+pytestmark = pytest.mark.xdp("long")
+
 OUTSIDER = Endpoint.parse(f"{PHANTOM_CLIENT}:4000")
 INSIDER = Endpoint.parse(f"{PHANTOM_SERVER}:80")
 REJECT_MARKER = DROP_MARKER.replace("drop", "reject")
 
 
 @pytest.mark.parametrize("address", [SERVER, SERVER6])
+@pytest.mark.xdp("always")
 def test_reject_resets_both_ends_of_a_connection(lab: Lab, address: str) -> None:
     Agent(lab, INSPECT_ALL, *PATIENT, rules=DROP_MARKER.replace("drop", "rejectboth"))
     ends = traffic.tcp(lab, 7000, address)
@@ -54,6 +57,7 @@ def test_reject_answers_a_datagram_with_icmp(lab: Lab, address: str, error: int)
     assert traffic.waiting(ends.server) == b""
 
 
+@pytest.mark.xdp("always")
 def test_both_vlan_tags_survive_and_the_outer_picks_the_tenant(lab: Lab) -> None:
     tenants = [
         tenant("watchful", "10.1.0.0/24", policy("watch", IDS), vlan=10),
@@ -159,6 +163,7 @@ def test_without_grace_a_connection_from_before_the_start_is_dropped(lab: Lab) -
     assert traffic.waiting(ends.server) == b""
 
 
+@pytest.mark.xdp("never")
 def test_a_listener_alerts_on_what_its_host_sends_and_receives(lab: Lab) -> None:
     lab.device.ip(
         "link add bridge0 up type bridge",
@@ -173,6 +178,7 @@ def test_a_listener_alerts_on_what_its_host_sends_and_receives(lab: Lab) -> None
     assert device.await_alert(1)["alert"]["action"] == "allowed"
 
 
+@pytest.mark.xdp("never")
 def test_a_listener_on_loopback_alerts_once(lab: Lab) -> None:
     lab.device.ip("link set lo up")
     device = Engine(lab, "-S", lab.write("local.rules", ALERT_MARKER), ports=("-i", "lo"))

@@ -25,6 +25,8 @@ from tests.live.policies import (
 )
 from tests.live.process import eventually, resident_bytes
 
+pytestmark = pytest.mark.xdp("long")
+
 DATAGRAMS, POLICY_CHANGES, RELOADS = 1_000_000, 100, 10
 
 

@@ -9,6 +9,8 @@ from tests.live.device import Engine
 from tests.live.lab import SERVER, SERVER6, Lab
 from tests.live.policies import PATIENT
 
+pytestmark = pytest.mark.xdp("long")
+
 UDP_SEGMENT = 103
 RULE = 'drop udp any any -> any any (content:"evil"; startswith; sid:1;)\n'
 

@@ -17,6 +17,8 @@ from tests.live.lab import CLIENT_MAC, NEIGHBOUR, SERVER, SERVER6, Lab, curl_com
 from tests.live.policies import DROP_MARKER, INSPECT_ALL, MARKER, PATIENT
 from tests.live.traffic import PHANTOM_CLIENT, Tap, tcp_frame
 
+pytestmark = pytest.mark.xdp("long")
+
 RULES = f"""{DROP_MARKER}
 drop http any any -> any any (msg:"uri"; http.uri; content:"/secret"; sid:2;)"""
 # The first is caught in the stream, and the second only once its URI has been decoded.
@@ -187,6 +189,7 @@ def test_an_overlap_cannot_swap_inspected_bytes_for_others(lab: Lab, device: Age
 
 
 @with_and_without_offloads
+@pytest.mark.xdp("always")
 def test_a_download_is_cut_before_a_match_at_its_end(lab: Lab, device: Agent) -> None:
     content = random.Random(1).randbytes(20 << 20)
     lab.write("www/tainted", content + MARKER)

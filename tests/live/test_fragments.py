@@ -2,11 +2,15 @@
 
 import struct
 
+import pytest
+
 from demo.packets import UDP, Endpoint, checksum, udp_frame
 from tests.live import traffic
 from tests.live.device import Engine
 from tests.live.lab import CLIENT, SERVER, Lab
 from tests.live.policies import DROP_MARKER, PATIENT
+
+pytestmark = pytest.mark.xdp("long")
 
 
 def fragment(offset: int, data: bytes, *, more: bool, damaged: bool = False) -> bytes:

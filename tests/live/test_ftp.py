@@ -2,10 +2,14 @@
 
 import socket
 
+import pytest
+
 from tests.live import traffic
 from tests.live.device import Agent
 from tests.live.lab import SERVER
 from tests.live.policies import IDS, PATIENT, SFW, document, policy, to_port
+
+pytestmark = pytest.mark.xdp("long")
 
 POLICY = document(policy("ftp", SFW, IDS, match=to_port("tcp", 21)), default="deny")
 RULE = 'drop ftp-data any any -> any any (fileext:"exe"; file.data; content:"MZ"; sid:7;)'

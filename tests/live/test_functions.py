@@ -13,6 +13,8 @@ from tests.live.lab import NEIGHBOUR, SERVER, Lab
 from tests.live.policies import PATIENT, document, policy, tenant
 from tests.live.process import eventually, is_running
 
+pytestmark = pytest.mark.xdp("long")
+
 CARD = b"card 4111 1111 1111 1111 ends"
 SENT = 5
 

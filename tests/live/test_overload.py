@@ -27,6 +27,8 @@ from tests.live.policies import (
 from tests.live.process import eventually, resident_bytes
 from tests.live.traffic import PHANTOM_CLIENT, PHANTOM_SERVER, Tap, tcp_frame
 
+pytestmark = pytest.mark.xdp("long")
+
 # Each searches the whole of a flood's datagram in vain, so that one sender is too much for two
 # workers.
 COSTLY_RULES = "\n".join(

@@ -28,6 +28,8 @@ from tests.live.policies import (
 )
 from tests.live.process import cpu_seconds, eventually, is_running, thread_statuses
 
+pytestmark = pytest.mark.xdp("long")
+
 GUARDED = document(
     policy("no-9001", DENY, priority=1, match=to_port("udp", 9001)), policy("rest", SFW, IDS)
 )
@@ -47,6 +49,7 @@ def test_iperf3_runs_both_ways_and_no_frame_is_refused(lab: Lab) -> None:
     assert set(device.stats()["dropped"]) <= {"drop.ring", "drop.overload"}
 
 
+@pytest.mark.xdp("always")
 def test_root_is_dropped_on_every_thread(lab: Lab) -> None:
     device = Agent(lab, INSPECT_ALL, rules=ALERT_MARKER)
     traffic.udp(lab, 9000).converse()
@@ -59,6 +62,7 @@ def test_root_is_dropped_on_every_thread(lab: Lab) -> None:
         assert (status["Groups"], int(status["CapPrm"], 16), status["NoNewPrivs"]) == ("", 0, "1")
 
 
+@pytest.mark.xdp("always")
 def test_sigterm_drains_what_has_been_received(lab: Lab) -> None:
     device = engine_alone(lab)
     ends = traffic.udp(lab, 9000)
@@ -142,6 +146,7 @@ def assert_enforcing_once(lab: Lab, device: Agent) -> None:
     assert [traffic.waiting(ends.server) for ends in (denied, attacked, allowed)] == [b""] * 3
 
 
+@pytest.mark.xdp("always")
 def test_a_killed_engine_comes_back_with_the_last_policy(lab: Lab) -> None:
     device = Agent(lab, INSPECT_ALL, *PATIENT, rules=DROP_MARKER)
     device.apply(GUARDED)

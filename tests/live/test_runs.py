@@ -3,11 +3,15 @@
 import random
 import signal
 
+import pytest
+
 from demo.packets import Endpoint, Flag, checksum
 from tests.live.conftest import without_offloads
 from tests.live.device import Engine
 from tests.live.lab import Lab
 from tests.live.traffic import PHANTOM_CLIENT, PHANTOM_SERVER, Tap, tcp_frame
+
+pytestmark = pytest.mark.xdp("long")
 
 ENDS = Endpoint.parse(f"{PHANTOM_CLIENT}:40000"), Endpoint.parse(f"{PHANTOM_SERVER}:80")
 

@@ -36,6 +36,14 @@ pub struct Cli {
     #[arg(long, value_name = "INTERFACE", requires = "inside")]
     pub outside: Option<String>,
 
+    /// Receive by AF_XDP. --af-xdp=INTERFACE also stands for -i INTERFACE
+    #[arg(long, requires = "live", conflicts_with = "af_packet")]
+    pub af_xdp: bool,
+
+    /// Receive by AF_PACKET, as is the default. It takes =INTERFACE too
+    #[arg(long, requires = "live")]
+    pub af_packet: bool,
+
     /// What parses, classifies and forwards. All but soft are hardware, and need --link
     #[arg(long, value_name = "NAME", default_value = "soft")]
     pub target: Target,

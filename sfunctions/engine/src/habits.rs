@@ -1,10 +1,12 @@
-//! Answers to Suricata's flags that this command does not have.
+//! Answers to Suricata's flags that this command does not have, or spells otherwise.
+
+use std::ffi::OsString;
 
 use clap::error::{ContextKind, ErrorKind};
 
 const ANSWERS: &[(&[&str], &str)] = &[
     (
-        &["--af-packet", "--af-xdp", "--pcap", "--dpdk", "--netmap", "--pfring"],
+        &["--pcap", "--dpdk", "--netmap", "--pfring"],
         "use -i NAME to listen on an interface, or --inside NAME --outside NAME to run inline",
     ),
     (
@@ -26,6 +28,16 @@ const ANSWERS: &[(&[&str], &str)] = &[
 ];
 const FILTER: &str =
     "there are no BPF filters; use `tcpdump -r CAPTURE -w - FILTER | pass-engine -r - ...`";
+
+/// With `--af-xdp=NAME` as `--af-xdp -i=NAME`, and `--af-packet=NAME` likewise.
+pub fn respelt(words: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
+    words.flat_map(|word| match word.to_str().and_then(|word| word.split_once('=')) {
+        Some((flag @ ("--af-xdp" | "--af-packet"), name)) => {
+            vec![flag.into(), format!("-i={name}").into()]
+        }
+        _ => vec![word],
+    })
+}
 
 /// What to do instead, if `error` is about one of them.
 pub fn answer(error: &clap::Error) -> Option<String> {

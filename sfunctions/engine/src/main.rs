@@ -54,7 +54,7 @@ fn main() -> ExitCode {
     // As a subcommand of clap's, it would turn the answer to every stray word into one about itself.
     let done = match env::args_os().nth(1).is_some_and(|word| word == "explain") {
         true => Question::try_parse_from(env::args_os().skip(1)).map(explain::run),
-        false => Cli::try_parse().map(|cli| run(cli, started)),
+        false => Cli::try_parse_from(habits::respelt(env::args_os())).map(|cli| run(cli, started)),
     };
     let done = done.unwrap_or_else(|error| {
         complain("error", habits::answer(&error).unwrap_or_else(|| error.exit()));

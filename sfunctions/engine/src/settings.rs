@@ -9,6 +9,7 @@ use anyhow::{Context, Result, anyhow};
 use pass_decode::{SECOND, Time};
 use pass_protocol::contract::{BMV2_FLOWS, BMV2_WAYS};
 use pass_rules::{Expr, Variables, unknown};
+use pass_wire::Hook;
 
 use crate::cli::{Checksums, Cli, Target};
 use crate::yaml::{self, Entry};
@@ -32,6 +33,8 @@ pub struct Settings {
     pub grace: Time,
     idle_timeout: Time,
     pub rings: pass_wire::Options,
+    uses_xdp: bool,
+    xdp: pass_wire::Xdp,
     pub target_flows: u32,
     pub datasets: crate::datasets::Config,
     outputs_from_yaml: bool,
@@ -152,10 +155,18 @@ const SETTINGS: &[Setting] = settings! {
         idle_timeout => seconds;
     "inline.memcap" = "256mb", false, "Memory for the live packets that wait for a worker, a verdict or a port",
         live.memory => |value| size(value, 1 << 20..=1 << 36);
+    "capture.method" = "af-packet", false, "`af-xdp` is `--af-xdp`. See [inline.md](inline.md#af_xdp)",
+        uses_xdp => |value| one_of(value, [("af-packet", false), ("af-xdp", true)]);
     "af-packet.rings" = "8", false, "Receive rings for each interface, from 1 to 64",
         rings.rings => |value| count(value).map(|count| count as usize);
-    "af-packet.ring-size" = "4mb", false, "Of each ring, at 2kb a frame",
+    "af-packet.ring-size" = "4mb", false, "Of each ring, also of AF_XDP's, at 2kb a frame",
         rings.ring_bytes => |value| size(value, 128 << 10..=1 << 30);
+    "af-xdp.force-xdp-mode" = "none", false, "`drv` runs the XDP program in the driver, and `skb` in the network stack",
+        xdp.hook => |value| one_of(value, [("none", None), ("drv", Some(Hook::Driver)), ("skb", Some(Hook::Generic))]);
+    "af-xdp.force-bind-mode" = "none", false, "`zero` insists on zero-copy, and `copy` does without",
+        xdp.zero_copy => |value| one_of(value, [("none", None), ("zero", Some(true)), ("copy", Some(false))]);
+    "af-xdp.force-send-mode" = "none", false, "`ring` sends by AF_XDP, and `socket` by AF_PACKET. `none` is `ring` with zero-copy",
+        xdp.transmit_ring => |value| one_of(value, [("none", None), ("ring", Some(true)), ("socket", Some(false))]);
     "target.flows" = "65536", false, "Flows that a hardware target keeps: a power of two from 4. The engine keeps those that find no room",
         target_flows => target_flows;
     "outputs.from-config" = "no", false, "Take the settings below from the `outputs` of `-c`. See [logs.md](logs.md)",
@@ -237,6 +248,8 @@ impl Settings {
                 settings.unused_variables.push(name.into());
             }
         }
+        let uses_xdp = cli.af_xdp || (settings.uses_xdp && !cli.af_packet);
+        settings.rings.xdp = uses_xdp.then_some(settings.xdp);
         settings.runtime.logs.files = settings.files.options(&cli.log_dir);
         settings.runtime.profiles_rules = cli.profile_rules.is_some();
         settings.runtime.logs.community_seed =
@@ -267,6 +280,8 @@ impl Settings {
             grace: 0,
             idle_timeout: 0,
             rings: pass_wire::Options { passive, ..Default::default() },
+            uses_xdp: false,
+            xdp: Default::default(),
             target_flows: 0,
             datasets: Default::default(),
             outputs_from_yaml: false,
@@ -428,6 +443,12 @@ fn all_or_start(value: &str) -> Outcome<bool> {
         "start" => Ok(false),
         _ => Err(format!("\"{value}\" is neither start nor all")),
     }
+}
+
+fn one_of<T, const N: usize>(value: &str, choices: [(&str, T); N]) -> Outcome<T> {
+    let names = choices.each_ref().map(|choice| choice.0).join(", ");
+    let chosen = choices.into_iter().find(|(name, _)| value.eq_ignore_ascii_case(name));
+    chosen.map(|choice| choice.1).ok_or_else(|| format!("\"{value}\" is not one of {names}"))
 }
 
 fn count(value: &str) -> Outcome<u32> {

@@ -4,6 +4,7 @@ use std::io;
 use std::net::IpAddr;
 
 use crate::link::LEAST_MTU;
+use crate::xdp::MOST_MTU;
 use crate::{RING_BYTES, RINGS};
 
 #[derive(Debug, thiserror::Error)]
@@ -43,6 +44,42 @@ pub enum Error {
     #[error("af-packet.ring-size is {0} bytes; it must be from {least} KiB to {most} GiB",
         least = RING_BYTES.start() >> 10, most = RING_BYTES.end() >> 30)]
     RingSize(usize),
+    #[error("{0} is not an Ethernet interface, so only AF_PACKET can listen to it")]
+    XdpNotEthernet(String),
+    #[error(
+        "{0} has the address {1}, and AF_XDP would take every frame away from this machine; use \
+         AF_PACKET, or run `ip address flush dev {0}`"
+    )]
+    XdpAddress(String, IpAddr),
+    #[error(
+        "{0} has an MTU of {1}, and AF_XDP takes at most {MOST_MTU}; use AF_PACKET, or lower it"
+    )]
+    XdpMtu(String, u32),
+    #[error("{0} strips tags or merges frames, which AF_XDP cannot undo; run `ethtool -K {0}{1}`")]
+    XdpOffloads(String, String),
+    #[error(
+        "{0} keeps VLAN tags apart from their frames, where AF_XDP cannot see them; run `ethtool -K \
+         {0}{1}`, and at its peer `ethtool -K PEER tx-vlan-hw-insert off tx-vlan-stag-hw-insert off`"
+    )]
+    XdpVethOffloads(String, String),
+    #[error("{0}: AF_XDP needs root, or the capabilities CAP_NET_RAW, CAP_NET_ADMIN and CAP_BPF")]
+    XdpNotPermitted(String),
+    #[error("{0}: AF_XDP must lock its rings in memory; grant CAP_IPC_LOCK, or raise `ulimit -l`")]
+    XdpLockedMemory(String),
+    #[error("{0} is in use by another XDP program or socket; `ip link show {0}` shows a program")]
+    XdpTaken(String),
+    #[error("the driver of {0} has no {1}; set af-xdp.force-{2}-mode to none")]
+    XdpMode(String, &'static str, &'static str),
+    #[error(
+        "{0}: cannot attach an XDP program: {1}. That needs Linux 5.9 or later, an MTU that the driver \
+         takes, and often spare queues. A veth's peer needs that MTU too, and no more transmit queues \
+         than this end has receive queues"
+    )]
+    XdpRefused(String, io::Error),
+    #[error(
+        "{interface}: cannot {action}: {cause}. AF_XDP needs Linux 5.9 or later, with CONFIG_XDP_SOCKETS"
+    )]
+    XdpKernel { interface: String, action: &'static str, cause: io::Error },
     #[error("{interface}: cannot {action}: {cause}")]
     System { interface: String, action: &'static str, cause: io::Error },
     #[error("there is no user {0:?}; name another with --user")]

@@ -6,9 +6,9 @@ use std::{io, iter, mem, ptr};
 
 use libc::c_int;
 
-use crate::Error;
 use crate::link::LEAST_MTU;
 use crate::socket::{Socket, checked};
+use crate::{Error, Options, ethtool, xdp};
 
 const LINKTYPE_ETHERNET: u32 = 1;
 const LINKTYPE_RAW: u32 = 101;
@@ -19,13 +19,13 @@ pub(crate) struct Interface {
     hardware: u16,
     pub mtu: u32,
     is_up: bool,
-    has_lro: bool,
+    features: Vec<String>,
 }
 
 /// Whether every frame of either interface can leave by the other.
-pub fn check_ports(inside: &str, outside: &str) -> Result<(), Error> {
+pub fn check_ports(inside: &str, outside: &str, options: &Options) -> Result<(), Error> {
     let mut ports = [Interface::named(inside)?, Interface::named(outside)?];
-    ports.iter().try_for_each(|port| port.check(false))?;
+    ports.iter().try_for_each(|port| port.check_as_port(options))?;
     ports.sort_by_key(|port| port.mtu);
     match ports {
         [one, other] if one.index == other.index => Err(Error::SamePort(one.name)),
@@ -37,6 +37,13 @@ pub fn check_ports(inside: &str, outside: &str) -> Result<(), Error> {
         }),
         _ => Ok(()),
     }
+}
+
+pub(crate) fn request_about(name: &str) -> libc::ifreq {
+    // SAFETY: all zeros is a valid `ifreq`.
+    let mut request: libc::ifreq = unsafe { mem::zeroed() };
+    iter::zip(&mut request.ifr_name, name.bytes()).for_each(|(to, byte)| *to = byte as _);
+    request
 }
 
 impl Interface {
@@ -52,18 +59,11 @@ impl Interface {
     }
 
     fn query(name: &str) -> io::Result<Self> {
-        const ETHTOOL_GFLAGS: u32 = 0x25;
-        const ETH_FLAG_LRO: u32 = 1 << 15;
         let socket = Socket::new(libc::AF_UNIX, libc::SOCK_DGRAM)?;
-        let mut ethtool = [ETHTOOL_GFLAGS, 0];
-        // SAFETY: all zeros is a valid `ifreq`. Each call writes only the member of the union that
-        // is then read, but for the last, which writes the two words of `ethtool`.
+        // SAFETY: each call writes only the member of the union that is then read.
         unsafe {
-            let mut request: libc::ifreq = mem::zeroed();
-            iter::zip(&mut request.ifr_name, name.bytes()).for_each(|(to, byte)| *to = byte as _);
-            request.ifr_ifru.ifru_data = ethtool.as_mut_ptr().cast();
             let ask = |question| {
-                let mut request = request;
+                let mut request = request_about(name);
                 checked(libc::ioctl(socket.raw(), question as _, &raw mut request))
                     .map(|_| request.ifr_ifru)
             };
@@ -73,12 +73,17 @@ impl Interface {
                 hardware: ask(libc::SIOCGIFHWADDR)?.ifru_hwaddr.sa_family,
                 mtu: ask(libc::SIOCGIFMTU)?.ifru_mtu as u32,
                 is_up: c_int::from(ask(libc::SIOCGIFFLAGS)?.ifru_flags) & libc::IFF_UP != 0,
-                has_lro: ask(libc::SIOCETHTOOL).is_ok() && ethtool[1] & ETH_FLAG_LRO != 0,
+                features: ethtool::features_in_use(name).unwrap_or_default(),
             })
         }
     }
 
-    pub fn check(&self, passive: bool) -> Result<(), Error> {
+    pub fn check_as_port(&self, options: &Options) -> Result<(), Error> {
+        self.check(options.passive)?;
+        if options.xdp.is_some() { xdp::check(self) } else { Ok(()) }
+    }
+
+    fn check(&self, passive: bool) -> Result<(), Error> {
         let name = self.name.clone();
         match self.hardware {
             libc::ARPHRD_ETHER => {}
@@ -95,9 +100,18 @@ impl Interface {
         match self.address() {
             Some(address) => Err(Error::LinkAddress(name, address)),
             None if self.mtu < LEAST_MTU => Err(Error::LinkMtu(name, self.mtu)),
-            None if self.has_lro => Err(Error::LinkMerges(name)),
+            None if self.uses("rx-lro") => Err(Error::LinkMerges(name)),
             None => Ok(()),
         }
+    }
+
+    /// By its name in `ethtool -K`.
+    pub fn uses(&self, feature: &str) -> bool {
+        self.features.iter().any(|used| used == feature)
+    }
+
+    pub fn is_ethernet(&self) -> bool {
+        self.hardware == libc::ARPHRD_ETHER
     }
 
     pub fn is_loopback(&self) -> bool {
@@ -115,7 +129,7 @@ impl Interface {
     pub fn warnings(&self, passive: bool) -> Vec<String> {
         let name = &self.name;
         let mut warnings = Vec::new();
-        if self.has_lro {
+        if self.uses("rx-lro") {
             warnings.push(format!(
                 "{name} merges frames in a way that cannot be undone, and those may be lost; \
                  run `ethtool -K {name} lro off`"
@@ -131,7 +145,7 @@ impl Interface {
     }
 
     /// Any but the link-local one, which every interface has.
-    fn address(&self) -> Option<IpAddr> {
+    pub fn address(&self) -> Option<IpAddr> {
         let mut list = ptr::null_mut();
         // SAFETY: the list is read only between the calls that make and free it. Its names end in
         // a NUL, and each address is of the type that its family says.

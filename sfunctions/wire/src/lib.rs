@@ -1,12 +1,15 @@
-//! Frames from and to network interfaces, by AF_PACKET.
+//! Frames from and to network interfaces, by AF_PACKET or by AF_XDP.
 //!
-//! The kernel's `steer`ing program deals a port's flows over several `ring`s, which the
-//! [`Receiver`] reads in rotation and a [`Sleeper`] waits for. Each frame keeps its [`Offload`],
-//! so that the [`Sender`] can pass on whole what the interfaces have yet to segment or checksum.
+//! A port's frames come from several `source`s, which the [`Receiver`] reads in rotation and a
+//! [`Sleeper`] waits for. They are the `ring`s over which the kernel's `steer`ing program deals the
+//! flows, or with `xdp` the interface's own queues. Each frame keeps its [`Offload`], so that the
+//! [`Sender`] can pass on whole what the interfaces have yet to segment or checksum.
 
 mod error;
+mod ethtool;
 mod interface;
 mod link;
+mod mapping;
 mod merge;
 mod offload;
 mod receiver;
@@ -15,10 +18,12 @@ mod ring;
 mod sender;
 mod sleeper;
 mod socket;
+mod source;
 mod steer;
 mod tunnel;
 mod user;
 mod words;
+mod xdp;
 
 pub use error::Error;
 pub use interface::check_ports;
@@ -29,6 +34,7 @@ pub use refusal::refusals;
 pub use sender::Sender;
 pub use sleeper::Sleeper;
 pub use user::User;
+pub use xdp::{Hook, Xdp};
 
 use std::ops::RangeInclusive;
 
@@ -45,11 +51,13 @@ pub struct Options {
     pub ring_bytes: usize,
     /// Only listen: also to what this machine sends, and also on loopback and tun interfaces.
     pub passive: bool,
+    /// Use AF_XDP, which has a ring for each of the interface's queues, and sees only what comes in.
+    pub xdp: Option<Xdp>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { rings: 8, ring_bytes: 4 << 20, passive: false }
+        Self { rings: 8, ring_bytes: 4 << 20, passive: false, xdp: None }
     }
 }
 
@@ -65,10 +73,18 @@ impl Options {
     }
 }
 
-/// Needs root, or CAP_NET_RAW and CAP_NET_ADMIN. What it returns needs neither.
+/// Needs root, or CAP_NET_RAW and CAP_NET_ADMIN, and for AF_XDP CAP_BPF. What it returns needs none.
 pub fn open(interface: &str, options: &Options) -> Result<(Receiver, Sender), Error> {
     options.check()?;
     let interface = Interface::named(interface)?;
-    interface.check(options.passive)?;
-    Ok((Receiver::open(&interface, options)?, Sender::open(&interface)?))
+    interface.check_as_port(options)?;
+    let Some(xdp) = options.xdp else {
+        return Ok((Receiver::open(&interface, options)?, Sender::open(&interface)?));
+    };
+    let mut port = xdp::open(&interface, xdp, options.ring_bytes)?;
+    let sender = match port.transmitter.take() {
+        Some(transmitter) => Sender::by_ring(transmitter),
+        None => Sender::open(&interface)?,
+    };
+    Ok((Receiver::by_xdp(&interface, port), sender))
 }

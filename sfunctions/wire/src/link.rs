@@ -37,14 +37,14 @@ impl Link {
         Ok(Interface::named(interface)?.mtu)
     }
 
-    /// As [`crate::open`]. A switch's ring is as large as all of a port's together.
+    /// As [`crate::open`], but always by AF_PACKET. A switch's ring is as large as all of a port's together.
     pub fn open(interface: &str, hardware: Hardware, options: &Options) -> Result<Self, Error> {
         options.check()?;
         let interface = Interface::named(interface)?;
         interface.check_as_link()?;
         let ring_bytes = (options.ring_bytes * options.rings).min(*RING_BYTES.end());
         let options = match hardware {
-            Hardware::Switch => Options { rings: 1, ring_bytes, passive: false },
+            Hardware::Switch => Options { rings: 1, ring_bytes, ..Options::default() },
             Hardware::Card => Options { passive: false, ..*options },
         };
         Ok(Self {

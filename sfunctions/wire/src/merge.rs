@@ -3,6 +3,8 @@
 //! Most of what a frame costs is handing it over. Only runs that segmentation gives back byte for
 //! byte are joined, so the wire sees no difference.
 
+use std::iter;
+
 use pass_decode::checksum;
 use pass_decode::protocol::TCP;
 use pass_decode::tcp_flags::{ACK, PSH};
@@ -12,8 +14,11 @@ use crate::words::{be16, put16};
 
 const LINK: usize = 14;
 const LONGEST_PACKET: usize = u16::MAX as usize - LINK;
+const LONGEST_HEADERS: usize = LINK + 40 + 60;
 /// Shorter runs gain nothing.
 const SHORTEST_RUN: usize = 3;
+/// Well within the parts that one system call takes.
+const LONGEST_RUN: usize = 256;
 /// Within a TCP header.
 const SEQUENCE: usize = 4;
 const FLAGS: usize = 13;
@@ -58,13 +63,13 @@ impl Layout {
         checksum::seal_ipv4(&mut headers[LINK..self.transport]);
     }
 
-    /// Whether segmentation would make exactly `frame` as the `index`th segment after `first`.
+    /// Whether segmentation would make `frame`, its checksum aside, as the `index`th segment after `first`.
     fn gives(self, first: &[u8], index: usize, frame: &[u8]) -> bool {
         let Self { transport, payload, .. } = self;
         if !(payload + 1..=first.len()).contains(&frame.len()) {
             return false;
         }
-        let mut headers = [0; LINK + 40 + 60];
+        let mut headers = [0; LONGEST_HEADERS];
         let headers = &mut headers[..payload];
         headers.copy_from_slice(&first[..payload]);
         self.rewrite_ip(headers, index, frame.len());
@@ -74,17 +79,36 @@ impl Layout {
         tcp[SEQUENCE..SEQUENCE + 4].copy_from_slice(&sequence.to_be_bytes());
         tcp[FLAGS] = ACK | theirs[FLAGS] & PSH;
         put16(tcp, CHECKSUM, be16(theirs, CHECKSUM));
-        // A wrong checksum would come out mended.
-        *headers == frame[..payload] && checksum::transport(self.addresses(frame), TCP, theirs) == 0
+        *headers == frame[..payload]
+    }
+
+    fn has_right_checksum(self, frame: &[u8]) -> bool {
+        checksum::transport(self.addresses(frame), TCP, &frame[self.transport..]) == 0
     }
 }
 
-/// The large frame for the first few of `frames`, and how many they are.
-pub(crate) fn join(frames: &[(&[u8], Offload)]) -> Option<(Vec<u8>, Offload, usize)> {
+/// A large frame, whose payload is still in its segments.
+pub(crate) struct Run<'a> {
+    pub offload: Offload,
+    pub segments: &'a [(&'a [u8], Offload)],
+    headers: [u8; LONGEST_HEADERS],
+    payload: usize,
+}
+
+impl Run<'_> {
+    pub fn parts(&self) -> impl Iterator<Item = &[u8]> {
+        let payloads = self.segments.iter().map(|(frame, _)| &frame[self.payload..]);
+        iter::once(&self.headers[..self.payload]).chain(payloads)
+    }
+}
+
+/// The run that `frames` start with.
+pub(crate) fn join<'a>(frames: &'a [(&'a [u8], Offload)]) -> Option<Run<'a>> {
     let (first, _) = *frames.first().filter(|_| frames.len() >= SHORTEST_RUN)?;
     let layout @ Layout { ipv6, transport, payload } = Layout::of(first)?;
     let (size, mut count) = (first.len() - payload, 0);
-    for &(frame, offload) in frames.iter().take((LONGEST_PACKET - payload) / size) {
+    for &(frame, offload) in frames.iter().take(LONGEST_RUN.min((LONGEST_PACKET - payload) / size))
+    {
         if !offload.is_finished() || !layout.gives(first, count, frame) {
             break;
         }
@@ -94,14 +118,18 @@ pub(crate) fn join(frames: &[(&[u8], Offload)]) -> Option<(Vec<u8>, Offload, usi
             break;
         }
     }
-    let (last, _) = frames[..count].last().filter(|_| count >= SHORTEST_RUN)?;
-    let mut joined = Vec::with_capacity(payload + count * size);
-    joined.extend_from_slice(&first[..payload]);
-    frames[..count].iter().for_each(|(frame, _)| joined.extend_from_slice(&frame[payload..]));
-    let len = joined.len();
-    layout.rewrite_ip(&mut joined, 0, len);
-    joined[transport + FLAGS] = last[transport + FLAGS];
+    let is_long = |run: &&[_]| run.len() >= SHORTEST_RUN;
+    let run = Some(&frames[..count]).filter(is_long)?;
+    // A wrong checksum would come out mended. This reads every byte, so it comes last.
+    let count = run.iter().take_while(|(frame, _)| layout.has_right_checksum(frame)).count();
+    let segments = Some(&run[..count]).filter(is_long)?;
+    let (last, _) = segments[count - 1];
+    let (mut headers, len) = ([0; LONGEST_HEADERS], last.len() + (count - 1) * size);
+    headers[..payload].copy_from_slice(&first[..payload]);
+    layout.rewrite_ip(&mut headers, 0, len);
+    headers[transport + FLAGS] = last[transport + FLAGS];
     let started = checksum::pseudo_header(layout.addresses(first), TCP, len - transport);
-    put16(&mut joined, transport + CHECKSUM, started);
-    Some((joined, Offload::of_tcp(ipv6, transport..payload, size), count))
+    put16(&mut headers, transport + CHECKSUM, started);
+    let offload = Offload::of_tcp(ipv6, transport..payload, size);
+    Some(Run { offload, segments, headers, payload })
 }

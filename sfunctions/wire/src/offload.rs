@@ -32,6 +32,11 @@ pub(crate) struct Segmentation {
 }
 
 impl Offload {
+    /// Of a finished frame whose checksum is known to be right.
+    pub(crate) fn verified() -> Self {
+        Self { flags: CHECKSUM_VALID, ..Self::default() }
+    }
+
     /// The interface has verified the transport checksum, or is yet to fill it in.
     pub fn is_checksum_trusted(&self) -> bool {
         self.flags & (NEEDS_CHECKSUM | CHECKSUM_VALID) != 0

@@ -10,7 +10,8 @@ use crate::interface::Interface;
 use crate::offload::Segmentation;
 use crate::ring::{Ring, Taken};
 use crate::socket::Socket;
-use crate::{Error, Offload, Options, steer, tunnel};
+use crate::source::Source;
+use crate::{Error, Offload, Options, steer, tunnel, xdp};
 
 const ETHERNET: u32 = 1;
 
@@ -19,21 +20,22 @@ const TURN_FRAMES: usize = 16;
 const TURN_BYTES: usize = 32 << 10;
 
 pub struct Receiver {
-    rings: Arc<[Ring]>,
+    rings: Arc<[Source]>,
     turn: usize,
     lost: u64,
     link_type: u32,
     warnings: Vec<String>,
+    _attachment: Option<xdp::Attachment>,
 }
 
 /// Tells any thread whether a [`Receiver`] has frames.
 #[derive(Clone)]
-pub struct Readiness(pub(crate) Arc<[Ring]>);
+pub struct Readiness(pub(crate) Arc<[Source]>);
 
 impl Readiness {
     /// Makes no system call.
     pub fn has_frames(&self) -> bool {
-        self.0.iter().any(Ring::has_frame)
+        self.0.iter().any(Source::has_frame)
     }
 }
 
@@ -46,15 +48,15 @@ impl Receiver {
         group(&sockets, interface, sees_outgoing).map_err(interface.cannot("listen"))?;
         let rings = sockets.into_iter().map(|socket| Ring::new(socket, options.ring_bytes));
         let rings = rings
-            .collect::<io::Result<Arc<[_]>>>()
+            .collect::<io::Result<Vec<_>>>()
             .map_err(interface.cannot("make rings of af-packet.ring-size"))?;
         let filter = if sees_outgoing { steer::accept_all() } else { steer::accept_incoming() };
-        for ring in rings.iter() {
+        for ring in &rings {
             ring.socket.set_filter(&filter).map_err(interface.cannot("listen"))?;
         }
 
         let mut warnings = interface.warnings(options.passive);
-        let queue = rings[0].socket.get(SOL_SOCKET, libc::SO_RCVBUF);
+        let queue = rings[0].socket.get::<u32, 1>(SOL_SOCKET, libc::SO_RCVBUF);
         if queue.is_ok_and(|[bytes]| (bytes as usize) < options.ring_bytes) {
             warnings.push(format!(
                 "{} has little room for large frames; grant CAP_NET_ADMIN, or raise the sysctl \
@@ -62,7 +64,16 @@ impl Receiver {
                 interface.name, options.ring_bytes
             ));
         }
-        Ok(Self { rings, turn: 0, lost: 0, link_type: interface.link_type(), warnings })
+        let (rings, link_type) =
+            (rings.into_iter().map(Source::Packet).collect(), interface.link_type());
+        Ok(Self { rings, turn: 0, lost: 0, link_type, warnings, _attachment: None })
+    }
+
+    pub(crate) fn by_xdp(interface: &Interface, port: xdp::Port) -> Self {
+        let xdp::Port { queues, attachment, is_veth, warnings, .. } = port;
+        let rings = queues.into_iter().map(|queue| Source::Xdp(queue, is_veth)).collect();
+        let link_type = interface.link_type();
+        Self { rings, turn: 0, lost: 0, link_type, warnings, _attachment: Some(attachment) }
     }
 
     /// Hands over frames until either limit is reached or none is left, and says how many. The
@@ -80,19 +91,20 @@ impl Receiver {
             let last_frame = most_frames.min(frames + cut + TURN_FRAMES);
             let last_byte = most_bytes.min(bytes + TURN_BYTES);
             empty_rings += 1;
-            while frames + cut < last_frame && bytes < last_byte {
-                // SAFETY: only the receiver takes from its rings, and it is borrowed exclusively.
-                match unsafe { ring.take() } {
-                    None => break,
-                    Some(Taken::Cut) => cut += 1,
-                    Some(Taken::Frame(frame, offload)) => {
+            let take = |taken| {
+                match taken {
+                    Taken::Cut => cut += 1,
+                    Taken::Frame(frame, offload) => {
                         bytes += frame.len();
                         let count = self.hand_over(frame, offload, &mut each);
                         (frames, cut) = (frames + count, cut + usize::from(count == 0));
                     }
                 }
                 empty_rings = 0;
-            }
+                frames + cut < last_frame && bytes < last_byte
+            };
+            // SAFETY: only the receiver takes from its rings, and it is borrowed exclusively.
+            unsafe { ring.take_while(take) };
         }
         self.lost += cut as u64;
         frames
@@ -121,7 +133,7 @@ impl Receiver {
 
     /// The frames so far that found no room, or not enough. Costs a system call for each ring.
     pub fn lost(&mut self) -> u64 {
-        self.lost += self.rings.iter().map(Ring::overflows).sum::<u64>();
+        self.lost += self.rings.iter().map(Source::overflows).sum::<u64>();
         self.lost
     }
 
@@ -136,20 +148,16 @@ impl Receiver {
     }
 
     /// The frames that the rings already hold can still be received.
-    pub fn stop_accepting(&self) {
-        self.narrow(&steer::accept_none());
+    pub fn stop_accepting(&mut self) {
+        self.lost();
+        // SAFETY: only the receiver takes from its rings, and it is borrowed exclusively.
+        self.rings.iter().for_each(|ring| unsafe { ring.close() });
     }
 
-    /// The same, but for frames of one kind.
+    /// The same, but for frames of one kind. It is for a [`crate::Link`].
     pub fn accept_only(&self, ether_type: u16) {
-        self.narrow(&steer::accept_incoming_of(ether_type));
-    }
-
-    fn narrow(&self, filter: &[libc::sock_filter]) {
-        for ring in self.rings.iter() {
-            // It fails only for lack of memory, and then frames merely keep coming.
-            let _ = ring.socket.set_filter(filter);
-        }
+        let filter = steer::accept_incoming_of(ether_type);
+        self.rings.iter().for_each(|ring| ring.narrow(&filter));
     }
 }
 
@@ -164,17 +172,10 @@ fn group(sockets: &[Socket], interface: &Interface, sees_outgoing: bool) -> io::
         socket.set_filter(&steer::accept_none())?;
         socket.bind(interface.index, libc::ETH_P_ALL as u16)?;
         socket.set(libc::PACKET_FANOUT, group)?;
-        let [joined] = socket.get(SOL_PACKET, libc::PACKET_FANOUT)?;
+        let [joined] = socket.get::<u32, 1>(SOL_PACKET, libc::PACKET_FANOUT)?;
         group = mode << 16 | joined & 0xffff;
     }
     let steering = steer::ring_of_flow(interface.link_header_len());
     sockets[0].set_program(SOL_PACKET, libc::PACKET_FANOUT_DATA, &steering)?;
-    // Unlike the interface's flag, this ends with the socket, however the process ends.
-    let promiscuous = libc::packet_mreq {
-        mr_ifindex: interface.index,
-        mr_type: libc::PACKET_MR_PROMISC as u16,
-        mr_alen: 0,
-        mr_address: [0; 8],
-    };
-    sockets[0].set(libc::PACKET_ADD_MEMBERSHIP, promiscuous)
+    sockets[0].make_promiscuous(interface.index)
 }

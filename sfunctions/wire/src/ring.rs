@@ -1,4 +1,4 @@
-//! One receive ring, shared with the kernel.
+//! One receive ring of a packet socket, shared with the kernel.
 //!
 //! It is of version 2, which hands over each frame at once; version 3 holds frames back until a
 //! block is full or a timer ends. A frame too large for its slot also waits whole in the socket's
@@ -6,12 +6,12 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicUsize};
-use std::{io, mem, ptr};
+use std::{io, mem};
 
 use libc::{iovec, tpacket2_hdr};
-use rustix::mm::{self, MapFlags, ProtFlags};
 
 use crate::Offload;
+use crate::mapping::Mapping;
 use crate::socket::{Socket, checked};
 
 pub(crate) const BLOCK: usize = 64 << 10;
@@ -21,15 +21,10 @@ const TAG: usize = 4;
 
 pub(crate) struct Ring {
     pub socket: Socket,
-    memory: *mut u8,
+    memory: Mapping,
     slots: usize,
     next: AtomicUsize,
 }
-
-// SAFETY: the mapping belongs to no thread.
-unsafe impl Send for Ring {}
-// SAFETY: but for `take`, which has its own contract, only atomics are touched.
-unsafe impl Sync for Ring {}
 
 pub(crate) enum Taken {
     Frame(Vec<u8>, Offload),
@@ -51,16 +46,12 @@ impl Ring {
             tp_frame_nr: slots as u32,
         };
         socket.set(libc::PACKET_RX_RING, request)?;
-        let access = ProtFlags::READ | ProtFlags::WRITE;
-        // SAFETY: a new mapping at an address of the kernel's choosing disturbs nothing.
-        let memory = unsafe {
-            mm::mmap(ptr::null_mut(), slots * SLOT, access, MapFlags::SHARED, &socket, 0)
-        };
-        Ok(Self { memory: memory?.cast(), socket, slots, next: AtomicUsize::new(0) })
+        let memory = Mapping::of(&socket, 0, slots * SLOT)?;
+        Ok(Self { memory, socket, slots, next: AtomicUsize::new(0) })
     }
 
     fn slot(&self, index: usize) -> *mut u8 {
-        self.memory.wrapping_add(index * SLOT)
+        self.memory.at(index * SLOT)
     }
 
     fn status(&self, index: usize) -> &AtomicU32 {
@@ -145,14 +136,7 @@ impl Ring {
 
     /// The frames that found no slot since the last call.
     pub fn overflows(&self) -> u64 {
-        let statistics = self.socket.get(libc::SOL_PACKET, libc::PACKET_STATISTICS);
+        let statistics = self.socket.get::<u32, 2>(libc::SOL_PACKET, libc::PACKET_STATISTICS);
         statistics.map_or(0, |[_frames, drops]| drops.into())
-    }
-}
-
-impl Drop for Ring {
-    fn drop(&mut self) {
-        // SAFETY: this is the mapping that `new` made, and nothing borrows from it any more.
-        let _ = unsafe { mm::munmap(self.memory.cast(), self.slots * SLOT) };
     }
 }

@@ -1,15 +1,18 @@
 //! Sending frames, in batches and in order.
 //!
 //! They go through the interface's queueing discipline: the way round it drops the large frames
-//! that an interface cannot segment itself. A transmit ring is no faster than `sendmmsg`.
+//! that an interface cannot segment itself. A transmit ring is no faster than `sendmmsg`,
+//! unless the card reads it itself, as with zero-copy AF_XDP.
 
 use std::time::{Duration, Instant};
-use std::{io, mem, ptr, thread};
+use std::{io, iter, mem, ptr, thread};
 
 use libc::{iovec, mmsghdr};
 
 use crate::interface::Interface;
+use crate::merge::Run;
 use crate::socket::{Socket, checked};
+use crate::xdp::Transmitter;
 use crate::{Error, Offload, merge, tunnel};
 
 const BATCH: usize = 64;
@@ -20,8 +23,13 @@ const RETRY: Duration = Duration::from_micros(50);
 /// After a wait in vain none waits for this long, so that a stuck port cannot stall its caller.
 const IMPATIENCE: Duration = Duration::from_millis(200);
 
+enum Outlet {
+    Socket(Socket),
+    Ring(Transmitter),
+}
+
 pub struct Sender {
-    socket: Socket,
+    outlet: Outlet,
     gave_up: Option<Instant>,
 }
 
@@ -32,7 +40,11 @@ impl Sender {
             .set_buffer(libc::SO_SNDBUFFORCE, libc::SO_SNDBUF, BUFFER_BYTES)
             .and_then(|()| socket.bind(interface.index, 0))
             .map_err(interface.cannot("send"))?;
-        Ok(Self { socket, gave_up: None })
+        Ok(Self { outlet: Outlet::Socket(socket), gave_up: None })
+    }
+
+    pub(crate) fn by_ring(transmitter: Transmitter) -> Self {
+        Self { outlet: Outlet::Ring(transmitter), gave_up: None }
     }
 
     /// Calls `refused` with the position of each frame that the interface did not take.
@@ -42,6 +54,9 @@ impl Sender {
         mut refused: impl FnMut(usize, io::Error),
     ) {
         let frames: Vec<_> = frames.collect();
+        if let Outlet::Ring(_) = self.outlet {
+            return self.send_batch(&frames, refused);
+        }
         // The frames from `first` to `at` go as they are, and wait to make a batch.
         let (mut first, mut at) = (0, 0);
         while let Some(&(frame, offload)) = frames.get(at) {
@@ -55,17 +70,24 @@ impl Sender {
             if let Some(segments) = segments {
                 self.send_segments(&segments).into_iter().for_each(|error| refused(first, error));
                 first = at;
-            } else if let Some((joined, offload, count)) = joined {
-                let mut is_sent = true;
-                self.send_batch(&[(&joined, offload)], |_, _| is_sent = false);
-                at = first + count;
-                if !is_sent {
-                    self.send_batch(&frames[first..at], |at, error| refused(first + at, error));
+            } else if let Some(run) = joined {
+                at = first + run.segments.len();
+                if !self.send_run(&run) {
+                    self.send_batch(run.segments, |at, error| refused(first + at, error));
                 }
                 first = at;
             }
         }
         self.send_batch(&frames[first..], |at, error| refused(first + at, error));
+    }
+
+    /// The kernel gathers the payloads from where they are. Says whether it has taken them.
+    fn send_run(&self, run: &Run) -> bool {
+        let Outlet::Socket(socket) = &self.outlet else { return false };
+        let mut parts: Vec<_> =
+            iter::once(header(&run.offload)).chain(run.parts().map(part)).collect();
+        // SAFETY: the parts are those of `run`.
+        unsafe { send_messages(socket, iter::once(&mut parts[..])) }.is_ok()
     }
 
     /// Why any was refused.
@@ -86,7 +108,11 @@ impl Sender {
         let mut at = 0;
         let mut waiting_since = None;
         while at < batch.len() {
-            match self.offer(&batch[at..]) {
+            let offered = match &mut self.outlet {
+                Outlet::Socket(socket) => offer(socket, &batch[at..]),
+                Outlet::Ring(transmitter) => transmitter.offer(&batch[at..]),
+            };
+            match offered {
                 Ok(taken) => at += taken,
                 Err(error) if is_full(&error) && self.wait(&mut waiting_since) => continue,
                 Err(error) => {
@@ -96,32 +122,6 @@ impl Sender {
             }
             waiting_since = None;
         }
-    }
-
-    /// How many frames were taken, or why the first was not.
-    fn offer(&self, batch: &[(&[u8], Offload)]) -> io::Result<usize> {
-        let part = |start: *const u8, iov_len| iovec { iov_base: start.cast_mut().cast(), iov_len };
-        let mut parts: Vec<[iovec; 2]> = batch
-            .iter()
-            .map(|(frame, offload)| {
-                let header = part(ptr::from_ref(offload).cast(), size_of::<Offload>());
-                [header, part(frame.as_ptr(), frame.len())]
-            })
-            .collect();
-        let mut messages: Vec<mmsghdr> = parts
-            .iter_mut()
-            .map(|parts| {
-                // SAFETY: all zeros is a valid `mmsghdr`.
-                let mut message: mmsghdr = unsafe { mem::zeroed() };
-                message.msg_hdr.msg_iov = parts.as_mut_ptr();
-                message.msg_hdr.msg_iovlen = parts.len() as _;
-                message
-            })
-            .collect();
-        let (first, count) = (messages.as_mut_ptr(), messages.len() as u32);
-        // SAFETY: the messages, their parts and the bytes that those point to outlive the call.
-        let taken = unsafe { libc::sendmmsg(self.socket.raw(), first, count, libc::MSG_DONTWAIT) };
-        Ok(checked(taken)? as usize)
     }
 
     /// Waits a little and says so, unless patience has run out.
@@ -137,6 +137,43 @@ impl Sender {
         thread::sleep(RETRY);
         true
     }
+}
+
+/// How many frames were taken, or why the first was not.
+fn offer(socket: &Socket, batch: &[(&[u8], Offload)]) -> io::Result<usize> {
+    let mut parts: Vec<_> =
+        batch.iter().map(|(frame, offload)| [header(offload), part(frame)]).collect();
+    // SAFETY: the parts are those of `batch`.
+    unsafe { send_messages(socket, parts.iter_mut().map(|parts| &mut parts[..])) }
+}
+
+fn header(offload: &Offload) -> iovec {
+    iovec { iov_base: ptr::from_ref(offload).cast_mut().cast(), iov_len: size_of::<Offload>() }
+}
+
+fn part(bytes: &[u8]) -> iovec {
+    iovec { iov_base: bytes.as_ptr().cast_mut().cast(), iov_len: bytes.len() }
+}
+
+/// # Safety
+/// The bytes that the parts of each message point to must be readable.
+unsafe fn send_messages<'a>(
+    socket: &Socket,
+    messages: impl Iterator<Item = &'a mut [iovec]>,
+) -> io::Result<usize> {
+    let mut messages: Vec<mmsghdr> = messages
+        .map(|parts| {
+            // SAFETY: all zeros is a valid `mmsghdr`.
+            let mut message: mmsghdr = unsafe { mem::zeroed() };
+            message.msg_hdr.msg_iov = parts.as_mut_ptr();
+            message.msg_hdr.msg_iovlen = parts.len() as _;
+            message
+        })
+        .collect();
+    let (first, count) = (messages.as_mut_ptr(), messages.len() as u32);
+    // SAFETY: the messages and their parts outlive the call, and the caller vouches for the bytes.
+    let taken = unsafe { libc::sendmmsg(socket.raw(), first, count, libc::MSG_DONTWAIT) };
+    Ok(checked(taken)? as usize)
 }
 
 fn is_full(error: &io::Error) -> bool {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use rustix::event::{self, EventfdFlags, PollFd, PollFlags, Timespec};
 
 use crate::Readiness;
+use crate::source::Source;
 
 /// It uses `poll`, because `epoll` would cost the kernel a callback for every frame, also while
 /// nobody sleeps.
@@ -23,9 +24,10 @@ impl Sleeper {
 
     /// Until a port has frames, [`Self::wake`] is called or the time is up. It may end early.
     pub fn sleep(&self, at_most: Option<Duration>) {
-        let sockets = || self.ports.iter().flat_map(|port| port.0.iter()).map(|ring| &ring.socket);
+        let rings = self.ports.iter().flat_map(|port| port.0.iter());
+        let sockets: Vec<_> = rings.filter_map(Source::socket).collect();
         let mut watched = vec![PollFd::new(&self.bell, PollFlags::IN)];
-        watched.extend(sockets().map(|socket| PollFd::new(socket, PollFlags::IN)));
+        watched.extend(sockets.iter().map(|socket| PollFd::new(socket, PollFlags::IN)));
         let timeout = at_most.and_then(|duration| Timespec::try_from(duration).ok());
         if event::poll(&mut watched, timeout.as_ref()).is_err() {
             return;
@@ -33,7 +35,7 @@ impl Sleeper {
         if !watched[0].revents().is_empty() {
             let _ = rustix::io::read(&self.bell, &mut [0; 8]);
         }
-        for (socket, watch) in sockets().zip(&watched[1..]) {
+        for (socket, watch) in sockets.iter().zip(&watched[1..]) {
             if watch.revents().contains(PollFlags::ERR) {
                 socket.clear_error();
             }

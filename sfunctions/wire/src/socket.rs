@@ -1,4 +1,4 @@
-//! The system calls on a packet socket.
+//! The system calls on a packet or XDP socket.
 
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
@@ -6,6 +6,11 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use libc::{SOL_PACKET, SOL_SOCKET, c_int, sock_filter, socklen_t};
 
 pub(crate) struct Socket(OwnedFd);
+
+/// Of an option's value: any bits are valid.
+pub(crate) trait Word: Copy + Default {}
+impl Word for u32 {}
+impl Word for u64 {}
 
 pub(crate) fn checked<T: Default + PartialOrd>(result: T) -> io::Result<T> {
     if result < T::default() { Err(io::Error::last_os_error()) } else { Ok(result) }
@@ -35,23 +40,42 @@ impl Socket {
             sll_halen: 0,
             sll_addr: [0; 8],
         };
-        let size = size_of_val(&address) as socklen_t;
+        self.bind_to(&address)
+    }
+
+    pub fn bind_to<T>(&self, address: &T) -> io::Result<()> {
+        let (address, size) = (std::ptr::from_ref(address).cast(), size_of::<T>() as socklen_t);
         // SAFETY: the address is readable for the size given.
-        checked(unsafe { libc::bind(self.raw(), (&raw const address).cast(), size) }).map(drop)
+        checked(unsafe { libc::bind(self.raw(), address, size) }).map(drop)
+    }
+
+    /// Unlike the interface's flag, this ends with the socket, however the process ends.
+    pub fn make_promiscuous(&self, interface: c_int) -> io::Result<()> {
+        let membership = libc::packet_mreq {
+            mr_ifindex: interface,
+            mr_type: libc::PACKET_MR_PROMISC as u16,
+            mr_alen: 0,
+            mr_address: [0; 8],
+        };
+        self.set(libc::PACKET_ADD_MEMBERSHIP, membership)
     }
 
     pub fn set<T>(&self, name: c_int, value: T) -> io::Result<()> {
         self.set_at(SOL_PACKET, name, value)
     }
 
-    fn set_at<T>(&self, level: c_int, name: c_int, value: T) -> io::Result<()> {
+    pub fn set_at<T>(&self, level: c_int, name: c_int, value: T) -> io::Result<()> {
         let (value, size) = ((&raw const value).cast(), size_of::<T>() as socklen_t);
         // SAFETY: the value is readable for the size given, and the kernel writes nothing.
         checked(unsafe { libc::setsockopt(self.raw(), level, name, value, size) }).map(drop)
     }
 
-    pub fn get<const WORDS: usize>(&self, level: c_int, name: c_int) -> io::Result<[u32; WORDS]> {
-        let mut value = [0; WORDS];
+    pub fn get<W: Word, const WORDS: usize>(
+        &self,
+        level: c_int,
+        name: c_int,
+    ) -> io::Result<[W; WORDS]> {
+        let mut value = [W::default(); WORDS];
         let mut size = size_of_val(&value) as socklen_t;
         // SAFETY: the value is writable for the size given, and any bits make valid words.
         checked(unsafe {
@@ -77,7 +101,7 @@ impl Socket {
 
     /// A link that went down leaves an error, which ends every `poll` until it has been read.
     pub fn clear_error(&self) {
-        let _ = self.get::<1>(SOL_SOCKET, libc::SO_ERROR);
+        let _ = self.get::<u32, 1>(SOL_SOCKET, libc::SO_ERROR);
     }
 }
 

@@ -12,8 +12,8 @@ use pass_decode::tcp_flags::{CWR, FIN, PSH};
 use crate::offload::Segmentation;
 use crate::words::{be16, put16};
 
-const IPV4_IN_IP: u8 = 4;
-const IPV6_IN_IP: u8 = 41;
+pub(crate) const IPV4_IN_IP: u8 = 4;
+pub(crate) const IPV6_IN_IP: u8 = 41;
 
 /// The finished frames that `frame` stands for, if it is such a frame.
 pub(crate) fn segments(frame: &[u8], plan: &Segmentation) -> Option<Vec<Vec<u8>>> {
@@ -64,7 +64,7 @@ pub(crate) fn datagrams(frame: &[u8], plan: &Segmentation) -> Option<Vec<Vec<u8>
     Some(datagrams.collect())
 }
 
-fn outer_header(frame: &[u8]) -> Option<Range<usize>> {
+pub(crate) fn outer_header(frame: &[u8]) -> Option<Range<usize>> {
     let mut at = 14;
     let len = loop {
         match frame.get(at - 2..at + 1)? {
@@ -94,11 +94,11 @@ fn inner_header(frame: &[u8], between: Range<usize>) -> Option<Range<usize>> {
     lens.map(|len| between.end - len..between.end).find(fits)
 }
 
-fn is_ipv4(header: &[u8]) -> bool {
+pub(crate) fn is_ipv4(header: &[u8]) -> bool {
     header[0] >> 4 == 4
 }
 
-fn protocol(header: &[u8]) -> u8 {
+pub(crate) fn protocol(header: &[u8]) -> u8 {
     header[if is_ipv4(header) { 9 } else { 6 }]
 }
 
@@ -129,7 +129,7 @@ fn finish(packet: &mut [u8], header_len: usize, number: usize, is_outer: bool) {
 }
 
 /// Writes the Internet checksum at `at`. It is never zero, which to UDP would mean none.
-fn seal(bytes: &mut [u8], at: usize, pseudo: usize) {
+pub(crate) fn seal(bytes: &mut [u8], at: usize, pseudo: usize) {
     put16(bytes, at, 0);
     put16(bytes, at, 0xffff - ((pseudo + usize::from(sum(bytes))) % 0xffff) as u16);
 }

@@ -58,9 +58,13 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
     let mut signals = Signals::new([SIGHUP, SIGUSR2])?;
     let user = User::named(cli.user.as_deref().unwrap_or("nobody"))?;
     if let Some((inside, outside)) = cli.inside.as_ref().zip(cli.outside.as_ref()) {
-        pass_wire::check_ports(inside, outside)?;
+        pass_wire::check_ports(inside, outside, &settings.rings)?;
     }
     if let Some(link) = &cli.link {
+        ensure!(
+            settings.rings.xdp.is_none(),
+            "AF_XDP is for the soft target; a --link runs on AF_PACKET"
+        );
         Link::check(link)?;
     }
     let (document, mut loaded) = (tables::of(&cli)?, load(&cli, &settings)?);

@@ -14,6 +14,16 @@ use crate::lab::*;
 type Network = &'static [&'static str];
 
 const PLAIN: Network = &["ip address add 10.0.0.ME/24 dev eth0"];
+const OVER_IPV4: Network = &[
+    "ip address add 192.0.2.ME/24 dev eth0",
+    "ip link add overlay up mtu 1400 type vxlan id 5 remote 192.0.2.PEER dstport 4789 noudpcsum",
+    "ip address add 10.0.0.ME/24 dev overlay",
+];
+const OVER_IPV6: Network = &[
+    "ip address add fd00::ME/64 dev eth0 nodad",
+    "ip link add overlay up mtu 1400 type vxlan id 5 remote fd00::PEER dstport 4789",
+    "ip address add 10.0.0.ME/24 dev overlay",
+];
 
 /// Runs `work` on a host of its own, which is cabled to `port`.
 fn host<T: Send + 'static>(
@@ -53,7 +63,7 @@ fn forward(from: &mut Receiver, to: &mut Sender, mut note: impl FnMut(&[u8], Off
 }
 
 /// Returns the largest frame, and its offload.
-fn transfer(network: Network, prepare: impl FnOnce()) -> (usize, Offload) {
+fn transfer(network: Network, options: &Options, prepare: impl FnOnce()) -> (usize, Offload) {
     let mut sent = vec![0; 4 << 20];
     fastrand::Rng::with_seed(1).fill(&mut sent);
     let (listening, is_listening) = mpsc::channel();
@@ -76,8 +86,8 @@ fn transfer(network: Network, prepare: impl FnOnce()) -> (usize, Offload) {
     await_carrier("inside");
     await_carrier("outside");
     prepare();
-    let (mut inside, mut to_inside) = pass_wire::open("inside", &Options::default()).unwrap();
-    let (mut outside, mut to_outside) = pass_wire::open("outside", &Options::default()).unwrap();
+    let (mut inside, mut to_inside) = pass_wire::open("inside", options).unwrap();
+    let (mut outside, mut to_outside) = pass_wire::open("outside", options).unwrap();
     is_listening.recv().unwrap();
     start.send(()).unwrap();
 
@@ -104,7 +114,7 @@ fn large_unfinished_frames_pass_whole() {
     if !isolate() {
         return;
     }
-    let (len, offload) = transfer(PLAIN, || {});
+    let (len, offload) = transfer(PLAIN, &Options::default(), || {});
     assert!(len > 10_000 && offload.is_checksum_trusted());
     assert_eq!(offload.segments(len), (len - 66).div_ceil(1448));
 }
@@ -114,28 +124,31 @@ fn a_port_without_offloads_has_them_finished_for_it() {
     if !isolate() {
         return;
     }
-    let (len, _) = transfer(PLAIN, || drop(run("ethtool -K inside tx off tso off gso off")));
+    let (len, _) = transfer(PLAIN, &Options::default(), || {
+        drop(run("ethtool -K inside tx off tso off gso off"))
+    });
     assert!(len > 10_000);
 }
 
 #[test]
 fn large_frames_in_a_tunnel_pass_too() {
-    let over_ipv4 = &[
-        "ip address add 192.0.2.ME/24 dev eth0",
-        "ip link add overlay up mtu 1400 type vxlan id 5 remote 192.0.2.PEER dstport 4789 noudpcsum",
-        "ip address add 10.0.0.ME/24 dev overlay",
-    ];
-    let over_ipv6 = &[
-        "ip address add fd00::ME/64 dev eth0 nodad",
-        "ip link add overlay up mtu 1400 type vxlan id 5 remote fd00::PEER dstport 4789",
-        "ip address add 10.0.0.ME/24 dev overlay",
-    ];
-    for network in [over_ipv4, over_ipv6] {
+    for network in [OVER_IPV4, OVER_IPV6] {
         if !isolate() {
             return;
         }
-        let (len, _) = transfer(network, || {});
+        let (len, _) = transfer(network, &Options::default(), || {});
         assert!(len > 10_000);
+    }
+}
+
+#[test]
+fn by_xdp_the_checksums_that_a_peer_has_left_are_finished() {
+    for network in [PLAIN, OVER_IPV4, OVER_IPV6] {
+        if !isolate() || !has_xdp() {
+            return;
+        }
+        let (len, _) = transfer(network, &XDP, || keep_tags_in_frames(&["inside", "outside"]));
+        assert!((1400..=1514).contains(&len), "{len}");
     }
 }
 

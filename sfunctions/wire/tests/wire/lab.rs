@@ -7,10 +7,12 @@ use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
 use pass_decode::build;
-use pass_wire::{Offload, Options, Receiver, Sender, Sleeper};
+use pass_wire::{Offload, Options, Receiver, Sender, Sleeper, Xdp};
 
 pub const PATIENCE: Duration = Duration::from_secs(30);
-pub const SMALL: Options = Options { rings: 4, ring_bytes: 256 << 10, passive: false };
+pub const SMALL: Options = Options { rings: 4, ring_bytes: 256 << 10, passive: false, xdp: None };
+pub const XDP: Options =
+    Options { xdp: Some(Xdp { hook: None, zero_copy: None, transmit_ring: None }), ..SMALL };
 
 /// Writes past the harness, which would swallow the reason.
 pub fn skip(reason: &str) {
@@ -27,6 +29,22 @@ pub fn isolate() -> bool {
     // Or the interfaces would chatter.
     let _ = fs::write("/proc/sys/net/ipv6/conf/default/disable_ipv6", "1");
     true
+}
+
+/// False if the test must be skipped.
+pub fn has_xdp() -> bool {
+    // SAFETY: the calls take no pointer, and nothing else owns the descriptor.
+    let is_there = unsafe { libc::close(libc::socket(libc::AF_XDP, libc::SOCK_RAW, 0)) } == 0;
+    if !is_there {
+        skip("this kernel has no AF_XDP");
+    }
+    is_there
+}
+
+pub fn keep_tags_in_frames(interfaces: &[&str]) {
+    for name in interfaces {
+        run(&format!("ethtool -K {name} rx-vlan-hw-parse off rx-vlan-stag-hw-parse off"));
+    }
 }
 
 pub fn run(command: &str) -> String {
@@ -82,6 +100,10 @@ pub fn receive_until(
 
 pub fn receive(receiver: &mut Receiver, count: usize) -> Vec<Vec<u8>> {
     receive_until(receiver, |frames, _| frames.len() >= count)
+}
+
+pub fn complaint(interface: &str, options: &Options) -> String {
+    pass_wire::open(interface, options).err().expect("an error").to_string()
 }
 
 pub fn at(address: &str) -> SocketAddr {

@@ -6,3 +6,4 @@ mod opening;
 mod refusals;
 mod rings;
 mod user;
+mod xdp;

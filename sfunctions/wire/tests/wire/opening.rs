@@ -11,10 +11,6 @@ use crate::lab::*;
 
 const PASSIVE: Options = Options { passive: true, ..SMALL };
 
-fn complaint(interface: &str, options: &Options) -> String {
-    pass_wire::open(interface, options).err().expect("an error").to_string()
-}
-
 #[test]
 fn an_error_names_the_interface_and_the_cure() {
     if !isolate() {
@@ -41,10 +37,10 @@ fn two_ports_must_differ_and_agree_in_mtu() {
         return;
     }
     cable("near", "far");
-    check_ports("near", "far").unwrap();
-    assert!(check_ports("near", "near").unwrap_err().to_string().contains("both near"));
+    check_ports("near", "far", &SMALL).unwrap();
+    assert!(check_ports("near", "near", &SMALL).unwrap_err().to_string().contains("both near"));
     run("ip link set near mtu 9000");
-    let error = check_ports("near", "far").unwrap_err().to_string();
+    let error = check_ports("near", "far", &SMALL).unwrap_err().to_string();
     assert!(error.ends_with("run `ip link set far mtu 9000`"), "{error}");
 }
 
