@@ -30,6 +30,8 @@ pub(crate) struct Frame {
     pub fragment: Option<Fragment>,
     /// The target's.
     pub judgement: Judgement,
+    /// The host's.
+    pub due: Due,
     /// Its packets that the host is to see, outermost first.
     pub bounds: Vec<Bound>,
     /// One of those has been kept from track.
@@ -38,31 +40,43 @@ pub(crate) struct Frame {
     pub ends_inspection: AtomicBool,
 }
 
+/// The verdicts that a frame waits for.
+#[derive(Clone, Copy)]
+pub(crate) struct Due {
+    pub verdicts: u8,
+    /// It fails closed if any of the entries that it waits for does.
+    pub on_failure: OnFailure,
+}
+
+impl Due {
+    pub fn of(bounds: &[Bound], bank: &Bank) -> Self {
+        let mut due = Self { verdicts: 0, on_failure: OnFailure::Open };
+        for plan in bounds.iter().map(|bound| bank.plan(bound.fid)) {
+            due.verdicts = due.verdicts.saturating_add(plan.verdicts_due);
+            if plan.verdicts_due > 0 && plan.on_failure == OnFailure::Closed {
+                due.on_failure = OnFailure::Closed;
+            }
+        }
+        due
+    }
+
+    pub fn by(self, deadline: u64) -> Wait {
+        Wait { verdicts: self.verdicts, deadline, on_failure: self.on_failure }
+    }
+}
+
 impl Frame {
     pub fn is_unseen(&self) -> bool {
         self.is_unseen.load(Ordering::Relaxed)
     }
 
-    /// It fails closed if any of the entries that it waits for does.
-    pub fn wait(&self, deadline: u64) -> Wait {
-        let mut wait = Wait { verdicts: 0, deadline, on_failure: OnFailure::Open };
-        for plan in self.bounds.iter().map(|bound| self.bank.plan(bound.fid)) {
-            wait.verdicts = wait.verdicts.saturating_add(plan.verdicts_due);
-            if plan.verdicts_due > 0 && plan.on_failure == OnFailure::Closed {
-                wait.on_failure = OnFailure::Closed;
-            }
-        }
-        wait
-    }
-
     /// Its fate if the workers have no time for it. A TCP elephant is dropped even where the entry
     /// fails open: it would take whatever it were given uninspected, and a loss slows it down.
     pub fn when_overloaded(&self, class: Class) -> Judgement {
-        let wait = self.wait(0);
         let is_tcp =
             self.bounds.last().is_some_and(|bound| bound.packet.tuple.protocol == protocol::TCP);
-        let slows_down = wait.verdicts > 0 && class == Class::Elephant && is_tcp;
-        if wait.on_failure == OnFailure::Closed || slows_down {
+        let slows_down = self.due.verdicts > 0 && class == Class::Elephant && is_tcp;
+        if self.due.on_failure == OnFailure::Closed || slows_down {
             Judgement::dropping(DropReason::Overload)
         } else {
             Judgement { uninspected: Some(Uninspected::Overload), ..Judgement::default() }

@@ -10,7 +10,7 @@ use pass_runtime::{AuditLog, Bank, Report};
 use pass_soft::{Bound, Ruling};
 
 use crate::exit::Exit;
-use crate::frame::{FRAME_COST, Frame};
+use crate::frame::{Due, FRAME_COST, Frame};
 use crate::traffic::Receipt;
 
 /// For one port in one task. More than a task of the pipeline takes, so that the rings stay empty.
@@ -60,7 +60,8 @@ pub(crate) struct Visit {
 /// What a visit brings back.
 #[derive(Default)]
 pub(crate) struct Haul {
-    pub frames: Vec<Frame>,
+    /// Each is in its final place, so that the board's lock is not held to move it there.
+    pub frames: Vec<Arc<Frame>>,
     pub log: Vec<u8>,
     /// More frames have been read, and wait for their ruling.
     pub is_incomplete: bool,
@@ -86,10 +87,11 @@ impl Haul {
         let Ruled { bytes, rebuilt, mut ruling, bounds, time, exit } = ruled;
         ruling.audited |= exit.is_nowhere();
         let (owner, cost) = (ruling.owner, bytes.len() + rebuilt.len() + FRAME_COST);
-        self.frames.push(Frame {
+        self.frames.push(Arc::new(Frame {
             judgement: audit.judgement_of(&ruling, (bank, None), [&bytes, &rebuilt], &mut self.log),
             load: Load { owner, weight: bank.weight(owner), lane: ruling.lane, cost: cost as u32 },
             claim: Claim::Passage,
+            due: Due::of(&bounds, bank),
             payer: bank.payer(&ruling),
             bank: bank.clone(),
             fragment: ruling.fragment.filter(|_| !exit.is_nowhere()),
@@ -100,6 +102,6 @@ impl Haul {
             exit,
             time,
             bounds,
-        });
+        }));
     }
 }

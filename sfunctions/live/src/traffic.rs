@@ -85,15 +85,16 @@ impl Traffic {
         self.credits.used() == 0 && self.outboxes.iter().all(FairQueue::is_empty)
     }
 
-    pub fn admit(&mut self, frame: Frame, now: u64) {
+    pub fn admit(&mut self, mut frame: Arc<Frame>, now: u64) {
         let (mut judgement, load) = (frame.judgement, frame.load);
-        let (class, wait) = (self.credits.class_of(load.lane), frame.wait(now + self.patience));
+        let (class, wait) = (self.credits.class_of(load.lane), frame.due.by(now + self.patience));
         if judgement.drop.is_none() && !frame.bounds.is_empty() {
             // A passive device has nothing but mirrors, so they get the largest pool.
             let is_mirror = wait.verdicts == 0 && !self.outboxes.is_empty();
             let claim = if is_mirror { Claim::Mirror } else { Claim::Inspection };
             if self.credits.take(&load, class, claim) {
-                return self.send_to_host(Arc::new(Frame { claim, ..frame }), class, wait);
+                Arc::get_mut(&mut frame).expect("it is new").claim = claim;
+                return self.send_to_host(frame, class, wait);
             }
             judgement.merge(frame.when_overloaded(class));
             if judgement.drop.is_none() && wait.verdicts > 0 {
@@ -107,7 +108,7 @@ impl Traffic {
         } else if self.credits.take(&load, class, Claim::Passage) {
             self.note_unseen(&frame, &frame.bounds);
             let wait = Wait { verdicts: 0, ..wait };
-            self.reorder.enter(load.lane, (Arc::new(frame), class), judgement, wait);
+            self.reorder.enter(load.lane, (frame, class), judgement, wait);
         } else {
             let judgement = self.book(&frame, Judgement::dropping(DropReason::Overload));
             self.answer(&frame, judgement);
@@ -146,7 +147,7 @@ impl Traffic {
         let is_forwarded = match parcel.ticket {
             Some(ticket) if self.reorder.settle(ticket, judgement) => judgement.drop.is_none(),
             // Its deadline has settled it.
-            Some(_) => parcel.frame.wait(0).on_failure == OnFailure::Open,
+            Some(_) => parcel.frame.due.on_failure == OnFailure::Open,
             None => {
                 let uninspected = Some(Uninspected::Overload);
                 self.judge(parcel.receipt(), Judgement { uninspected, ..Judgement::default() });

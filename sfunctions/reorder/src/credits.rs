@@ -68,23 +68,25 @@ impl Pool {
     /// The busy tenants divide half of the cap by weight. The other half is for those that come
     /// while the others still hold what was their part before.
     fn take(&mut self, load: &Load, class: Class) -> bool {
-        let (used, weights) = match self.tenants.get(&load.owner) {
-            Some(tenant) => (tenant.used, self.weights),
-            None => (0, self.weights + load.weight as usize),
+        let (tenant, lane) = (self.tenants.entry(load.owner), self.lanes.entry(load.lane));
+        let (used, weights) = match &tenant {
+            Entry::Occupied(tenant) => (tenant.get().used, self.weights),
+            Entry::Vacant(_) => (0, self.weights + load.weight as usize),
         };
         let part = self.cap / 2 * load.weight as usize / weights;
         // An elephant leaves as much free as it has, so one that ignores losses shuts out no other.
-        let to_leave = match class {
-            Class::Mouse => 0,
-            Class::Elephant => self.lanes.get(&load.lane).map_or(0, |&it| it).max(part / MICE_PART),
+        let to_leave = match (class, &lane) {
+            (Class::Mouse, _) => 0,
+            (Class::Elephant, Entry::Occupied(held)) => (part / MICE_PART).max(*held.get()),
+            (Class::Elephant, Entry::Vacant(_)) => part / MICE_PART,
         };
         let cost = load.cost as usize;
         if used + to_leave > part || self.used + cost > self.cap {
             return false;
         }
         let new = Tenant { used: 0, weight: load.weight };
-        self.tenants.entry(load.owner).or_insert(new).used += cost;
-        *self.lanes.entry(load.lane).or_default() += cost;
+        tenant.or_insert(new).used += cost;
+        *lane.or_default() += cost;
         (self.used, self.weights) = (self.used + cost, weights);
         true
     }
