@@ -22,7 +22,7 @@ SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/i
 .PHONY: help build build-agent test-agent install demo test test-sfunctions test-tests test-long lint format bench budgets clean
 .PHONY: up emulate build-engine build-controller test-controller
 .PHONY: generate test-protocol build-p4 build-p4runtime p4-test-tools test-p4 test-fpga test-fpga-long
-.PHONY: cosim bitstream fpga-test-tools build-differential
+.PHONY: cosim bitstream fpga-test-tools build-differential build-forwarder
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -72,6 +72,12 @@ fpga-test-tools: build-differential
 	@scripts/setup agent fpga
 	$(AGENT) card-tables
 	$(FPGA) simulator simulator-cramped
+
+# The ceiling of the inline benchmark.
+build-forwarder:
+	@scripts/setup engine
+	$(CARGO) build --release --locked --package pass-wire --example bare-forwarder
+	install -D "$(CARGO_TARGET_DIR)/release/examples/bare-forwarder" build/test/bare-forwarder
 
 build-differential:
 	@scripts/setup engine
@@ -187,7 +193,7 @@ generate: ## Write the Rust, the C, the manual's tables and the vectors from the
 	@scripts/setup python
 	python3 -m protocol.generate
 
-bench: build ## Benchmark; RULES= and PCAP= name your own input, ARGS=--help lists the options
+bench: build build-forwarder ## Benchmark; RULES= and PCAP= name your own input, ARGS=--help lists the options
 	@scripts/setup python lab suricata hyperscan
 	python3 -m tests.bench $(if $(RULES),--rules "$(RULES)") $(if $(PCAP),--pcap "$(PCAP)") $(ARGS)
 

@@ -1,37 +1,79 @@
-"""PASS and Suricata in the path of live traffic, with the same rules and two workers each.
+"""PASS and Suricata in the path of live traffic, with the same rules and two workers each, and a
+forwarder that inspects nothing as the ceiling.
 
 Each has a lab of its own and is started once. They are measured in turns, so that a noisy
-neighbour slows both alike. The client is $HOME_NET, which is where most rules expect it.
+neighbour slows all alike. The client is $HOME_NET, which is where most rules expect it.
 """
 
 import contextlib
 import json
 import statistics
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
+from demo.engine import BUILD, RunError
 from tests import shared, suricata
-from tests.bench import loads, workloads
+from tests.bench import loads, rfc9411, workloads
 from tests.bench.loads import Figures, Subject
 from tests.bench.table import Row
 from tests.live.device import COMPILING, Engine
-from tests.live.lab import CLIENT, Lab
+from tests.live.lab import CLIENT, Lab, lack_of_xdp
 
-# Seconds of a download at this many bytes a second make its size.
+FORWARDER = BUILD / "test/bare-forwarder"
+
+# For each second of a run: the bytes of the download, and the connections that are held open.
 _DOWNLOAD_RATE = 40 * 10**6
+_CONNECTIONS = 5000
+_MOST_CONNECTIONS = 50_000
 _VARIABLES = "--set", f"vars.address-groups.HOME_NET=[{CLIENT}]"
+# The least gains over Suricata.
+_TARGETS = {f"{loads.ONE_FLOW}, Mbit/s": 2.5, f"{loads.DOWNLOAD}, Mbit/s": 4, loads.P99: 3}
+
+Results = dict[Subject, Figures]
 
 
-def _prepare(lab: Lab, download: bytes) -> None:
-    lab.write("www/download", download)
-    lab.start_nginx(access_log=False)
+class Way(NamedTuple):
+    """One way for frames to cross the device: through PASS, and through nothing."""
+
+    name: str
+    engine: Engine
+    ours: Subject
+    bare: Subject
 
 
-def _start_pass(lab: Lab, rules: Path) -> Engine:
+class Labs(contextlib.ExitStack):
+    """They all serve the same files."""
+
+    def __init__(self, download: bytes, connections: int) -> None:
+        super().__init__()
+        self._download, self._connections = download, connections
+        self._file: Path | None = None
+
+    def add(self, offloads: bool = False, xdp: bool = False) -> Lab:
+        lab = self.enter_context(Lab(offloads, xdp))
+        rfc9411.prepare(lab, self._download)
+        if self._file:
+            (lab.folder / "www/download").hardlink_to(self._file)
+        else:
+            self._file = lab.write("www/download", self._download)
+        # nginx closes idle connections when only a sixteenth are left.
+        lab.start_nginx(access_log=False, connections=self._connections * 9 // 8 + 1000)
+        return lab
+
+
+def _start_way(name: str, new_lab: Callable[[], Lab], rules: Path) -> Way:
+    lab = new_lab()
     settings = ("-c", suricata.CONFIGURATION) if shared.present() else ("-k", "none")
     planted = lab.write("planted.rules", loads.PLANTED_RULES)
-    return Engine(lab, *settings, *_VARIABLES, "-S", rules, "-S", planted, "--workers", 2)
+    engine = Engine(lab, *settings, *_VARIABLES, "-S", rules, "-S", planted, "--workers", 2)
+    ours = Subject(f"PASS on {name}", lab, engine.process, engine.eve)
+    lab = new_lab()
+    forwarder = lab.device.start(FORWARDER, "inside", "outside", *["--af-xdp"] * lab.xdp)
+    forwarder.await_output("ready:")
+    return Way(name, engine, ours, Subject(f"the forwarder on {name}", lab, forwarder, None))
 
 
 def start_suricata(lab: Lab, rules: Path) -> Subject:
@@ -60,59 +102,94 @@ def start_suricata(lab: Lab, rules: Path) -> Subject:
     return Subject("Suricata", lab, process, lab.folder / "eve.json")
 
 
-def _medians(
-    load: Callable[[Subject], Figures], subjects: list[Subject], runs: int
-) -> list[Figures]:
+def _medians(load: Callable[[Subject], Figures], subjects: list[Subject], runs: int) -> Results:
     turns = [[load(subject) for subject in subjects] for _ in range(runs)]
-    return [
-        {name: statistics.median(run[name] for run in own) for name in own[0]}
-        for own in zip(*turns, strict=True)
-    ]
+    return {
+        subject: {name: statistics.median(run[name] for run in own) for name in own[0]}
+        for subject, own in zip(subjects, zip(*turns, strict=True), strict=True)
+    }
 
 
-def _rows(ours: Figures, theirs: Figures | None, note: str = "") -> Iterator[Row]:
-    for name, own in ours.items():
-        peer = theirs[name] if theirs else 0
-        better, worse = (own, peer) if name.endswith("/s") else (peer, own)
-        baseline = f"Suricata {_shown(peer)}" if theirs else ""
-        yield Row(name, baseline, _shown(own), better / worse if better and worse else None, note)
+def _row(name: str, way: Way, results: Results, baseline: Subject | None) -> Row:
+    own, theirs = results[way.ours][name], results[baseline][name] if baseline else 0
+    better, worse = (theirs, own) if name.endswith((" ms", " per GB")) else (own, theirs)
+    shown = f"{baseline.name} {_shown(theirs)}" if baseline else ""
+    note = f"bare forwarder {_shown(results[way.bare][name])}" if way.bare in results else ""
+    # A figure that starts with "that" only says under what load the one before it was taken.
+    gain = better / worse if better and worse and not name.startswith("that ") else None
+    return Row(f"{name}: {way.name}", shown, _shown(own), gain, note)
+
+
+def _rows(ways: list[Way], results: Results, peer: Subject | None) -> Iterator[Row]:
+    for name in results[ways[0].ours]:
+        for way in ways:
+            row = _row(name, way, results, peer)
+            yield row.aiming_at(_TARGETS[name]) if name in _TARGETS else row
 
 
 def _shown(figure: float) -> str:
     return f"{figure:,.0f}" if figure >= 100 else f"{figure:.2f}"
 
 
-def _counters(engine: Engine, kind: str) -> str:
-    return ", ".join(f"{name} {count:,}" for name, count in engine.stats()[kind].items()) or "none"
+def _accounts(ways: Iterable[Way], subjects: Iterable[Subject]) -> Iterator[Row]:
+    for way in ways:
+        stats = way.engine.stats()
+        for kind in "not_inspected", "dropped":
+            counts = ", ".join(f"{name} {count:,}" for name, count in stats[kind].items())
+            yield Row(f"{kind.replace('_', ' ')}: {way.name}", "", "", None, counts or "none")
+    for subject in subjects:
+        if subject.faults:
+            yield Row(f"outside RFC 9411: {subject.name}", "", "", None, "; ".join(subject.faults))
 
 
 def measure(rules: Path, runs: int, seconds: int, with_peer: bool) -> Iterator[Row]:
-    rules = rules.absolute()
+    """A run behind a target takes `seconds`, and the others two thirds of that."""
+    if not FORWARDER.exists():
+        raise RunError(f"{FORWARDER} is missing: run `make build-forwarder`")
+    rules, briefly = rules.absolute(), max(1, seconds * 2 // 3)
     download = workloads.response_body(seconds * _DOWNLOAD_RATE) + loads.PLANTED_IN_BODY
-    with contextlib.ExitStack() as cleanup:
-        labs = [cleanup.enter_context(Lab(offloads=False)) for _ in range(1 + with_peer)]
-        for lab in labs:
-            _prepare(lab, download)
+    connections = min(seconds * _CONNECTIONS, _MOST_CONNECTIONS, rfc9411.allow_connections())
+    with Labs(download, connections) as labs:
         print("starting the engines", file=sys.stderr)
-        engine = _start_pass(labs[0], rules)
-        subjects = [Subject("PASS", labs[0], engine.process, engine.eve)]
-        subjects += [start_suricata(lab, rules) for lab in labs[1:]]
-        for subject in subjects:
+        ways = [_start_way("AF_PACKET", labs.add, rules)]
+        if reason := lack_of_xdp():
+            print(f"no AF_XDP: {reason}", file=sys.stderr)
+        else:
+            ways.append(_start_way("AF_XDP", partial(labs.add, xdp=True), rules))
+        offloaded = _start_way("AF_PACKET, GSO", partial(labs.add, offloads=True), rules)
+        peer = start_suricata(labs.add(), rules) if with_peer else None
+        engines = [way.ours for way in ways] + ([peer] if peer else [])
+        capped = [*engines, ways[0].bare]
+        everyone = [*engines, *(way.bare for way in ways), offloaded.ours, offloaded.bare]
+        for subject in [*engines, offloaded.ours]:
             loads.planted_stream(subject, len(download))
 
-        all_loads = loads.all_loads(seconds)
-        peers = []
-        for load in all_loads:
-            ours, *theirs = _medians(load, subjects, runs)
-            peers.append(next(iter(theirs), None))
-            yield from _rows(ours, peers[-1])
+        one_flow = _medians(partial(loads.one_flow, seconds=seconds), everyone, runs)
+        for results in one_flow, _medians(loads.download, everyone, runs):
+            yield from _rows(ways, results, peer)
+            yield from (
+                _row(name, offloaded, results, ways[0].ours) for name in results[engines[0]]
+            )
 
-        labs[0].set_offloads(True)
-        for load, peer in zip(all_loads[:2], peers, strict=False):
-            [ours] = _medians(load, subjects[:1], runs)
-            yield from _rows(ours, peer, "offloads on for PASS only")
+        # Without Suricata, half of what PASS carries stands in for its top rate.
+        top = one_flow[peer or engines[0]][f"{loads.ONE_FLOW}, Mbit/s"] / (1 if peer else 2)
+        paced = partial(loads.requests_beside_an_elephant, seconds=seconds, megabits=round(top))
+        yield from _rows(ways, _medians(paced, capped, runs), peer)
+        many_flows = partial(loads.many_flows, seconds=briefly)
+        yield from _rows(ways, _medians(many_flows, engines, runs), peer)
 
-        proof = "at the end of a raw stream, and of every download"
-        yield Row("planted attacks found", "Suricata all" if with_peer else "", "all", None, proof)
-        yield Row("not inspected by PASS", "", "", None, _counters(engine, "not_inspected"))
-        yield Row("dropped by PASS", "", "", None, _counters(engine, "dropped"))
+        def at_half_load(subject: Subject) -> Figures:
+            return rfc9411.latency(subject, briefly, carried[subject][rfc9411.THROUGHPUT] / 2)
+
+        carried = _medians(partial(rfc9411.throughput, seconds=briefly), capped, runs)
+        yield from _rows(ways, carried, peer)
+        connection_rate = partial(rfc9411.connection_rate, seconds=briefly)
+        yield from _rows(ways, _medians(connection_rate, capped, runs), peer)
+        yield from _rows(ways, _medians(at_half_load, engines, runs), peer)
+        held = _medians(partial(rfc9411.concurrent_connections, count=connections), engines, 1)
+        for row in _rows(ways, held, peer):
+            yield row._replace(gain=None, note="all that were opened: no limit was reached")
+
+        proof = "at the end of a raw stream, of every download, and of the oldest connection"
+        yield Row("planted attacks found", "Suricata all" if peer else "", "all", None, proof)
+        yield from _accounts([*ways, offloaded], everyone)

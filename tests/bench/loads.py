@@ -1,16 +1,14 @@
 """The traffic of the inline benchmark. Each load runs once, and returns what it measured."""
 
-import functools
 import itertools
 import json
 import random
-import re
+import socket
 import statistics
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from demo.engine import Json, RunError
 from tests.live import traffic
@@ -28,31 +26,39 @@ content:"{PLANTED_IN_BODY.decode()}"; flow:established,to_client; sid:4000000002
 # By name. More is better of those whose unit ends in "/s", and less of the others.
 Figures = dict[str, float]
 
-_REQUEST = b"GET / HTTP/1.1\r\nHost: server\r\n\r\n"
+ONE_FLOW, DOWNLOAD = "one iperf3 flow", "one HTTP download"
+P99 = "small request beside a paced elephant, p99 ms"
 
 
-class Subject(NamedTuple):
-    """An engine that forwards in its lab."""
+@dataclass(eq=False)
+class Subject:
+    """What forwards in a lab. One that inspects nothing has no `eve`."""
 
     name: str
     lab: Lab
     process: Process
-    eve: Path
+    eve: Path | None
+    # What has gone wrong without ending a run.
+    faults: list[str] = field(default_factory=list)
 
     def alerts(self, message: str) -> int:
-        return self.eve.read_bytes().count(json.dumps(message).encode())
+        return self.eve.read_bytes().count(json.dumps(message).encode()) if self.eve else 0
 
     def await_alert(self, message: str, earlier: int) -> None:
-        eventually(lambda: self.alerts(message) > earlier, f"{self.name} to find the {message}")
+        if self.eve:
+            eventually(lambda: self.alerts(message) > earlier, f"{self.name} to find the {message}")
 
 
-def all_loads(seconds: int) -> list[Callable[[Subject], Figures]]:
-    """The two single transfers come first."""
-    one, *rest = (
-        functools.partial(load, seconds=seconds)
-        for load in (one_flow, many_flows, connections, requests_beside_an_elephant)
-    )
-    return [one, download, *rest]
+def request(path: str, *headers: str) -> bytes:
+    return "\r\n".join([f"GET {path} HTTP/1.1", "Host: server", *headers, "", ""]).encode()
+
+
+def await_response(subject: Subject, client: socket.socket, ending: bytes) -> None:
+    response = b""
+    while not response.endswith(ending):
+        if not (more := client.recv(4096)):
+            raise RunError(f"a connection through {subject.name} was closed")
+        response += more
 
 
 def planted_stream(subject: Subject, size: int) -> None:
@@ -85,7 +91,7 @@ def one_flow(subject: Subject, seconds: int) -> Figures:
     before = cpu_seconds(subject.process.pid)
     received = _iperf3(subject, seconds)["sum_received"]
     cpu = cpu_seconds(subject.process.pid) - before
-    return _transfer("one iperf3 flow", received["bytes"], received["seconds"], cpu)
+    return _transfer(ONE_FLOW, received["bytes"], received["seconds"], cpu)
 
 
 def download(subject: Subject) -> Figures:
@@ -95,7 +101,7 @@ def download(subject: Subject) -> Figures:
     size, seconds = subject.lab.client.run(*command, patience=10 * PATIENCE).split()
     subject.await_alert("planted body", earlier)
     cpu = cpu_seconds(subject.process.pid) - before
-    return _transfer("one HTTP download", int(size), float(seconds), cpu)
+    return _transfer(DOWNLOAD, int(size), float(seconds), cpu)
 
 
 def many_flows(subject: Subject, seconds: int) -> Figures:
@@ -108,41 +114,27 @@ def many_flows(subject: Subject, seconds: int) -> Figures:
     return _transfer("32 iperf3 flows", there["bytes"] + back["bytes"], duration, cpu)
 
 
-def connections(subject: Subject, seconds: int) -> Figures:
-    """Each carries one request, and counts only if that is answered."""
-    options = "--threads", 1, "--connections", 32, "--header", "Connection: close"
-    command = "wrk", *options, "--duration", seconds, f"http://{SERVER}/"
-    report = subject.lab.client.run(*command, patience=seconds + PATIENCE)
-    if not (rate := re.search(r"Requests/sec: +(\S+)", report)) or "Non-2xx" in report:
-        raise RunError(f"wrk through {subject.name}:\n{report}")
-    return {"HTTP connections/s": float(rate[1])}
-
-
-def requests_beside_an_elephant(subject: Subject, seconds: int) -> Figures:
+def requests_beside_an_elephant(subject: Subject, seconds: int, megabits: int) -> Figures:
     """One small request at a time, a millisecond apart, on 32 open connections in turn."""
     clients = [traffic.connect(subject.lab, 80) for _ in range(32)]
     samples: list[float] = []
     with ThreadPoolExecutor() as pool:
-        elephant = pool.submit(_iperf3, subject, seconds + 1)
+        elephant = pool.submit(_iperf3, subject, seconds + 1, "--fq-rate", f"{megabits}M")
         time.sleep(0.5)
         end = time.monotonic() + seconds
         for client in itertools.cycle(clients):
             began = time.monotonic()
             if began > end and len(samples) > 1:
                 break
-            client.sendall(_REQUEST)
-            response = b""
-            while not response.endswith(b"hello\n"):
-                if not (more := client.recv(4096)):
-                    raise RunError(f"a connection through {subject.name} was closed")
-                response += more
+            client.sendall(request("/"))
+            await_response(subject, client, b"hello\n")
             samples.append((time.monotonic() - began) * 1000)
             time.sleep(0.001)
     for client in clients:
         client.close()
     percentiles = statistics.quantiles(samples, n=100, method="inclusive")
     return {
-        "small request beside an elephant, p50 ms": percentiles[49],
-        "small request beside an elephant, p99 ms": percentiles[98],
+        "small request beside a paced elephant, p50 ms": percentiles[49],
+        P99: percentiles[98],
         "that elephant, Mbit/s": elephant.result()["sum_received"]["bits_per_second"] * 1e-6,
     }
