@@ -15,13 +15,13 @@ without_offloads = pytest.mark.parametrize("lab", [False], ids=["no-offloads"], 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     """The closest `xdp` mark says on which paths a test's device runs."""
     if mark := metafunc.definition.get_closest_marker("xdp"):
-        paths = {
+        paths: dict[str, list[object]] = {
             "only": ["af-xdp"],
             "always": ["af-packet", "af-xdp"],
             "long": ["af-packet", pytest.param("af-xdp", marks=pytest.mark.long)],
             "never": ["af-packet"],
-        }[mark.args[0]]
-        metafunc.parametrize("live_path", paths)
+        }
+        metafunc.parametrize("live_path", paths[mark.args[0]])
 
 
 @pytest.fixture(autouse=True)

@@ -106,10 +106,16 @@ impl Run<'_> {
 pub(crate) fn join<'a>(frames: &'a [(&'a [u8], Offload)]) -> Option<Run<'a>> {
     let (first, _) = *frames.first().filter(|_| frames.len() >= SHORTEST_RUN)?;
     let layout @ Layout { ipv6, transport, payload } = Layout::of(first)?;
+    // Most frames start no run, and need not be summed to show it.
+    if !layout.gives(first, SHORTEST_RUN - 1, frames[SHORTEST_RUN - 1].0) {
+        return None;
+    }
     let (size, mut count) = (first.len() - payload, 0);
     for &(frame, offload) in frames.iter().take(LONGEST_RUN.min((LONGEST_PACKET - payload) / size))
     {
-        if !offload.is_finished() || !layout.gives(first, count, frame) {
+        // A wrong checksum would come out mended.
+        let joins = offload.is_finished() && layout.gives(first, count, frame);
+        if !joins || !layout.has_right_checksum(frame) {
             break;
         }
         count += 1;
@@ -118,11 +124,7 @@ pub(crate) fn join<'a>(frames: &'a [(&'a [u8], Offload)]) -> Option<Run<'a>> {
             break;
         }
     }
-    let is_long = |run: &&[_]| run.len() >= SHORTEST_RUN;
-    let run = Some(&frames[..count]).filter(is_long)?;
-    // A wrong checksum would come out mended. This reads every byte, so it comes last.
-    let count = run.iter().take_while(|(frame, _)| layout.has_right_checksum(frame)).count();
-    let segments = Some(&run[..count]).filter(is_long)?;
+    let segments = Some(&frames[..count]).filter(|_| count >= SHORTEST_RUN)?;
     let (last, _) = segments[count - 1];
     let (mut headers, len) = ([0; LONGEST_HEADERS], last.len() + (count - 1) * size);
     headers[..payload].copy_from_slice(&first[..payload]);
