@@ -20,6 +20,7 @@ import org.springframework.web.bind.annotation.RestController;
 import pass.controller.access.Authentication;
 import pass.controller.access.Caller;
 import pass.controller.access.Space;
+import pass.controller.web.Places;
 import pass.controller.web.Problem;
 
 @RestController

@@ -17,6 +17,7 @@ import pass.controller.access.Caller;
 import pass.controller.access.Space;
 import pass.controller.web.Page;
 import pass.controller.web.Paging;
+import pass.controller.web.Places;
 import pass.controller.web.Problem;
 import tools.jackson.databind.util.RawValue;
 

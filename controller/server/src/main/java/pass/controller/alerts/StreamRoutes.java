@@ -22,6 +22,7 @@ import org.springframework.web.bind.annotation.RestController;
 import pass.controller.access.Authentication;
 import pass.controller.access.Caller;
 import pass.controller.access.Space;
+import pass.controller.web.Places;
 
 @RestController
 @Tag(name = "Alerts")

@@ -53,6 +53,10 @@ final class Replayer {
     limits = new Dialogue.Limits(time, (long) flags.whatIfMemory << 20, MOST_RESULT_MIB << 20);
   }
 
+  Duration longestRun() {
+    return limits.time();
+  }
+
   Comparison compare(Holdings before, Holdings after, Upload upload, Options options) {
     ObjectNode operator = documents.operatorAsTenantsKnowIt();
     ObjectNode job = (ObjectNode) Json.tree(options);

@@ -17,6 +17,7 @@ import pass.controller.policies.Config;
 import pass.controller.policies.Configs;
 import pass.controller.policies.Drafts;
 import pass.controller.web.EveryParameterKnown;
+import pass.controller.web.Places;
 
 @RestController
 @Tag(name = "What if")
@@ -36,6 +37,9 @@ final class TraceRoutes {
       @Parameter(description = "For the operator: only the tenants on this device.")
           @Nullable String device) {}
 
+  // Each is a process, and all tenants wait for the same few.
+  final Places places = new Places("traces", 2, 64);
+
   private final Configs configs;
   private final Drafts drafts;
   private final Tracer tracer;
@@ -50,14 +54,18 @@ final class TraceRoutes {
   @EveryParameterKnown
   @Operation(summary = "Tell which policy a flow would meet, and why")
   Trace trace(Caller caller, Space space, @ParameterObject Question question) {
-    return tracer.trace(caller, configs.of(space), question, null);
+    try (var unused = places.take(caller.tenant())) {
+      return tracer.trace(caller, configs.of(space), question, null);
+    }
   }
 
   @PostMapping
   @Operation(summary = "The same, as if this config had been PUT. Nothing is stored")
   Trace traceDraft(
       Caller caller, Space space, @ParameterObject Question question, @RequestBody Config draft) {
-    Changes.Result checked = drafts.check(caller, space, draft, false);
-    return tracer.trace(caller, checked.after(), question, checked.outcome().warnings());
+    try (var unused = places.take(caller.tenant())) {
+      Changes.Result checked = drafts.check(caller, space, draft, false);
+      return tracer.trace(caller, checked.after(), question, checked.outcome().warnings());
+    }
   }
 }

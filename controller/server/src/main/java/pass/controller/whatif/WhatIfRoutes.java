@@ -9,7 +9,6 @@ import io.swagger.v3.oas.annotations.tags.Tag;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Objects;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestParam;
@@ -21,6 +20,7 @@ import pass.controller.policies.Config;
 import pass.controller.policies.Drafts;
 import pass.controller.settings.Flags;
 import pass.controller.web.Json;
+import pass.controller.web.Places;
 import pass.controller.web.Problem;
 
 @RestController
@@ -38,11 +38,11 @@ final class WhatIfRoutes {
 
   private static final int MOST_LISTED = 1000;
   private static final int MOST_WAITING = 15;
-  private static final Duration LONGEST_WAIT = Duration.ofMinutes(1);
 
   private final Drafts drafts;
   private final Replayer replayer;
   private final Places places;
+  private final Turns turns;
   private final Path folder;
   private final int mostCaptureMib;
 
@@ -55,7 +55,9 @@ final class WhatIfRoutes {
     }
     this.drafts = drafts;
     this.replayer = replayer;
-    places = new Places(flags.whatIfRuns + MOST_WAITING, flags.whatIfRuns, LONGEST_WAIT);
+    // The one more is the operator's own, which a what-if never takes.
+    places = new Places("what-ifs", 1, flags.whatIfRuns + MOST_WAITING + 1);
+    turns = Turns.outlasting(flags.whatIfRuns, replayer.longestRun());
     folder = flags.data.resolve("tmp");
     mostCaptureMib = flags.whatIfUpload;
   }
@@ -91,8 +93,8 @@ final class WhatIfRoutes {
       upload.read(request);
       Config draft = Objects.requireNonNullElse(upload.draft, new Config(Json.object()));
       Changes.Result checked = drafts.check(caller, space, draft, upload.rules != null);
-      return places
-          .inTurn(() -> replayer.compare(checked.before(), checked.after(), upload, options))
+      return turns
+          .take(() -> replayer.compare(checked.before(), checked.after(), upload, options))
           .with(checked.outcome().warnings());
     }
   }

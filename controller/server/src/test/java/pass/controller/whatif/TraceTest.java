@@ -10,6 +10,7 @@ import pass.controller.support.Reply;
 import pass.controller.support.TestController;
 import pass.controller.support.TestController.TestTenant;
 import pass.controller.support.Vendor;
+import pass.controller.web.Places;
 
 /** Whose policies a trace meets, and who may see what. The matching is tested with the agent. */
 class TraceTest {
@@ -134,6 +135,21 @@ class TraceTest {
     } finally {
       operator.delete("/devices/traced");
     }
+  }
+
+  @Test
+  void aTenantWithTwoTracesRunningKeepsOnlyItselfOut() {
+    TestTenant other = controller.newTenant();
+    Places places = controller.bean(TraceRoutes.class).places;
+    try (var unused = places.take(acme.uid());
+        var unusedToo = places.take(acme.uid())) {
+      assertThat(acme.viewer().get(acme.path(web)).expect(429).at("/detail")).contains("2 traces");
+      acme.admin().post(acme.path(web), "default: deny").expect(429);
+      other.viewer().get(other.path(web)).expect(200);
+      operator.get(acme.path(web)).expect(200);
+    }
+    acme.viewer().get(acme.path(web + "&vlan=5000")).expect(400);
+    assertThat(places.total()).isZero();
   }
 
   @Test

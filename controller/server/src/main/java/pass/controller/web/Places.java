@@ -1,13 +1,12 @@
-package pass.controller.alerts;
+package pass.controller.web;
 
 import java.util.HashMap;
 import java.util.Map;
 import org.springframework.http.HttpStatus;
-import pass.controller.web.Problem;
 
 /** Bounds how many requests of a kind run at once. The operator is not crowded out by tenants. */
-final class Places {
-  interface Place extends AutoCloseable {
+public final class Places {
+  public interface Place extends AutoCloseable {
     @Override
     void close();
   }
@@ -18,18 +17,20 @@ final class Places {
   private final int mostOfAll;
   private int total;
 
-  Places(String what, int mostOfTenant, int mostOfAll) {
+  public Places(String what, int mostOfTenant, int mostOfAll) {
     this.what = what;
     this.mostOfTenant = mostOfTenant;
     this.mostOfAll = mostOfAll;
   }
 
   /** {@code tenant} is the caller's, or zero. */
-  synchronized Place take(long tenant) {
+  public synchronized Place take(long tenant) {
     if (tenant != 0 && taken.getOrDefault(tenant, 0) >= mostOfTenant) {
       throw new Problem(
           HttpStatus.TOO_MANY_REQUESTS,
-          "a tenant may have %d %s at once".formatted(mostOfTenant, what));
+          mostOfTenant == 1
+              ? "a tenant's %s run one at a time".formatted(what)
+              : "a tenant may have %d %s at once".formatted(mostOfTenant, what));
     }
     if (total >= mostOfAll - (tenant == 0 ? 0 : mostOfTenant)) {
       throw new Problem(HttpStatus.SERVICE_UNAVAILABLE, "too many " + what + " are running");
@@ -38,7 +39,7 @@ final class Places {
     return () -> add(tenant, -1);
   }
 
-  synchronized int total() {
+  public synchronized int total() {
     return total;
   }
 
