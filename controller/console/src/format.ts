@@ -38,12 +38,13 @@ export function moment(time: number): string {
 }
 
 /** EVE writes IPv6 addresses out in full. */
-export function address(text: string): string {
+export function address(written: unknown): string {
+  const text = String(written ?? "");
   const url = `http://[${text}]`;
   return /^[0-9a-f:]+$/i.test(text) && URL.canParse(url) ? new URL(url).host.slice(1, -1) : text;
 }
 
-export function endpoint(host = "", port?: number): string {
+export function endpoint(host?: string, port?: number): string {
   const short = address(host);
   if (!port) return short;
   return short.includes(":") ? `[${short}]:${port}` : `${short}:${port}`;

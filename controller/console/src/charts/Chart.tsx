@@ -62,7 +62,8 @@ function horizontalAxis({ kind, xs }: Props, range: [number, number]) {
   const last = xs.at(-1) ?? first;
   if (kind === "lines") {
     const x = scaleLog([first, last], range);
-    return { x, slot: 0, ticks: xs.map((at) => ({ at, text: String(at) })) };
+    const fits = (at: number, i: number) => x(xs[i + 1] ?? 2 * at) - x(at) > 3 * CHARACTER_WIDTH;
+    return { x, slot: 0, ticks: xs.filter(fits).map((at) => ({ at, text: String(at) })) };
   }
   const x = scaleTime([first, last + (kind === "bars" ? second - first : 0)], range);
   const ticks = x.ticks(Math.max(2, (range[1] - range[0]) / 110)).map((date) => {

@@ -43,7 +43,7 @@ export function AlertDetails({ id, onClose }: { id: string; onClose: () => void 
                     label="Block the source"
                     kind="quiet"
                     space={ownerOf(alert)}
-                    address={address(alert.src_ip ?? "")}
+                    address={address(alert.src_ip)}
                     reason={`alert ${alert.id}`}
                   />
                 )}
@@ -67,7 +67,7 @@ export function AlertDetails({ id, onClose }: { id: string; onClose: () => void 
 }
 
 function Suppressions({ alert }: { alert: Alert }) {
-  const [source, destination] = [address(alert.src_ip ?? ""), address(alert.dest_ip ?? "")];
+  const [source, destination] = [address(alert.src_ip), address(alert.dest_ip)];
   const silence = (wanted: Suppression, where: string) => async () => {
     const undo = await suppress(
       overrideRoute(ownerOf(alert), alert.alert?.signature_id ?? 0, alert.alert?.gid),
@@ -162,9 +162,9 @@ function Summary({ alert }: { alert: Alert }) {
 function flowOf(alert: Alert) {
   const flow = alert.flow?.src_ip ? alert.flow : alert;
   return {
-    source: address(flow.src_ip ?? ""),
+    source: address(flow.src_ip),
     sourcePort: flow.src_port,
-    destination: address(flow.dest_ip ?? ""),
+    destination: address(flow.dest_ip),
     destinationPort: flow.dest_port,
     vlan: alert.vlan?.[0],
   };

@@ -4,7 +4,7 @@ import { Badge } from "../../ui/marks";
 
 /** EVE's severity is the rule's priority. */
 export function Severity({ of }: { of?: number }) {
-  if (of === undefined) return null;
+  if (typeof of !== "number") return null;
   const [tone, name] = of <= 1 ? ["bad", "High"] : of === 2 ? ["warn", "Medium"] : ["plain", "Low"];
   return <span class={`severity ${tone}`}>{name}</span>;
 }

@@ -89,8 +89,8 @@ export function Load({ device }: { device: string }) {
                 ].join()
               }
               empty={
-                <Empty title="No large flow is open">
-                  Inspected flows of a megabyte or more are listed here while they last.
+                <Empty title="No large flow is active">
+                  Inspected flows of a megabyte or more are listed here while they send.
                 </Empty>
               }
               columns={[

@@ -25,7 +25,9 @@ export function Traffic({ history, range }: Props) {
     <Card title="Traffic">
       <Await of={history}>
         {({ steps }) => {
-          const values = time.rates(time.sums(steps, ({ counters }) => (counters.bytes ?? 0) * 8));
+          const bits = time.sums(steps, ({ counters }) => (counters.bytes ?? 0) * 8);
+          // The range begins within the first step, which would look like a dip.
+          const values = time.rates(bits).slice(1);
           return sum(values) === 0 ? (
             <Empty title={`No traffic in ${range.words}`}>
               Choose a longer range, or send some through a device.
@@ -34,7 +36,7 @@ export function Traffic({ history, range }: Props) {
             <Chart
               label="Traffic"
               kind="area"
-              xs={time.starts}
+              xs={time.starts.slice(1)}
               format={bitRate}
               height={220}
               series={[{ name: "traffic", colour: colour(0), values }]}

@@ -12,15 +12,25 @@ export function Prediction({ route }: { route: string }) {
   const task = useTask<Plan>();
   const predict = (form: Entries) =>
     task.run(() =>
-      call("POST", withQuery(`${route}/plan`, { cores: form.number("cores") }), {
-        body: form.file("capture"),
-      }),
+      call(
+        "POST",
+        withQuery(`${route}/plan`, { cores: form.text("cores"), speed: form.text("speed") }),
+        {
+          body: form.file("capture"),
+        },
+      ),
     );
   return (
     <Card title="Capacity">
       <form class="filters" onSubmit={onSubmit(predict)}>
         <Field label="Capture, or else the last hour's counters" name="capture" type="file" />
         <Field label="Cores" name="cores" type="number" placeholder="as now" />
+        <Field
+          label="Speed of a core, to the controller's"
+          name="speed"
+          type="number"
+          placeholder="1"
+        />
         <Submit busy={task.busy}>Predict</Submit>
       </form>
       <Failure error={task.error} />

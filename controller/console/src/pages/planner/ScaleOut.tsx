@@ -27,7 +27,7 @@ export function ScaleOut({ route }: { route: string }) {
   const task = useTask<Simulation>();
   const simulate = (form: Entries) => {
     const query = Object.fromEntries(
-      ["kind", "flowSizes", "concurrent", "seed"].map((name) => [name, form.text(name)]),
+      ["kind", "sizes", "flowSizes", "concurrent", "seed"].map((name) => [name, form.text(name)]),
     );
     return task.run(() =>
       call("POST", withQuery(`${route}/scale-out`, query), { body: form.file("capture") }),
@@ -41,10 +41,11 @@ export function ScaleOut({ route }: { route: string }) {
           label="Flow sizes and shares"
           name="flowSizes"
           type="search"
-          placeholder="2kb:50,200kb:45,20mb:5"
+          placeholder="as in 2kb:9,4mb:1"
         />
         <Field label="At once" name="concurrent" type="number" />
         <Choice label="Over" name="kind" of={plainly("cores", "cards")} />
+        <Field label="How many" name="sizes" placeholder="1,2,4,…,128" />
         <Field label="Seed" name="seed" type="number" />
         <Submit busy={task.busy}>Simulate</Submit>
       </form>

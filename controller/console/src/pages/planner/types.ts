@@ -14,7 +14,11 @@ export interface Estimate {
   error?: number;
 }
 
-const MODELS: Record<string, string> = { types: "By packet type", bytes: "With payload bytes", messages: "With messages" };
+const MODELS: Record<string, string> = {
+  types: "By packet type",
+  bytes: "With payload bytes",
+  messages: "With messages",
+};
 
 export const titleOf = (model: string) => MODELS[model] ?? model;
 
@@ -33,6 +37,7 @@ export interface Calibrated {
   rules: { tenant?: string; policy?: string; ruleSet?: string; loaded: number };
   rates: ByType;
   nanosPerByte: number;
+  nanosPerMessage: number;
   mixes: { name: string; measured: number; predictions: Estimate[] }[];
 }
 

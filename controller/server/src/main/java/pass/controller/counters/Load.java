@@ -15,7 +15,7 @@ import pass.controller.protocol.Bodies;
  * How hard a device works, by its latest report.
  *
  * @param time when that came; left out until one has
- * @param elephants its largest open flows, largest first
+ * @param elephants its largest active flows, largest first
  */
 record Load(
     @Nullable Instant time, List<Worker> workers, List<Table> tables, List<Elephant> elephants) {
