@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { keptStore } from "../store";
 
 /** Keys without a modifier get in the way of speech input, so they can be turned off. */
@@ -11,7 +11,7 @@ const SEQUENCE_MILLISECONDS = 1500;
 export function useKeys(actions: Record<string, () => void>): void {
   const latest = useRef(actions);
   latest.current = actions;
-  useEffect(() => {
+  useLayoutEffect(() => {
     let prefixedUntil = 0;
     const press = (event: KeyboardEvent) => {
       const target = event.composedPath()[0];
