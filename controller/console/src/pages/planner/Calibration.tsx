@@ -1,6 +1,6 @@
 import { write } from "../../api/client";
 import { useTask } from "../../api/hooks";
-import { deviation, packetRate, plural, visible, whole } from "../../format";
+import { deviation, latency, packetRate, plural, visible } from "../../format";
 import { useSession } from "../../shell/session";
 import { Button } from "../../ui/buttons";
 import { Card, Tile } from "../../ui/layout";
@@ -37,7 +37,7 @@ export function Calibration({ route, found }: { route: string; found: Calibrated
   );
 }
 
-function Rates({ time, stale, rules, rates, nanosPerByte, nanosPerMessage, mixes }: Calibrated) {
+function Rates({ time, rules, rates, mixes, warnings, ...costs }: Calibrated) {
   const errors = (mixes[0]?.predictions ?? []).map(
     ({ model }): Column<Calibrated["mixes"][number]> => ({
       head: `Error ${titleOf(model).toLowerCase()}`,
@@ -47,11 +47,12 @@ function Rates({ time, stale, rules, rates, nanosPerByte, nanosPerMessage, mixes
   );
   return (
     <>
-      {stale && <Notes of={["The rules have changed since. Calibrate again."]} />}
+      <Notes of={warnings} />
       <p class="muted">
         On one of the controller's cores, <Ago time={time} />, with {plural(rules.loaded, "rule")}.
-        Each byte of payload adds {nanosPerByte.toFixed(2)} ns, and each message{" "}
-        {whole(Math.round(nanosPerMessage))} ns.
+        Each byte of payload adds {costs.nanosPerByte.toFixed(2)} ns, each message{" "}
+        {latency(costs.nanosPerMessage / 1e9)}, and each conversation{" "}
+        {latency(costs.nanosPerConversation / 1e9)}.
       </p>
       <div class="tiles">
         {Object.entries(PACKET_TYPES).map(([type, title]) => (

@@ -33,11 +33,12 @@ export interface Check {
 
 export interface Calibrated {
   time: string;
-  stale: boolean;
+  warnings: string[];
   rules: { tenant?: string; policy?: string; ruleSet?: string; loaded: number };
   rates: ByType;
   nanosPerByte: number;
   nanosPerMessage: number;
+  nanosPerConversation: number;
   mixes: { name: string; measured: number; predictions: Estimate[] }[];
 }
 
