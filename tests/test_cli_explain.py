@@ -73,6 +73,20 @@ def test_a_rule_that_is_not_loaded(explain, rules, cause, phrase):
     assert found["cause"] == cause and phrase in found["why"]
 
 
+def test_a_tenants_own_rule_is_chosen_by_its_name(explain, tmp_path):
+    tenant = {"id": 1, "generation": 1, "name": "acme", "ruleSet": "own"}
+    entry = {"fid": 0, "priority": 1, "tenant": 1, "chain": [{"function": "ids"}]}
+    scope = [{"prefix": "10.0.0.0/24"}]
+    document = {"format": 1, "tenants": [{**tenant, "scope": scope}], "entries": [entry]}
+    tables = write(tmp_path / "tables.json", json.dumps(document))
+    own = write(tmp_path / "own.rules", AT_HOME)
+    options = "--tables", tables, "--rule-set", f"own={own}", "--json", "--tenant"
+    found = answer(explain(rule(), *options, "acme"))
+    assert (found["file"], found["cause"]) == (str(own), "address")
+    assert "has this sid too" in found["notes"][0]
+    assert 'did you mean "acme"' in explain(rule(), *options, "acne").stderr
+
+
 def test_a_pipe_is_read_as_often_as_it_takes(explain):
     found = answer(explain(rule(), "--json", capture="-", stdin=pcap(split_flow())))
     assert (found["cause"], found["alerts"]) == ("fired", 1)

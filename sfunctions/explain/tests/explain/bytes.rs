@@ -201,3 +201,20 @@ fn payloads_and_rules_cannot_steer_the_terminal() {
             .to_string();
     assert!(text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')), "{text:?}");
 }
+
+#[test]
+fn look_ups_in_datasets() {
+    let frames = talk(&[&get("/", "")]);
+    let listed = rule("http.host; dataset:isset,hosts,type string;");
+    expect(&listed, &frames, Cause::Dataset, &["dataset:isset,hosts", "example.com"]);
+    let learned = rule("http.host; dataset:unset,hosts,type string;");
+    expect(&learned, &frames, Cause::Dataset, &["a dataset that rules change"]);
+}
+
+#[test]
+fn a_field_that_is_a_number() {
+    let query = b"\0\x13\0\x07\x01\0\0\x01\0\0\0\0\0\0\x01a\0\0\x01\0\x01";
+    let frames =
+        Connection::between("10.0.0.1:999", "10.0.0.2:53", None).send(CLIENT, query).close();
+    expect(&rule("dns.opcode:4;"), &frames, Cause::Value, &["dns.opcode is 0"]);
+}

@@ -174,3 +174,18 @@ fn a_rule_with_too_many_conditions_is_refused() {
     let question = Question::new(&rule(&MARKER.repeat(200)));
     assert!(matches!(question.try_ask(1, &[]), Err(Error::TooLong(203))));
 }
+
+#[test]
+fn a_flow_that_is_established_too_soon() {
+    let rule = rule(&format!("flow:not_established; {MARKER}"));
+    expect(&rule, &talk(&[b"marker"]), Cause::Established, &["already established in packet 4"]);
+}
+
+#[test]
+fn bytes_after_encryption_has_begun() {
+    let new_keys = [&[0, 0, 0, 12, 10, 21][..], &[0; 10]].concat();
+    let mut connection = Connection::open(40000);
+    connection.send(CLIENT, "SSH-2.0-a\r\n").send(SERVER, "SSH-2.0-b\r\n");
+    connection.send(CLIENT, &new_keys).send(SERVER, &new_keys).send(CLIENT, "a marker");
+    expect(&rule(MARKER), &connection.close(), Cause::Encrypted, &["encryption-handling=full"]);
+}
