@@ -29,6 +29,13 @@ pub fn parse(files: &[(&str, &str)], classes: &Classifications) -> Parsed {
         let file = name.into();
         let mut categories = Categories::new(name);
         let mut reader = Reader::new(&file, classes);
+        // Growing by itself, it would set the peak of the engine's memory.
+        parsed.rules.reserve(
+            text.lines()
+                .filter(|line| line.ends_with(')') && !line.starts_with('#'))
+                .count()
+                .min(text.len() / 200),
+        );
         for statement in statements(text) {
             let reading = match statement {
                 Statement::Rule(line, declared) => reader.read(line, declared),

@@ -18,6 +18,7 @@ mod frames;
 mod identity;
 mod inspected;
 mod job;
+mod lookahead;
 mod message;
 mod reassemble;
 mod room;

@@ -1,15 +1,15 @@
 //! One share of the flows: finding a packet's flow, and ending flows by time or for room.
 
-use pass_arena::{Pool, prefetch};
+use pass_arena::Pool;
 use pass_counters::Tally;
-use pass_decode::tcp_flags::FIN;
 use pass_decode::{Packet, Time, Transport};
-use pass_flow::{Events, FlowKey, KeyHash, Side, Slot, Table, TcpHeader};
+use pass_flow::{Events, FlowKey, Side, Slot, Table, TcpHeader};
 use pass_protocol::Owner;
 
 use crate::conversation::Conversation;
 use crate::flow::Flow;
 use crate::identity::Identifier;
+use crate::lookahead::{Lookahead, Sighting};
 use crate::message::MOST_BODY_BYTES;
 use crate::reassemble::Placement;
 use crate::room::{Room, Standing};
@@ -21,8 +21,6 @@ const SWEEP_PER_PACKET: usize = 4;
 const DRAIN_FLOWS: usize = 4096;
 const ROUND_BODY_BYTES: u64 = 4 << 20;
 const SPARE_CONVERSATIONS: usize = 1024;
-/// A tracker with fewer flows gains nothing from prefetching them.
-const FLOWS_IN_CACHE: usize = 8;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Totals {
@@ -38,9 +36,7 @@ pub struct Tracker {
     share: (u64, u64),
     room: Room,
     drained_to: Slot,
-    /// Where the flows of the round's packets probably are, last packet first.
-    guesses: Vec<Option<Slot>>,
-    hashes: Vec<(KeyHash, Side)>,
+    lookahead: Lookahead,
     /// Of the latest packet.
     latest: Slot,
     candidates: Vec<Slot>,
@@ -136,8 +132,7 @@ impl Tracker {
             share: (number as u64, count as u64),
             room: Room::new(config.memory_cap / count),
             drained_to: 0,
-            guesses: Vec::new(),
-            hashes: Vec::new(),
+            lookahead: Lookahead::default(),
             latest: 0,
             candidates: Vec::new(),
             shared: Shared { config, pool, round: 0, spares, totals, skipped, unparsed },
@@ -156,7 +151,7 @@ impl Tracker {
     pub fn track(&mut self, work: &mut Work) {
         self.shared.round += 1;
         let sources = [work.captured.clone(), work.rebuilt.clone()];
-        self.warm(work);
+        self.lookahead.fill(&mut self.flows, &work.packets[work.tracked..work.parsed]);
         while work.is_unfinished() && work.body_bytes < ROUND_BODY_BYTES {
             let (packet, route) = work.packets[work.tracked];
             self.take(
@@ -189,44 +184,6 @@ impl Tracker {
         {
             self.end(slot, Cause::Timeout, u32::MAX, work);
         }
-    }
-
-    /// With many flows, most of a packet's time is cache misses. Each link on the way from a key to
-    /// a stream's bytes is asked for for a whole share first, which lets those misses overlap.
-    fn warm(&mut self, work: &Work) {
-        self.guesses.clear();
-        if self.flows.len() < FLOWS_IN_CACHE {
-            return;
-        }
-        let packets = &work.packets[work.tracked..work.parsed];
-        self.hashes.clear();
-        for (packet, _) in packets {
-            let keyed = FlowKey::of(packet).map(|(key, side)| (self.flows.hash(&key), side));
-            self.hashes
-                .push(keyed.inspect(|it| self.flows.prefetch_index(it.0)).unwrap_or_default());
-        }
-        let mut previous = None;
-        self.guesses.extend(self.hashes.iter().map(|&(hash, _)| {
-            previous.take_if(|(known, _)| *known != hash);
-            previous.get_or_insert_with(|| (hash, self.flows.prefetch(hash))).1
-        }));
-        for is_first_link in [true, false] {
-            let mut previous = None;
-            for ((&guess, (packet, _)), &(_, side)) in
-                self.guesses.iter().zip(packets).zip(&self.hashes)
-            {
-                if let Some(slot) = guess.filter(|_| reaches_conversation(packet))
-                    && previous.replace((slot, side)) != Some((slot, side))
-                    && let Some(conversation) = &self.flows.get(slot).conversation
-                {
-                    match is_first_link {
-                        true => prefetch(&**conversation, size_of::<Conversation>()),
-                        false => conversation.prefetch(side),
-                    }
-                }
-            }
-        }
-        self.guesses.reverse();
     }
 
     /// Ends some of the flows that are left at the end of the input.
@@ -273,8 +230,7 @@ impl Tracker {
             payload: Payload::Alone,
             refusal: None,
         };
-        let guess = self.guesses.pop().flatten().unwrap_or(self.latest);
-        let Some((key, side)) = FlowKey::of(packet) else {
+        let Some(Sighting { key, side, slot: guess }) = self.lookahead.next(packet) else {
             step.flow = self.quoted_flow(packet, route, bytes);
             self.shared.totals.inspected.count(packet, &step, 0);
             return work.steps.push(step);
@@ -289,7 +245,12 @@ impl Tracker {
                     || packet.checksum_ok(bytes)
             });
         }
-        let slot = self.slot_for((key, side, guess), (packet, route), segment.as_ref(), work);
+        let slot = self.slot_for(
+            (key, side, guess.unwrap_or(self.latest)),
+            (packet, route),
+            segment.as_ref(),
+            work,
+        );
         self.latest = slot;
         let (flow, context) =
             (self.flows.get(slot), &mut self.shared.context(work, &key, route, packet.time));
@@ -441,12 +402,6 @@ impl Tracker {
             work.endings.push(flow.ending(&key, cause, work.now));
         }
     }
-}
-
-/// Most bare acknowledgements do not.
-fn reaches_conversation(packet: &Packet) -> bool {
-    !packet.payload().is_empty()
-        || matches!(packet.transport, Transport::Tcp { flags, .. } if flags & FIN != 0)
 }
 
 fn finish(work: &mut Work) {

@@ -69,7 +69,8 @@ impl RuleSet {
     pub fn compile(rules: Vec<Rule>, cache: &Cache, options: Options) -> (Arc<Self>, Vec<Problem>) {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let (mut groups, mut patterns) = (AllGroups::default(), Patterns::default());
-        let (mut compiled, mut headers, mut rejected) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut compiled, mut headers, mut rejected) =
+            (Vec::with_capacity(rules.len()), Vec::with_capacity(rules.len()), Vec::new());
         for rule in rules {
             let (file, sid) = (rule.about.file.clone(), Some(rule.about.sid));
             let rule = Compiled::new(rule, &mut patterns);
