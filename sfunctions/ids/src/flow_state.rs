@@ -132,9 +132,6 @@ impl FlowState {
             message.partial.clear();
             (message.file, message.of_file) = Default::default();
         }
-        if let Some(file) = job.file.as_ref().filter(|file| file.number > message.file) {
-            message.next_file(file.number);
-        }
         message
     }
 }
@@ -154,8 +151,11 @@ pub(crate) struct MessageState {
 }
 
 impl MessageState {
-    fn next_file(&mut self, number: u32) {
-        self.file = number;
+    /// For a finding in the file that `job` shows. One in the body round the files may come with a
+    /// later file's job, and says nothing of how far they are.
+    pub fn reach_file(&mut self, job: &MessageJob) {
+        let Some(file) = job.file.as_ref().filter(|file| file.number > self.file) else { return };
+        self.file = file.number;
         for (rule, parts) in self.of_file.drain(..) {
             self.fired.retain(|&fired| fired != rule);
             self.waiting.retain(|&waiting| waiting != rule);

@@ -34,6 +34,9 @@ impl Gates<'_> {
                 let job = &self.work.messages[job as usize];
                 let message = self.state.message(job);
                 let of_file = (digest, profile.rule(finding.rule).parts_of_each_file());
+                if of_file.1 & !missing != 0 {
+                    message.reach_file(job);
+                }
                 if of_file.1 != 0 && !message.of_file.contains(&of_file) {
                     message.of_file.push(of_file);
                 }

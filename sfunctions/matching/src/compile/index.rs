@@ -398,8 +398,7 @@ impl<'a> Builder<'a> {
             .collect();
         pairs.sort_unstable();
         pairs.dedup();
-        let lengths = pairs.iter().map(|(literal, _)| literal.len());
-        let (shortest, longest) = (lengths.clone().min()?, lengths.max()?);
+        let longest = pairs.iter().map(|(literal, _)| literal.len()).max()?;
         let (mut literals, mut bounds) = (Vec::new(), vec![0]);
         for users in pairs.chunk_by(|a, b| a.0 == b.0) {
             literals.push(users[0].0.clone());
@@ -412,7 +411,7 @@ impl<'a> Builder<'a> {
             });
         Some(Arc::new(Literals {
             database,
-            shortest,
+
             longest,
             bounds,
             leads: pairs.iter().map(|pair| pair.1).collect(),

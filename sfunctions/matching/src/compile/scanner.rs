@@ -1,5 +1,6 @@
 //! The structures that find triggers in one kind of buffer.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::guard::Guard;
@@ -23,7 +24,7 @@ pub(crate) struct Lead {
 pub(crate) struct Literals {
     /// An index into the rule set's finders, which scanners with equal literals share.
     pub database: usize,
-    pub shortest: usize,
+
     pub longest: usize,
     /// Literal `id` owns `leads[bounds[id]..bounds[id + 1]]`.
     pub bounds: Vec<u32>,
@@ -49,8 +50,8 @@ pub(crate) struct Shortlist {
 pub(crate) struct Squad {
     pub guard: Guard,
     pub rules: Vec<Direct>,
-    /// For the watches of its first rules, if they are many, and how many those are.
-    pub finder: Option<Box<(Finder, usize)>>,
+    /// If many have a watch, those are here and not in `rules`, by the index of their watch.
+    pub gathered: Option<Box<(Finder, Vec<Vec<u32>>)>>,
 }
 
 pub(crate) struct Direct {
@@ -68,17 +69,21 @@ impl Shortlist {
         let squads = if guard.needs_payload() { &mut self.direct } else { &mut self.bare };
         match squads.iter_mut().find(|squad| squad.guard == guard) {
             Some(squad) => squad.rules.push(direct),
-            None => squads.push(Squad { guard, rules: vec![direct], finder: None }),
+            None => squads.push(Squad { guard, rules: vec![direct], gathered: None }),
         }
     }
 
     /// A family of rules can have a hundred watches, which then share one pass over a packet.
     pub fn gather_watches(&mut self) {
-        for Squad { rules, finder, .. } in &mut self.direct {
-            rules.sort_by_key(|direct| direct.watch.is_none());
-            let watches: Vec<_> = rules.iter().filter_map(|direct| direct.watch.clone()).collect();
-            if watches.len() > FEW_WATCHES {
-                *finder = Some(Box::new((Finder::new(&watches, &[]), watches.len())));
+        for Squad { rules, gathered, .. } in &mut self.direct {
+            let mut watchers = BTreeMap::<Needle, Vec<u32>>::new();
+            for Direct { lead, watch } in &*rules {
+                watch.iter().for_each(|it| watchers.entry(it.clone()).or_default().push(lead.rule));
+            }
+            if watchers.len() > FEW_WATCHES {
+                rules.retain(|direct| direct.watch.is_none());
+                let (watches, watchers): (Vec<_>, _) = watchers.into_iter().unzip();
+                *gathered = Some(Box::new((Finder::new(&watches, &[]), watchers)));
             }
         }
     }

@@ -42,7 +42,13 @@ impl Machine {
         let (number, used) = match read.encoding {
             Encoding::Text(base) if count == 0 => {
                 let (number, used) = parse_text(&rest[..rest.len().min(LONGEST_NUMBER)], base)?;
-                (used < rest.len() || subject.end == End::Closed).then_some((number, used))?
+                // The zero of a `0x` is not yet the number.
+                let may_go_on = match rest[used..] {
+                    [] => true,
+                    [b'x' | b'X'] => number == 0 && matches!(base, 0 | 16),
+                    _ => false,
+                };
+                (!may_go_on || subject.end == End::Closed).then_some((number, used))?
             }
             Encoding::Text(base) if count <= LONGEST_NUMBER => parse_text(bytes, base)?,
             Encoding::Dce if count <= 8 && self.call_is_little => {

@@ -106,8 +106,10 @@ fn fate_in_message(
     };
     let is_shut = || {
         rule.needs.is_some_and(|name| {
-            !bits().has(name.place())
-                && (job.is_last || !profile.sets_in_messages(name, job.direction))
+            // A match that waits is woken by a change to any of its gates.
+            let may_be_woken =
+                || rule.rule.gates.len() > 1 || profile.sets_in_messages(name, job.direction);
+            !bits().has(name.place()) && (job.is_last || !may_be_woken())
         })
     };
     Fate { is_candidate: has_fields && is_due && !is_shut(), stays: stays && !job.is_last }

@@ -22,7 +22,7 @@ use pass_track::{Route, Side, Step, Work};
 
 use crate::binding::Traffic;
 use crate::evaluate::Machine;
-use crate::search::{Occurrence, Scratch};
+use crate::search::{Occurrences, Scratch};
 use crate::{Costs, Profile, RuleRef, Skip};
 
 #[derive(Clone, Copy, Debug)]
@@ -107,7 +107,7 @@ pub struct Inspector {
     scratch: Box<Scratch>,
 
     /// What the latest scan found.
-    found: Vec<Occurrence>,
+    found: Occurrences,
     /// The message jobs of the work at hand, in order of flow.
     messages: Vec<scan::MessageKey>,
     rules: Vec<u32>,
@@ -119,7 +119,7 @@ impl Inspector {
             machine: Machine::new(limits),
             scratch: Box::default(),
 
-            found: Vec::new(),
+            found: Occurrences::default(),
 
             messages: Vec::new(),
             rules: Vec::new(),

@@ -11,6 +11,7 @@ use crate::compile::index::Transport;
 use crate::compile::rule::Cadence;
 use crate::compile::scanner::{Direct, Scanner, Shortlist};
 use crate::evaluate::checks::Moment;
+use crate::search::Wanted;
 use crate::{Binding, Kind, RuleRef};
 
 /// One packet before one rule set.
@@ -106,15 +107,12 @@ impl Inspector {
     fn shortlist(&mut self, trial: &Trial, list: &Shortlist, payload: &[u8], facts: &Facts) {
         list.probes.run(payload, |lead, _| self.rules.push(lead.rule));
         for squad in list.direct.iter().filter(|squad| squad.guard.admits(facts)) {
-            let mut rest = &squad.rules[..];
-            if let Some((finder, count)) = squad.finder.as_deref() {
-                self.found.clear();
-                finder.scan(payload, &mut self.scratch, &mut self.found);
-                self.found.dedup_by_key(|(id, _)| *id);
-                self.rules.extend(self.found.iter().map(|&(id, _)| rest[id as usize].lead.rule));
-                rest = &rest[*count..];
+            if let Some((finder, watchers)) = squad.gathered.as_deref() {
+                finder.scan(payload, Wanted::First, &mut self.scratch, &mut self.found);
+                self.rules
+                    .extend(self.found.list.iter().flat_map(|&(id, _)| &watchers[id as usize]));
             }
-            for Direct { lead, watch } in rest {
+            for Direct { lead, watch } in &squad.rules {
                 if (payload.len() <= SHORT_PAYLOAD
                     || trial.binding.accepts(lead.rule, &trial.traffic))
                     && watch.as_ref().is_none_or(|watch| watch.find(payload).is_some())

@@ -15,7 +15,7 @@ use crate::binding::Traffic;
 use crate::compile::index::{Transport, source_of};
 use crate::compile::scanner::{Lead, Literals};
 use crate::evaluate::checks::Moment;
-use crate::search::Occurrence;
+use crate::search::{Occurrence, Wanted};
 use crate::{Kind, RuleSet};
 
 /// A message job by its flow, its side and its index.
@@ -118,11 +118,13 @@ impl Inspector {
     /// Fills `found` with every occurrence of a literal, by literal and then in order.
     #[inline]
     fn find(&mut self, set: &RuleSet, literals: &Literals, bytes: &[u8]) {
-        self.found.clear();
-        if bytes.len() >= literals.shortest {
-            set.finders[literals.database].scan(bytes, &mut self.scratch, &mut self.found);
-            self.found.sort_unstable_by_key(|&(id, end)| u64::from(id) << 32 | u64::from(end));
-        }
+        set.finders[literals.database].scan(
+            bytes,
+            Wanted::Every,
+            &mut self.scratch,
+            &mut self.found,
+        );
+        self.found.list.sort_unstable_by_key(|&(id, end)| u64::from(id) << 32 | u64::from(end));
     }
 
     /// The rules whose literals are in `bytes`.
@@ -132,9 +134,13 @@ impl Inspector {
         literals: &'a Literals,
         bytes: &[u8],
     ) -> impl Iterator<Item = u32> + use<'a> {
-        self.find(set, literals, bytes);
-        self.found.dedup_by_key(|(id, _)| *id);
-        self.found.iter().flat_map(|&(id, _)| literals.leads_of(id)).map(|lead| lead.rule)
+        set.finders[literals.database].scan(
+            bytes,
+            Wanted::First,
+            &mut self.scratch,
+            &mut self.found,
+        );
+        self.found.list.iter().flat_map(|&(id, _)| literals.leads_of(id)).map(|lead| lead.rule)
     }
 
     /// One scan of a stream serves three kinds of rules. A stream rule needs the last place of its
@@ -165,10 +171,11 @@ impl Inspector {
         };
         let from = rescan_from(text, literals.longest);
         self.find(set, literals, text.slice(from, text.end()));
-        if self.found.is_empty() {
+        if self.found.list.is_empty() {
             return;
         }
-        let (found, key) = (std::mem::take(&mut self.found), (work.flow_of(job.step), job.side));
+        let (found, key) =
+            (std::mem::take(&mut self.found.list), (work.flow_of(job.step), job.side));
         let first = self.messages.partition_point(|&(flow, side, _)| (flow, side) < key);
         let own = first..self.messages.partition_point(|&(flow, side, _)| (flow, side) <= key);
         for (lead, places) in leads(literals, &found, (text, from)) {
@@ -182,7 +189,7 @@ impl Inspector {
                 Kind::Message => self.forward(work, own.clone(), (lead, places), &mut collector),
             }
         }
-        self.found = found;
+        self.found.list = found;
     }
 
     /// Tries a packet rule on each packet in which its literal ends.
@@ -312,7 +319,7 @@ impl Inspector {
             if text.verbatim_from > from {
                 let to = text.end().min(text.verbatim_from + literals.longest as u64);
                 self.find(set, literals, text.slice(from, to));
-                for (lead, places) in leads(literals, &self.found, (text, from)) {
+                for (lead, places) in leads(literals, &self.found.list, (text, from)) {
                     if collector.accepts(lead.rule) {
                         let job = (collector.job, text);
                         collector.add_latest(&mut self.machine, job, lead, places.ends().rev());

@@ -2,7 +2,7 @@
 
 use super::pairs::Pairs;
 use super::sieve::{SHORTEST_KEY, Sieve, key_length};
-use super::{LONGEST_LITERAL, Needle, Occurrence, Scratch};
+use super::{LONGEST_LITERAL, Needle, Occurrences, Scratch, Wanted};
 
 /// So many passes take about as long as one through a sieve, and half as long as one for pairs.
 const MOST_NEEDLES: usize = 6;
@@ -37,9 +37,16 @@ impl Finder {
         Self { sieve: has_sieve.then(|| Sieve::new(&sieved)), pairs, needles: needles.into() }
     }
 
-    /// Adds to `found`. The occurrences of one literal come in order.
+    /// Fills `found`. The occurrences of one literal come in order.
     #[inline]
-    pub fn scan(&self, bytes: &[u8], scratch: &mut Scratch, found: &mut Vec<Occurrence>) {
+    pub fn scan(
+        &self,
+        bytes: &[u8],
+        wanted: Wanted,
+        scratch: &mut Scratch,
+        found: &mut Occurrences,
+    ) {
+        found.begin(wanted);
         if let Some(sieve) = &self.sieve {
             sieve.scan(bytes, scratch, found);
         }
@@ -49,8 +56,8 @@ impl Finder {
         for (id, needle) in &self.needles {
             let mut from = 0;
             while let Some(at) = needle.find(&bytes[from..]) {
-                found.push((*id, (from + at + needle.len()) as u32));
-                from += at + 1;
+                found.add(*id, from + at + needle.len());
+                from = if wanted == Wanted::First { bytes.len() } else { from + at + 1 };
             }
         }
     }
@@ -64,7 +71,7 @@ mod tests {
     #[test]
     fn any_keys_find_what_a_naive_search_finds() {
         let (random, mut scratch) = (&mut fastrand::Rng::with_seed(5), Scratch::default());
-        let mut compared = 0;
+        let (mut found, mut compared) = (Occurrences::default(), 0);
         for count in [1, MOST_NEEDLES, MOST_NEEDLES + 1, 30, 200, 700].repeat(4) {
             let stock = random_text(random, 3000..3001);
             let literal = |_| {
@@ -81,13 +88,15 @@ mod tests {
                     let starts = (0..bytes.len()).filter(|&at| literal.is_at(bytes, at));
                     naive.extend(starts.map(|at| (id, (at + literal.len()) as u32)));
                 }
-                for finder in &finders {
-                    let mut found = Vec::new();
-                    finder.scan(bytes, &mut scratch, &mut found);
-                    found.sort_by_key(|&(id, _)| id);
-                    assert_eq!(found, naive);
-                }
                 compared += naive.len();
+                for wanted in [Wanted::Every, Wanted::First] {
+                    for finder in &finders {
+                        finder.scan(bytes, wanted, &mut scratch, &mut found);
+                        found.list.sort_by_key(|&(id, _)| id);
+                        assert_eq!(found.list, naive);
+                    }
+                    naive.dedup_by_key(|(id, _)| *id);
+                }
             }
         }
         assert!(compared > 10_000, "{compared}");

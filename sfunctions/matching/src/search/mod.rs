@@ -3,6 +3,7 @@
 //! Each looks first at the bytes that `rarity` takes to be least likely.
 
 mod finder;
+mod found;
 mod keys;
 mod needle;
 mod pairs;
@@ -11,13 +12,11 @@ pub(crate) mod rarity;
 mod sieve;
 
 pub(crate) use finder::Finder;
+pub(crate) use found::{Occurrence, Occurrences, Wanted};
 pub(crate) use keys::{LONGEST_LITERAL, choose_keys};
 pub(crate) use needle::Needle;
 pub(crate) use probes::Probes;
 pub(crate) use sieve::{SHORTEST_KEY, Scratch};
-
-/// The index of a literal, and where an occurrence of it ends.
-pub(crate) type Occurrence = (u32, u32);
 
 #[cfg(test)]
 fn random_text(random: &mut fastrand::Rng, lengths: std::ops::Range<usize>) -> Vec<u8> {

@@ -1,6 +1,6 @@
 //! Finding many literals that are too short for a sieve, by the rarest two bytes of each.
 
-use super::{Needle, Occurrence, rarity};
+use super::{Needle, Occurrences, rarity};
 
 pub(super) struct Pairs {
     /// A bit for each pair that some literal has.
@@ -38,7 +38,7 @@ impl Pairs {
         Self { present, entries: entries.into() }
     }
 
-    pub fn scan(&self, bytes: &[u8], found: &mut Vec<Occurrence>) {
+    pub fn scan(&self, bytes: &[u8], found: &mut Occurrences) {
         for (at, pair) in bytes.windows(2).enumerate() {
             let pair = u16::from_le_bytes([pair[0], pair[1]]);
             if self.present[usize::from(pair / 8)] >> (pair % 8) & 1 == 1 {
@@ -48,13 +48,13 @@ impl Pairs {
     }
 
     #[cold]
-    fn compare(&self, bytes: &[u8], at: usize, pair: u16, found: &mut Vec<Occurrence>) {
+    fn compare(&self, bytes: &[u8], at: usize, pair: u16, found: &mut Occurrences) {
         let entries = &self.entries[self.entries.partition_point(|entry| entry.pair < pair)..];
         for Entry { pair_at, id, needle, .. } in entries.iter().take_while(|it| it.pair == pair) {
             if let Some(start) =
                 at.checked_sub(*pair_at).filter(|&start| needle.is_at(bytes, start))
             {
-                found.push((*id, (start + needle.len()) as u32));
+                found.add(*id, start + needle.len());
             }
         }
     }

@@ -11,7 +11,7 @@
 use wide::u8x16;
 
 use super::needle::is_same;
-use super::{Needle, Occurrence};
+use super::{Needle, Occurrences};
 
 pub(crate) const SHORTEST_KEY: usize = 4;
 const KEY_LENGTHS: [usize; 4] = [SHORTEST_KEY, 5, 8, 12];
@@ -170,8 +170,7 @@ impl Sieve {
         Self { parts, keys, bounds, entries: entries.into(), bytes: bytes.into() }
     }
 
-    /// Adds to `found`. The occurrences of one literal come in order.
-    pub fn scan(&self, bytes: &[u8], scratch: &mut Scratch, found: &mut Vec<Occurrence>) {
+    pub fn scan(&self, bytes: &[u8], scratch: &mut Scratch, found: &mut Occurrences) {
         let slot = 16 - self.parts.len().ilog2();
         let starts_key =
             |at| self.parts[usize::from(hash_part(bytes, at) >> slot)] & FIRST_PARTS != 0;
@@ -226,7 +225,7 @@ impl Sieve {
     }
 
     #[inline(always)]
-    fn compare(&self, bytes: &[u8], key_at: usize, hash: u32, found: &mut Vec<Occurrence>) {
+    fn compare(&self, bytes: &[u8], key_at: usize, hash: u32, found: &mut Occurrences) {
         let (word, _) = place_of(hash, self.keys.len());
         for entry in &self.entries[self.bounds[word] as usize..self.bounds[word + 1] as usize] {
             if entry.hash == hash
@@ -234,9 +233,8 @@ impl Sieve {
                 && let Some(there) = bytes.get(start..start + usize::from(entry.len))
                 && let own = &self.bytes[entry.bytes_at as usize..][..there.len()]
                 && is_same(there, own, entry.nocase)
-                && let occurrence = (entry.id, (start + there.len()) as u32)
             {
-                found.push(occurrence);
+                found.add(entry.id, start + there.len());
             }
         }
     }
@@ -272,7 +270,7 @@ struct Scan<'a> {
     sieve: &'a Sieve,
     bytes: &'a [u8],
     scratch: &'a mut Scratch,
-    found: &'a mut Vec<Occurrence>,
+    found: &'a mut Occurrences,
 }
 
 impl pulp::WithSimd for Scan<'_> {

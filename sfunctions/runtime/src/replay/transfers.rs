@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use pass_app::may_start_ftp;
 use pass_decode::tcp_flags::SYN;
 use pass_decode::{Packet, Transport};
@@ -16,18 +16,13 @@ use pass_track::Announced;
 const MOST_FLOWS: usize = 1 << 20;
 
 type Hosts = [u128; 2];
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
-    Control,
-    /// It has had its first bytes.
-    Other,
-}
+type Ends = (Hosts, [u16; 2]);
 
 pub(super) struct Transfers {
     announced: Arc<Announced>,
-    /// Only those between hosts that have a control connection.
-    roles: HashMap<(Hosts, [u16; 2]), Role>,
+    controls: HashSet<Ends>,
+    /// Connections that are known to have had their first bytes.
+    spoken: HashSet<Ends>,
     /// Those whose control connection has spoken since the last wait.
     unread: HashSet<Hosts>,
     /// The next frame has to wait, whatever it is.
@@ -35,7 +30,7 @@ pub(super) struct Transfers {
 }
 
 #[inline]
-fn ends_of(packet: &Packet) -> (Hosts, [u16; 2]) {
+fn ends_of(packet: &Packet) -> Ends {
     let tuple = &packet.tuple;
     let tuple = if tuple.addresses[0] <= tuple.addresses[1] { *tuple } else { tuple.reverse() };
     let [a, b] = tuple.ports;
@@ -45,9 +40,18 @@ fn ends_of(packet: &Packet) -> (Hosts, [u16; 2]) {
     )
 }
 
+/// Whether it is news.
+fn remember(connections: &mut HashSet<Ends>, ends: Ends) -> bool {
+    if connections.len() == MOST_FLOWS {
+        connections.clear();
+    }
+    connections.insert(ends)
+}
+
 impl Transfers {
     pub fn new(announced: Arc<Announced>) -> Self {
-        Self { announced, roles: HashMap::default(), unread: HashSet::default(), is_waiting: false }
+        let (controls, spoken, unread) = Default::default();
+        Self { announced, controls, spoken, unread, is_waiting: false }
     }
 
     #[inline]
@@ -58,10 +62,7 @@ impl Transfers {
             return false;
         }
         let ends = ends_of(packet);
-        self.unread.contains(&ends.0) && !self.roles.contains_key(&ends) && {
-            self.remember(ends, Role::Other);
-            true
-        }
+        self.unread.contains(&ends.0) && remember(&mut self.spoken, ends)
     }
 
     /// `bytes` are those that the packet's offsets point into.
@@ -73,26 +74,20 @@ impl Transfers {
             return;
         };
         let payload = &bytes[packet.payload()];
-        if flags & SYN != 0 && !self.roles.is_empty() {
-            self.roles.remove(&ends_of(packet));
+        if flags & SYN != 0 && !self.spoken.is_empty() {
+            self.spoken.remove(&ends_of(packet));
         }
         if may_start_ftp(payload) {
-            self.remember(ends_of(packet), Role::Control);
+            remember(&mut self.controls, ends_of(packet));
+            remember(&mut self.spoken, ends_of(packet));
         }
-        if !payload.is_empty() && !self.roles.is_empty() {
-            let ends = ends_of(packet);
-            if self.roles.get(&ends) == Some(&Role::Control) {
-                self.unread.insert(ends.0);
-                self.is_waiting |= self.unread.len() == MOST_FLOWS;
-            }
+        if !payload.is_empty()
+            && !self.controls.is_empty()
+            && self.controls.contains(&ends_of(packet))
+        {
+            self.unread.insert(ends_of(packet).0);
+            self.is_waiting |= self.unread.len() == MOST_FLOWS;
         }
-    }
-
-    fn remember(&mut self, ends: (Hosts, [u16; 2]), role: Role) {
-        if self.roles.len() == MOST_FLOWS {
-            self.roles.clear();
-        }
-        self.roles.insert(ends, role);
     }
 
     /// No tracker is running.

@@ -105,3 +105,29 @@ fn a_file_that_is_cut_short_is_not_taken_for_a_small_one() {
     connection.send(CLIENT, get("/", "")).send(SERVER, &response("", &[b'.'; 500])[..90]);
     assert_eq!(engine.run(&connection.close()).sids(), [2]);
 }
+
+#[test]
+fn a_match_in_the_body_round_the_files_does_not_mix_them_up() {
+    let engine = Engine::new(&rules(
+        "alert http",
+        &[
+            r#"file.name; content:".exe"; file.data; content:"evil";"#,
+            r#"http.request_body; content:"form-data";"#,
+        ],
+    ));
+    let part = |(name, text)| {
+        format!("--b\r\nContent-Disposition: form-data; name=f; filename={name}\r\n\r\n{text}\r\n")
+    };
+    let (harmless, evil) = ("harmless for a good many bytes", "evil, and a good many more bytes");
+    for (files, alerts) in
+        [([("a.txt", evil), ("b.exe", harmless)], 0), ([("a.exe", evil), ("b.exe", evil)], 2)]
+    {
+        let body = files.map(part).concat() + "--b--\r\n";
+        let head =
+            "POST / HTTP/1.1\r\nContent-Type: multipart/form-data; boundary=b\r\nContent-Length";
+        let request = format!("{head}: {}\r\n\r\n{body}", body.len());
+        let (first, second) = request.split_at(request.len() - 20);
+        let run = engine.run(&Connection::open(1).send(CLIENT, first).send(CLIENT, second).close());
+        assert_eq!(run.sids().iter().filter(|&&sid| sid == 1).count(), alerts);
+    }
+}

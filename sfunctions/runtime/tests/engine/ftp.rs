@@ -101,3 +101,14 @@ fn a_bounce_alerts_and_opens_nothing() {
     // The data connection's handshake, its bytes and its close.
     assert_eq!(frames.len() - run.forwarded.len(), 7);
 }
+
+#[test]
+fn a_repeated_handshake_does_not_hide_a_later_transfer() {
+    let mut frames = download(V4, (2049, ["PASV\r\n", "227 Passive (192,0,2,1,8,1)\r\n"]), None);
+    // The SYN-ACK again, after the login.
+    frames.insert(6, frames[1].clone());
+    assert_eq!(
+        Engine::new(&rules("alert ftp-data", &["ftpdata_command:retr;"])).run(&frames).sids(),
+        [1]
+    );
+}

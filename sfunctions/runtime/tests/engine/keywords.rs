@@ -106,3 +106,15 @@ fn contents_that_backtrack_without_end_are_counted() {
     let run = Engine::new(&rule).run(&talk(&[&[b'a'; 1000]]));
     assert_eq!((run.alerts.len(), run.count("match.step_limit")), (0, 1));
 }
+
+#[test]
+fn a_family_of_rules_with_short_contents_fires_by_each_ones_own() {
+    let rule = |sid: usize| {
+        format!(
+            "alert tcp any any -> any any (dsize:>1; content:\"|e0 {:02x}|\"; sid:{sid};)\n",
+            sid / 2
+        )
+    };
+    let engine = Engine::new(&(1..60).map(rule).collect::<String>());
+    assert_eq!(engine.run(&talk(&[b"\xe0\x03 \xe0\x03 \x09\xe0 \xe0\x1d"])).sids(), [6, 7, 58, 59]);
+}

@@ -5,7 +5,7 @@ use pass_ids::Overrides;
 use pass_rules::{ThresholdConfig, Variables};
 
 use crate::harness::{Engine, Frame};
-use crate::wire::{get, response, talk};
+use crate::wire::{CLIENT, Connection, get, response, talk};
 
 fn engine(rules: &[&str]) -> Engine {
     let rules = rules
@@ -140,4 +140,18 @@ fn a_match_behind_a_closed_gate_does_not_hide_a_later_one() {
             |next: &str| engine.run(&talk(&[&get("/", ""), first, &get(next, ""), second])).sids();
         assert_eq!((sids("/open"), sids("/shut")), (vec![1, 2], vec![]));
     }
+}
+
+#[test]
+fn a_match_waits_for_both_of_two_gates_whatever_opens_the_first() {
+    let engine = engine(&[
+        r#"http.uri; content:"/evil"; flowbits:isset,a; flowbits:isset,b;"#,
+        r#"content:"first"; flowbits:set,a; noalert;"#,
+        r#"http.request_body; content:"second"; flowbits:set,b; noalert;"#,
+    ]);
+    let mut connection = Connection::open(1);
+    for bytes in ["POST /evil HTTP/1.1\r\nContent-Length: 12\r\n\r\n", "first", "second!"] {
+        connection.send(CLIENT, bytes);
+    }
+    assert_eq!(engine.with(|it| it.batch_frames = 1).run(&connection.close()).sids(), [1]);
 }

@@ -286,3 +286,13 @@ fn a_match_from_an_old_anchor_is_completed_by_a_literal_or_a_regex_far_from_it()
         assert_eq!(engine.run(&connection.close()).sids(), [1], "{last}");
     }
 }
+
+#[test]
+fn a_hex_number_that_is_cut_after_its_prefix_is_read_whole() {
+    for (value, sids) in [(31, &[1][..]), (0, &[])] {
+        let engine =
+            tcp(&format!(r#"content:"length="; byte_test:0,=,{value},0,relative,string,hex;"#));
+        let frames = Connection::open(1).send(CLIENT, "length=0x").send(CLIENT, "1f;").close();
+        assert_eq!(engine.with(|it| it.batch_frames = 1).run(&frames).sids(), sids);
+    }
+}
