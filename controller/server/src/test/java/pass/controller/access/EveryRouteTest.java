@@ -158,7 +158,9 @@ class EveryRouteTest {
   // The operator's space has none of the owner's objects, and the device is not calibrated.
   private static Reply readOrNotFound(Route route, Reply reply) {
     boolean isAbsent =
-        route.isRead() && route.pattern().matches("/operator/.*\\{.*|.*/calibration") && reply.status() == 404;
+        route.isRead()
+            && route.pattern().matches("/operator/.*\\{.*|.*/calibration")
+            && reply.status() == 404;
     return isAbsent ? new Reply(200, reply.headers(), reply.text()) : reply;
   }
 
