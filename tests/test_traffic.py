@@ -33,7 +33,7 @@ KINDS = "flow", "http", "dns", "tls", "ssh", "fileinfo", "stats"
 
 # The manual explains each of these patterns.
 INCOMPARABLE = [
-    *("timestamp", "flow_id", "pcap_cnt", "pkt_src", "parent_id", "metadata.flowbits"),
+    *("timestamp", "flow_id", "pcap_cnt", "pkt_src", "parent_id", "metadata.flowbits", "pass.vni"),
     *("app_proto_*", "flow.reason", "tcp.*_max_regions", "fileinfo.start", "fileinfo.end"),
     *("smb.*", "smtp.*", "email.*", "ftp_data.*"),
     *("http.http2.*", "http.request_headers", "http.response_headers"),

@@ -264,6 +264,7 @@ impl Committer {
                     blocked,
                     would_block,
                     shows_file,
+                    is_tenants: !entry.profile.is_operators(finding.rule),
                     finding,
                     work,
                     state,

@@ -19,6 +19,8 @@ pub(crate) struct RuleAlert<'a> {
     pub blocked: bool,
     pub would_block: bool,
     pub shows_file: bool,
+    /// The rule is a tenant's own, and not of a shared set.
+    pub is_tenants: bool,
     pub finding: &'a Finding,
     pub work: &'a Work,
     pub state: &'a FlowState,
@@ -77,6 +79,10 @@ fn action(blocked: bool) -> &'static str {
     if blocked { "blocked" } else { "allowed" }
 }
 
+fn vni(event: &Event) -> Option<u32> {
+    Some(event.packet.segment.vni).filter(|&vni| vni != 0)
+}
+
 impl<'a> Signature<'a> {
     fn new(alert: &RuleAlert<'a>, event: &Event) -> Self {
         let about = &alert.rule.about;
@@ -131,6 +137,8 @@ impl Eve {
         };
         let mut record = Record::new(self, event, finding.side, "alert", body);
         (record.app_proto, record.pass.would_block) = (app_name(app), alert.would_block);
+        record.pass.own_rule = event.label.tenant.as_ref().map(|_| alert.is_tenants);
+        record.pass.vni = vni(event);
         record.pass.matched = alert.matched.as_ref().map(Into::into);
         if work.steps[finding.step as usize].payload == Payload::Flush {
             record.pkt_src = FLUSH;
@@ -151,6 +159,7 @@ impl Eve {
         let body = Body { alert: signature, ..Body::default() };
         let mut record = Record::new(self, event, event.side(), "alert", body);
         (record.pass.function, record.pass.would_block) = (Some(alert.function), alert.would_block);
+        record.pass.vni = vni(event);
         record.pass.details = alert.details.iter().copied().collect();
         record.write(log);
     }

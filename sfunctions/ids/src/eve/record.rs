@@ -58,6 +58,10 @@ pub(super) struct Pass<'a> {
     #[serde(skip_serializing_if = "str::is_empty")]
     policy: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub own_rule: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vni: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub function: Option<&'a str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub would_block: bool,

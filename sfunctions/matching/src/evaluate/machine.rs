@@ -23,6 +23,9 @@ const REGEX_STEPS: i64 = 8;
 /// In so many bytes, it pays to search for the literal that a regex starts with, for a few times.
 const LONG_SUBJECT: usize = 1024;
 const MOST_STARTS: usize = 16;
+/// The most bytes that a rationed regex search reads, and its steps over all of its starts.
+pub(super) const RATIONED_BYTES: usize = 4096;
+const RATIONED_STEPS: usize = 1 << 17;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum End {
@@ -76,6 +79,8 @@ pub(crate) struct Machine {
     /// A limit has been hit since this was last taken.
     pub gave_up: bool,
     pub is_patient: bool,
+    /// If regex searches are rationed, how many may still run. One that gives up is the last.
+    pub(super) searches_left: Option<u32>,
     /// See [`Self::tentatively`].
     is_tentative: bool,
     /// The byte order of the DCERPC call that is being matched.
@@ -98,6 +103,7 @@ impl Machine {
             meter: Meter::default(),
             gave_up: false,
             is_patient: false,
+            searches_left: None,
             is_tentative: false,
             call_is_little: false,
             registers: [0; MAX_REGISTERS],
@@ -295,10 +301,8 @@ impl Machine {
         search: (usize, bool, bool),
     ) -> Outcome {
         let (from, cut_start, partial) = search;
-        let match_limit = if pattern.unlimited {
-            UNLIMITED_MATCHING
-        } else {
-            self.widened(self.limits.regex_matches)
+        let Some(match_limit) = self.match_limit(pattern, bytes.len().saturating_sub(from)) else {
+            return Outcome::GaveUp;
         };
         let mut search = Search { from, last_start: None, cut_start, partial, match_limit };
         let is_long = !partial && !pattern.is_anchored && bytes.len() > from + LONG_SUBJECT;
@@ -320,8 +324,21 @@ impl Machine {
         self.steps_left -= REGEX_STEPS;
         if outcome == Outcome::GaveUp {
             self.give_up(Skip::RegexLimit);
+            self.searches_left = self.searches_left.and(Some(0));
         }
         outcome
+    }
+
+    /// For one search of `length` bytes, unless it is beyond the ration.
+    fn match_limit(&mut self, pattern: &Pattern, length: usize) -> Option<u32> {
+        let usual = self.widened(self.limits.regex_matches);
+        let Some(left) = &mut self.searches_left else {
+            return Some(if pattern.unlimited { UNLIMITED_MATCHING } else { usual });
+        };
+        *left = left.checked_sub(1)?;
+        // PCRE2 counts anew at each start.
+        let starts = if pattern.is_anchored { 1 } else { length + 1 };
+        (length <= RATIONED_BYTES).then(|| usual.min((RATIONED_STEPS / starts) as u32))
     }
 
     pub(super) fn first_capture(&self) -> Option<std::ops::Range<usize>> {

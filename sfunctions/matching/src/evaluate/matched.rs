@@ -1,5 +1,6 @@
 //! The bytes that a finding's rule has matched. They are found again for each alert, so that a
-//! finding stays small and the evaluator records nothing.
+//! finding stays small and the evaluator records nothing. That happens in commit, which all tenants
+//! wait for, so regexes are rationed: an alert would rather go without its bytes.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -9,6 +10,7 @@ use pass_rules::Buffer;
 use pass_track::{Text, Work};
 
 use super::checks::Moment;
+use super::machine::RATIONED_BYTES;
 use super::{End, Machine, Subject};
 use crate::compile::index::source_of;
 use crate::compile::program::{Check, Program};
@@ -19,6 +21,8 @@ const MOST_BYTES: usize = 512;
 const AFTER: usize = 128;
 /// What a regex counts for, against the bytes of a content.
 const REGEX_WORTH: usize = 8;
+/// Regex searches for one alert.
+const MOST_SEARCHES: u32 = 16;
 
 /// Part of one buffer, after its transforms.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,6 +55,7 @@ fn worth(program: &Program) -> usize {
 impl Highlighter {
     /// From the buffer of which the rule spells out most, among those that are still there.
     pub fn matched(&mut self, rule: &Compiled, work: &Work, finding: &Finding) -> Option<Matched> {
+        self.0.searches_left = Some(MOST_SEARCHES);
         let mut programs: Vec<_> = rule.programs.iter().collect();
         programs.sort_by_key(|program| Reverse(worth(program)));
         programs.into_iter().find_map(|program| match (finding.found, program.buffer) {
@@ -84,7 +89,9 @@ impl Highlighter {
 
     /// `hint` is where the match ends, if this is the buffer that completed it.
     fn in_text(&mut self, program: &Program, text: &Text, hint: u64) -> Option<Matched> {
-        let (first, window) = (text.start.max(text.origin), self.0.limits.window);
+        let has_regex = program.ops.iter().any(|op| matches!(op.test, Check::Pcre { .. }));
+        let window = if has_regex { RATIONED_BYTES as u64 / 2 } else { self.0.limits.window };
+        let first = text.start.max(text.origin);
         let near = if (first + 1..=text.end()).contains(&hint) { hint } else { text.end() };
         let (from, to) = (near.saturating_sub(window).max(first), text.end().min(near + window));
         let bytes = (from < to).then(|| text.slice(from, to))?;
@@ -144,9 +151,10 @@ impl Highlighter {
         let mut cursor = 0;
         for (op, span) in program.ops.iter().zip(&mut spans) {
             if let Check::Pcre { pattern, relative, negated: false } = &op.test
-                && let from = if *relative { cursor } else { 0 }
+                && let start = if *relative { cursor } else { 0 }
+                && let from = start.max(bytes.len().saturating_sub(RATIONED_BYTES))
                 && let Outcome::Match(it) =
-                    self.0.search(pattern, &bytes[from..], (0, false, false))
+                    self.0.search(pattern, &bytes[from..], (0, from > start, false))
             {
                 *span = Some(from + it.start..from + it.end);
             }

@@ -65,3 +65,23 @@ fn an_alert_shows_the_bytes_that_matched() {
     }
     assert_eq!(matched("flags:S;", &frames), None);
 }
+
+#[test]
+fn a_slow_regex_alerts_but_is_not_run_again_at_length() {
+    let frames = talk(&[format!("key={}!", "a".repeat(16)).as_bytes()]);
+    let spans = |regex: &str| {
+        matched(&format!(r#"content:"key="; pcre:"/{regex}/RO";"#), &frames).map(|found| found.2)
+    };
+    assert_eq!(spans("^a+!"), Some(vec!["key=".into(), "a".repeat(16) + "!"]));
+    assert_eq!(spans("^(?:(a+)+[bc]|a+!)"), Some(vec!["key=".into()]));
+}
+
+#[test]
+fn a_regex_is_shown_deep_in_a_body() {
+    let page = format!("{}evil(12){}", " ".repeat(9000), " ".repeat(9000));
+    let frames = talk(&[&get("/", ""), &response("", page.as_bytes())]);
+    assert_eq!(
+        matched(r#"file.data; content:"evil("; pcre:"/^\d+/R";"#, &frames),
+        Some(("file.data".into(), 9000, vec!["evil(".into(), "12".into()]))
+    );
+}

@@ -187,7 +187,10 @@ fn an_alert_names_its_tenant_and_policy_if_it_has_any() {
     let alert = &rig.alerts()[0];
     assert_eq!(
         (&alert["tenant_id"], &alert["pass"]),
-        (&json!(7), &json!({"tenant": "acme", "generation": 1, "policy": "web"}))
+        (
+            &json!(7),
+            &json!({"tenant": "acme", "generation": 1, "policy": "web", "own_rule": false})
+        )
     );
     assert_eq!(alert.get("pcap_cnt"), None);
     let plain = &Engine::new(MARKER).run(&talk(&[b"marker"])).alerts[0];
@@ -245,4 +248,26 @@ fn drops_and_the_alerts_of_functions_are_shaped_as_suricatas() {
     );
     let pass = json!({"tenant": "acme", "generation": 1, "policy": "web", "function": "dlp", "details": {"card": "\"4111\n"}});
     assert_eq!(alert["pass"], pass);
+}
+
+#[test]
+fn an_alert_says_whether_its_rule_is_the_tenants_own() {
+    let own = compile(r#"alert tcp any any -> any any (content:"mine"; sid:1;)"#, true);
+    let policy = Policy::new(MARKER).with(|policy| {
+        policy.library.rule_sets.insert("own".into(), vec![own]);
+        policy.tenant.rule_set = Some("own".into());
+    });
+    let mut rig = Rig::new();
+    rig.judge(&policy, &talk(&[b"mine"]));
+    assert_eq!(rig.alerts()[0]["pass"]["own_rule"], true);
+}
+
+#[test]
+fn an_alert_in_a_tunnel_has_its_vni() {
+    let ends = ["10.0.0.1:1", "192.0.2.1:7", "192.0.2.1:4789"].map(|end| end.parse().unwrap());
+    let inner = build::udp(ends[0], ends[1]).payload("marker").ethernet();
+    let vxlan = [&[8, 0, 0, 0, 0, 0, 42, 0], &inner[..]].concat();
+    let frame = build::udp(ends[0], ends[2]).payload(vxlan).ethernet();
+    let run = Engine::new(r#"alert udp any any -> any 7 (content:"marker"; sid:1;)"#).run(&[frame]);
+    assert_eq!(run.alerts[0]["pass"], json!({"vni": 42}));
 }
