@@ -1,12 +1,18 @@
 package pass.controller.planning;
 
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import java.io.File;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.stereotype.Component;
 import org.springframework.util.FileSystemUtils;
 import pass.controller.policies.Translator;
@@ -24,8 +30,7 @@ final class Rigs {
     T of(Rig rig) throws IOException;
   }
 
-  // Far longer than a rig may run.
-  private static final Duration ABANDONED = Duration.ofHours(1);
+  private static final Logger log = LoggerFactory.getLogger(Rigs.class);
 
   private final Programs programs;
   private final Translator translator;
@@ -37,20 +42,36 @@ final class Rigs {
     this.translator = translator;
     this.texts = texts;
     scratch = Files.createDirectories(flags.data.resolve("plans").toAbsolutePath());
+    removeAbandoned(scratch);
   }
 
   /** {@code isMade} is for {@link Inspection#document}. */
   <T> T with(Inspection inspection, boolean isMade, Use<T> use) throws IOException {
-    long before = System.currentTimeMillis() - ABANDONED.toMillis();
-    for (File left : scratch.toFile().listFiles(file -> file.lastModified() < before)) {
-      FileSystemUtils.deleteRecursively(left);
-    }
     Path folder = Files.createTempDirectory(scratch, null);
-    try {
+    try (FileChannel claim = claimOn(folder)) {
+      claim.lock();
       return use.of(new Rig(programs, folder, layOut(inspection, isMade, folder)));
     } finally {
       FileSystemUtils.deleteRecursively(folder);
     }
+  }
+
+  /** What a killed controller has left. Another process with the same data keeps what it uses. */
+  static void removeAbandoned(Path scratch) {
+    for (File folder : scratch.toFile().listFiles(File::isDirectory)) {
+      try (FileChannel claim = claimOn(folder.toPath())) {
+        if (claim.tryLock() != null) {
+          FileSystemUtils.deleteRecursively(folder);
+        }
+      } catch (IOException | OverlappingFileLockException e) {
+        log.warn("{} is left as it is: {}", folder, e.toString());
+      }
+    }
+  }
+
+  private static FileChannel claimOn(Path folder) throws IOException {
+    // No rule set's name starts with a dot.
+    return FileChannel.open(folder.resolve(".claim"), CREATE, WRITE);
   }
 
   private List<String> layOut(Inspection inspection, boolean isMade, Path folder)
