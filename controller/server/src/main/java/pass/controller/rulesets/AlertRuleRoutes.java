@@ -14,6 +14,7 @@ import pass.controller.access.Caller;
 import pass.controller.access.Space;
 import pass.controller.alerts.AlertLookup;
 import pass.controller.web.Page;
+import pass.controller.web.Places;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -32,6 +33,7 @@ final class AlertRuleRoutes {
 
   private static final int MOST_SETS = 100;
 
+  private final Places places = new Places("rule look-ups", 2, 8);
   private final AlertLookup alerts;
   private final RuleSetTable sets;
   private final OwnRules own;
@@ -50,19 +52,28 @@ final class AlertRuleRoutes {
   @GetMapping("/alerts/{id}/rules")
   @Operation(summary = "Show the rules that have an alert's sid and message")
   Page<AlertRule> listAlertRules(Caller caller, Space space, @PathVariable long id) {
-    AlertLookup.Stored stored = alerts.get(caller, space, id);
-    JsonNode alert = JsonMapper.shared().readTree(stored.json()).path("alert");
-    // An own rule hides the shared ones of its sid.
-    List<AlertRule> rules =
-        own.find(stored.tenant())
-            .flatMap(set -> find(set, alert))
-            .map(List::of)
-            .orElseGet(
-                () ->
-                    sets.sharedAfter("", MOST_SETS).stream()
-                        .flatMap(set -> find(set, alert).stream())
-                        .toList());
-    return new Page<>(rules, null);
+    try (var unused = places.take(caller.tenant())) {
+      AlertLookup.Stored stored = alerts.get(caller, space, id);
+      JsonNode event = JsonMapper.shared().readTree(stored.json());
+      List<AlertRule> rules =
+          sources(stored.tenant(), event.path("pass")).stream()
+              .flatMap(set -> find(set, event.path("alert")).stream())
+              .toList();
+      return new Page<>(rules, null);
+    }
+  }
+
+  /**
+   * A tenant chooses the sid and message of its own rules, so those prove nothing. An alert that
+   * does not say whose rule fired, as an older device's, counts as an own rule's if it can be one.
+   */
+  private List<RuleSet> sources(long tenant, JsonNode pass) {
+    if (pass.has("function")) {
+      return List.of();
+    }
+    JsonNode said = pass.path("own_rule");
+    boolean isOwn = said.isBoolean() ? said.asBoolean() : own.hasEverHad(tenant);
+    return isOwn ? own.find(tenant).stream().toList() : sets.sharedAfter("", MOST_SETS);
   }
 
   private Optional<AlertRule> find(RuleSet set, JsonNode alert) {

@@ -48,6 +48,14 @@ final class OwnRuleHistory {
         .optional();
   }
 
+  boolean hasAny(long tenant) {
+    return jdbc.sql("SELECT 1 FROM own_rule_history WHERE tenant = ? LIMIT 1")
+        .param(tenant)
+        .query(Integer.class)
+        .optional()
+        .isPresent();
+  }
+
   void forget(long tenant) {
     jdbc.sql("DELETE FROM own_rule_history WHERE tenant = ?").param(tenant).update();
   }

@@ -74,6 +74,10 @@ final class OwnRules {
     return sets.find(tenant, nameOf(tenant));
   }
 
+  boolean hasEverHad(long tenant) {
+    return history.hasAny(tenant) || find(tenant).isPresent();
+  }
+
   Replacement replacement(long tenant, Content content, Mode mode) {
     return new Replacement(tenant, content, mode);
   }

@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.springframework.test.util.ReflectionTestUtils;
 import pass.controller.support.TestController;
 import pass.controller.support.TestController.TestTenant;
 import pass.controller.support.Vendor;
+import pass.controller.web.Json;
+import pass.controller.web.Places;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
 
@@ -63,8 +66,41 @@ class AlertRulesTest {
     assertThat(rulesOfAlert(tenant, 8801, "an own rule that has since been removed")).isEmpty();
   }
 
+  @Test
+  void anOwnRulesAlertIsNeverAnsweredFromASharedSet() {
+    String lookalike = "alert ip any any -> any any (ttl:>0; sid:8802;)";
+    tenant.admin().put(tenant.path("/rules"), lookalike).expect(200);
+    assertThat(rulesOfAlert(tenant, 8802, "", "{\"own_rule\": true}").findValuesAsString("text"))
+        .containsExactly(lookalike);
+    tenant.admin().delete(tenant.path("/rules")).expect(200);
+
+    assertThat(rulesOfAlert(tenant, 8802, "", "{\"own_rule\": true}")).isEmpty();
+    assertThat(rulesOfAlert(tenant, 8802, "", "{}")).isEmpty();
+    assertThat(rulesOfAlert(tenant, 8802, "", "{\"own_rule\": false}")).hasSize(1);
+  }
+
+  @Test
+  void anOutsideFunctionsAlertHasNoRule() {
+    assertThat(rulesOfAlert(tenant, 8802, "", "{\"function\": \"waf\"}")).isEmpty();
+  }
+
+  @Test
+  void aTenantHasOnlySoManyLookUpsAtOnce() throws ClassNotFoundException {
+    Object routes = controller.bean(Class.forName("pass.controller.rulesets.AlertRuleRoutes"));
+    Places places = (Places) ReflectionTestUtils.getField(routes, "places");
+    try (var unused = places.take(tenant.uid());
+        var unusedToo = places.take(tenant.uid())) {
+      tenant.viewer().get(tenant.path("/alerts/1/rules")).expect(429);
+      assertThat(rulesOfAlert(controller.newTenant(), 8802, "")).hasSize(1);
+    }
+  }
+
   private JsonNode rulesOfAlert(TestTenant owner, long sid, String signature) {
-    ObjectNode event = Events.event(sid);
+    return rulesOfAlert(owner, sid, signature, "{}");
+  }
+
+  private JsonNode rulesOfAlert(TestTenant owner, long sid, String signature, String pass) {
+    ObjectNode event = Events.event(sid).set("pass", Json.parse(pass));
     event.withObject("alert").put("signature", signature);
     new Events(controller, "edge").send(owner.uid(), event);
     String id = owner.viewer().get(owner.path("/alerts")).at("/items/0/id");
