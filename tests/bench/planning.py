@@ -23,6 +23,7 @@ from tests.live.process import Process
 _CAPTURE_BYTES = 100 * 10**6
 _POLICY = "{policies: [{name: all, chain: [sfw, ids]}], default: allow}"
 _TYPES = "tcpSyn", "tcpLater", "udpFirst", "udpLater"
+_CAPTURE = "capture: "
 _PLOTTED_FLOWS = 100
 _TIMES = "\N{MULTIPLICATION SIGN}"
 _MODEL_AIM, _SIMULATION_AIM = 0.10, 0.15
@@ -81,7 +82,7 @@ def measure(rules: Path, captures: dict[str, Path], runs: int) -> Iterator[Row]:
             options = "--concurrent", flows, *(["--plots", plots] * (flows == _PLOTTED_FLOWS))
             studies[f"heavy-tailed, {flows:,} flows at once"] = _both_kinds(site, *options)
         for name, whole in captures.items():
-            capture, label = Path(scratch) / "start", f"capture: {name}"
+            capture, label = Path(scratch) / "start", _CAPTURE + name
             with whole.open("rb") as source:
                 capture.write_bytes(source.read(_CAPTURE_BYTES))
             forecast = site.plan("--cores", 1, "-r", capture)
@@ -99,8 +100,16 @@ def measure(rules: Path, captures: dict[str, Path], runs: int) -> Iterator[Row]:
         for kind, some in ("made mixes", mixes[:made]), ("captures", mixes[made:]):
             if errors := [mix["predictions"][index]["error"] for mix in some]:
                 yield _row(f"planner's error, {model} model, {kind}", errors, _MODEL_AIM)
-    errors = [check["error"] for check in checks]
-    yield _row("simulation's error on 1 and 2 workers", errors, _SIMULATION_AIM)
+    yield _row("simulation's error on 1 and 2 workers", counted_errors(checks), _SIMULATION_AIM)
+
+
+def counted_errors(checks: list[Json]) -> list[float]:
+    """A capture's simulation is given its CPU time on one worker, so that run tests nothing."""
+    return [
+        check["error"]
+        for check in checks
+        if check["workers"] > 1 or not check["name"].startswith(_CAPTURE)
+    ]
 
 
 def _both_kinds(site: _Site, *options: object) -> tuple[Json, Json]:
@@ -125,7 +134,7 @@ def _thousands(rate: float) -> str:
 
 
 def _print_rates(calibration: Json) -> None:
-    heading = "TCP SYN, kpkt/s", "later TCP", "first UDP", "later UDP"
+    heading = "`types`: TCP SYN, kpkt/s", "later TCP", "first UDP", "later UDP"
     rates = [_thousands(calibration["rates"][name]) for name in _TYPES]
     prices = (f"{calibration[f'nanosPer{unit}']:,.0f}" for unit in ("Message", "Conversation"))
     row = (
@@ -134,7 +143,8 @@ def _print_rates(calibration: Json) -> None:
         *prices,
         f"{calibration['sharing']:.2f}{_TIMES}",
     )
-    _print_table([*heading, "ns a byte", "a message", "a conversation", "sharing"], [row])
+    priced = "`bytes`: ns a byte", "`messages`: ns a message", "a conversation"
+    _print_table([*heading, *priced, "all models: sharing"], [row])
 
 
 def _print_errors(mixes: list[Json]) -> None:
@@ -178,4 +188,4 @@ def _print_studies(studies: dict[str, tuple[Json, Json]]) -> None:
                 *(f"{fifty[size] / 1e6:.1f}" for size in ("reorderBytes", "heldBytes")),
             ]
         )
-    _print_table([*heading, "50 cards: reorder, MB", "all held, MB"], rows)
+    _print_table([*heading, "50 cards at 70% load: reorder, MB", "all held, MB"], rows)
