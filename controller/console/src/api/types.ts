@@ -165,6 +165,7 @@ export interface Alert extends Ends {
   pass?: {
     tenant?: string;
     policy?: string;
+    vni?: number;
     would_block?: boolean;
     function?: string;
     match?: Match;

@@ -35,7 +35,7 @@ interface Change extends Flow {
 }
 
 interface Replay {
-  flows: { total: number; outOfScope: number; changed: number };
+  flows: { total: number; outOfScope: number; operator: number; changed: number };
   summary: { newlyDropped: number; newlyAllowed: number; alertsGained: number; alertsLost: number };
   truncated?: boolean;
   changes: Change[];
@@ -94,11 +94,13 @@ export function WhatIf({ part, text, body }: Props) {
 }
 
 function Result({ flows, summary, changes, truncated, notes, warnings }: Replay) {
+  const isAnyJudged = flows.total > flows.outOfScope + flows.operator;
   return (
     <>
       <p role="status">
         {whole(flows.changed)} of {plural(flows.total, "flow")} would change.
         {flows.outOfScope > 0 && ` ${whole(flows.outOfScope)} lie outside your scope.`}
+        {flows.operator > 0 && ` The operator's policies take ${whole(flows.operator)}.`}
         {truncated && ` The first ${whole(changes.length)} are listed.`}
       </p>
       <div class="tiles">
@@ -114,7 +116,13 @@ function Result({ flows, summary, changes, truncated, notes, warnings }: Replay)
         rows={changes}
         id={(row) => row.firstPacket}
         empty={
-          <Empty title="No flow of this capture would change">
+          <Empty
+            title={
+              isAnyJudged
+                ? "No flow of this capture would change"
+                : "Your policies judge no flow of this capture"
+            }
+          >
             Try one with traffic that the draft is about.
           </Empty>
         }

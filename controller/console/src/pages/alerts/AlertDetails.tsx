@@ -12,7 +12,7 @@ import { Await } from "../../ui/states";
 import { toast } from "../../ui/toast";
 import { NewBlock } from "../policies/Blocks";
 import { MatchedBytes } from "./MatchedBytes";
-import { Action, Severity, titleOf } from "./marks";
+import { Action, Priority, titleOf } from "./marks";
 
 /** Overrides and blocks belong to whoever has the policy that ran the rule. */
 const ownerOf = (alert: Alert) => spaceOf(alert.pass?.tenant);
@@ -35,7 +35,7 @@ export function AlertDetails({ id, onClose }: { id: string; onClose: () => void 
           return (
             <>
               <div class="row">
-                <Severity of={alert.alert?.severity} />
+                <Priority of={alert.alert?.severity} />
                 <Action of={alert} />
                 <span class="muted grow">{visible(alert.alert?.category)}</span>
                 {mayWrite && (
@@ -167,6 +167,7 @@ function flowOf(alert: Alert) {
     destination: address(flow.dest_ip),
     destinationPort: flow.dest_port,
     vlan: alert.vlan?.[0],
+    vni: alert.pass?.vni,
   };
 }
 
@@ -177,7 +178,7 @@ function Rule({ route }: { route: string }) {
       <Await of={useGet<Page<AlertRule>>(route)}>
         {({ items }) =>
           items.length === 0 ? (
-            <p class="muted">No rule has this sid and message any more.</p>
+            <p class="muted">No rule with this sid and message can be shown.</p>
           ) : (
             items.map(({ ruleSet, file, line, text }) => (
               <div key={ruleSet} class="stack tight">

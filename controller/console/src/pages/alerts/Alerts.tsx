@@ -16,7 +16,7 @@ import { RolloutBadge } from "../Rollout";
 import { AlertChart } from "./AlertChart";
 import { AlertDetails } from "./AlertDetails";
 import { Filters, useFilters } from "./Filters";
-import { Action, Severity, titleOf } from "./marks";
+import { Action, Priority, titleOf } from "./marks";
 
 const BARS_OF_A_ZOOM = 60;
 
@@ -114,7 +114,7 @@ export function Alerts() {
                       </span>
                     ),
                   },
-                  { head: "Severity", cell: (row) => <Severity of={row.alert?.severity} /> },
+                  { head: "Priority", cell: (row) => <Priority of={row.alert?.severity} /> },
                   {
                     head: "Signature",
                     kind: "wide",

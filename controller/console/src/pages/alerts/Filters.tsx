@@ -36,7 +36,7 @@ export function Filters() {
         <Field label="Port" name="port" value={filters.port} />
         <Field label="Sid" name="sid" value={filters.sid} />
         <Choice
-          label="Severity"
+          label="Priority"
           name="severity"
           value={filters.severity}
           of={[

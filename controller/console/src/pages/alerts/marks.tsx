@@ -2,8 +2,8 @@ import type { Alert } from "../../api/types";
 import { visible } from "../../format";
 import { Badge } from "../../ui/marks";
 
-/** EVE's severity is the rule's priority. */
-export function Severity({ of }: { of?: number }) {
+/** EVE's `severity` is the rule's priority. What a policy calls severity is another scale. */
+export function Priority({ of }: { of?: number }) {
   if (typeof of !== "number") return null;
   const [tone, name] = of <= 1 ? ["bad", "High"] : of === 2 ? ["warn", "Medium"] : ["plain", "Low"];
   return <span class={`severity ${tone}`}>{name}</span>;

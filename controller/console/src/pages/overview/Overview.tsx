@@ -11,7 +11,7 @@ import { Meter } from "../../ui/marks";
 import { Await, Empty } from "../../ui/states";
 import { Table } from "../../ui/Table";
 import { AlertChart } from "../alerts/AlertChart";
-import { Severity } from "../alerts/marks";
+import { Priority } from "../alerts/marks";
 import { RolloutBadge } from "../Rollout";
 import { FirstSteps } from "./FirstSteps";
 import { Shares } from "./Shares";
@@ -110,7 +110,7 @@ function TopAlerts({ range }: { range: Range }) {
               </Empty>
             }
             columns={[
-              { head: "Severity", cell: (row) => <Severity of={row.severity} /> },
+              { head: "Priority", cell: (row) => <Priority of={row.severity} /> },
               {
                 head: "Signature",
                 kind: "wide",
