@@ -68,6 +68,7 @@ impl Buffer {
     }
 
     /// Like [`Self::view`], but leaves the reference count alone if `view` is of this buffer.
+    #[inline]
     pub fn point(&self, view: &mut View, range: Range<usize>) {
         view.len = self[range.clone()].len() as u32;
         view.start = range.start as u32;

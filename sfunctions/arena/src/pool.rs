@@ -102,6 +102,7 @@ impl Block {
 }
 
 impl Clone for Block {
+    #[inline]
     fn clone(&self) -> Self {
         self.header().references.fetch_add(1, Ordering::Relaxed);
         Self(self.0)
@@ -109,11 +110,24 @@ impl Clone for Block {
 }
 
 impl Drop for Block {
+    #[inline]
     fn drop(&mut self) {
-        if self.header().references.fetch_sub(1, Ordering::Release) != 1 {
-            return;
+        // Nobody can clone a reference that only we have, so the last needs no atomic write.
+        let references = &self.header().references;
+        if references.load(Ordering::Acquire) == 1
+            || references.fetch_sub(1, Ordering::Release) == 1
+        {
+            fence(Ordering::Acquire);
+            // SAFETY: this was the last reference.
+            unsafe { self.free() };
         }
-        fence(Ordering::Acquire);
+    }
+}
+
+impl Block {
+    /// # Safety
+    /// No other reference is left, and this one is not used again.
+    unsafe fn free(&mut self) {
         let (class, start) = (self.header().class as usize, self.0.cast());
         // SAFETY: the last reference takes over the count that `Pool::buffer` left in the header.
         let pool = unsafe { Arc::from_raw(self.header().pool) };

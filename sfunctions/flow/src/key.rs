@@ -24,7 +24,7 @@ impl PartialEq for FlowKey {
 
 impl FlowKey {
     /// `None` for packets that belong to no flow: fragments, ICMP errors, other protocols.
-    #[inline]
+    #[inline(always)]
     pub fn of(packet: &Packet) -> Option<(Self, Side)> {
         let (tuple, segment) = (&packet.tuple, &packet.segment);
         let ports = match packet.transport {

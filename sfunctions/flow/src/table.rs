@@ -155,19 +155,17 @@ impl<T> Table<T> {
         self.deadlines[slot as usize] = deadline.min(VACANT - 1);
     }
 
-    fn advance_hand(&mut self) -> usize {
-        self.hand = if self.hand + 1 < self.deadlines.len() { self.hand + 1 } else { 0 };
-        self.hand
-    }
-
     /// The next expired flow, looking at no more slots than `budget` allows.
     pub fn sweep(&mut self, now: Time, budget: &mut usize) -> Option<Slot> {
         *budget = self.deadlines.len().min(*budget);
         while *budget > 0 {
-            *budget -= 1;
-            let slot = self.advance_hand();
-            if self.deadlines[slot] < now {
-                return Some(slot as Slot);
+            let from = if self.hand + 1 < self.deadlines.len() { self.hand + 1 } else { 0 };
+            let run = &self.deadlines[from..self.deadlines.len().min(from + *budget)];
+            let expired = run.iter().position(|&deadline| deadline < now);
+            let passed = expired.map_or(run.len(), |at| at + 1);
+            (self.hand, *budget) = (from + passed - 1, *budget - passed);
+            if expired.is_some() {
+                return Some(self.hand as Slot);
             }
         }
         None

@@ -50,6 +50,7 @@ impl Window {
     }
 
     /// Bytes before `keep_from` may be forgotten.
+    #[inline]
     pub fn append(&mut self, bytes: &[u8], keep_from: u64, pool: &Pool) {
         match &mut self.buffer {
             Some(buffer) if buffer.room() >= bytes.len() => buffer.append(bytes),
@@ -69,6 +70,7 @@ impl Window {
     }
 
     /// Points `view` at what is left of `from..to`, and returns the offset at which that starts.
+    #[inline]
     pub fn show(&self, view: &mut View, from: u64, to: u64) -> u64 {
         let from = from.clamp(self.start, self.end());
         let to = to.clamp(from, self.end());

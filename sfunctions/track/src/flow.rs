@@ -89,6 +89,7 @@ impl Flow {
     }
 
     /// What the flow now holds. Without `has_news` its conversation is as it was, and is not read.
+    #[inline]
     pub fn reckon(&self, has_news: bool) -> Claim {
         let identifier = self.identifier.as_ref().map_or(0, |it| it.memory());
         let own = Table::<Self>::BYTES_PER_FLOW + identifier;
@@ -152,6 +153,7 @@ impl Flow {
 
     /// `has_news` is whether the step brought bytes, or released some. One that did not is no
     /// news of the protocol, nor part of what its handshake opens.
+    #[inline(always)]
     pub fn view(&mut self, side: Side, has_news: bool) -> FlowView {
         let was_established =
             std::mem::replace(&mut self.was_established, self.session.is_established());

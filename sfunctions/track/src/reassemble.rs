@@ -168,7 +168,8 @@ impl Flow {
     }
 
     fn deliver_held(&mut self, side: Side, context: &mut Context) {
-        while let Some(conversation) = &mut self.conversation
+        while self.may_hold
+            && let Some(conversation) = &mut self.conversation
             && let Some((offset, run)) =
                 conversation.halves[side].held.take_reaching(self.session.next(side))
         {
@@ -191,6 +192,7 @@ impl Flow {
     /// Gives up on holes that the receiver has acknowledged, or that hold up too much. Inline,
     /// the missing bytes have to pass here before they can arrive, so they are waited for, unless
     /// they may have passed unseen.
+    #[inline]
     fn skip_lost_bytes(&mut self, side: Side, context: &mut Context) {
         while self.may_hold
             && let Some(conversation) = &self.conversation
@@ -213,10 +215,11 @@ impl Flow {
         if self.session.is_closed() {
             return self.flush(context);
         }
-        let finished = [0, 1].map(|side| {
+        let counts = |side| {
             self.session.is_finished(side)
                 && (self.route.inline || self.session.is_heard_to_finish(side))
-        });
+        };
+        let finished = [counts(0), counts(1)];
         for side in (0..2).filter(|&side| finished[side]) {
             conversation.close(&self.roles, side, context);
         }

@@ -34,6 +34,7 @@ fn saturate(number: u64) -> u32 {
 }
 
 impl Facts {
+    #[inline]
     pub fn of(moment: &Moment, has_payload: bool) -> Self {
         let streamed = moment.step.flow.and_then(|flow| {
             let sizes = flow.streamed?;

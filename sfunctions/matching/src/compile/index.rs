@@ -65,32 +65,38 @@ pub(crate) struct PayloadIndex {
     pub bare: Vec<Guard>,
 }
 
+/// Most packets ask twice, so this is two loads and no hash.
 #[derive(Default)]
 struct ByPort {
-    /// By the low bits of a port, so that most cost one load. Empty if no port has a scanner.
-    filter: Vec<u64>,
-    scanners: HashMap<u16, Scanner>,
+    /// By a port's high byte: its page, counted from one. Empty if no port has a scanner.
+    pages: Vec<u16>,
+    /// By page, after an empty one, and low byte: the scanner, counted from one.
+    places: Vec<[u32; 256]>,
+    scanners: Vec<Scanner>,
 }
 
 impl ByPort {
-    const WORDS: usize = 64;
-
     fn insert(&mut self, port: u16, scanner: Scanner) {
-        self.filter.resize(Self::WORDS, 0);
-        self.filter[usize::from(port / 64) % Self::WORDS] |= 1 << (port % 64);
-        self.scanners.insert(port, scanner);
+        let [high, low] = port.to_be_bytes().map(usize::from);
+        self.pages.resize(256, 0);
+        if self.pages[high] == 0 {
+            self.places.resize(self.places.len().max(1) + 1, [0; _]);
+            self.pages[high] = self.places.len() as u16 - 1;
+        }
+        self.scanners.push(scanner);
+        self.places[usize::from(self.pages[high])][low] = self.scanners.len() as u32;
     }
 
     #[inline]
     fn get(&self, port: u16) -> Option<&Scanner> {
-        let word = self.filter.get(usize::from(port / 64) % Self::WORDS)?;
-        (word >> (port % 64) & 1 == 1).then(|| self.scanners.get(&port))?
+        let page = &self.places[usize::from(*self.pages.get(usize::from(port >> 8))?)];
+        self.scanners.get((page[usize::from(port as u8)] as usize).wrapping_sub(1))
     }
 }
 
 impl PayloadIndex {
     /// Only the first has literals.
-    #[inline]
+    #[inline(always)]
     pub fn scanners(&self, app: Option<Protocol>, ports: [u16; 2]) -> [Option<&Scanner>; 3] {
         let base = app.and_then(|app| self.by_protocol[app as usize].as_deref());
         let [from, to] = &self.by_port;
