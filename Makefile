@@ -6,6 +6,7 @@ export CARGO_TARGET_DIR PASS_CACHE_DIR PASS_REQUIRE
 
 # scripts/setup links Debian's Rust here when the one on the PATH is too old.
 CARGO := cd sfunctions && PATH="$(CURDIR)/build/toolchain:$$PATH" cargo
+BUILD_ENGINE := $(CARGO) build --release --locked --package pass-engine --package pass-waf --package pass-sdk-c
 AGENT := $(MAKE) --no-print-directory -C agent -j$(shell nproc)
 AGENT_TESTS := $(filter-out %_engine.py,$(wildcard tests/test_agent_*.py))
 MAVEN := cd controller && mvn --batch-mode -Dorg.slf4j.simpleLogger.defaultLogLevel=warn
@@ -22,7 +23,7 @@ SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/i
 .PHONY: help build build-agent test-agent install demo test test-sfunctions test-tests test-long lint format bench budgets clean
 .PHONY: up emulate build-engine build-controller test-controller
 .PHONY: generate test-protocol build-p4 build-p4runtime p4-test-tools test-p4 test-fpga test-fpga-long
-.PHONY: cosim bitstream fpga-test-tools build-differential build-forwarder
+.PHONY: precompile cosim bitstream fpga-test-tools build-differential build-forwarder
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -31,7 +32,7 @@ build: build-agent build-p4runtime build-engine build-controller build-p4 ## Bui
 
 build-engine: ## Build only pass-engine, its SDK and the example functions
 	@scripts/setup engine
-	$(CARGO) build --release --locked --package pass-engine --package pass-waf --package pass-sdk-c
+	$(BUILD_ENGINE)
 	install -D "$(CARGO_TARGET_DIR)/release/pass-engine" build/bin/pass-engine
 	install -D "$(CARGO_TARGET_DIR)/release/pass-waf" build/bin/pass-waf
 	install -D -m 644 "$(CARGO_TARGET_DIR)/release/libpass.a" build/lib/libpass.a
@@ -117,7 +118,12 @@ cosim: build ## Take a policy from the REST API to a blocked request, through th
 bitstream: ## Build the FPGA's bitstream with Vivado; OPENNIC= names a checkout of the shell, BOARD= the card
 	@fpga/plugin/build-bitstream "$(OPENNIC)" "$(or $(BOARD),au250)"
 
-test: lint test-protocol test-p4 test-fpga test-agent test-sfunctions test-controller test-tests ## Run the linters and every test at a small size; REQUIRE=p4 skips none for want of the P4 toolchain
+test: lint test-protocol test-p4 test-fpga test-agent test-controller test-sfunctions test-tests ## Run the linters and every test at a small size; REQUIRE=p4 skips none for want of the P4 toolchain
+
+# For .ci/run, beside `make test`. Only cargo may run here, since it alone locks what it builds.
+precompile:
+	$(BUILD_ENGINE)
+	$(CARGO) test --workspace --locked --no-run
 
 test-protocol: ## Check the generated files, and the C codec against its vectors
 	@scripts/setup agent python
