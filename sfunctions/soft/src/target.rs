@@ -283,7 +283,7 @@ impl Target {
     }
 
     /// All that is left of the stages when one entry takes everything to the host.
-    #[inline]
+    #[inline(always)]
     fn hand_over(&self, fid: Fid, bytes: Bytes, ruling: &mut Ruling, to_host: &mut Vec<Bound>) {
         for &packet in &self.packets {
             let fingerprint = fingerprint(&packet, bytes.of(&packet));

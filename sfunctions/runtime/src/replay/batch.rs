@@ -23,6 +23,8 @@ pub(super) struct Cargo {
 
 pub(super) struct Batch {
     pub number: u64,
+    /// The worker that read it last, and has most of it in its cache.
+    pub reader: usize,
     /// How many frames came before these.
     pub frames_before: u64,
     pub bytes: View,
@@ -52,6 +54,7 @@ impl Default for Batch {
         };
         Self {
             number: 0,
+            reader: 0,
             frames_before: 0,
             bytes: View::default(),
             records: Vec::new(),

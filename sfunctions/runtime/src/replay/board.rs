@@ -91,8 +91,9 @@ impl<'a> Board<'a> {
         if !self.may_read() {
             return self.pipeline.any_task(false).map(Task::Inspect);
         }
-        let (source, mut batch) = self.source.take().zip(self.spare.pop())?;
-        batch.number = self.batches_read;
+        let own = self.spare.iter().rposition(|batch| batch.reader == worker);
+        let (source, mut batch) = (self.source.take()?, self.spare.remove(own.unwrap_or(0)));
+        (batch.number, batch.reader) = (self.batches_read, worker);
         self.parse.book(batch.number);
         self.commit.book(batch.number);
         (self.batches_read, self.needs_drain) = (self.batches_read + 1, false);

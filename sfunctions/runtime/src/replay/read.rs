@@ -48,6 +48,9 @@ impl<'a> Source<'a> {
     /// Leaves the batch without records once the input has ended.
     pub fn read(&mut self, batch: &mut Batch) {
         if self.dealt == self.records.len() {
+            // The block that goes last is the next to be filled, and this one is in our cache.
+            self.block = View::default();
+            batch.bytes = View::default();
             self.refill();
         }
         let records = &self.records[self.dealt..];
@@ -61,7 +64,7 @@ impl<'a> Source<'a> {
 
     fn refill(&mut self) {
         self.records.clear();
-        (self.dealt, self.block) = (0, View::default());
+        self.dealt = 0;
         if self.has_ended || self.progress.stop.load(Ordering::Relaxed) {
             return;
         }
