@@ -257,19 +257,6 @@ impl Inspector {
         self.scan_message(&whole, collector);
         let set = &collector.binding.set;
         let Some(index) = &set.index else { return };
-        let scanners =
-            index.message(job.protocol, job.direction).map_or(&[][..], |index| &index.texts);
-        for (text, scanner) in job.texts.iter().zip(scanners) {
-            // A probe's bytes may be gone with those before them, and its rule still in reach.
-            let probed_to = text.origin + scanner.streams.probes.extent as u64;
-            if (text.origin + 1..probed_to).contains(&text.start) {
-                scanner
-                    .streams
-                    .probes
-                    .values()
-                    .for_each(|lead| collector.add(lead.rule, probed_to));
-            }
-        }
         let scanners = index
             .payload(Transport::Tcp, job.direction)
             .scanners(Some(job.protocol), collector.traffic.tuple.ports);
@@ -310,7 +297,16 @@ impl Inspector {
         for (text, scanner) in
             job.texts.iter().zip(&index.texts).filter(|(text, _)| text.fresh < text.end())
         {
-            let is_probed = text.fresh < text.origin + scanner.streams.probes.extent as u64;
+            let probed_to = text.origin + scanner.streams.probes.extent as u64;
+            let is_probed = text.fresh < probed_to;
+            // The first bytes may be lost, or out of the window, and a probe's rule still in reach.
+            if is_probed && text.start > text.origin {
+                scanner
+                    .streams
+                    .probes
+                    .values()
+                    .for_each(|lead| collector.add(lead.rule, probed_to));
+            }
             let anchor = is_probed.then_some(text.origin);
             collector.shortlist(&mut self.machine, &scanner.streams, text, anchor.into_iter());
             let Some(literals) = &scanner.literals else { continue };

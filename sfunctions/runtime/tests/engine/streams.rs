@@ -296,3 +296,12 @@ fn a_hex_number_that_is_cut_after_its_prefix_is_read_whole() {
         assert_eq!(engine.with(|it| it.batch_frames = 1).run(&frames).sids(), sids);
     }
 }
+
+#[test]
+fn a_content_near_the_start_of_a_body_matches_although_the_first_byte_is_lost() {
+    let whole = response("", b"_go on");
+    let mut connection = Connection::open(1);
+    connection.send(CLIENT, get("/", "")).send(SERVER, &whole[..whole.len() - 6]);
+    connection.advance(SERVER, 1).send(SERVER, "go on").signal(CLIENT, ACK);
+    assert_eq!(tcp(r#"file.data; content:"go"; depth:4;"#).run(&connection.close()).sids(), [1]);
+}
