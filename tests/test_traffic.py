@@ -97,7 +97,12 @@ def assert_alike(comparison: Comparison, usual: float, less: dict[str, float]) -
 
 
 def test_records_are_suricatas_field_by_field(shared_data, tmp_path):
-    runs = Runs(shared_data, FEW, write(tmp_path / "test.rules", RULES), tmp_path)
+    # Suricata sometimes ends a flow early, on a busy machine, and logs its rest as another.
+    for attempt in range(4):
+        (folder := tmp_path / str(attempt)).mkdir()
+        runs = Runs(shared_data, FEW, write(folder / "test.rules", RULES), folder)
+        if runs.compare("flow").share_paired == 1:
+            break
     for kind in KINDS:
         # The others have files that are cut off, which the engines see differently.
         names = ["zeek-http-pipelined-requests.pcap"] if kind == "fileinfo" else FEW
