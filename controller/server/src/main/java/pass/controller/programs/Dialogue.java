@@ -65,6 +65,11 @@ public final class Dialogue implements AutoCloseable {
       }
       line.write(next);
     }
+    // A whole run can fit between two of the watcher's looks.
+    if (peakMemory() > limits.memoryBytes()) {
+      kill(End.MEMORY);
+      throw new EOFException();
+    }
     return line.toString(UTF_8);
   }
 
