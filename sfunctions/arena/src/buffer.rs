@@ -3,10 +3,12 @@
 //! The writer touches only bytes at or past `len`, views cover only bytes before it, and `len`
 //! never shrinks. That is why a reader and the writer cannot race.
 
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::ops::{Deref, Range};
 use std::{fmt, slice};
 
-use crate::pool::Block;
+use crate::pool::{Block, capacity_of};
 
 /// Where a view lies in the arena's file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,23 +18,31 @@ pub struct Span {
     pub len: u64,
 }
 
+/// References are counted so many at a time, so that making a view takes no atomic write. That
+/// would wait for the bytes just appended, which are seldom in the cache.
+pub(crate) const PREPAID: u16 = u16::MAX;
+
 pub struct Buffer {
-    block: Block,
+    block: ManuallyDrop<Block>,
     len: u32,
-    capacity: u32,
+    /// References that are counted, and that no view has taken yet.
+    prepaid: Cell<u16>,
+    /// Here too, so that appending does not read the block's header.
+    class: u8,
 }
 
 impl Buffer {
-    pub(crate) fn new(block: Block) -> Self {
-        Self { len: 0, capacity: block.capacity() as u32, block }
+    /// The block's count is one more than [`PREPAID`].
+    pub(crate) fn new(block: Block, class: u8) -> Self {
+        Self { block: ManuallyDrop::new(block), len: 0, prepaid: Cell::new(PREPAID), class }
     }
 
     pub fn capacity(&self) -> usize {
-        self.capacity as usize
+        capacity_of(self.class)
     }
 
     pub fn room(&self) -> usize {
-        (self.capacity - self.len) as usize
+        self.capacity() - self.len as usize
     }
 
     /// Starts loading what the next append and the next view will touch.
@@ -73,8 +83,27 @@ impl Buffer {
         view.len = self[range.clone()].len() as u32;
         view.start = range.start as u32;
         if !view.block.as_ref().is_some_and(|block| block.is(&self.block)) {
-            view.block = Some(self.block.clone());
+            view.block = Some(self.lend());
         }
+    }
+
+    #[inline]
+    fn lend(&self) -> Block {
+        let left = self.prepaid.get().checked_sub(1).unwrap_or_else(|| {
+            self.block.prepay(PREPAID);
+            PREPAID - 1
+        });
+        self.prepaid.set(left);
+        // SAFETY: that took one of the prepaid references.
+        unsafe { self.block.clone_prepaid() }
+    }
+}
+
+impl Drop for Buffer {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: the buffer's own reference goes with the prepaid ones, and is never dropped.
+        unsafe { self.block.release(u32::from(self.prepaid.get()) + 1) };
     }
 }
 

@@ -4,6 +4,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering, fence};
 use std::sync::{Arc, Mutex};
 
+use crate::buffer::PREPAID;
 use crate::{Arena, Buffer};
 
 const SMALLEST: usize = 128;
@@ -53,9 +54,10 @@ impl Pool {
         };
         let header = start.cast::<Header>();
         let pool = Arc::into_raw(self.0.clone());
+        let references = AtomicU32::new(u32::from(PREPAID) + 1);
         // SAFETY: the block is ours alone, and aligned to at least `SMALLEST`.
-        unsafe { header.write(Header { references: AtomicU32::new(1), class, pool }) };
-        Buffer::new(Block(header))
+        unsafe { header.write(Header { references, class, pool }) };
+        Buffer::new(Block(header), class as u8)
     }
 
     #[cold]
@@ -67,6 +69,11 @@ impl Pool {
         list.extend((size..slab_size).step_by(size).rev().map(|at| Free(unsafe { slab.add(at) })));
         slab
     }
+}
+
+#[inline]
+pub(crate) fn capacity_of(class: u8) -> usize {
+    (SMALLEST << class) - Pool::OVERHEAD
 }
 
 /// One counted reference to a block.
@@ -87,8 +94,29 @@ impl Block {
         self.0.as_ptr().wrapping_add(1).cast()
     }
 
-    pub fn capacity(&self) -> usize {
-        (SMALLEST << self.header().class) - Pool::OVERHEAD
+    pub fn prepay(&self, references: u16) {
+        self.header().references.fetch_add(references.into(), Ordering::Relaxed);
+    }
+
+    /// # Safety
+    /// The new reference has been counted.
+    pub unsafe fn clone_prepaid(&self) -> Self {
+        Self(self.0)
+    }
+
+    /// # Safety
+    /// The caller has so many references, this one among them, and uses none of them again.
+    #[inline]
+    pub unsafe fn release(&mut self, count: u32) {
+        // Nobody can clone references that only we have, so the last need no atomic write.
+        let references = &self.header().references;
+        if references.load(Ordering::Acquire) == count
+            || references.fetch_sub(count, Ordering::Release) == count
+        {
+            fence(Ordering::Acquire);
+            // SAFETY: those were the last.
+            unsafe { self.free() };
+        }
     }
 
     pub fn offset(&self) -> u64 {
@@ -112,15 +140,8 @@ impl Clone for Block {
 impl Drop for Block {
     #[inline]
     fn drop(&mut self) {
-        // Nobody can clone a reference that only we have, so the last needs no atomic write.
-        let references = &self.header().references;
-        if references.load(Ordering::Acquire) == 1
-            || references.fetch_sub(1, Ordering::Release) == 1
-        {
-            fence(Ordering::Acquire);
-            // SAFETY: this was the last reference.
-            unsafe { self.free() };
-        }
+        // SAFETY: this is one reference, and it ends here.
+        unsafe { self.release(1) };
     }
 }
 
