@@ -49,7 +49,9 @@ def test_the_summary_counts_traffic_and_ranks_alerts(engine):
 
 def test_the_summary_counts_inspected_packets_by_type(engine):
     frames = [*split_flow(), DATAGRAM, DATAGRAM, DATAGRAM, icmp_frame(CLIENT, SERVER, b"")]
-    assert engine.inspect(frames, rule()).summary["inspected"] == {
+    summary = engine.inspect(frames, rule()).summary
+    assert summary["inspected"].pop("jobs") == sum(it["jobs"] for it in summary["workers"]) > 0
+    assert summary["inspected"] == {
         "tcp_syn": 1,
         "tcp_later": 9,
         "udp_first": 1,
@@ -57,6 +59,7 @@ def test_the_summary_counts_inspected_packets_by_type(engine):
         "other": 1,
         "payload_bytes": 4 * len(MARKER),
         "tcp_messages": 0,
+        "decoded_bytes": 0,
     }
 
 

@@ -58,6 +58,7 @@ impl Order {
         u16::from_le_bytes(self.little(bytes, at))
     }
 
+    #[inline]
     pub fn u32(self, bytes: &[u8], at: usize) -> u32 {
         u32::from_le_bytes(self.little(bytes, at))
     }
@@ -66,6 +67,7 @@ impl Order {
         i64::from_le_bytes(self.little(bytes, at))
     }
 
+    #[inline]
     fn little<const N: usize>(self, bytes: &[u8], at: usize) -> [u8; N] {
         let mut number = [0; N];
         number.copy_from_slice(&bytes[at..at + N]);

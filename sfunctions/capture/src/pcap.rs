@@ -35,7 +35,8 @@ impl Pcap {
         if bytes.len() < at {
             return Ok(Step::More);
         }
-        let [seconds, fraction, len, wire_len] = [0, 4, 8, 12].map(|at| self.order.u32(bytes, at));
+        let word = |at| self.order.u32(bytes, at);
+        let (seconds, fraction, len, wire_len) = (word(0), word(4), word(8), word(12));
         let end = at + frame_len(len)?;
         if bytes.len() < end {
             return Ok(Step::More);

@@ -43,7 +43,7 @@ impl Worker {
                 self.inspector.scan(&bank.ids, work, inspection);
                 let packets = work.new_steps().filter(|(_, step)| step.payload != Payload::Flush);
                 report.packets += packets.count() as u64;
-                report.jobs += (work.new_streams().count() + work.new_messages().count()) as u64;
+                report.jobs += work.new_jobs();
                 report.job_bytes += work.job_bytes();
                 report.skipped.copy_from(self.inspector.skipped());
                 Stage::Scan

@@ -1,4 +1,4 @@
-//! A flow's bytes in order: which protocol they speak, and what its parser makes of them.
+//! A connection's bytes in order: which protocol they speak, and what its parser makes of them.
 
 use pass_app::{Detection, Field, Parser, Protocol, Sink, Status, Transfer, detect_stream};
 use pass_arena::prefetch;
@@ -372,35 +372,6 @@ impl Conversation {
         let result = call(parser, &mut recorder);
         recorder.select(0);
         Some(result)
-    }
-
-    /// One datagram of a flow whose protocol is known.
-    pub fn hear_datagram(
-        &mut self,
-        roles: &Roles,
-        side: Side,
-        bytes: &[u8],
-        context: &mut Context,
-    ) {
-        let App::Is(protocol) = roles.app else { return };
-        let config = &context.config.app;
-        self.reading
-            .get_or_insert_default()
-            .parser
-            .get_or_insert_with(|| (protocol, Parser::for_datagrams(protocol, config)));
-        let mut datagram = Window::default();
-        datagram.append(bytes, 0, context.pool);
-        self.halves[side].stream.window = datagram;
-        self.with_parser(roles, side, 0, context, |parser, recorder| {
-            parser.feed(recorder.direction, bytes, recorder);
-            recorder.advance_frames(bytes.len());
-            recorder.end_frames();
-        });
-        self.halves[side].stream = Stream::default();
-        if let Some(voice) = self.voice(side) {
-            voice.message = Message::default();
-            voice.parked.end_datagram();
-        }
     }
 
     /// The bytes up to `resume_at` will never come.

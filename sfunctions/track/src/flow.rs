@@ -5,6 +5,7 @@ use pass_decode::{Packet, Time, protocol};
 use pass_flow::{Events, FlowKey, Session, Side, Table};
 
 use crate::conversation::{Conversation, Roles};
+use crate::datagrams::Datagrams;
 use crate::identity::Identifier;
 use crate::room::{Claim, Standing};
 use crate::tracker::Context;
@@ -22,6 +23,8 @@ pub(crate) struct Flow {
     pub session: Session,
     /// Made when the first bytes come, and freed when the connection closes.
     pub conversation: Option<Box<Conversation>>,
+    /// In its place, for UDP.
+    pub datagrams: Option<Box<Datagrams>>,
     pub identifier: Option<Box<Identifier>>,
     pub claim: Claim,
     /// Segments may be waiting behind a hole. A bare ACK then has no need of the conversation.
@@ -54,6 +57,7 @@ impl Flow {
             },
             session: if is_witnessed { Session::witnessed() } else { Session::default() },
             conversation: None,
+            datagrams: None,
             identifier: None,
             claim: Claim {
                 account,
@@ -94,7 +98,10 @@ impl Flow {
         let identifier = self.identifier.as_ref().map_or(0, |it| it.memory());
         let own = Table::<Self>::BYTES_PER_FLOW + identifier;
         let (bytes, hoards) = match &self.conversation {
-            None => (own, false),
+            None => {
+                let bytes = own + self.datagrams.as_ref().map_or(0, |it| it.memory());
+                (bytes, bytes > HOARD_BYTES)
+            }
             Some(conversation) if has_news => {
                 let bytes = own + conversation.memory();
                 (bytes, bytes > HOARD_BYTES || (self.may_hold && conversation.holds_segments()))
@@ -148,7 +155,7 @@ impl Flow {
 
     /// Whether ending the flow can still make jobs.
     pub fn needs_flush(&self) -> bool {
-        self.is_tcp && self.conversation.is_some()
+        self.conversation.is_some()
     }
 
     /// `has_news` is whether the step brought bytes, or released some. One that did not is no
@@ -192,8 +199,10 @@ impl Flow {
             }
             *roles = guess;
         }
-        let conversation = self.conversation.get_or_insert_with(|| context.spares.take());
-        conversation.hear_datagram(roles, side, payload, context);
+        let App::Is(protocol) = roles.app else { return };
+        let first = || Box::new(Datagrams::new(protocol, &context.config.app));
+        let datagrams = self.datagrams.get_or_insert_with(first);
+        datagrams.hear(side, roles.direction_of(side), payload, context);
         roles.introduced = true;
     }
 }

@@ -16,6 +16,9 @@ pub struct Inspected {
     payload_bytes: u64,
     /// Requests and responses that a parser has framed.
     tcp_messages: u64,
+    pub(crate) jobs: u64,
+    /// Of bodies that do not stand in their stream as they are.
+    pub(crate) decoded_bytes: u64,
 }
 
 impl Inspected {
@@ -37,7 +40,7 @@ impl Inspected {
         }
     }
 
-    pub fn by_name(&self) -> [(&'static str, u64); 7] {
+    pub fn by_name(&self) -> [(&'static str, u64); 9] {
         [
             ("tcp_syn", self.tcp_syn),
             ("tcp_later", self.tcp_later),
@@ -46,6 +49,8 @@ impl Inspected {
             ("other", self.other),
             ("payload_bytes", self.payload_bytes),
             ("tcp_messages", self.tcp_messages),
+            ("jobs", self.jobs),
+            ("decoded_bytes", self.decoded_bytes),
         ]
     }
 }

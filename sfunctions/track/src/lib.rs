@@ -2,6 +2,7 @@
 //!
 //! `tracker` finds a packet's flow, `reassemble` puts its bytes in order, `conversation` tells the
 //! protocol and feeds its parser, and `stream` and `message` write the jobs that `work` carries on.
+//! `datagrams` stands in for the middle two on UDP.
 //! `room` says which flow goes when memory runs out, and `identity` which application it is of.
 //! This stage limits what one flow can gain from more cores, so it only copies and frames.
 
@@ -10,6 +11,7 @@ mod announced;
 mod body;
 mod config;
 mod conversation;
+mod datagrams;
 mod ending;
 mod fields;
 mod file;

@@ -9,7 +9,6 @@ use pass_decode::{Packet, Transport};
 use pass_flow::{FlowKey, KeyHash, Side, Slot, Table};
 
 use crate::Route;
-use crate::conversation::Conversation;
 use crate::flow::Flow;
 
 /// A tracker with fewer flows gains nothing.
@@ -30,10 +29,11 @@ pub(crate) struct Lookahead {
     taken: usize,
 }
 
-/// Most bare acknowledgements do not.
-fn reaches_conversation(packet: &Packet) -> bool {
+/// A bare acknowledgement does only if it may close the connection.
+fn reaches_conversation(packet: &Packet, flow: &Flow) -> bool {
     !packet.payload().is_empty()
         || matches!(packet.transport, Transport::Tcp { flags, .. } if flags & FIN != 0)
+        || flow.session.is_over()
 }
 
 #[inline]
@@ -57,24 +57,30 @@ impl Lookahead {
             previous.take_if(|(known, _)| known != hash);
             sighting.slot = previous.get_or_insert_with(|| (*hash, flows.prefetch(*hash))).1;
         }
-        self.visit(flows, packets, |it, _| prefetch(it, size_of::<Conversation>()));
-        self.visit(flows, packets, Conversation::prefetch);
+        self.visit(flows, packets, |flow, _| {
+            flow.conversation.as_deref().inspect(|&it| prefetch(it, size_of_val(it)));
+            flow.datagrams.as_deref().inspect(|&it| prefetch(it, size_of_val(it)));
+        });
+        self.visit(flows, packets, |flow, side| {
+            flow.conversation.as_deref().inspect(|it| it.prefetch(side));
+        });
     }
 
     fn visit(
         &self,
         flows: &mut Table<Flow>,
         packets: &[(Packet, Route)],
-        visit: impl Fn(&Conversation, Side),
+        visit: impl Fn(&Flow, Side),
     ) {
         let mut previous = None;
         for (sighting, (packet, _)) in self.sightings.iter().zip(packets) {
             if let Some((Sighting { slot: Some(slot), side, .. }, _)) = *sighting
-                && reaches_conversation(packet)
-                && previous.replace((slot, side)) != Some((slot, side))
-                && let Some(conversation) = &flows.get(slot).conversation
+                && previous != Some((slot, side))
+                && let flow = flows.get(slot)
+                && reaches_conversation(packet, flow)
             {
-                visit(conversation, side);
+                previous = Some((slot, side));
+                visit(flow, side);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! One share of the flows: finding a packet's flow, and ending flows by time or for room.
 
-use pass_arena::Pool;
+use pass_arena::{Pool, prefetch};
 use pass_counters::Tally;
 use pass_decode::{Packet, Time, Transport};
 use pass_flow::{Events, FlowKey, Side, Slot, Table, TcpHeader};
@@ -112,7 +112,9 @@ pub(crate) struct Spares(Vec<Box<Conversation>>);
 
 impl Spares {
     pub fn take(&mut self) -> Box<Conversation> {
-        self.0.pop().unwrap_or_default()
+        let conversation = self.0.pop();
+        self.0.last().inspect(|next| prefetch::<Conversation>(&***next, size_of::<Conversation>()));
+        conversation.unwrap_or_default()
     }
 
     pub fn give(&mut self, mut conversation: Box<Conversation>) {
@@ -165,7 +167,7 @@ impl Tracker {
         }
         self.shared.config.announced.hear(&mut work.announcements);
         self.sweep(if work.is_unfinished() { 0 } else { work.parsed * SWEEP_PER_PACKET }, work);
-        finish(work);
+        self.finish(work);
     }
 
     /// In place of [`Self::track`], for a work without packets: ends the flows that have timed out
@@ -173,7 +175,7 @@ impl Tracker {
     pub fn expire(&mut self, work: &mut Work) {
         self.shared.round += 1;
         self.sweep(usize::MAX, work);
-        finish(work);
+        self.finish(work);
     }
 
     fn sweep(&mut self, mut slots: usize, work: &mut Work) {
@@ -202,7 +204,7 @@ impl Tracker {
             );
             self.drained_to = slot;
         }
-        finish(work);
+        self.finish(work);
     }
 
     pub fn flows(&self) -> usize {
@@ -393,8 +395,6 @@ impl Tracker {
                 payload: Payload::Flush,
                 refusal: None,
             });
-        } else if let Some(conversation) = flow.conversation.take() {
-            self.shared.spares.give(conversation);
         }
         self.room.leave(slot, flow.claim);
         work.ended.push(flow.id);
@@ -402,9 +402,10 @@ impl Tracker {
             work.endings.push(flow.ending(&key, cause, work.now));
         }
     }
-}
 
-fn finish(work: &mut Work) {
-    work.stream_pieces.group(work.streams.len());
-    work.message_pieces.group(work.messages.len());
+    fn finish(&mut self, work: &mut Work) {
+        work.stream_pieces.group(work.streams.len());
+        work.message_pieces.group(work.messages.len());
+        self.shared.totals.inspected.jobs += work.new_jobs();
+    }
 }

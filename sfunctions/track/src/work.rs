@@ -125,6 +125,10 @@ impl Work {
         numbered(&self.messages, self.done.messages)
     }
 
+    pub fn new_jobs(&self) -> u64 {
+        (self.streams.len() - self.done.streams + self.messages.len() - self.done.messages) as u64
+    }
+
     /// The jobs of the current round that show a file, each with its flow.
     pub fn new_files(&mut self) -> impl Iterator<Item = (FlowId, &mut MessageJob)> {
         let jobs = self.messages[self.done.messages..].iter_mut().filter(|job| job.file.is_some());
