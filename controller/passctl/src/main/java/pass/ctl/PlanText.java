@@ -29,6 +29,9 @@ record PlanText(Terminal terminal) {
     terminal.say(
         "Payload  %s a byte, %s a message, %s a conversation"
             .formatted(price.apply("Byte"), price.apply("Message"), price.apply("Conversation")));
+    terminal.say(
+        "         %s a job, %s a decoded byte"
+            .formatted(price.apply("Job"), price.apply("DecodedByte")));
     terminal.say("");
     terminal.say("Each model's error on mixes that it was not fitted to");
     table("mix measured types bytes messages", calibration.path("mixes"), PlanText::mix);

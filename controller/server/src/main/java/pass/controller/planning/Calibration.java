@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param stale the rules or the policy have changed since
  * @param runs how often each capture was run. The best counts
  * @param rates packets for each second of CPU, with next to no payload
- * @param sharing how much more CPU time the same work takes on two workers
+ * @param sharing how much more CPU time downloads take on two workers
  * @param mixes none of which was used for a fit
  */
 record Calibration(
@@ -24,6 +24,8 @@ record Calibration(
     double nanosPerByte,
     double nanosPerMessage,
     double nanosPerConversation,
+    double nanosPerJob,
+    double nanosPerDecodedByte,
     double sharing,
     List<MeasuredMix> mixes,
     List<Check> checks,
@@ -59,6 +61,8 @@ record Calibration(
         readings.prices(Model.BYTES).nanos(Term.PAYLOAD_BYTES),
         readings.prices(Model.MESSAGES).nanos(Term.TCP_MESSAGES),
         readings.prices(Model.MESSAGES).nanos(Term.CONVERSATIONS),
+        readings.prices(Model.MESSAGES).nanos(Term.JOBS),
+        readings.prices(Model.MESSAGES).nanos(Term.DECODED_BYTES),
         readings.sharing(),
         readings.mixes().stream().map(mix -> judge(mix, readings)).toList(),
         readings.checks(),

@@ -8,10 +8,18 @@ import pass.controller.access.Space;
 import pass.controller.audit.Audit;
 import pass.controller.store.Transactions;
 import pass.controller.web.Json;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.ObjectReader;
 
 /** The latest readings of each device. They go when it does. */
 @Component
 final class Calibrations {
+  // What an earlier release did not count is zero.
+  private static final ObjectReader READER =
+      Json.MAPPER
+          .readerFor(Readings.class)
+          .without(DeserializationFeature.FAIL_ON_NULL_FOR_PRIMITIVES);
+
   private final JdbcClient jdbc;
   private final Transactions transactions;
   private final Audit audit;
@@ -27,7 +35,7 @@ final class Calibrations {
         .param(device.id())
         .query(String.class)
         .optional()
-        .map(text -> Json.MAPPER.readValue(text, Readings.class));
+        .map(text -> READER.readValue(text));
   }
 
   /** Stores nothing if the device was deleted meanwhile. */

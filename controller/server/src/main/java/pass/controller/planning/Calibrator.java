@@ -4,11 +4,13 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import pass.controller.simulation.Workload;
 import pass.controller.traffic.Mix;
 
@@ -40,46 +42,50 @@ final class Calibrator {
       }
     }
     Map<Term, Sample> probes = new EnumMap<>(Term.class);
+    Map<Term, Double> sharings = new EnumMap<>(Term.class);
     for (Term term : Term.values()) {
       probes.put(term, alone(term.probe));
+      sharings.put(term, sharing(term.probe));
     }
-    Sample shared = best.get(new Trial(Mix.BULK, Check.MOST_WORKERS));
-    double sharing = Math.max(1, shared.cost().total() / alone(Mix.BULK).cost().total());
-    return new Readings(
-        Instant.now(),
-        inspection.fingerprint(),
-        inspection.source(),
-        rig.latest().requiredAt("/rules/loaded").asLong(),
-        runs,
-        probes,
-        sharing,
-        Mix.HELD_OUT.stream().map(mix -> new Readings.Named(mix.name(), alone(mix))).toList(),
-        checks(Prices.fit(Model.FULLEST, probes), sharing));
+    var readings =
+        new Readings(
+            Instant.now(),
+            inspection.fingerprint(),
+            inspection.source(),
+            rig.latest().requiredAt("/rules/loaded").asLong(),
+            runs,
+            probes,
+            sharing(Mix.BULK),
+            sharings,
+            Mix.HELD_OUT.stream().map(mix -> new Readings.Named(mix.name(), alone(mix))).toList(),
+            List.of());
+    return readings.with(checks(readings));
   }
 
   private static List<Trial> trials() {
-    List<Trial> trials = new ArrayList<>();
-    for (Term term : Term.values()) {
-      trials.add(new Trial(term.probe, 1));
-    }
-    trials.add(new Trial(Mix.BULK, Check.MOST_WORKERS));
-    for (Mix mix : Mix.HELD_OUT) {
-      trials.addAll(List.of(new Trial(mix, 1), new Trial(mix, Check.MOST_WORKERS)));
-    }
-    return trials.stream().distinct().toList();
+    return Stream.concat(Arrays.stream(Term.values()).map(term -> term.probe), Mix.HELD_OUT.stream())
+        .flatMap(mix -> Stream.of(new Trial(mix, 1), new Trial(mix, Check.MOST_WORKERS)))
+        .distinct()
+        .toList();
   }
 
   /** The simulation knows a mix's counts and flows, but nothing of its times. */
-  private List<Check> checks(Prices prices, double sharing) throws IOException {
+  private List<Check> checks(Readings readings) throws IOException {
     List<Check> checks = new ArrayList<>();
     for (Mix mix : Mix.HELD_OUT) {
-      Workload workload = rig.flows(captures.get(mix)).priced(prices, alone(mix).counts());
+      Counts counts = alone(mix).counts();
+      Workload workload = rig.flows(captures.get(mix)).priced(readings.prices(Model.FULLEST), counts);
       for (int workers = 1; workers <= Check.MOST_WORKERS; workers++) {
         Sample real = best.get(new Trial(mix, workers));
-        checks.add(Check.of(mix.name(), workers, real, workload, sharing));
+        checks.add(Check.of(mix.name(), workers, real, workload, readings.sharing(counts)));
       }
     }
     return checks;
+  }
+
+  private double sharing(Mix mix) {
+    Sample shared = best.get(new Trial(mix, Check.MOST_WORKERS));
+    return Math.max(1, shared.cost().total() / alone(mix).cost().total());
   }
 
   private Sample alone(Mix mix) {

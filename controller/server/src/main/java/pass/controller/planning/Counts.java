@@ -10,7 +10,9 @@ record Counts(
     double udpLater,
     double other,
     double payloadBytes,
-    double tcpMessages) {
+    double tcpMessages,
+    double jobs,
+    double decodedBytes) {
 
   /** The parts of the packets, which add up to 1. */
   record Shares(double tcpSyn, double tcpLater, double udpFirst, double udpLater, double other) {}
@@ -25,15 +27,22 @@ record Counts(
         count.applyAsDouble(Term.UDP_LATER),
         counter.applyAsDouble("other"),
         count.applyAsDouble(Term.PAYLOAD_BYTES),
-        count.applyAsDouble(Term.TCP_MESSAGES));
+        count.applyAsDouble(Term.TCP_MESSAGES),
+        count.applyAsDouble(Term.JOBS),
+        count.applyAsDouble(Term.DECODED_BYTES));
   }
 
   static Counts ofTcpFlow(long packets, double payloadBytes, double messages) {
-    return new Counts(1, packets - 1.0, 0, 0, 0, payloadBytes, messages);
+    return new Counts(1, packets - 1.0, 0, 0, 0, payloadBytes, messages, 0, 0);
   }
 
   static Counts ofDatagrams(long packets, double payloadBytes) {
-    return new Counts(0, 0, 1, packets - 1.0, 0, payloadBytes, 0);
+    return new Counts(0, 0, 1, packets - 1.0, 0, payloadBytes, 0, 0, 0);
+  }
+
+  Counts making(double jobs, double decodedBytes) {
+    return new Counts(
+        tcpSyn, tcpLater, udpFirst, udpLater, other, payloadBytes, tcpMessages, jobs, decodedBytes);
   }
 
   /** Other packets are priced as later UDP: like those, they meet the rules one by one. */
@@ -47,6 +56,8 @@ record Counts(
       case TCP_MESSAGES -> tcpMessages;
       // Not counted, but each takes a SYN, a request and a response.
       case CONVERSATIONS -> Math.min(tcpSyn, tcpMessages / 2);
+      case JOBS -> jobs;
+      case DECODED_BYTES -> decodedBytes;
     };
   }
 

@@ -37,9 +37,10 @@ record FlowLog(List<Entry> entries) {
     }
   }
 
-  /** The records tell nothing of payload and messages, so each flow gets its part of the whole. */
+  /** The records tell nothing but packets and bytes, so each flow gets its part of the whole. */
   Workload priced(Prices prices, Counts whole) {
     double bytes = entries.stream().mapToDouble(Entry::bytes).sum();
+    double packets = entries.stream().mapToDouble(Entry::packets).sum();
     double tcpPackets = entries.stream().filter(Entry::isTcp).mapToDouble(Entry::packets).sum();
     Stream<Workload.Flow> flows =
         entries.stream()
@@ -53,8 +54,10 @@ record FlowLog(List<Entry> entries) {
                               payload,
                               whole.tcpMessages() * flow.packets / tcpPackets)
                           : Counts.ofDatagrams(flow.packets, payload);
-                  return new Workload.Flow(
-                      flow.start, flow.end, flow.packets, flow.bytes, prices.of(counts));
+                  double jobs = whole.jobs() * flow.packets / packets;
+                  double decoded = whole.decodedBytes() * flow.bytes / Math.max(1, bytes);
+                  Cost cost = prices.of(counts.making(jobs, decoded));
+                  return new Workload.Flow(flow.start, flow.end, flow.packets, flow.bytes, cost);
                 });
     return new Workload(flows.toList(), Double.POSITIVE_INFINITY);
   }

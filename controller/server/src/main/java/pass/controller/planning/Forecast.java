@@ -108,7 +108,7 @@ record Forecast(
   }
 
   private static double top(Basis basis, Hardware hardware, Cost cost, Counts counts) {
-    return hardware.rate(cost, counts.packets(), basis.readings().sharing());
+    return hardware.rate(cost, counts.packets(), basis.readings().sharing(counts));
   }
 
   private static double sum(List<Map<String, Long>> growths, String counter) {

@@ -11,7 +11,7 @@ enum Model {
   @JsonProperty("bytes")
   BYTES(Term.PAYLOAD_BYTES),
   @JsonProperty("messages")
-  MESSAGES(Term.CONVERSATIONS);
+  MESSAGES(Term.DECODED_BYTES);
 
   static final Model FULLEST = MESSAGES;
 

@@ -17,6 +17,10 @@ record Prices(Map<Term, Cost> byTerm) {
     for (int pass = 0; pass < PASSES; pass++) {
       for (Term term : model.terms()) {
         Sample probe = probes.get(term);
+        // An earlier release had fewer.
+        if (probe == null) {
+          continue;
+        }
         prices.byTerm.remove(term);
         Cost rest = probe.cost().plus(prices.of(probe.counts()).times(-1));
         // Rules that cut connections short can leave a probe without a message.
@@ -40,8 +44,19 @@ record Prices(Map<Term, Cost> byTerm) {
     return counts.packets() / of(counts).total();
   }
 
+  /** The mean of a factor for each term, weighted by what the terms cost. */
+  double mean(Map<Term, Double> factors, Counts counts) {
+    double weighted = 0;
+    for (var price : byTerm.entrySet()) {
+      Term term = price.getKey();
+      weighted += factors.get(term) * price.getValue().total() * counts.of(term);
+    }
+    double total = of(counts).total();
+    return total > 0 ? weighted / total : 1;
+  }
+
   double nanos(Term term) {
-    return byTerm.get(term).total() * 1e9;
+    return byTerm.getOrDefault(term, Cost.NONE).total() * 1e9;
   }
 
   /** The same total, with the stages that are below zero paid for by the others. */

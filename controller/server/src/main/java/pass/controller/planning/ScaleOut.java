@@ -41,7 +41,9 @@ record ScaleOut(
     ScaleOut of(FlowSizes distribution, int concurrent) {
       Workload workload = distribution.workload(prices(), jobs, concurrent, seed);
       // It has about as many jobs as were asked for, so it is not looped.
-      return answer("distribution", workload, 0, basis.readings().checks(), basis.warnings());
+      Readings readings = basis.readings();
+      return answer(
+          "distribution", workload, readings.sharing(), 0, readings.checks(), basis.warnings());
     }
 
     ScaleOut of(Rig rig, Path capture) throws IOException {
@@ -52,17 +54,18 @@ record ScaleOut(
       requireAtMost(flows, "flows");
       Workload workload = rig.flows(capture).measured(prices(), alone);
       requireAtMost(workload.jobs(), "jobs");
+      double sharing = basis.readings().sharing(alone.counts());
       List<Check> checks = new ArrayList<>();
       for (int workers = 1; workers <= Check.MOST_WORKERS; workers++) {
         Sample real = workers == 1 ? alone : rig.run(capture, workers, runs);
-        checks.add(Check.of("capture", workers, real, workload, basis.readings().sharing()));
+        checks.add(Check.of("capture", workers, real, workload, sharing));
       }
-      return answer("capture", workload, jobs, checks, warnings);
+      return answer("capture", workload, sharing, jobs, checks, warnings);
     }
 
     private ScaleOut answer(
-        String source, Workload workload, int leastJobs, List<Check> checks, List<String> notes) {
-      Machine machine = new Machine(kind, 1, BUFFER_BYTES, basis.readings().sharing());
+        String source, Workload workload, double sharing, int leastJobs, List<Check> checks, List<String> notes) {
+      Machine machine = new Machine(kind, 1, BUFFER_BYTES, sharing);
       Study study = Study.of(workload.atSpeed(speed), machine, sizes, load, leastJobs, seed);
       return new ScaleOut(
           true,

@@ -12,7 +12,10 @@ enum Term {
   PAYLOAD_BYTES(Mix.BULK),
   TCP_MESSAGES(Mix.REQUESTS),
   /** TCP connections that carry a message. The first has more to set up and to match. */
-  CONVERSATIONS(Mix.VISITS);
+  CONVERSATIONS(Mix.VISITS),
+  /** The packets that a flow has in a row share a job, so interleaved flows make more. */
+  JOBS(Mix.CROWD),
+  DECODED_BYTES(Mix.COMPRESSED);
 
   @SuppressWarnings("ImmutableEnumChecker") // A mix never changes.
   final Mix probe;

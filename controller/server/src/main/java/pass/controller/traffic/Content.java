@@ -2,13 +2,24 @@ package pass.controller.traffic;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.IntFunction;
+import java.util.zip.GZIPOutputStream;
 
 /** Harmless payloads that look like the web's. */
 final class Content {
+  /** A response's body. {@code next} gives so many more of its bytes. */
+  record Page(int size, boolean isCompressed, IntFunction<ByteBuffer> next) {}
+
   private static final int POOL_BYTES = 2 << 20;
+  private static final int COMPRESSED_PAGES = 32;
+  private static final int PLAIN_BYTES_OF_COMPRESSED = 30_000;
 
   private static final List<String> WORDS =
       List.of(
@@ -59,6 +70,7 @@ final class Content {
       Content-Length:\s""";
 
   private final SplittableRandom random;
+  private final List<byte[]> compressed = new ArrayList<>();
   private final byte[] text;
   private final byte[] noise = new byte[POOL_BYTES];
 
@@ -76,11 +88,38 @@ final class Content {
     return bytes(fill(REQUEST));
   }
 
-  ByteBuffer responseHead(long bodyBytes) {
-    return bytes(fill(RESPONSE) + bodyBytes + "\r\n\r\n");
+  ByteBuffer responseHead(Page page) {
+    String encoding = page.isCompressed ? "\r\nContent-Encoding: gzip" : "";
+    return bytes(fill(RESPONSE) + page.size + encoding + "\r\n\r\n");
   }
 
-  ByteBuffer text(int size) {
+  Page page(int size) {
+    return new Page(size, false, this::text);
+  }
+
+  /** Compressing takes longer than inspecting, so pages come again. */
+  Page compressedPage() {
+    if (compressed.size() < COMPRESSED_PAGES) {
+      compressed.add(gzip(text(PLAIN_BYTES_OF_COMPRESSED)));
+    }
+    ByteBuffer rest = ByteBuffer.wrap(compressed.get(random.nextInt(compressed.size())));
+    return new Page(
+        rest.remaining(),
+        true,
+        size -> rest.position(rest.position() + size).slice(rest.position() - size, size));
+  }
+
+  private static byte[] gzip(ByteBuffer plain) {
+    var packed = new ByteArrayOutputStream();
+    try (var out = new GZIPOutputStream(packed)) {
+      out.write(plain.array(), plain.position(), plain.remaining());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return packed.toByteArray();
+  }
+
+  private ByteBuffer text(int size) {
     return ByteBuffer.wrap(text, random.nextInt(POOL_BYTES - size), size);
   }
 

@@ -1,21 +1,26 @@
 package pass.controller.traffic;
 
 import java.io.IOException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** An HTTP connection from its handshake to its close. Every second segment is acknowledged. */
 final class Download implements Talk {
-  private static final int SEGMENT_BYTES = 1460;
+  static final int FULL_SEGMENT = 1460;
 
   private final Connection connection;
   private final Content content;
-  private final int bodyBytes;
+  private final int segmentBytes;
+  private final Supplier<Content.Page> pages;
+  private Content.@Nullable Page page;
   private int requestsLeft;
   private int bodyLeft;
 
-  Download(int flow, Content content, int requests, int bodyBytes) {
+  Download(int flow, Content content, int requests, int segmentBytes, Supplier<Content.Page> pages) {
     connection = new Connection(flow, 80);
     this.content = content;
-    this.bodyBytes = bodyBytes;
+    this.segmentBytes = segmentBytes;
+    this.pages = pages;
     requestsLeft = requests;
   }
 
@@ -24,18 +29,19 @@ final class Download implements Talk {
     if (connection.open(wire)) {
       return true;
     }
-    if (bodyLeft > 0) {
+    if (page != null && bodyLeft > 0) {
       for (int i = 0; i < 2 && bodyLeft > 0; i++) {
-        int size = Math.min(bodyLeft, SEGMENT_BYTES);
+        int size = Math.min(bodyLeft, segmentBytes);
         bodyLeft -= size;
-        connection.down(wire, content.text(size));
+        connection.down(wire, page.next().apply(size));
       }
       connection.acknowledge(wire);
     } else if (requestsLeft > 0) {
       requestsLeft--;
-      bodyLeft = bodyBytes;
+      page = pages.get();
+      bodyLeft = page.size();
       connection.up(wire, content.request());
-      connection.down(wire, content.responseHead(bodyBytes));
+      connection.down(wire, content.responseHead(page));
     } else {
       connection.close(wire);
       return false;

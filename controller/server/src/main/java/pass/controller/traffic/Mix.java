@@ -1,10 +1,12 @@
 package pass.controller.traffic;
 
+import static pass.controller.traffic.Talk.compressedPages;
 import static pass.controller.traffic.Talk.lookups;
 import static pass.controller.traffic.Talk.pages;
 import static pass.controller.traffic.Talk.streams;
 import static pass.controller.traffic.Talk.syns;
 import static pass.controller.traffic.Talk.transfers;
+import static pass.controller.traffic.Talk.trickles;
 
 import java.io.IOException;
 import java.io.OutputStream;
@@ -29,6 +31,8 @@ public final class Mix {
   public static final Mix BULK = new Mix("bulk", new Part(1, 32, pages(1, ENDLESS)));
   public static final Mix REQUESTS = new Mix("requests", new Part(1, 32, pages(4, 500)));
   public static final Mix VISITS = new Mix("visits", new Part(1, 32, pages(1, 500)));
+  public static final Mix CROWD = new Mix("crowd", new Part(1, 1000, trickles(100, 200)));
+  public static final Mix COMPRESSED = new Mix("compressed", new Part(1, 32, compressedPages(4)));
 
   /** Never used for a fit. */
   public static final List<Mix> HELD_OUT =

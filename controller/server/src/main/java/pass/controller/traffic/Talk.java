@@ -62,6 +62,18 @@ interface Talk {
 
   /** An HTTP connection. */
   static Kind pages(int requests, int bodyBytes) {
-    return (flow, content) -> new Download(flow, content, requests, bodyBytes);
+    return (flow, content) ->
+        new Download(flow, content, requests, Download.FULL_SEGMENT, () -> content.page(bodyBytes));
+  }
+
+  /** The same with one response, in small segments. */
+  static Kind trickles(int segments, int segmentBytes) {
+    return (flow, content) ->
+        new Download(flow, content, 1, segmentBytes, () -> content.page(segments * segmentBytes));
+  }
+
+  static Kind compressedPages(int requests) {
+    return (flow, content) ->
+        new Download(flow, content, requests, Download.FULL_SEGMENT, content::compressedPage);
   }
 }

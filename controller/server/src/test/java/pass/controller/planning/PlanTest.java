@@ -131,6 +131,8 @@ class PlanTest {
     }
     assertThat(probes.get(Term.PAYLOAD_BYTES).counts().payloadBytes()).isGreaterThan(400_000);
     assertThat(probes.get(Term.TCP_MESSAGES).counts().tcpMessages()).isGreaterThan(250);
+    Counts compressed = probes.get(Term.DECODED_BYTES).counts();
+    assertThat(compressed.decodedBytes()).isGreaterThan(2 * compressed.payloadBytes());
   }
 
   @Test

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import pass.controller.simulation.Cost;
@@ -12,18 +13,20 @@ import pass.controller.simulation.Workload;
 
 @SuppressWarnings("EnumOrdinal") // Prices are listed in the order of the terms.
 class PricesTest {
-  /** Each of one type alone, and the last three like the real probes. */
+  /** Each of one type alone, and the last five like the real probes. */
   private static final Map<Term, Counts> PROBES =
       Map.of(
-          Term.TCP_SYN, new Counts(1000, 0, 0, 0, 0, 0, 0),
-          Term.TCP_LATER, new Counts(0, 1000, 0, 0, 0, 21_000, 0),
-          Term.UDP_FIRST, new Counts(0, 0, 1000, 0, 0, 45_000, 0),
-          Term.UDP_LATER, new Counts(0, 0, 0, 1000, 0, 32_000, 0),
-          Term.PAYLOAD_BYTES, new Counts(1, 999, 0, 0, 0, 970_000, 2),
-          Term.TCP_MESSAGES, new Counts(45, 955, 0, 0, 0, 200_000, 360),
-          Term.CONVERSATIONS, new Counts(100, 900, 0, 0, 0, 105_000, 200));
+          Term.TCP_SYN, new Counts(1000, 0, 0, 0, 0, 0, 0, 0, 0),
+          Term.TCP_LATER, new Counts(0, 1000, 0, 0, 0, 21_000, 0, 0, 0),
+          Term.UDP_FIRST, new Counts(0, 0, 1000, 0, 0, 45_000, 0, 1000, 0),
+          Term.UDP_LATER, new Counts(0, 0, 0, 1000, 0, 32_000, 0, 0, 0),
+          Term.PAYLOAD_BYTES, new Counts(1, 999, 0, 0, 0, 970_000, 2, 130, 0),
+          Term.TCP_MESSAGES, new Counts(45, 955, 0, 0, 0, 200_000, 360, 750, 0),
+          Term.CONVERSATIONS, new Counts(100, 900, 0, 0, 0, 105_000, 200, 420, 0),
+          Term.JOBS, new Counts(6, 994, 0, 0, 0, 130_000, 12, 600, 0),
+          Term.DECODED_BYTES, new Counts(20, 980, 0, 0, 0, 600_000, 160, 400, 2_400_000));
 
-  private static final Counts MIX = new Counts(10, 600, 90, 250, 50, 300_000, 40);
+  private static final Counts MIX = new Counts(10, 600, 90, 250, 50, 300_000, 40, 200, 0);
 
   @Test
   void theRateOfAMixIsOneOverTheSumOfItsSharesOverTheirRates() {
@@ -36,7 +39,7 @@ class PricesTest {
 
   @Test
   void theFitRecoversThePricesOfAnEngineThatIsLinear() {
-    double[] nanos = {2000, 500, 4000, 250, 3, 8000, 20_000};
+    double[] nanos = {2000, 500, 4000, 250, 3, 8000, 20_000, 900, 4};
 
     Prices prices = Prices.fit(Model.MESSAGES, probes(nanos));
 
@@ -52,6 +55,27 @@ class PricesTest {
 
     assertThat(prices.nanos(Term.TCP_MESSAGES)).isZero();
     assertThat(Stage.values()).allMatch(stage -> prices.of(MIX).in(stage) >= 0);
+  }
+
+  @Test
+  void aMixSuffersFromSharingAsTheTermsThatMakeUpItsCostDo() {
+    Prices prices = Prices.fit(Model.TYPES, probes(3000, 1000, 0, 0, 0, 0, 0));
+    var factors =
+        Map.of(Term.TCP_SYN, 2.0, Term.TCP_LATER, 1.0, Term.UDP_FIRST, 9.0, Term.UDP_LATER, 9.0);
+
+    assertThat(prices.mean(factors, new Counts(10, 10, 0, 0, 0, 0, 0, 0, 0)))
+        .isCloseTo(1.75, withinPercentage(1e-6));
+  }
+
+  @Test
+  void theTermsThatAnEarlierReleaseDidNotProbeAreFree() {
+    Map<Term, Sample> probes = probes(2000, 500, 4000, 250, 3, 8000, 20_000);
+    probes.keySet().removeAll(List.of(Term.JOBS, Term.DECODED_BYTES));
+
+    Prices prices = Prices.fit(Model.MESSAGES, probes);
+
+    assertThat(prices.nanos(Term.JOBS)).isZero();
+    assertThat(prices.nanos(Term.TCP_MESSAGES)).isCloseTo(8000, withinPercentage(1e-3));
   }
 
   @Test
