@@ -78,4 +78,17 @@ public final class Passctl {
   void completion() {
     session.terminal.out().println(AutoComplete.bash(spec.name(), spec.commandLine()));
   }
+
+  /** For the man page and the completions, which would otherwise start a JVM for each command. */
+  @Command(name = "all-help", hidden = true)
+  void allHelp() {
+    printHelp(spec.commandLine());
+  }
+
+  private void printHelp(CommandLine command) {
+    if (!command.getCommandSpec().usageMessage().hidden()) {
+      session.terminal.out().println(command.getUsageMessage(CommandLine.Help.Ansi.OFF) + "\f");
+      command.getSubcommands().values().stream().distinct().forEach(this::printHelp);
+    }
+  }
 }
