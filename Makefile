@@ -14,13 +14,14 @@ CONTROLLER_SOURCES := $(shell find controller \( -name target -o -name test -o -
 CONSOLE := npm --prefix controller/console --silent run
 PIPELINE := build/share/pass/p4
 FPGA := PATH="$(CURDIR)/build/toolchain:$$PATH" $(MAKE) --no-print-directory -C fpga -j$(shell nproc)
+IS_BUILT := test -x build/bin/pass-engine -a -x build/bin/pass-agent -a -x build/bin/pass-dlp -a -x build/bin/pass-controller -a -e build/lib/pass/p4runtime.so
 VENV := build/venv/bin
 DLP := sfunctions/examples/dlp/dlp.c
 SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/include
 
 # Two set-ups would fight over apt's lock, and cargo already uses every core.
 .NOTPARALLEL:
-.PHONY: help build build-agent test-agent install demo test test-sfunctions test-tests test-long lint format bench budgets clean
+.PHONY: help build build-agent test-agent install package demo test test-sfunctions test-tests test-long lint format bench budgets clean
 .PHONY: up emulate build-engine build-controller test-controller
 .PHONY: generate test-protocol build-p4 build-p4runtime p4-test-tools test-p4 test-fpga test-fpga-long
 .PHONY: precompile cosim bitstream fpga-test-tools build-differential build-forwarder
@@ -87,7 +88,7 @@ build-differential:
 
 # Builds only if it has to, so that `make build && sudo make install` compiles nothing as root.
 install: ## Install what `make build` made under PREFIX (default /usr/local)
-	@test -x build/bin/pass-engine -a -x build/bin/pass-agent -a -x build/bin/pass-dlp -a -x build/bin/pass-controller -a -e build/lib/pass/p4runtime.so || $(MAKE) build
+	@$(IS_BUILT) || $(MAKE) build
 	install -D build/bin/pass-engine "$(DESTDIR)$(PREFIX)/bin/pass-engine"
 	install -D build/bin/pass-agent "$(DESTDIR)$(PREFIX)/bin/pass-agent"
 	install -D -t "$(DESTDIR)$(PREFIX)/bin" build/bin/pass-dlp build/bin/pass-waf
@@ -97,6 +98,12 @@ install: ## Install what `make build` made under PREFIX (default /usr/local)
 	test ! -e $(PIPELINE)/pass.json || install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/pass/p4" $(PIPELINE)/*
 	controller/install-server "$(DESTDIR)$(PREFIX)"
 	controller/passctl/install "$(DESTDIR)$(PREFIX)"
+	umask 022 && python3 -B -m release.manuals "$(DESTDIR)$(PREFIX)"
+
+package: ## Pack what `make build` made into build/pass-ips_VERSION_ARCH.deb
+	@$(IS_BUILT) || $(MAKE) build
+	@scripts/setup python package
+	release/package
 
 demo: build-agent build-engine ## Find attacks in a generated capture, on one core and on all
 	@scripts/setup python
@@ -155,11 +162,11 @@ test-controller: build-agent build-engine ## Run the controller's tests, on SQLi
 	$(MAVEN) test $(ARGS)
 
 test-tests: build p4-test-tools fpga-test-tools ## Run the end-to-end tests in tests/ (ARGS= goes to pytest)
-	@scripts/setup venv lab mininet postgres suricata browser hyperscan valgrind
+	@scripts/setup venv lab mininet postgres suricata browser manual hyperscan valgrind
 	$(VENV)/pytest $(AGENT_TESTS:%=--ignore %) $(ARGS)
 
 test-long: build p4-test-tools fpga-test-tools ## Run the property and end-to-end tests at their full sizes
-	@scripts/setup venv lab mininet postgres suricata browser
+	@scripts/setup venv lab mininet postgres suricata browser package roots
 	$(FPGA) simulator-full
 	export PASS_SEEDS=1000; $(CARGO) test --locked --package pass-runtime --test engine properties
 	PASS_SEEDS=3000 $(AGENT) test
@@ -181,7 +188,7 @@ lint: ## Check formatting, lints and types
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
-	shellcheck .ci/run scripts/* fpga/plugin/build-bitstream controller/pass-controller controller/install-server controller/passctl/passctl controller/passctl/install
+	shellcheck .ci/run scripts/* release/package fpga/plugin/build-bitstream controller/pass-controller controller/install-server controller/passctl/passctl controller/passctl/install
 
 format: ## Format the Rust, C, Java, TypeScript and Python sources
 	@scripts/setup engine agent controller console fpga linters venv

@@ -1,0 +1,1 @@
+"""What `make install` and `make package` add to the programs."""
