@@ -29,6 +29,8 @@ pub(crate) const MOST_MTU: u32 = 3498;
 /// In a chunk, beside the MTU: the kernel's headroom, and an Ethernet header with two tags.
 const OVERHEAD: usize = 256 + 22;
 const SENDING_CHUNKS: u32 = 1024;
+/// Of a driver that does not say how many it has. They are then found by trying.
+const MOST_QUEUES: u32 = 256;
 const HIDING_FEATURES: [&str; 4] =
     ["rx-vlan-hw-parse", "rx-vlan-stag-hw-parse", "rx-lro", "rx-gro-hw"];
 /// The kernel frees a queue only some time after its socket was closed.
@@ -76,7 +78,8 @@ pub(crate) fn check(interface: &Interface) -> Result<(), Error> {
 }
 
 pub(crate) fn open(interface: &Interface, xdp: Xdp, ring_bytes: usize) -> Result<Port, Error> {
-    let count = ethtool::receive_queues(&interface.name).unwrap_or(1).max(1);
+    let known = ethtool::receive_queues(&interface.name).filter(|&count| count > 0);
+    let count = known.unwrap_or(MOST_QUEUES);
     let program = Program::load(count).map_err(failure(interface, "load an XDP program"))?;
     let size = (interface.mtu as usize + OVERHEAD).next_power_of_two().max(2 << 10);
     let (mut queues, mut transmitter) = (Vec::new(), None);
@@ -91,7 +94,10 @@ pub(crate) fn open(interface: &Interface, xdp: Xdp, ring_bytes: usize) -> Result
             (Some(false), _) | (None, Some(Hook::Generic)) => libc::XDP_COPY,
             (None, _) => 0,
         };
-        bind(&queue.socket, interface, number, flags, 0)?;
+        match bind(&queue.socket, interface, number, flags, 0) {
+            Err(Error::XdpKernel { .. }) if known.is_none() && number > 0 => break,
+            bound => bound?,
+        }
         program.serve(number, &queue.socket).map_err(failure(interface, "listen by XDP"))?;
         if sending > 0 && xdp.transmit_ring.unwrap_or_else(|| is_zero_copy(&queue.socket)) {
             let made = Transmitter::new(socket(interface)?, (&queue, completion), chunks)

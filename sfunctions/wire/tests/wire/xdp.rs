@@ -29,6 +29,17 @@ fn ends(near: &Options, far: &Options) -> (Sender, Receiver) {
 }
 
 #[test]
+fn every_queue_is_read_even_if_the_driver_does_not_list_them() {
+    if !isolate() || !has_xdp() {
+        return;
+    }
+    run("ip link add many numrxqueues 4 numtxqueues 4 type bridge");
+    run("ip link set many up");
+    let _port = pass_wire::open("many", &XDP).unwrap();
+    assert_eq!(run("ss --xdp --all --no-header").matches("many:q").count(), 4);
+}
+
+#[test]
 fn frames_of_any_size_and_tagging_arrive_unchanged_and_in_order_in_every_mode() {
     let taggings: [&[[u16; 2]]; 3] = [&[], &[[0x8100, 0xb00a]], &[[0x88a8, 0x6064], [0x8100, 9]]];
     for (hook, transmit_ring, mtu) in
