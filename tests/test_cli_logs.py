@@ -34,7 +34,7 @@ outputs:
         - http: {enabled: no}
         - netflow
         - stats: {totals: yes}
-  - syslog: {enabled: yes}
+  - tcp-data: {enabled: yes}
   - pcap-log: {enabled: no}
 """
 
@@ -82,7 +82,7 @@ def test_only_enabled_outputs_count_and_what_is_not_written_is_named(engine, tmp
     run = engine.inspect(FRAMES, rule(), "-c", configuration, *FROM_CONFIG).checked()
     assert kinds(tmp_path) == ["dns", "alert"]
     assert base64.b64decode(run.alerts[0]["payload"]) == MARKER
-    assert "not written: netflow, syslog\n" in run.stderr
+    assert "not written: netflow, tcp-data\n" in run.stderr
     assert f"{configuration}:8: outputs.eve-log.filename has no effect" in run.stderr
     [line] = (tmp_path / "run-1/fast.log").read_text().splitlines()
     assert line.endswith(

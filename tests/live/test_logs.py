@@ -1,6 +1,7 @@
 """Records and fast.log on a live device."""
 
 import signal
+import socket
 
 from tests.live import traffic
 from tests.live.device import Engine
@@ -37,3 +38,20 @@ def test_a_silent_flow_is_logged_while_the_device_runs_and_both_logs_rotate(lab:
     traffic.udp(lab, 9001).deliver(MARKER)
     assert eventually(fast.read_text, "a line").endswith(":9001\n")
     assert rotated.read_text().endswith(":9000\n")
+
+
+def test_a_syslog_that_does_not_read_costs_alerts_and_no_packet(lab: Lab) -> None:
+    daemon = lab.device.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+    daemon.bind(str(path := lab.folder / "log"))
+    path.chmod(0o666)
+    settings = "enabled=yes", f"address={path}", "memcap=64kb"
+    options = [word for setting in settings for word in ("--set", f"outputs.syslog.{setting}")]
+    device = Engine(lab, "-S", lab.write("local.rules", ALERT_MARKER), *options, *PATIENT)
+    ends, sent = traffic.udp(lab, 9000), 1000
+    for _ in range(sent):
+        ends.deliver(MARKER)
+    lost = device.count("not_inspected", "syslog.lost_alerts")
+    assert 0 < lost < sent
+    for _ in range(sent - lost):
+        assert daemon.recv(1000).endswith(b":9000")
+    eventually(lambda: len(device.events()) == sent, "every alert in eve.json")

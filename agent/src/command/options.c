@@ -13,8 +13,8 @@ const char USAGE[] =
     "Turns policies into table entries, and keeps an engine enforcing them.\n"
     "\n"
     "Usage:\n"
-    "  pass-agent --policy POLICY (--inside IF --outside IF | -i IF) [OPTION]...\n"
-    "  pass-agent --controller ADDRESS (--inside IF --outside IF | -i IF) [OPTION]...\n"
+    "  pass-agent --policy POLICY (--inside IF --outside IF | -q N | -i IF) [OPTION]...\n"
+    "  pass-agent --controller ADDRESS (--inside IF --outside IF | -q N | -i IF) [OPTION]...\n"
     "  pass-agent (--policy POLICY | --controller ADDRESS) --target bmv2 --link IF\n"
     "             --switch ADDRESS [OPTION]...\n"
     "  pass-agent (--policy POLICY | --controller ADDRESS) --target opennic --link IF\n"
@@ -39,6 +39,7 @@ const char USAGE[] =
     "  --spool-size SIZE        The most disk for alerts that it has yet to store [default: 256M]\n"
     "  --inside IF              The interface towards the protected hosts\n"
     "  --outside IF             The interface towards everything else\n"
+    "  -q, --queue N            Judge the packets of this NFQUEUE, or of FIRST:LAST\n"
     "  -i IF                    Only watch this interface\n"
     "  --target NAME            Where packets are classified: soft (the default), bmv2 or opennic\n"
     "  --link IF                The interface towards the switch's function port, or the card's "
@@ -105,6 +106,7 @@ static const struct option LONG_OPTIONS[] = {
     {"spool-size", required_argument, NULL, SPOOL_SIZE},
     {"inside", required_argument, NULL, INSIDE},
     {"outside", required_argument, NULL, OUTSIDE},
+    {"queue", required_argument, NULL, 'q'},
     {"target", required_argument, NULL, TARGET},
     {"link", required_argument, NULL, LINK},
     {"switch", required_argument, NULL, SWITCH},
@@ -341,6 +343,9 @@ static bool take_option(Options *options, int option, const char *value, Error *
     case OUTSIDE:
         hand_on(options, "--outside", value);
         break;
+    case 'q':
+        hand_on(options, "--queue", value);
+        break;
     case 'i':
         hand_on(options, "-i", value);
         break;
@@ -440,6 +445,10 @@ static bool check_soft(const Options *options, Error *error) {
     size_t inside = times_given(options, "--inside"), outside = times_given(options, "--outside");
     if (options->link)
         return error_set(error, "--link goes with --target bmv2 or opennic");
+    if (times_given(options, "--queue"))
+        return inside + outside + times_given(options, "-i") == 0 ||
+               error_set(error, "with -q, leave out --inside, --outside and -i: --set "
+                                "nfq.inside=IF names the inside");
     return (inside == outside && inside + times_given(options, "-i") == 1) ||
            error_set(error, "give --inside IF and --outside IF to run inline, or -i IF to watch");
 }
@@ -456,6 +465,8 @@ static bool check_hardware(Options *options, Error *error) {
     TargetChoice *target = &options->target;
     const char *name = TARGETS[target->name];
     bool is_switch = target->name == TARGET_BMV2;
+    if (times_given(options, "--queue"))
+        return error_set(error, "-q goes with the soft target");
     if (times_given(options, "--inside") || times_given(options, "--outside") ||
         times_given(options, "-i"))
         return error_set(
@@ -500,7 +511,8 @@ bool options_parse(int count, char **words, Options *options, Error *error) {
     options->state = usual_state(&options->arena);
     bool has_run_options = false, is_all_for_card = true;
     optind = 0;
-    for (int option; (option = getopt_long(count, words, ":i:S:l:hV", LONG_OPTIONS, NULL)) != -1;) {
+    for (int option;
+         (option = getopt_long(count, words, ":i:q:S:l:hV", LONG_OPTIONS, NULL)) != -1;) {
         if (option == 'h' || option == 'V') {
             options->command = option == 'h' ? COMMAND_HELP : COMMAND_VERSION;
             return true;

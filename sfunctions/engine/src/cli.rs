@@ -1,5 +1,6 @@
 //! The command line. Where Suricata has the flag, it is spelt the same.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::{ArgAction, ArgGroup, Parser, ValueEnum, value_parser};
@@ -35,6 +36,11 @@ pub struct Cli {
     /// The interface that leads to the rest of the world
     #[arg(long, value_name = "INTERFACE", requires = "inside")]
     pub outside: Option<String>,
+
+    /// Run inline on this NFQUEUE, or on those of FIRST:LAST. It is also spelt -q N, and may be repeated
+    #[arg(long = "queue", value_name = "N", groups = ["job", "live"], value_parser = crate::nfq::range)]
+    #[arg(conflicts_with_all = ["outside", "af_xdp", "af_packet"])]
+    pub queues: Vec<RangeInclusive<u16>>,
 
     /// Receive by AF_XDP. --af-xdp=INTERFACE also stands for -i INTERFACE
     #[arg(long, requires = "live", conflicts_with = "af_packet")]
@@ -153,7 +159,7 @@ pub struct Cli {
     #[arg(short, long, action = ArgAction::Count)]
     verbose: u8,
 
-    /// Show only warnings and errors
+    /// Show only warnings and errors. With a number after it, -q is --queue
     #[arg(short, long, conflicts_with = "verbose")]
     pub quiet: bool,
 
@@ -211,7 +217,7 @@ impl Cli {
     }
 
     pub fn is_inline(&self) -> bool {
-        self.inside.is_some() || self.link.is_some()
+        self.inside.is_some() || self.link.is_some() || !self.queues.is_empty()
     }
 
     pub fn verbose(&self) -> bool {

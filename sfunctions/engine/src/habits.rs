@@ -29,9 +29,22 @@ const ANSWERS: &[(&[&str], &str)] = &[
 const FILTER: &str =
     "there are no BPF filters; use `tcpdump -r CAPTURE -w - FILTER | pass-engine -r - ...`";
 
-/// With `--af-xdp=NAME` as `--af-xdp -i=NAME`, and `--af-packet=NAME` likewise.
+/// With `--af-xdp=NAME` as `--af-xdp -i=NAME`, and `--af-packet=NAME` likewise. `-q` before a number is
+/// Suricata's queue, and otherwise `--quiet`.
 pub fn respelt(words: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
-    words.flat_map(|word| match word.to_str().and_then(|word| word.split_once('=')) {
+    let is_number = |word: &[u8]| word.first().is_some_and(u8::is_ascii_digit);
+    let mut words: Vec<_> = words.collect();
+    for at in 0..words.len() {
+        let next = words.get(at + 1).map(|next| next.as_encoded_bytes());
+        match words[at].to_str().and_then(|word| word.strip_prefix("-q")) {
+            Some("") if next.is_some_and(is_number) => words[at] = "--queue".into(),
+            Some(number) if is_number(number.as_bytes()) => {
+                words[at] = format!("--queue={number}").into();
+            }
+            _ => {}
+        }
+    }
+    words.into_iter().flat_map(|word| match word.to_str().and_then(|word| word.split_once('=')) {
         Some((flag @ ("--af-xdp" | "--af-packet"), name)) => {
             vec![flag.into(), format!("-i={name}").into()]
         }

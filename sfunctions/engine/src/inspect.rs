@@ -19,7 +19,7 @@ use crate::cli::Cli;
 use crate::load::load;
 use crate::settings::Settings;
 use crate::summary::{Summary, cpu_time};
-use crate::{complain, functions, input, progress, show, stats, tables, warn};
+use crate::{complain, functions, input, progress, show, stats, syslog, tables, warn};
 
 /// What a shell reports for a program that SIGINT has ended.
 const INTERRUPTED: u8 = 130;
@@ -44,7 +44,7 @@ pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> 
         let opened = fs::create_dir_all(&cli.log_dir).and_then(open);
         opened.with_context(|| format!("cannot open {}", path.display()))
     };
-    let mut eve = append(&eve_path)?;
+    let mut eve = syslog::Tee(append(&eve_path)?, syslog::start(settings)?);
     let mut fast = settings.fast_log.then(|| append(&cli.log_dir.join("fast.log"))).transpose()?;
     crate::files::open_store(&settings.runtime.logs.files)?;
     let create = |path: &Path| {
@@ -65,7 +65,11 @@ pub fn run(cli: &Cli, capture: &Path, settings: &Settings, started: Instant) -> 
         judged: None,
     };
     let run = || runtime.replay(reader, &bank, outputs, &progress);
-    let report = progress::while_running(&progress, cli.quiet, run)?;
+    let mut report = progress::while_running(&progress, cli.quiet, run)?;
+    if let Some(syslog) = &eve.1 {
+        syslog.close(syslog::PATIENCE);
+        report.not_inspected.extend(syslog.skipped().raised());
+    }
     let saved = loaded.saves.write(&report.learned);
 
     let (wall, cpu) = (clock.elapsed(), cpu_time() - cpu);

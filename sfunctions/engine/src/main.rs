@@ -1,6 +1,6 @@
 //! `pass-engine`: runs Suricata's rules on a capture or on live traffic, or checks them.
 //!
-//! `cli` (with `habits`) and `settings` (with `yaml`) say what to do. `load` has the `compiler` turn
+//! `cli` (with `habits`) and `settings` (with `yaml` and `nfq`) say what to do. `load` has the `compiler` turn
 //! the `rule_files` into rule sets, and `tables` says which traffic meets them and which
 //! `functions`. Then `check` reports on the rules, or `inspect` runs them on the `input`, or `live`
 //! on interfaces. Either ends, by itself or at a `stop`, in a `summary`. `what_if` compares two
@@ -18,6 +18,7 @@ mod input;
 mod inspect;
 mod live;
 mod load;
+mod nfq;
 mod outputs;
 mod progress;
 mod rule_files;
@@ -25,6 +26,7 @@ mod settings;
 mod stats;
 mod stop;
 mod summary;
+mod syslog;
 mod tables;
 mod what_if;
 mod yaml;

@@ -8,8 +8,8 @@ use crate::yaml::Entry;
 
 pub const TYPES: &str = "outputs.eve-log.types";
 /// The outputs that PASS has, each with its one file.
-const FILES: [(&str, &str); 3] =
-    [("eve-log", "eve.json"), ("fast", "fast.log"), ("file-store", "")];
+const FILES: [(&str, &str); 4] =
+    [("eve-log", "eve.json"), ("fast", "fast.log"), ("file-store", ""), ("syslog", "")];
 /// The members of this list become one entry.
 const HASHES: &str = "outputs.eve-log.types.files.force-hash";
 
@@ -51,6 +51,7 @@ pub fn enabled(entries: &[Entry], is_yes: impl Fn(&str) -> bool) -> Vec<Entry> {
             lacking.push(if name == "stats" { "stats.log" } else { name });
             continue;
         };
+        kept.extend(eve_to_syslog(output));
         for entry @ Entry { key, value, place, .. } in output {
             let listed = (key == TYPES).then_some(&**value);
             let kind = listed.or_else(|| part_after(TYPES, key));
@@ -59,6 +60,7 @@ pub fn enabled(entries: &[Entry], is_yes: impl Fn(&str) -> bool) -> Vec<Entry> {
                 Some("stats") if is_off(entries, "stats") => continue,
                 Some(kind) if Kinds::default().add(event_type(kind)) => types.push(kind),
                 Some(kind) => lacking.push(kind),
+                None if is_to_syslog(entry) => {}
                 None if key.ends_with(".filename") && value != file
                     || key.ends_with(".filetype") && value != "regular" =>
                 {
@@ -80,6 +82,27 @@ pub fn enabled(entries: &[Entry], is_yes: impl Fn(&str) -> bool) -> Vec<Entry> {
     kept.extend(hashes.into_iter().next().map(|first| Entry { value, ..first }));
     kept.push(Entry { key: TYPES.into(), value: types.join(","), ..Entry::default() });
     kept
+}
+
+fn is_to_syslog(entry: &Entry) -> bool {
+    entry.key == "outputs.eve-log.filetype" && entry.value == "syslog"
+}
+
+/// An `eve-log` whose `filetype` is syslog, as the `syslog` output that sends its alerts.
+fn eve_to_syslog(output: &[Entry]) -> Vec<Entry> {
+    let Some(filetype) = output.iter().find(|entry| is_to_syslog(entry)) else { return Vec::new() };
+    let setting = |name: &str, value: &str, source: &Entry| Entry {
+        key: format!("outputs.syslog.{name}"),
+        value: value.into(),
+        ..source.clone()
+    };
+    let given = output.iter().filter_map(|entry| {
+        let name = entry.key.strip_prefix("outputs.eve-log.")?;
+        ["identity", "facility", "level"]
+            .contains(&name)
+            .then(|| setting(name, &entry.value, entry))
+    });
+    given.chain([setting("enabled", "yes", filetype), setting("format", "eve", filetype)]).collect()
 }
 
 /// The part of a dotted key that follows `prefix`.

@@ -13,7 +13,7 @@ use pass_wire::Hook;
 
 use crate::cli::{Checksums, Cli, Target};
 use crate::yaml::{self, Entry};
-use crate::{files, outputs, warn};
+use crate::{files, nfq, outputs, warn};
 
 type Outcome<T = ()> = Result<T, String>;
 
@@ -35,12 +35,15 @@ pub struct Settings {
     pub rings: pass_wire::Options,
     uses_xdp: bool,
     xdp: pass_wire::Xdp,
+    pub nfq: nfq::QueueSettings,
     pub target_flows: u32,
     pub datasets: crate::datasets::Config,
     outputs_from_yaml: bool,
     community_id: bool,
     community_seed: u16,
     pub fast_log: bool,
+    pub uses_syslog: bool,
+    pub syslog: pass_syslog::Options,
     files: files::FileSettings,
     pub stats_interval: Duration,
 }
@@ -167,6 +170,24 @@ const SETTINGS: &[Setting] = settings! {
         xdp.zero_copy => |value| one_of(value, [("none", None), ("zero", Some(true)), ("copy", Some(false))]);
     "af-xdp.force-send-mode" = "none", false, "`ring` sends by AF_XDP, and `socket` by AF_PACKET. `none` is `ring` with zero-copy",
         xdp.transmit_ring => |value| one_of(value, [("none", None), ("ring", Some(true)), ("socket", Some(false))]);
+    "nfq.mode" = "accept", true, "What a queue's packet that passes is told: `accept`, `repeat` or `route`. See [nfqueue.md](nfqueue.md)",
+        nfq.mode => |value| one_of(value, [("accept", nfq::Mode::Accept), ("repeat", nfq::Mode::Repeat), ("route", nfq::Mode::Route)]);
+    "nfq.repeat-mark" = "1", true, "The mark that `repeat` gives it",
+        nfq.repeat_mark => nfq::mark;
+    "nfq.repeat-mask" = "1", true, "The bits of its mark that this replaces",
+        nfq.repeat_mask => nfq::mark;
+    "nfq.route-queue" = "", true, "The queue that `route` sends it to",
+        nfq.route_queue => |value: &str| (!value.is_empty()).then(|| nfq::number(value)).transpose();
+    "nfq.fail-open" = "no", true, "The kernel accepts the packets that find the buffer full, whatever the policy",
+        nfq.options.fails_open => yes_or_no;
+    "nfq.buffer-size" = "32mb", false, "For the queues' packets that have yet to be read, at 1kb or more each",
+        nfq.options.buffer_bytes => |value| size(value, 256 << 10..=1 << 30);
+    "nfq.inside" = "", false, "The interfaces that lead to the protected hosts, such as `eth1,veth+`",
+        nfq.options.inside => |value| Outcome::Ok(nfq::words(value).map(String::from).collect());
+    "nfq.gso-queues" = "", false, "The queues that get only TCP, and take it unsegmented",
+        nfq.options.gso_queues => nfq::list;
+    "nfq.reject-mark" = "0x50410000", false, "The mark of what `reject` sends, by which it passes a queue",
+        nfq.options.reject_mark => nfq::mark;
     "target.flows" = "65536", false, "Flows that a hardware target keeps: a power of two from 4. The engine keeps those that find no room",
         target_flows => target_flows;
     "outputs.from-config" = "no", false, "Take the settings below from the `outputs` of `-c`. See [logs.md](logs.md)",
@@ -205,6 +226,20 @@ const SETTINGS: &[Setting] = settings! {
         files.disk_limit => |value| size(value, 4 << 10..=1 << 50);
     "outputs.fast.enabled" = "no", true, "Write alerts to `fast.log` too",
         fast_log => yes_or_no;
+    "outputs.syslog.enabled" = "no", true, "Send alerts to [syslog](logs.md#syslog) too",
+        uses_syslog => yes_or_no;
+    "outputs.syslog.address" = "/dev/log", true, "A local socket, `udp://HOST:PORT` or `tcp://HOST:PORT`",
+        syslog.address => pass_syslog::Address::parse;
+    "outputs.syslog.identity" = "pass-engine", true, "The program's name in each message",
+        syslog.identity => pass_syslog::identity;
+    "outputs.syslog.facility" = "local5", true, "Its facility",
+        syslog.facility => pass_syslog::facility;
+    "outputs.syslog.level" = "info", true, "Its level",
+        syslog.level => pass_syslog::level;
+    "outputs.syslog.format" = "line", true, "`eve` sends the alert's whole record",
+        syslog.format => |value| one_of(value, [("line", pass_syslog::Format::Line), ("eve", pass_syslog::Format::Eve)]);
+    "outputs.syslog.memcap" = "32mb", true, "Memory for the alerts that wait for the receiver",
+        syslog.memory => |value| size(value, 64 << 10..=1 << 32);
     "stats.interval" = "8", true, "Seconds between `stats` records, live",
         stats_interval => |value| count(value).map(|seconds| Duration::from_secs(seconds.into()));
 };
@@ -212,7 +247,7 @@ const SETTINGS: &[Setting] = settings! {
 const GROUPS: [&str; 2] = ["vars.address-groups.", "vars.port-groups."];
 const ACTION_ORDER: [&str; 4] = ["pass", "drop", "reject", "alert"];
 /// Suricata's keys for what PASS always does.
-const ALWAYS_SO: &[&str] = &["stream.inline"];
+const ALWAYS_SO: &[&str] = &["stream.inline", "nfq.batchcount"];
 /// Verdicts queue behind the frames that the simulator has yet to judge, so a flood would make them late.
 const BMV2_DEADLINE: Duration = Duration::from_secs(2);
 
@@ -282,12 +317,15 @@ impl Settings {
             rings: pass_wire::Options { passive, ..Default::default() },
             uses_xdp: false,
             xdp: Default::default(),
+            nfq: Default::default(),
             target_flows: 0,
             datasets: Default::default(),
             outputs_from_yaml: false,
             community_id: false,
             community_seed: 0,
             fast_log: false,
+            uses_syslog: false,
+            syslog: Default::default(),
             files: Default::default(),
             stats_interval: Duration::ZERO,
         };

@@ -31,7 +31,8 @@ pub use binder::variables_for;
 pub use commit::{Committer, Inspected};
 pub use datasets::Datasets;
 pub use eve::{
-    Dropped, Eve, Event, FunctionAlert, Kinds, Logs, alert_lines, described_fields, fast_lines,
+    Brief, Dropped, Eve, Event, FunctionAlert, Kinds, Logs, alert_lines, described_fields,
+    fast_lines,
 };
 pub use journal::{Census, FileOptions};
 pub use learning::Memory;

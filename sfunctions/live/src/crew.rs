@@ -7,8 +7,6 @@ use std::time::Duration;
 use pass_runtime::{Stage, Worker};
 
 use crate::board::{Board, Task};
-use crate::exit::Outgoing;
-use crate::link::batches;
 use crate::{Device, cargo, lock};
 
 impl Device {
@@ -46,14 +44,7 @@ impl Device {
                 Stage::Read
             }
             Task::Send(port, frames, refused) => {
-                let sender = &mut *lock(&self.senders[*port]);
-                match self.hardware {
-                    Some(hardware) => batches::send(sender, frames, hardware, refused),
-                    None => {
-                        let frames = frames.iter().map(Outgoing::on_the_wire);
-                        sender.send(frames, |index, _| refused.push(index));
-                    }
-                }
+                lock(&self.senders[*port]).send(frames, refused);
                 Stage::Send
             }
             Task::Inspect(task) => {

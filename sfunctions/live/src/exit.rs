@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use pass_decode::Packet;
 use pass_protocol::wire::{Metadata, Verdict, VerdictKind};
 use pass_protocol::{DropReason, Judgement, Port};
-use pass_wire::Offload;
+use pass_wire::{Decision, Held, Offload};
 
 use crate::frame::Frame;
 
@@ -19,6 +19,8 @@ pub(crate) enum Exit {
     Port(Port, Offload),
     /// A hardware target waits for this verdict, which is yet to get its kind.
     Link(Verdict),
+    /// The kernel holds the packet until it has its verdict.
+    Queue(Held),
 }
 
 pub(crate) enum Outgoing {
@@ -27,6 +29,8 @@ pub(crate) enum Outgoing {
     Made(Vec<u8>, Exit),
     /// One that forwards no frame. If it drops a flow, a packet of the flow.
     Verdict(Verdict, Option<Box<Packet>>),
+    /// A packet that the kernel is to drop.
+    Dropped(Held),
 }
 
 impl Exit {
@@ -50,14 +54,14 @@ impl Exit {
         match *self {
             Self::Nowhere | Self::Copy(_) => None,
             Self::Port(port, _) => Some(port as usize),
-            Self::Link(_) => Some(0),
+            Self::Link(_) | Self::Queue(_) => Some(0),
         }
     }
 
     /// The way back to the frame's source.
     pub fn reversed(self) -> Self {
         match self {
-            Self::Nowhere | Self::Copy(_) => self,
+            Self::Nowhere | Self::Copy(_) | Self::Queue(_) => self,
             Self::Port(port, offload) => Self::Port(port.other(), offload),
             Self::Link(verdict) => {
                 Self::Link(Verdict { to_outside: !verdict.to_outside, ..verdict })
@@ -66,11 +70,16 @@ impl Exit {
     }
 
     /// What is sent for a frame that is dropped.
-    pub fn refusal(&self, judgement: Judgement) -> Option<Verdict> {
-        let &Self::Link(verdict) = self else { return None };
+    pub fn refusal(&self, judgement: Judgement, condemned: Option<Packet>) -> Option<Outgoing> {
+        let verdict = match *self {
+            Self::Link(verdict) => verdict,
+            Self::Queue(held) => return Some(Outgoing::Dropped(held)),
+            _ => return None,
+        };
         let verdict_kind =
             if judgement.condemns_flow { VerdictKind::DropFlow } else { VerdictKind::Drop };
-        Some(Verdict { verdict_kind, drop_reason: judgement.drop?.number(), ..verdict })
+        let verdict = Verdict { verdict_kind, drop_reason: judgement.drop?.number(), ..verdict };
+        Some(Outgoing::Verdict(verdict, condemned.map(Box::new)))
     }
 
     fn verdict(&self, verdict_kind: VerdictKind) -> Verdict {
@@ -87,7 +96,19 @@ impl Outgoing {
                 Exit::Port(_, offload) => (&frame.bytes, offload),
                 _ => unreachable!("it is in a port's outbox"),
             },
-            Self::Verdict(..) => unreachable!("it is in a port's outbox"),
+            Self::Verdict(..) | Self::Dropped(_) => unreachable!("it is in a port's outbox"),
+        }
+    }
+
+    pub fn for_the_kernel(&self) -> Decision<'_> {
+        match self {
+            Self::Made(bytes, _) => Decision::Inject(bytes),
+            Self::Dropped(held) => Decision::Drop(*held),
+            Self::Forwarded(frame) => match frame.exit {
+                Exit::Queue(held) => Decision::Pass(held),
+                _ => unreachable!("it is in the queues' outbox"),
+            },
+            Self::Verdict(..) => unreachable!("it is in the queues' outbox"),
         }
     }
 
@@ -96,6 +117,7 @@ impl Outgoing {
         match self {
             Self::Made(bytes, exit) => (exit.verdict(VerdictKind::Inject), bytes),
             Self::Verdict(verdict, _) => (*verdict, &[]),
+            Self::Dropped(_) => unreachable!("it is in the link's outbox"),
             Self::Forwarded(frame) => {
                 if frame.ends_inspection.load(Ordering::Relaxed) {
                     return (frame.exit.verdict(VerdictKind::BypassFlow), &frame.bytes);

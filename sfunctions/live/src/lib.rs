@@ -1,4 +1,4 @@
-//! A live device: the runtime between two interfaces, behind one, or behind a hardware target.
+//! A live device: the runtime between two interfaces, behind one, on netfilter's queues, or behind a hardware target.
 //!
 //! ```text
 //! receive ▶ credits ─┬───────────────────────────────────▶ reorder ▶ fair queue ▶ send
@@ -8,7 +8,7 @@
 //! `receive` empties the rings at once, and gets a ruling on each `frame`: from the soft target if the
 //! device has its own `ports`, else over the `link`. So frames wait in `traffic`, where it is known whose
 //! they are, and not in a ring. They become the `cargo` of `shares`, and the `board` hands the `crew` its
-//! tasks. Each frame leaves by its `exit`, and alerts leave through the `log`.
+//! tasks. Each frame leaves by its `exit` and that one's `outlet`, and alerts leave through the `log`.
 
 mod board;
 mod cargo;
@@ -17,6 +17,7 @@ mod exit;
 mod frame;
 mod link;
 mod log;
+mod outlet;
 mod ports;
 mod receive;
 mod shares;
@@ -30,12 +31,13 @@ use std::time::{Duration, Instant};
 use board::Board;
 use link::Link;
 pub use log::{Log, LogFiles};
+use outlet::Outlet;
 use pass_arena::Pool;
 use pass_ids::Committer;
-use pass_protocol::DropReason;
+use pass_protocol::{DropReason, Uninspected};
 use pass_runtime::{Bank, Payer, Report, Runtime};
-use pass_wire::{Hardware, Readiness, Receiver, Sender, Sleeper};
-use ports::OwnPorts;
+use pass_wire::{Hardware, Queues, Readiness, Receiver, Sender, Sleeper, Verdicts};
+use ports::{Inlet, OwnPorts};
 use receive::Front;
 use traffic::Traffic;
 
@@ -48,6 +50,7 @@ pass_counters::counters! {
     pub enum Skip {
         Records => "log.lost_records", "records could not be written to eve.json",
             "see the error above: the disk may be full or too slow";
+        Verdicts => "nfq.refused_verdicts", "verdicts came after the kernel had dropped their packets, as it does when an interface goes down", "";
     }
 }
 
@@ -71,6 +74,7 @@ pub enum Ports {
     Inline([(Receiver, Sender); 2]),
     Passive(Receiver),
     Link(pass_wire::Link),
+    Queues(Box<(Queues, Verdicts)>),
 }
 
 impl Ports {
@@ -81,6 +85,7 @@ impl Ports {
     fn readiness(&self) -> Vec<Readiness> {
         match self {
             Self::Inline(ports) => ports.iter().map(|port| port.0.readiness()).collect(),
+            Self::Queues(queues) => vec![queues.0.readiness()],
             Self::Passive(receiver) | Self::Link(pass_wire::Link { receiver, .. }) => {
                 vec![receiver.readiness()]
             }
@@ -93,14 +98,13 @@ pub struct Device {
     pub runtime: Runtime,
     pub log: Log,
     config: Config,
-    hardware: Option<Hardware>,
     /// From one heartbeat to the next, behind a hardware target.
     beat: Option<Duration>,
     board: Mutex<Board>,
     /// The board gives each of these three to one task at a time. Only a report contends for them.
     front: Mutex<Box<dyn Front>>,
     committer: Mutex<Committer>,
-    senders: Vec<Mutex<Sender>>,
+    senders: Vec<Mutex<Outlet>>,
     pool: Pool,
     /// One idle worker watches the rings in `sleeper`, and the others wait for `wake`.
     sleeper: Sleeper,
@@ -119,18 +123,25 @@ impl Device {
         let beat = hardware.map(|_| config.beat());
         let (front, senders, patience): (Box<dyn Front>, _, _) = match ports {
             Ports::Inline(ports) => {
+                let ports = ports.map(|(receiver, sender)| (receiver, Outlet::Port(sender)));
                 let (receivers, senders) = ports.into_iter().unzip();
-                (Box::new(OwnPorts::new(receivers, runtime.target())), senders, config.deadline)
+                let front = OwnPorts::new(Inlet::Ports(receivers), runtime.target());
+                (Box::new(front), senders, config.deadline)
+            }
+            Ports::Queues(queues) => {
+                let (queues, verdicts) = *queues;
+                let front = OwnPorts::new(Inlet::Queues(queues), runtime.target());
+                (Box::new(front), vec![Outlet::Queues(verdicts)], config.deadline)
             }
             Ports::Passive(receiver) => {
-                let front = OwnPorts::new(vec![receiver], runtime.target());
+                let front = OwnPorts::new(Inlet::Ports(vec![receiver]), runtime.target());
                 (Box::new(front), Vec::new(), config.deadline)
             }
             Ports::Link(pass_wire::Link { hardware, receiver, verdicts, claims }) => {
                 let front =
                     Link::new(hardware, (receiver, claims), runtime.target_config(), config);
                 // The engine settles a late frame before the target does, so only one of them counts it.
-                (Box::new(front), vec![verdicts], config.deadline / 8 * 7)
+                (Box::new(front), vec![Outlet::Link(verdicts, hardware)], config.deadline / 8 * 7)
             }
         };
         let nanoseconds = |time: Duration| time.as_nanos() as u64;
@@ -139,7 +150,6 @@ impl Device {
             sleeper: Sleeper::new(&rings)?,
             board: Mutex::new(Board::new(&runtime, traffic, rings, beat.map(nanoseconds))),
             front: Mutex::new(front),
-            hardware,
             beat,
             committer: Mutex::new(Committer::new()),
             senders: senders.into_iter().map(Mutex::new).collect(),
@@ -224,10 +234,10 @@ impl Device {
 
     pub fn report(&self) -> Report {
         let mut report = Report { functions: self.runtime.host.status(), ..Report::default() };
-        let lost = {
+        let (lost, fails_open) = {
             let mut front = lock(&self.front);
             front.add_to(&mut report);
-            front.lost()
+            (front.lost(), front.fails_open())
         };
         let (mut ledger, bank) = {
             let board = lock(&self.board);
@@ -240,9 +250,14 @@ impl Device {
         // Nobody has read these frames, so it is not known whose they were.
         let unread = ledger.of(Payer::default());
         unread.packets += lost;
-        unread.dropped.add(DropReason::Ring, lost);
+        if fails_open {
+            unread.uninspected.add(Uninspected::Overload, lost);
+        } else {
+            unread.dropped.add(DropReason::Ring, lost);
+        }
         bank.inspect(|bank| report.add_ledger(&ledger, bank));
         report.not_inspected.extend(self.log.skipped().raised());
+        self.log.syslog.iter().for_each(|it| report.not_inspected.extend(it.skipped().raised()));
         report
     }
 

@@ -7,6 +7,7 @@ use std::thread::{self, JoinHandle};
 
 use pass_counters::Tally;
 use pass_ids::{alert_lines, fast_lines};
+use pass_syslog::Syslog;
 
 use crate::{Skip, lock};
 
@@ -27,6 +28,8 @@ struct Queue {
 }
 
 pub struct Log {
+    /// It gets the alerts first, so that a slow disk costs it none.
+    pub syslog: Option<Syslog>,
     shared: Arc<(Mutex<Queue>, Condvar)>,
     writer: Mutex<Option<JoinHandle<()>>>,
 }
@@ -59,7 +62,7 @@ impl Log {
         let theirs = shared.clone();
         let writer = thread::Builder::new().name("log".into());
         let writer = writer.spawn(move || write_until_closed(&theirs, files, complain))?;
-        Ok(Self { shared, writer: Mutex::new(Some(writer)) })
+        Ok(Self { syslog: None, shared, writer: Mutex::new(Some(writer)) })
     }
 
     fn change(&self, change: impl FnOnce(&mut Queue)) {
@@ -69,6 +72,7 @@ impl Log {
 
     pub fn write(&self, text: &[u8]) {
         if !text.is_empty() {
+            self.syslog.iter().for_each(|syslog| syslog.write(text));
             self.change(|queue| queue.add(text));
         }
     }

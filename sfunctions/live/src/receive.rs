@@ -22,6 +22,10 @@ pub(crate) trait Front: Send {
     fn receive(&mut self, visit: &mut Visit);
     /// The frames so far that found no room in a ring.
     fn lost(&mut self) -> u64;
+    /// Whether those have passed.
+    fn fails_open(&self) -> bool {
+        false
+    }
     fn add_to(&self, report: &mut Report);
     /// Ends the input.
     fn finish(&mut self);

@@ -47,7 +47,7 @@ impl Parcel {
 
 pub(crate) struct Traffic {
     pub inbox: FairQueue<Parcel>,
-    /// By port, or one for a link. A passive device has none.
+    /// By port, or one for a link or for queues. A passive device has none.
     pub outboxes: Vec<FairQueue<Outgoing>>,
     pub notices: Vec<Notice>,
     /// The verdicts on packets that announce a flow, until the target has had its notice.
@@ -231,9 +231,9 @@ impl Traffic {
             }
         }
         // It needs no credit: the target bounds what waits, and these leave faster than frames come.
-        if let Some((verdict, index)) = frame.exit.refusal(judgement).zip(frame.exit.outbox()) {
+        let refusal = frame.exit.refusal(judgement, condemned);
+        if let Some((verdict, index)) = refusal.zip(frame.exit.outbox()) {
             let load = Load { cost: VERDICT_COST, ..frame.load };
-            let verdict = Outgoing::Verdict(verdict, condemned.map(Box::new));
             self.outboxes[index].push(&load, Class::Mouse, verdict);
         }
     }
@@ -252,7 +252,7 @@ impl Traffic {
     pub fn note_sent(&mut self, outgoing: Outgoing, was_refused: bool) {
         let frame = match outgoing {
             Outgoing::Forwarded(frame) => frame,
-            Outgoing::Made(..) => return,
+            Outgoing::Made(..) | Outgoing::Dropped(_) => return,
             Outgoing::Verdict(_, condemned) => {
                 return self.notices.extend(condemned.map(|packet| Notice::DropFlow(*packet)));
             }

@@ -90,6 +90,12 @@ impl Scopes {
         }
     }
 
+    /// The port of a live packet that has none, under tables that have no use for sides. With it, its
+    /// flow outlasts the coming of the first tenant, and inline it counts as seen whole.
+    pub fn stand_in(&self, tuple: &Tuple) -> Option<Port> {
+        (!self.has_sides).then(|| guess(tuple))
+    }
+
     pub fn has_scopes(&self, segment: &Segment) -> bool {
         self.space(segment).is_some()
     }

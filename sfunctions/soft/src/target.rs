@@ -361,9 +361,11 @@ impl Target {
         if is_tracked && matches!(role, Role::Tcp(segment) if segment.has_bad_checksum) {
             self.flows.skipped.add(Skip::BadChecksum, 1);
         }
+        let is_live = self.config.live;
         let crossings_of = |tuple| {
-            inherited
-                .unwrap_or_else(|| tables.scopes.crossings(&packet.segment, tuple, packet.ingress))
+            let ingress =
+                packet.ingress.or_else(|| is_live.then(|| tables.scopes.stand_in(tuple))?);
+            inherited.unwrap_or_else(|| tables.scopes.crossings(&packet.segment, tuple, ingress))
         };
         let mut crossings = crossings_of(&packet.tuple);
         let quoted = if role == Role::Error { quoted(&head, bytes) } else { None };

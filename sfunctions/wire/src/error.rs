@@ -80,6 +80,23 @@ pub enum Error {
         "{interface}: cannot {action}: {cause}. AF_XDP needs Linux 5.9 or later, with CONFIG_XDP_SOCKETS"
     )]
     XdpKernel { interface: String, action: &'static str, cause: io::Error },
+    #[error("NFQUEUE needs root, or the capabilities CAP_NET_ADMIN and CAP_NET_RAW")]
+    QueueNotPermitted,
+    #[error(
+        "another program has queue {0}; /proc/net/netfilter/nfnetlink_queue lists the queues in use"
+    )]
+    QueueTaken(u16),
+    #[error("cannot open a queue: {0}. NFQUEUE needs the kernel's module nfnetlink_queue")]
+    QueueKernel(io::Error),
+    #[error("nfq.route-queue is {0}, which this engine reads, so packets would come back for ever")]
+    QueueLoop(u16),
+    #[error("nfq.gso-queues has {0}, which no -q names")]
+    QueueUnread(u16),
+    #[error(
+        "nfq.inside: there is no interface {0:?}; `ip link` lists them. For one that comes later, \
+         write {0}+"
+    )]
+    QueueInside(String),
     #[error("{interface}: cannot {action}: {cause}")]
     System { interface: String, action: &'static str, cause: io::Error },
     #[error("there is no user {0:?}; name another with --user")]

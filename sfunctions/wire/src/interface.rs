@@ -46,6 +46,17 @@ pub(crate) fn request_about(name: &str) -> libc::ifreq {
     request
 }
 
+/// Any socket will do to ask by.
+pub(crate) fn name_of(socket: &Socket, index: u32) -> Option<String> {
+    let mut request = request_about("");
+    request.ifr_ifru.ifru_ifindex = index as c_int;
+    // SAFETY: the request outlives the call, which ends the name with a NUL.
+    unsafe {
+        checked(libc::ioctl(socket.raw(), libc::SIOCGIFNAME as _, &raw mut request)).ok()?;
+        Some(CStr::from_ptr(request.ifr_name.as_ptr()).to_string_lossy().into())
+    }
+}
+
 impl Interface {
     pub fn named(name: &str) -> Result<Self, Error> {
         // The kernel would cut the name short at any of these, and find another interface.

@@ -4,6 +4,8 @@
 //! [`Sleeper`] waits for. They are the `ring`s over which the kernel's `steer`ing program deals the
 //! flows, or with `xdp` the interface's own queues. Each frame keeps its [`Offload`], so that the
 //! [`Sender`] can pass on whole what the interfaces have yet to segment or checksum.
+//!
+//! A router's packets come from `netfilter` instead.
 
 mod error;
 mod ethtool;
@@ -11,6 +13,7 @@ mod interface;
 mod link;
 mod mapping;
 mod merge;
+mod netfilter;
 mod offload;
 mod receiver;
 mod refusal;
@@ -28,6 +31,7 @@ mod xdp;
 pub use error::Error;
 pub use interface::check_ports;
 pub use link::{Hardware, Link};
+pub use netfilter::{Decision, Held, Onward, QueueOptions, Queued, Queues, Verdicts};
 pub use offload::Offload;
 pub use receiver::{Readiness, Receiver};
 pub use refusal::refusals;

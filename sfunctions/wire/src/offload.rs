@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use pass_decode::protocol::{TCP, UDP};
 
+use crate::tunnel::{outer_header, protocol};
+
+const TCP_CHECKSUM_AT: u16 = 16;
 const NEEDS_CHECKSUM: u8 = 1;
 const CHECKSUM_VALID: u8 = 2;
 const SEGMENT_TCP4: u8 = 1;
@@ -37,9 +40,14 @@ impl Offload {
         Self { flags: CHECKSUM_VALID, ..Self::default() }
     }
 
-    /// The interface has verified the transport checksum, or is yet to fill it in.
-    pub fn is_checksum_trusted(&self) -> bool {
-        self.flags & (NEEDS_CHECKSUM | CHECKSUM_VALID) != 0
+    /// The interface has verified the TCP checksum of `frame`, or is yet to fill it in. A tunnel's own
+    /// checksum says nothing of the segment in it, which its receiver may well discard.
+    pub fn is_checksum_trusted(&self, frame: &[u8]) -> bool {
+        if self.flags & NEEDS_CHECKSUM != 0 {
+            return self.checksum_offset == TCP_CHECKSUM_AT;
+        }
+        self.flags & CHECKSUM_VALID != 0
+            && outer_header(frame).is_some_and(|header| protocol(&frame[header]) == TCP)
     }
 
     /// Neither to be cut nor to be summed.
@@ -55,7 +63,7 @@ impl Offload {
             headers_len: header.end as u16,
             segment_size: size as u16,
             checksum_start: header.start as u16,
-            checksum_offset: 16,
+            checksum_offset: TCP_CHECKSUM_AT,
         }
     }
 
@@ -97,5 +105,28 @@ impl Offload {
             return 8;
         }
         frame.get(usize::from(self.checksum_start) + 12).map_or(0, |byte| u16::from(byte >> 4) * 4)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pass_decode::build;
+
+    use super::*;
+
+    #[test]
+    fn a_tunnels_checksum_does_not_vouch_for_the_segment_in_it() {
+        let [from, to] = ["10.0.0.1:4000", "10.0.0.2:4789"].map(|end| end.parse().unwrap());
+        let segment = build::tcp(from, to).ethernet();
+        let tunnel = build::udp(from, to).payload([&[8; 8][..], &segment].concat()).ethernet();
+        let left = |checksum_offset| Offload {
+            flags: NEEDS_CHECKSUM,
+            checksum_offset,
+            ..Offload::default()
+        };
+        assert!(Offload::verified().is_checksum_trusted(&segment));
+        assert!(left(TCP_CHECKSUM_AT).is_checksum_trusted(&tunnel));
+        assert!(!Offload::verified().is_checksum_trusted(&tunnel));
+        assert!(!left(6).is_checksum_trusted(&tunnel));
     }
 }

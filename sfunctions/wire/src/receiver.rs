@@ -30,12 +30,26 @@ pub struct Receiver {
 
 /// Tells any thread whether a [`Receiver`] has frames.
 #[derive(Clone)]
-pub struct Readiness(pub(crate) Arc<[Source]>);
+pub struct Readiness {
+    rings: Arc<[Source]>,
+    /// Of netfilter's queues, which have no ring.
+    socket: Option<Arc<Socket>>,
+}
 
 impl Readiness {
-    /// Makes no system call.
+    pub(crate) fn of_socket(socket: Arc<Socket>) -> Self {
+        Self { rings: Arc::new([]), socket: Some(socket) }
+    }
+
+    /// For rings, it makes no system call.
     pub fn has_frames(&self) -> bool {
-        self.0.iter().any(Source::has_frame)
+        self.rings.iter().any(Source::has_frame)
+            || self.socket.as_deref().is_some_and(Socket::is_readable)
+    }
+
+    /// Those to wait on.
+    pub(crate) fn sockets(&self) -> impl Iterator<Item = &Socket> {
+        self.rings.iter().filter_map(Source::socket).chain(self.socket.as_deref())
     }
 }
 
@@ -128,7 +142,7 @@ impl Receiver {
     }
 
     pub fn readiness(&self) -> Readiness {
-        Readiness(self.rings.clone())
+        Readiness { rings: self.rings.clone(), socket: None }
     }
 
     /// The frames so far that found no room, or not enough. Costs a system call for each ring.

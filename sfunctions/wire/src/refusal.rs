@@ -7,7 +7,7 @@ use pass_decode::{Packet, Transport, Tuple, build, protocol};
 use pass_protocol::Reject;
 
 /// The frames for the source and for the destination of a dropped packet, each as if from the
-/// other. The packet's offsets count from the start of `frame`.
+/// other. The packet's offsets count from the start of `frame`, which may lack a link header.
 pub fn refusals(frame: &[u8], packet: &Packet, reject: Reject) -> [Option<Vec<u8>>; 2] {
     let link = frame.get(..packet.network_at as usize);
     let ip = frame.get(packet.network_at as usize..packet.end as usize);
@@ -16,8 +16,10 @@ pub fn refusals(frame: &[u8], packet: &Packet, reject: Reject) -> [Option<Vec<u8
     };
     let back = reject.source.then(|| to_source(ip, packet));
     let onward = reject.destination.then(|| to_destination(packet)).flatten();
+    let (addresses, types) = link.split_at(link.len().min(12));
+    let (destination, source) = addresses.split_at(addresses.len() / 2);
     [
-        back.map(|ip| [&link[6..12], &link[..6], &link[12..], &ip].concat()),
+        back.map(|ip| [source, destination, types, &ip].concat()),
         onward.map(|ip| [link, &ip].concat()),
     ]
 }
@@ -36,7 +38,7 @@ fn may_answer(link: &[u8], packet: &Packet) -> bool {
     };
     deserves_answer
         && !(packet.rebuilt || packet.fragment || packet.depth > 0 || packet.carries_tunnel)
-        && is_unicast_ethernet(link)
+        && (link.is_empty() || is_unicast_ethernet(link))
         && is_one_host(tuple.address(0))
         && is_one_host(tuple.address(1))
 }

@@ -7,7 +7,6 @@ use std::time::Duration;
 use rustix::event::{self, EventfdFlags, PollFd, PollFlags, Timespec};
 
 use crate::Readiness;
-use crate::source::Source;
 
 /// It uses `poll`, because `epoll` would cost the kernel a callback for every frame, also while
 /// nobody sleeps.
@@ -24,8 +23,7 @@ impl Sleeper {
 
     /// Until a port has frames, [`Self::wake`] is called or the time is up. It may end early.
     pub fn sleep(&self, at_most: Option<Duration>) {
-        let rings = self.ports.iter().flat_map(|port| port.0.iter());
-        let sockets: Vec<_> = rings.filter_map(Source::socket).collect();
+        let sockets: Vec<_> = self.ports.iter().flat_map(Readiness::sockets).collect();
         let mut watched = vec![PollFd::new(&self.bell, PollFlags::IN)];
         watched.extend(sockets.iter().map(|socket| PollFd::new(socket, PollFlags::IN)));
         let timeout = at_most.and_then(|duration| Timespec::try_from(duration).ok());

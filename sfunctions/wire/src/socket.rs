@@ -1,4 +1,4 @@
-//! The system calls on a packet or XDP socket.
+//! The system calls on a packet, XDP, netlink or raw socket.
 
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
@@ -19,9 +19,13 @@ pub(crate) fn checked<T: Default + PartialOrd>(result: T) -> io::Result<T> {
 impl Socket {
     /// With protocol zero, a packet socket receives nothing until it is bound to another.
     pub fn new(family: c_int, kind: c_int) -> io::Result<Self> {
+        Self::of_protocol(family, kind, 0)
+    }
+
+    pub fn of_protocol(family: c_int, kind: c_int, protocol: c_int) -> io::Result<Self> {
         // SAFETY: the call takes no pointer, and nothing else owns the descriptor that it returns.
         unsafe {
-            let descriptor = checked(libc::socket(family, kind | libc::SOCK_CLOEXEC, 0))?;
+            let descriptor = checked(libc::socket(family, kind | libc::SOCK_CLOEXEC, protocol))?;
             Ok(Self(OwnedFd::from_raw_fd(descriptor)))
         }
     }
@@ -47,6 +51,27 @@ impl Socket {
         let (address, size) = (std::ptr::from_ref(address).cast(), size_of::<T>() as socklen_t);
         // SAFETY: the address is readable for the size given.
         checked(unsafe { libc::bind(self.raw(), address, size) }).map(drop)
+    }
+
+    /// One datagram, without waiting. A netlink socket's goes to the kernel.
+    pub fn send(&self, bytes: &[u8]) -> io::Result<()> {
+        let (start, len) = (bytes.as_ptr().cast(), bytes.len());
+        // SAFETY: the bytes are readable for the length given.
+        checked(unsafe { libc::send(self.raw(), start, len, libc::MSG_DONTWAIT) }).map(drop)
+    }
+
+    pub fn send_to<T>(&self, bytes: &[u8], address: &T) -> io::Result<()> {
+        let (start, len, flags) = (bytes.as_ptr().cast(), bytes.len(), libc::MSG_DONTWAIT);
+        let (address, size) = (std::ptr::from_ref(address).cast(), size_of::<T>() as socklen_t);
+        // SAFETY: the bytes and the address are readable for the sizes given.
+        checked(unsafe { libc::sendto(self.raw(), start, len, flags, address, size) }).map(drop)
+    }
+
+    pub fn is_readable(&self) -> bool {
+        let mut watch = libc::pollfd { fd: self.raw(), events: libc::POLLIN, revents: 0 };
+        // SAFETY: the one entry is writable.
+        unsafe { libc::poll(&mut watch, 1, 0) };
+        watch.revents & libc::POLLIN != 0
     }
 
     /// Unlike the interface's flag, this ends with the socket, however the process ends.

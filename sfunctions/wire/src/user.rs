@@ -14,6 +14,7 @@ pub struct User {
     name: String,
     uid: u32,
     gid: u32,
+    kept: CapabilitySet,
 }
 
 impl User {
@@ -22,7 +23,13 @@ impl User {
         let (uid, gid) = look_up(name).ok_or_else(|| Error::NoUser(name.into()))?;
         let (uid, gid) =
             if geteuid().is_root() { (uid, gid) } else { (geteuid().as_raw(), getegid().as_raw()) };
-        Ok(Self { name: name.into(), uid, gid })
+        Ok(Self { name: name.into(), uid, gid, kept: CapabilitySet::empty() })
+    }
+
+    /// With CAP_NET_ADMIN, without which the kernel takes no verdict on a queue's packet. Only the
+    /// thread that becomes the user and those that it then starts have it, and no program does.
+    pub fn giving_verdicts(self) -> Self {
+        Self { kept: CapabilitySet::NET_ADMIN, ..self }
     }
 
     /// Of the user and of its group.
@@ -42,6 +49,9 @@ impl User {
             return Ok(());
         }
         if geteuid().is_root() {
+            if !self.kept.is_empty() {
+                thread::set_keep_capabilities(true)?;
+            }
             // SAFETY: an empty list is not read. The C library makes each call on every thread.
             unsafe {
                 checked(libc::setgroups(0, ptr::null()))?;
@@ -49,10 +59,10 @@ impl User {
                 checked(libc::setresuid(self.uid, self.uid, self.uid))?;
             }
         }
-        let none = CapabilitySet::empty();
-        let sets = CapabilitySets { effective: none, permitted: none, inheritable: none };
+        let (kept, none) = (self.kept, CapabilitySet::empty());
+        let sets = CapabilitySets { effective: kept, permitted: kept, inheritable: none };
         thread::set_capabilities(None, sets)?;
-        if !all_threads_show("CapPrm:\t0000000000000000") {
+        if !all_threads_show(&[none, kept].map(|set| format!("CapPrm:\t{:016x}", set.bits()))) {
             return Err(io::Error::other("a thread that is already running keeps capabilities"));
         }
         Ok(())
@@ -81,7 +91,7 @@ fn look_up(name: &str) -> Option<(u32, u32)> {
 /// The flag is a thread's own, and only a seccomp filter carries it to those already running.
 fn forbid_new_privileges() -> io::Result<()> {
     thread::set_no_new_privs(true)?;
-    if all_threads_show("NoNewPrivs:\t1") {
+    if all_threads_show(&["NoNewPrivs:\t1".into()]) {
         return Ok(());
     }
     let mut allow =
@@ -97,10 +107,10 @@ fn forbid_new_privileges() -> io::Result<()> {
     }
 }
 
-/// Threads that have ended, or that /proc does not show, are passed over.
-fn all_threads_show(line: &str) -> bool {
+/// One of these lines each. Threads that have ended, or that /proc does not show, are passed over.
+fn all_threads_show(lines: &[String]) -> bool {
     let threads = fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
     threads
         .filter_map(|thread| fs::read_to_string(thread.path().join("status")).ok())
-        .all(|status| status.lines().any(|shown| shown == line))
+        .all(|status| status.lines().any(|shown| lines.iter().any(|line| shown == line)))
 }

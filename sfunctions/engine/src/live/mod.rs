@@ -1,4 +1,4 @@
-//! `--inside` with `--outside`, `--link`, and `-i`: open all that needs root, give root up, and forward.
+//! `--inside` with `--outside`, `--link`, `--queue` and `-i`: open all that needs root, give root up, and forward.
 //!
 //! The `control` socket and the signals both change the device through `epochs`. `sockets` and
 //! `log_folder` are what has to be opened before root goes. `target` is what a target has to know.
@@ -23,7 +23,7 @@ use pass_decode::clock;
 use pass_live::{Device, Log, Ports};
 use pass_protocol::tables::Tables;
 use pass_runtime::{Input, Report, Runtime};
-use pass_wire::{Link, User};
+use pass_wire::{Link, Queues, User};
 use rustix::process::{Uid, geteuid};
 use signal_hook::consts::{SIGHUP, SIGUSR2};
 use signal_hook::iterator::Signals;
@@ -34,7 +34,7 @@ use crate::datasets::Saves;
 use crate::load::{Loaded, RuleCount, load};
 use crate::settings::Settings;
 use crate::summary::{Summary, cpu_time};
-use crate::{complain, functions, show, stats, stop, tables, warn};
+use crate::{complain, functions, nfq, show, stats, stop, syslog, tables, warn};
 
 /// What the threads of a live engine share.
 pub struct Engine {
@@ -57,6 +57,7 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
     // First, so that a signal for the running engine does not end one that is still compiling.
     let mut signals = Signals::new([SIGHUP, SIGUSR2])?;
     let user = User::named(cli.user.as_deref().unwrap_or("nobody"))?;
+    let user = if cli.queues.is_empty() { user } else { user.giving_verdicts() };
     if let Some((inside, outside)) = cli.inside.as_ref().zip(cli.outside.as_ref()) {
         pass_wire::check_ports(inside, outside, &settings.rings)?;
     }
@@ -75,7 +76,7 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
     let function_socket =
         function_socket.map(|path| sockets::bind(path, Some(&user))).transpose()?;
     let logs = LogFolder::open(&cli.log_dir, &user, settings.fast_log)?;
-    let log = Log::new(logs.open_files()?, logs.complainer())?;
+    let log_files = logs.open_files()?;
     let mut saves = std::mem::take(&mut loaded.saves);
     saves.open_folder(Some(user.ids()))?;
     let summary_file = cli.summary_json.as_deref().map(|path| {
@@ -87,6 +88,9 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
     let runtime = Runtime::new(settings.runtime.clone(), Input::Live { grace: settings.grace })?;
     let starter = geteuid();
     user.become_it()?;
+    // Only now: a thread that is already running would keep the capabilities of a user who is not root.
+    let mut log = Log::new(log_files, logs.complainer())?;
+    log.syslog = syslog::start(&settings)?;
     crate::files::open_store(&settings.runtime.logs.files)?;
 
     function_socket.into_iter().for_each(|listener| runtime.host.listen(listener));
@@ -130,10 +134,15 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
         engine.log_stats();
     }
     engine.device.log.close();
+    engine.device.log.syslog.iter().for_each(|it| it.close(syslog::PATIENCE));
     engine.conclude(summary_file)
 }
 
 fn open_ports(cli: &Cli, settings: &Settings) -> Result<Ports> {
+    if !cli.queues.is_empty() {
+        let queues = Queues::open(&nfq::numbers(&cli.queues), &settings.nfq.options()?)?;
+        return Ok(Ports::Queues(queues.into()));
+    }
     if let Some((name, hardware)) = cli.link.as_ref().zip(cli.target.hardware()) {
         let link = Link::open(name, hardware, &settings.rings)?;
         link.receiver.warnings().iter().for_each(warn);
@@ -178,10 +187,11 @@ impl Engine {
     }
 
     fn announce(&self, is_first: bool) {
-        let Cli { inside, outside, interfaces, link, .. } = &self.cli;
+        let Cli { inside, outside, interfaces, link, queues, .. } = &self.cli;
         let place = match (inside, outside, link) {
             (Some(inside), Some(outside), _) => format!("inline between {inside} and {outside}"),
             (.., Some(link)) => format!("inline behind the target on {link}"),
+            _ if !queues.is_empty() => format!("inline on the queues {:?}", nfq::numbers(queues)),
             _ => format!("listening on {}", interfaces.concat()),
         };
         if is_first {

@@ -1,5 +1,6 @@
-//! `fast.log`: a line for each alert. It is made from the EVE lines, so the two cannot disagree.
+//! A line for each alert, for `fast.log` or syslog. It is made from the EVE line, so they cannot disagree.
 
+use std::fmt;
 use std::io::Write;
 
 use memchr::{memchr, memmem, memrchr};
@@ -8,8 +9,9 @@ use serde::Deserialize;
 
 const ALERT: &[u8] = br#""event_type":"alert""#;
 
+/// What one line says of an alert. It is displayed as syslog has it.
 #[derive(Deserialize)]
-struct Record {
+pub struct Brief {
     timestamp: String,
     src_ip: String,
     #[serde(default, alias = "icmp_type")]
@@ -55,17 +57,31 @@ pub fn alert_lines(eve: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 pub fn fast_lines(eve: &[u8]) -> Vec<u8> {
     let mut lines = Vec::new();
-    for record in alert_lines(eve).flat_map(serde_json::from_slice::<Record>) {
-        record.write(&mut lines);
-    }
+    alert_lines(eve).filter_map(Brief::of).for_each(|brief| brief.write_fast(&mut lines));
     lines
 }
 
-impl Record {
-    fn write(&self, out: &mut Vec<u8>) {
-        let Self { timestamp: time, src_ip, src_port, dest_ip, dest_port, proto, alert, .. } = self;
-        let Alert { gid, signature_id, rev, severity, .. } = alert;
+impl Brief {
+    pub fn of(alert_line: &[u8]) -> Option<Self> {
+        serde_json::from_slice(alert_line).ok()
+    }
+
+    /// As EVE has it.
+    pub fn timestamp(&self) -> &str {
+        &self.timestamp
+    }
+
+    fn write_fast(&self, out: &mut Vec<u8>) {
+        let time = &self.timestamp;
         let (year, month, day, clock) = (&time[..4], &time[5..7], &time[8..10], &time[11..26]);
+        let line = fmt::from_fn(|out| self.describe(out, "[**] "));
+        writeln!(out, "{month}/{day}/{year}-{clock}  {line}").expect("a vector takes any bytes");
+    }
+
+    /// The `stars` set the rule off from the rest.
+    fn describe(&self, out: &mut fmt::Formatter, stars: &str) -> fmt::Result {
+        let Self { src_ip, src_port, dest_ip, dest_port, proto, alert, .. } = self;
+        let Alert { gid, signature_id, rev, severity, .. } = alert;
         let action = match (&*alert.action, self.pass.would_block) {
             ("blocked", _) => "[Drop] ",
             (_, true) => "[wDrop] ",
@@ -73,12 +89,17 @@ impl Record {
         };
         let class = Printable(if alert.category.is_empty() { "(null)" } else { &alert.category });
         let msg = Printable(&alert.signature);
-        writeln!(
+        write!(
             out,
-            "{month}/{day}/{year}-{clock}  {action}[**] [{gid}:{signature_id}:{rev}] {msg} [**] \
+            "{action}{stars}[{gid}:{signature_id}:{rev}] {msg} {stars}\
              [Classification: {class}] [Priority: {severity}] {{{proto}}} \
              {src_ip}:{src_port} -> {dest_ip}:{dest_port}"
         )
-        .expect("a vector takes any bytes");
+    }
+}
+
+impl fmt::Display for Brief {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.describe(out, "")
     }
 }

@@ -18,7 +18,7 @@ pub use alert::FunctionAlert;
 pub(crate) use alert::RuleAlert;
 pub use drop::Dropped;
 pub(crate) use exchange::Exchange;
-pub use fast::{alert_lines, fast_lines};
+pub use fast::{Brief, alert_lines, fast_lines};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 pub use logs::{Evidence, Kinds, Logs};

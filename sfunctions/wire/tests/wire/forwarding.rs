@@ -115,7 +115,7 @@ fn large_unfinished_frames_pass_whole() {
         return;
     }
     let (len, offload) = transfer(PLAIN, &Options::default(), || {});
-    assert!(len > 10_000 && offload.is_checksum_trusted());
+    assert!(len > 10_000 && offload.is_checksum_trusted(&[]));
     assert_eq!(offload.segments(len), (len - 66).div_ceil(1448));
 }
 
