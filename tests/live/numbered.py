@@ -1,5 +1,6 @@
 """A steady load of numbered datagrams, of which each must arrive, once and in its place."""
 
+import socket
 import threading
 
 from demo.engine import RunError
@@ -13,6 +14,16 @@ FORBIDDEN_PORT = 9100
 PROBE = b"which-rules"
 
 _BURST = 40
+
+
+def expect(receiver: socket.socket, datagrams: list[bytes], name: str) -> None:
+    for expected in datagrams:
+        try:
+            arrived = receiver.recv(100)
+        except TimeoutError:
+            raise RunError(f"{name} lost {expected!r}") from None
+        if arrived != expected:
+            raise RunError(f"{name} got {arrived!r} in place of {expected!r}")
 
 
 class NumberedLoad:
@@ -60,11 +71,5 @@ class NumberedLoad:
 
     def _receive(self) -> None:
         for flow, (_, server) in enumerate(self._flows):
-            for expected in self._burst(self.rounds, flow):
-                try:
-                    arrived = server.recv(100)
-                except TimeoutError:
-                    raise RunError(f"flow {flow} lost {expected!r}") from None
-                if arrived != expected:
-                    raise RunError(f"flow {flow} got {arrived!r} in place of {expected!r}")
+            expect(server, self._burst(self.rounds, flow), f"flow {flow}")
         self.rounds += 1

@@ -9,7 +9,7 @@ from demo.engine import Json
 from tests.live import traffic
 from tests.live.device import Agent
 from tests.live.lab import Lab
-from tests.live.numbered import FORBIDDEN_PORT, PORTS, PROBE, NumberedLoad
+from tests.live.numbered import NumberedLoad
 from tests.live.policies import (
     DENY,
     DROP_MARKER,
@@ -24,32 +24,11 @@ from tests.live.policies import (
     to_port,
 )
 from tests.live.process import eventually, resident_bytes
+from tests.live.versions import idle_rules, policy_version, rules_version
 
 pytestmark = pytest.mark.xdp("long")
 
 DATAGRAMS, POLICY_CHANGES, RELOADS = 1_000_000, 100, 10
-
-
-def policy_version(number: int) -> Json:
-    """Each version allows the load and denies the forbidden port, but in the opposite way to the
-    one before. A mixture of two would lose a datagram, or let a forbidden one through."""
-    name = f"version-{number}"
-    if number % 2:
-        load = policy(name, SFW, IDS, match=to_port("udp", *PORTS))
-        talk = policy("talk", SFW, IDS, priority=200, match=to_port("tcp", 7000))
-        # The hosts report their multicast groups for a second or two after their links come up.
-        reports = policy("reports", priority=300, match={"protocol": "icmpv6"})
-        return document(load, talk, reports, default="deny")
-    forbid = policy("forbid", DENY, priority=1, match=to_port("udp", FORBIDDEN_PORT))
-    return document(forbid, policy(name, SFW, IDS, priority=50))
-
-
-def rules_version(number: int, bulk: str) -> str:
-    """The probe's sid tells the version."""
-    probe = (
-        f'alert udp any any -> any any (msg:"probe"; content:"{PROBE.decode()}"; sid:{number + 1};)'
-    )
-    return f"{probe}\n{bulk}"
 
 
 def change_under_load(lab: Lab, bulk: str) -> None:
@@ -100,11 +79,7 @@ def change_under_load(lab: Lab, bulk: str) -> None:
 
 
 def test_a_million_datagrams_cross_100_policy_changes_and_10_reloads(lab: Lab) -> None:
-    bulk = (
-        f'alert ip any any -> any any (msg:"bulk"; content:"never-{sid}-sent"; sid:{sid};)'
-        for sid in range(1000, 4000)
-    )
-    change_under_load(lab, "\n".join(bulk))
+    change_under_load(lab, idle_rules(range(1000, 4000)))
 
 
 @pytest.mark.long

@@ -1,0 +1,1 @@
+"""`make soak`: a device under steady traffic and steady change."""
