@@ -21,7 +21,7 @@ SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/i
 
 # Two set-ups would fight over apt's lock, and cargo already uses every core.
 .NOTPARALLEL:
-.PHONY: help build build-agent test-agent install package demo test test-sfunctions test-tests test-long lint format bench budgets clean
+.PHONY: help build build-agent test-agent install package demo test test-sfunctions test-tests test-long lint format bench soak budgets clean
 .PHONY: up emulate build-engine build-controller test-controller
 .PHONY: generate test-protocol build-p4 build-p4runtime p4-test-tools test-p4 test-fpga test-fpga-long
 .PHONY: precompile cosim bitstream fpga-test-tools build-differential build-forwarder
@@ -209,6 +209,10 @@ generate: ## Write the Rust, the C, the manual's tables and the vectors from the
 bench: build build-forwarder ## Benchmark; RULES= and PCAP= name your own input, ARGS=--help lists the options
 	@scripts/setup python lab suricata hyperscan
 	python3 -m tests.bench $(if $(RULES),--rules "$(RULES)") $(if $(PCAP),--pcap "$(PCAP)") $(ARGS)
+
+soak: build-agent build-engine ## Run live traffic under steady change for 30 minutes; ARGS=--help lists the options
+	@scripts/setup python lab
+	python3 -m tests.soak $(ARGS)
 
 budgets: build-engine ## Rewrite the budgets of instructions a packet, to which `make test` holds the engine
 	@scripts/setup python valgrind
