@@ -8,7 +8,8 @@ from release.usage import Command, Term
 _BASH = """\
 # Generated from `{program} --help`.
 {function}() {{
-    local word=${{COMP_WORDS[COMP_CWORD]}} before=${{COMP_WORDS[COMP_CWORD - 1]}} options commands valued
+    local word=${{COMP_WORDS[COMP_CWORD]}} before=${{COMP_WORDS[COMP_CWORD - 1]}}
+    local options commands valued
     case ${{COMP_WORDS[1]}} in
 {cases}
     esac

@@ -84,6 +84,10 @@ class Root:
         self._enter: tuple[object, ...]
         self._enter = "unshare", *namespaces, "sh", "-ec", _MOUNT_AND_ENTER, "sh", folder
         bootstrap(folder)
+        # Until it is booted it shares this machine's network, so no package may start a service.
+        self._no_services = folder / "usr/sbin/policy-rc.d"
+        self._no_services.write_text("#!/bin/sh\nexit 101\n")
+        self._no_services.chmod(0o755)
 
     def __truediv__(self, path: str) -> Path:
         return self.folder / path
@@ -99,6 +103,7 @@ class Root:
     def booted(self, host: Host) -> Iterator[None]:
         """Runs its systemd, with the interfaces of `host`."""
         unbooted = self._enter
+        self._no_services.unlink()
         with _control_groups() as groups:
             nspawn = host.start(
                 *("sh", "-ec", _JOIN_GROUPS, "sh", *groups, "--", "systemd-nspawn", "--boot"),

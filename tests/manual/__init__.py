@@ -1,0 +1,1 @@
+"""The manual against the programs: its commands, its links and the man pages."""
