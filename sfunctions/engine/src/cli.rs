@@ -90,6 +90,10 @@ pub struct Cli {
     #[arg(long, requires = "control", conflicts_with_all = ["tables", "rules", "more_rules", "rule_sets"])]
     pub await_tables: bool,
 
+    /// For pass-agent: descriptors 3 and 4 are its watchdog's
+    #[arg(long, hide = true, requires = "inside")]
+    pub under_watchdog: bool,
+
     /// Live: let outside functions connect on this Unix socket. @NAME is an abstract one
     #[arg(long, value_name = "SOCKET", requires = "live")]
     pub function_socket: Option<PathBuf>,

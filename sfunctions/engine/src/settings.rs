@@ -31,6 +31,8 @@ pub struct Settings {
     pub runtime: pass_runtime::Config,
     pub live: pass_live::Config,
     pub grace: Time,
+    pub connections_file: Option<PathBuf>,
+    pub watchdog_timeout: Duration,
     idle_timeout: Time,
     pub rings: pass_wire::Options,
     uses_xdp: bool,
@@ -148,6 +150,8 @@ const SETTINGS: &[Setting] = settings! {
         prefilter => yes_or_no;
     "flow.memcap" = "512mb", false, "Memory for the flow table of the firewall",
         runtime.flow_memory => |value| size(value, 64 << 10..=1 << 40);
+    "inline.connections-file" = "", false, "Where open connections are kept for the next start. The agent gives one",
+        connections_file => path;
     "inline.deadline" = "250", false, "Milliseconds that a live packet waits for its verdicts. 2000 behind BMv2",
         live.deadline => milliseconds;
     "inline.function-timeout" = "1000", false, "Milliseconds after which a silent outside function is cut off",
@@ -158,6 +162,8 @@ const SETTINGS: &[Setting] = settings! {
         idle_timeout => seconds;
     "inline.memcap" = "256mb", false, "Memory for the live packets that wait for a worker, a verdict or a port",
         live.memory => |value| size(value, 1 << 20..=1 << 36);
+    "inline.watchdog-timeout" = "1000", false, "Milliseconds after which the agent's [watchdog](watchdog.md) stands in for an engine that hangs",
+        watchdog_timeout => milliseconds;
     "capture.method" = "af-packet", false, "`af-xdp` is `--af-xdp`. See [inline.md](inline.md#af_xdp)",
         uses_xdp => |value| one_of(value, [("af-packet", false), ("af-xdp", true)]);
     "af-packet.rings" = "8", false, "Receive rings for each interface, from 1 to 64",
@@ -313,6 +319,8 @@ impl Settings {
             runtime: pass_runtime::Config { workers, ..Default::default() },
             live: pass_live::Config::default(),
             grace: 0,
+            connections_file: None,
+            watchdog_timeout: Duration::ZERO,
             idle_timeout: 0,
             rings: pass_wire::Options { passive, ..Default::default() },
             uses_xdp: false,

@@ -78,6 +78,15 @@ impl FlowKey {
         Packet { tuple, segment, transport, time, frame, ingress, ..Packet::default() }
     }
 
+    /// They are stored from one release to the next, in a target's roster.
+    pub fn words(&self) -> [u64; 6] {
+        self.0
+    }
+
+    pub fn from_words(words: [u64; 6]) -> Self {
+        Self(words)
+    }
+
     /// [`Packet::depth`] of its packets.
     pub fn depth(&self) -> u8 {
         self.0[2] as u8

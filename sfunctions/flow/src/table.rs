@@ -147,6 +147,12 @@ impl<T> Table<T> {
         &mut self.place_mut(slot).as_mut().expect("the slot is in use").1
     }
 
+    /// With its key and its deadline.
+    pub fn peek(&self, slot: Slot) -> (&FlowKey, &T, Time) {
+        let (key, flow) = self.place(slot).and_then(Option::as_ref).expect("the slot is in use");
+        (key, flow, self.deadlines[slot as usize])
+    }
+
     pub fn has_expired(&self, slot: Slot, now: Time) -> bool {
         self.deadlines[slot as usize] < now
     }

@@ -33,10 +33,11 @@ use link::Link;
 pub use log::{Log, LogFiles};
 use outlet::Outlet;
 use pass_arena::Pool;
+use pass_decode::clock;
 use pass_ids::Committer;
 use pass_protocol::{DropReason, Uninspected};
 use pass_runtime::{Bank, Payer, Report, Runtime};
-use pass_wire::{Hardware, Queues, Readiness, Receiver, Sender, Sleeper, Verdicts};
+use pass_wire::{Hardware, Lease, Queues, Readiness, Receiver, Sender, Sleeper, Verdicts};
 use ports::{Inlet, OwnPorts};
 use receive::Front;
 use traffic::Traffic;
@@ -44,6 +45,9 @@ use traffic::Traffic;
 /// A hardware target hears from the engine at least this often, and four times within a deadline.
 const LONGEST_SILENCE: Duration = Duration::from_millis(100);
 const LONGEST_BARRIER: Duration = Duration::from_secs(1);
+const RENEWALS_IN_A_TERM: u32 = 8;
+/// How many flows are listed while the front waits.
+const ROSTER_STRIDE: usize = 512;
 
 pass_counters::counters! {
     /// What a live device lost that is no packet.
@@ -70,8 +74,8 @@ impl Config {
 }
 
 pub enum Ports {
-    /// Inside, then outside.
-    Inline([(Receiver, Sender); 2]),
+    /// Inside, then outside, and the lease on them if there is a watchdog.
+    Inline([(Receiver, Sender); 2], Option<Arc<Lease>>),
     Passive(Receiver),
     Link(pass_wire::Link),
     Queues(Box<(Queues, Verdicts)>),
@@ -84,7 +88,7 @@ impl Ports {
 
     fn readiness(&self) -> Vec<Readiness> {
         match self {
-            Self::Inline(ports) => ports.iter().map(|port| port.0.readiness()).collect(),
+            Self::Inline(ports, _) => ports.iter().map(|port| port.0.readiness()).collect(),
             Self::Queues(queues) => vec![queues.0.readiness()],
             Self::Passive(receiver) | Self::Link(pass_wire::Link { receiver, .. }) => {
                 vec![receiver.readiness()]
@@ -98,7 +102,9 @@ pub struct Device {
     pub runtime: Runtime,
     pub log: Log,
     config: Config,
-    /// From one heartbeat to the next, behind a hardware target.
+    is_behind_hardware: bool,
+    lease: Option<Arc<Lease>>,
+    /// From one heartbeat to the next, behind a hardware target or under a watchdog.
     beat: Option<Duration>,
     board: Mutex<Board>,
     /// The board gives each of these three to one task at a time. Only a report contends for them.
@@ -120,12 +126,15 @@ impl Device {
     /// It reads no frame until the first [`Self::prepare`] or [`Self::flip`].
     pub fn new(runtime: Runtime, config: Config, ports: Ports, log: Log) -> io::Result<Arc<Self>> {
         let (rings, hardware) = (ports.readiness(), ports.hardware());
-        let beat = hardware.map(|_| config.beat());
+        let lease = if let Ports::Inline(_, lease) = &ports { lease.clone() } else { None };
+        let renewal = lease.as_ref().map(|lease| lease.term() / RENEWALS_IN_A_TERM);
+        let beat = hardware.map(|_| config.beat()).or(renewal);
         let (front, senders, patience): (Box<dyn Front>, _, _) = match ports {
-            Ports::Inline(ports) => {
+            Ports::Inline(ports, lease) => {
                 let ports = ports.map(|(receiver, sender)| (receiver, Outlet::Port(sender)));
                 let (receivers, senders) = ports.into_iter().unzip();
-                let front = OwnPorts::new(Inlet::Ports(receivers), runtime.target());
+                let mut front = OwnPorts::new(Inlet::Ports(receivers), runtime.target());
+                front.lease = lease;
                 (Box::new(front), senders, config.deadline)
             }
             Ports::Queues(queues) => {
@@ -150,6 +159,8 @@ impl Device {
             sleeper: Sleeper::new(&rings)?,
             board: Mutex::new(Board::new(&runtime, traffic, rings, beat.map(nanoseconds))),
             front: Mutex::new(front),
+            is_behind_hardware: hardware.is_some(),
+            lease,
             beat,
             committer: Mutex::new(Committer::new()),
             senders: senders.into_iter().map(Mutex::new).collect(),
@@ -167,7 +178,7 @@ impl Device {
     }
 
     pub fn is_behind_hardware(&self) -> bool {
-        self.beat.is_some()
+        self.is_behind_hardware
     }
 
     /// Forwards until [`Self::stop`], and until every frame that has come in by then is settled.
@@ -224,12 +235,32 @@ impl Device {
     /// Frames that are read from now on meet `bank`. Returns the one that the others still hold.
     pub fn flip(&self, bank: Arc<Bank>) -> Option<Arc<Bank>> {
         let heirs = bank.heirs();
+        self.lease.as_ref().inspect(|lease| lease.set_epoch(bank.epoch));
         let mut board = lock(&self.board);
         board.traffic.ledger.close_accounts(&heirs);
         let (old, _prepared) = (board.bank.replace(bank), board.prepared.take());
         drop(board);
         self.wake_all();
         old
+    }
+
+    /// The established flows, for another engine's [`Self::read_roster`].
+    pub fn roster(&self) -> Vec<u8> {
+        let (mut roster, mut next) = (pass_soft::ROSTER_HEADER.to_vec(), Some(0));
+        while let Some(slot) = next {
+            // Neither growing nor a run of strides may keep the front from its rings.
+            roster.reserve(ROSTER_STRIDE * pass_soft::ROSTER_RECORD_BYTES);
+            thread::sleep(Duration::from_micros(50));
+            let mut front = lock(&self.front);
+            next =
+                front.own_target().and_then(|it| it.write_roster(slot, ROSTER_STRIDE, &mut roster));
+        }
+        roster
+    }
+
+    pub fn read_roster(&self, roster: &[u8]) -> Result<(), &'static str> {
+        let mut front = lock(&self.front);
+        front.own_target().map_or(Ok(()), |it| it.read_roster(roster, clock::now()).map(drop))
     }
 
     pub fn report(&self) -> Report {

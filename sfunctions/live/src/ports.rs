@@ -1,11 +1,13 @@
 //! The front of a device that has its own ports, or netfilter's queues: every frame meets the soft target.
 
+use std::sync::Arc;
+
 use pass_counters::Counter;
 use pass_decode::clock;
 use pass_protocol::Port;
 use pass_runtime::{AuditLog, Report};
 use pass_soft::{Arrival, Target};
-use pass_wire::{Queued, Queues, Receiver};
+use pass_wire::{Lease, Queued, Queues, Receiver};
 
 use crate::Skip;
 use crate::exit::Exit;
@@ -23,11 +25,13 @@ pub(crate) struct OwnPorts {
     target: Target,
     inlet: Inlet,
     audit: AuditLog,
+    /// The watchdog's, until the rings close.
+    pub lease: Option<Arc<Lease>>,
 }
 
 impl OwnPorts {
     pub fn new(inlet: Inlet, target: Target) -> Self {
-        Self { target, inlet, audit: AuditLog::default() }
+        Self { target, inlet, audit: AuditLog::default(), lease: None }
     }
 }
 
@@ -42,6 +46,15 @@ impl Front for OwnPorts {
                 Notice::Expect(packet, expected, _) => self.target.expect(&packet, expected),
             }
         }
+        if let Some(lease) = &self.lease {
+            if visit.is_beat {
+                lease.renew();
+            }
+            if lease.was_stood_in_for() {
+                self.target.note_absence(&bank.soft, time);
+            }
+        }
+        self.lease.take_if(|_| visit.closes).inspect(|lease| lease.surrender());
         if visit.is_tick {
             self.target.expire(time);
             // The kernel's counters have 32 bits.
@@ -105,6 +118,10 @@ impl Front for OwnPorts {
         {
             report.not_inspected.push((Skip::Verdicts.description(), queues.refused()));
         }
+    }
+
+    fn own_target(&mut self) -> Option<&mut Target> {
+        Some(&mut self.target)
     }
 
     fn finish(&mut self) {

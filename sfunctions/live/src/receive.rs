@@ -7,7 +7,7 @@ use pass_protocol::wire::Verdict;
 use pass_protocol::{Expectation, Judgement};
 use pass_reorder::{Claim, Load};
 use pass_runtime::{AuditLog, Bank, Report};
-use pass_soft::{Bound, Ruling};
+use pass_soft::{Bound, Ruling, Target};
 
 use crate::exit::Exit;
 use crate::frame::{Due, FRAME_COST, Frame};
@@ -27,6 +27,10 @@ pub(crate) trait Front: Send {
         false
     }
     fn add_to(&self, report: &mut Report);
+    /// The soft target, if all flows are its own.
+    fn own_target(&mut self) -> Option<&mut Target> {
+        None
+    }
     /// Ends the input.
     fn finish(&mut self);
 }
@@ -52,7 +56,7 @@ pub(crate) struct Visit {
     pub postponed: Vec<(Receipt, Judgement)>,
     /// The target is to expire flows, although no frames may come to make it.
     pub is_tick: bool,
-    /// A hardware target is to hear that the host is alive.
+    /// A hardware target, or the watchdog, is to hear that the host is alive.
     pub is_beat: bool,
     /// The rings are to take no more.
     pub closes: bool,

@@ -87,6 +87,22 @@ impl Flows {
         self.get(self.slot(key)?, now)
     }
 
+    /// The first flow at or after `slot`, with its deadline.
+    pub fn next_from(&self, slot: Slot) -> Option<(Slot, &FlowKey, &Flow, Time)> {
+        let slot = self.table.next_in_use(slot)?;
+        let (key, node, deadline) = self.table.peek(slot);
+        Some((slot, key, &node.flow, deadline))
+    }
+
+    /// `change` is bound as a caller of [`Self::get`] is.
+    pub fn for_each(&mut self, mut change: impl FnMut(&mut Flow)) {
+        let mut from = 0;
+        while let Some(slot) = self.table.next_in_use(from) {
+            change(&mut self.table.get(slot).flow);
+            from = slot + 1;
+        }
+    }
+
     /// `slot` is what [`Self::slot`] says of `key`, and `tenants` how many there are. Fails if no room
     /// can be made.
     pub fn store(

@@ -73,6 +73,8 @@ pub(crate) struct Layer<'a> {
     pub is_tracked: bool,
     pub may_have_pinholes: bool,
     pub in_grace: bool,
+    /// The same, for the entries that fail open.
+    pub in_open_grace: bool,
     pub bytes: &'a [u8],
     /// As [`crate::parse::parse`] gives it, with its ingress port.
     pub head: &'a Packet,
@@ -206,8 +208,8 @@ impl Layer<'_> {
         judged: &mut Judged,
     ) -> Result<(), DropReason> {
         let entry = self.tables.entry(rank.ok_or(DropReason::NoEntry)?);
-        let headers =
-            Headers { packet: self.head, bytes: self.bytes, role, side, in_grace: self.in_grace };
+        let in_grace = self.in_grace || (self.in_open_grace && entry.fails_open);
+        let headers = Headers { packet: self.head, bytes: self.bytes, role, side, in_grace };
         (judged.fid, judged.path, judged.audited) = (Some(entry.fid), entry.path, entry.audit);
         judged.direction = Direction::BOTH[side ^ flow.client];
         judged.tcp_state = flow.connection.tcp.state;

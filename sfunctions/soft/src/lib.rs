@@ -4,7 +4,9 @@
 //! to its flow), `scopes` (whose it is), `flows` (what is remembered of it), `classify` (its entry),
 //! and the header halves `pfw`, `sfw` and `hint`. The host's `verdicts` act on the flows. Behind a
 //! hardware target, flows come to it by `handover`. On a capture it needs `foresight`.
+//! Flows outlast the engine's `absence`.
 
+mod absence;
 mod classify;
 mod config;
 mod flow;
@@ -22,6 +24,7 @@ mod target;
 mod tcp;
 mod verdicts;
 
+pub use absence::{ROSTER_HEADER, ROSTER_RECORD_BYTES};
 pub use config::{Config, Timeouts};
 pub use foresight::Foresight;
 pub use handover::{Handover, Key};

@@ -47,6 +47,16 @@ impl Connection {
         }
     }
 
+    /// An established one, of which nothing more is known.
+    pub fn inherited(is_tcp: bool) -> Self {
+        let mut tcp = Tcp::default();
+        if is_tcp {
+            tcp.state = TcpState::Established;
+            tcp.stop_checking();
+        }
+        Self { tcp, heard: [true; 2], first: 0, confirmed: true, resumed: is_tcp, asked: true }
+    }
+
     pub fn is_answered(&self) -> bool {
         self.heard == [true; 2]
     }

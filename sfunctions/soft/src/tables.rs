@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use pass_decode::Packet;
 use pass_protocol::pattern::{ANY, FIELDS, Field, has_ports};
-use pass_protocol::tables::{self as document, Action, Device};
+use pass_protocol::tables::{self as document, Action, Device, OnFailure};
 use pass_protocol::{Fid, Owner, path};
 use pass_sdk::Function;
 
@@ -40,6 +40,8 @@ pub(crate) struct Entry {
     pub audit: bool,
     /// A payload half gives verdicts.
     pub is_inline: bool,
+    /// The watchdog forwards its frames.
+    pub fails_open: bool,
     names_ports: bool,
     names_protocol: bool,
 }
@@ -64,6 +66,7 @@ impl Entry {
             sfw: Strictness::Absent,
             audit: entry.audit,
             is_inline: entry.is_inline(),
+            fails_open: entry.audit || entry.on_failure == OnFailure::Open,
             names_ports: entry.names_ports(),
             names_protocol: entry.pattern.protocol.is_some(),
         };

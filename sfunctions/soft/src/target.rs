@@ -30,6 +30,8 @@ pub struct Target {
     pub(crate) last_pinhole: Option<Time>,
     decoder: Decoder,
     grace_ends: Option<Time>,
+    /// Of the entries that fail open, after the watchdog has stood in.
+    pub(crate) open_grace_ends: Option<Time>,
     lanes: RandomState,
     /// Of the latest frame.
     packets: Vec<Packet>,
@@ -76,6 +78,7 @@ impl Target {
             last_pinhole: None,
             decoder: Decoder::new(config.decode.clone()),
             grace_ends: None,
+            open_grace_ends: None,
             lanes: RandomState::default(),
             packets: Vec::new(),
             judged: Vec::new(),
@@ -399,6 +402,7 @@ impl Target {
                 is_tracked,
                 may_have_pinholes: Some(packet.time) <= self.last_pinhole,
                 in_grace: self.config.grace > 0 && Some(packet.time) < self.grace_ends,
+                in_open_grace: Some(packet.time) < self.open_grace_ends,
                 bytes,
                 head: &head,
                 role,

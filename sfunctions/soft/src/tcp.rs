@@ -267,6 +267,12 @@ impl Tcp {
         }
     }
 
+    /// Segments may have passed unseen. An open connection goes on as if it had been picked up.
+    pub fn stop_checking(&mut self) {
+        use TcpState::*;
+        self.is_picked_up |= matches!(self.state, Established | HalfClosed | Closing);
+    }
+
     fn is_synchronised(&self) -> bool {
         self.ends.iter().all(|end| end.has_sent_syn)
     }

@@ -25,6 +25,7 @@ mod source;
 mod steer;
 mod tunnel;
 mod user;
+mod watchdog;
 mod words;
 mod xdp;
 
@@ -38,6 +39,7 @@ pub use refusal::refusals;
 pub use sender::Sender;
 pub use sleeper::Sleeper;
 pub use user::User;
+pub use watchdog::{Lease, Watchdog};
 pub use xdp::{Hook, Xdp};
 
 use std::ops::RangeInclusive;
@@ -79,13 +81,22 @@ impl Options {
 
 /// Needs root, or CAP_NET_RAW and CAP_NET_ADMIN, and for AF_XDP CAP_BPF. What it returns needs none.
 pub fn open(interface: &str, options: &Options) -> Result<(Receiver, Sender), Error> {
+    open_under(None, interface, options)
+}
+
+/// The same. Under a watchdog, the port receives only while the [`Lease`] runs.
+pub fn open_under(
+    watchdog: Option<&Watchdog>,
+    interface: &str,
+    options: &Options,
+) -> Result<(Receiver, Sender), Error> {
     options.check()?;
     let interface = Interface::named(interface)?;
     interface.check_as_port(options)?;
     let Some(xdp) = options.xdp else {
-        return Ok((Receiver::open(&interface, options)?, Sender::open(&interface)?));
+        return Ok((Receiver::open(&interface, options, watchdog)?, Sender::open(&interface)?));
     };
-    let mut port = xdp::open(&interface, xdp, options.ring_bytes)?;
+    let mut port = xdp::open(&interface, xdp, options.ring_bytes, watchdog)?;
     let sender = match port.transmitter.take() {
         Some(transmitter) => Sender::by_ring(transmitter),
         None => Sender::open(&interface)?,

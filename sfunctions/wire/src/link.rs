@@ -49,7 +49,7 @@ impl Link {
         };
         Ok(Self {
             hardware,
-            receiver: Receiver::open(&interface, &options)?,
+            receiver: Receiver::open(&interface, &options, None)?,
             verdicts: Sender::open(&interface)?,
             claims: Sender::open(&interface)?,
         })

@@ -1,10 +1,9 @@
 //! Memory that is shared with the kernel.
 
+use std::os::fd::AsFd;
 use std::{io, ptr};
 
 use rustix::mm::{self, Advice, MapFlags, ProtFlags};
-
-use crate::socket::Socket;
 
 const ACCESS: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
 
@@ -19,11 +18,11 @@ unsafe impl Send for Mapping {}
 unsafe impl Sync for Mapping {}
 
 impl Mapping {
-    /// Of one of the socket's rings, which `offset` names.
-    pub fn of(socket: &Socket, offset: u64, len: usize) -> io::Result<Self> {
+    /// Of a BPF map, or of the socket's ring that `offset` names.
+    pub fn of(owner: impl AsFd, offset: u64, len: usize) -> io::Result<Self> {
         // SAFETY: a new mapping at an address of the kernel's choosing disturbs nothing.
         let start =
-            unsafe { mm::mmap(ptr::null_mut(), len, ACCESS, MapFlags::SHARED, socket, offset) }?;
+            unsafe { mm::mmap(ptr::null_mut(), len, ACCESS, MapFlags::SHARED, owner, offset) }?;
         Ok(Self { start: start.cast(), len })
     }
 

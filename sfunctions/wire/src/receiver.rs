@@ -11,7 +11,7 @@ use crate::offload::Segmentation;
 use crate::ring::{Ring, Taken};
 use crate::socket::Socket;
 use crate::source::Source;
-use crate::{Error, Offload, Options, steer, tunnel, xdp};
+use crate::{Error, Offload, Options, Watchdog, steer, tunnel, xdp};
 
 const ETHERNET: u32 = 1;
 
@@ -54,7 +54,11 @@ impl Readiness {
 }
 
 impl Receiver {
-    pub(crate) fn open(interface: &Interface, options: &Options) -> Result<Self, Error> {
+    pub(crate) fn open(
+        interface: &Interface,
+        options: &Options,
+        watchdog: Option<&Watchdog>,
+    ) -> Result<Self, Error> {
         // What is sent on loopback also comes in.
         let sees_outgoing = options.passive && !interface.is_loopback();
         let sockets = (0..options.rings).map(|_| interface.socket());
@@ -66,7 +70,11 @@ impl Receiver {
             .map_err(interface.cannot("make rings of af-packet.ring-size"))?;
         let filter = if sees_outgoing { steer::accept_all() } else { steer::accept_incoming() };
         for ring in &rings {
-            ring.socket.set_filter(&filter).map_err(interface.cannot("listen"))?;
+            match watchdog {
+                Some(watchdog) => watchdog.guard(&ring.socket),
+                None => ring.socket.set_filter(&filter),
+            }
+            .map_err(interface.cannot("listen"))?;
         }
 
         let mut warnings = interface.warnings(options.passive);

@@ -1,11 +1,13 @@
 //! `--inside` with `--outside`, `--link`, `--queue` and `-i`: open all that needs root, give root up, and forward.
 //!
 //! The `control` socket and the signals both change the device through `epochs`. `sockets` and
-//! `log_folder` are what has to be opened before root goes. `target` is what a target has to know.
+//! `log_folder` are what has to be opened before root goes. `target` is what a target has to know,
+//! and the `roster` what the next engine has to.
 
 mod control;
 mod epochs;
 mod log_folder;
+mod roster;
 mod sockets;
 mod target;
 
@@ -23,7 +25,8 @@ use pass_decode::clock;
 use pass_live::{Device, Log, Ports};
 use pass_protocol::tables::Tables;
 use pass_runtime::{Input, Report, Runtime};
-use pass_wire::{Link, Queues, User};
+use pass_wire::{Link, Queues, User, Watchdog};
+use roster::Roster;
 use rustix::process::{Uid, geteuid};
 use signal_hook::consts::{SIGHUP, SIGUSR2};
 use signal_hook::iterator::Signals;
@@ -54,7 +57,9 @@ pub struct Engine {
 
 pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
     ensure!(cli.interfaces.len() <= 1, "-i takes one interface; run an engine for each");
-    // First, so that a signal for the running engine does not end one that is still compiling.
+    let watchdog = cli.under_watchdog.then(Watchdog::inherited).transpose();
+    let watchdog = watchdog.context("only pass-agent can give --under-watchdog")?;
+    // Early, so that a signal for the running engine does not end one that is still compiling.
     let mut signals = Signals::new([SIGHUP, SIGUSR2])?;
     let user = User::named(cli.user.as_deref().unwrap_or("nobody"))?;
     let user = if cli.queues.is_empty() { user } else { user.giving_verdicts() };
@@ -84,7 +89,7 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
     });
     let summary_file = summary_file.transpose()?;
     let compiler = Compiler::new(&cli, &settings)?;
-    let ports = open_ports(&cli, &settings)?;
+    let ports = open_ports(&cli, &settings, watchdog)?;
     let runtime = Runtime::new(settings.runtime.clone(), Input::Live { grace: settings.grace })?;
     let starter = geteuid();
     user.become_it()?;
@@ -96,6 +101,8 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
     function_socket.into_iter().for_each(|listener| runtime.host.listen(listener));
     let _functions = functions::start(&cli, &runtime.host)?;
     let device = Device::new(runtime, settings.live, ports, log)?;
+    let roster =
+        settings.connections_file.clone().map(|path| Arc::new(Roster::open(path, &device)));
     let epochs = Epochs::new(device.clone(), &loaded.library);
     let (startup, opened) = (started.elapsed(), (Instant::now(), cpu_time()));
     let engine = Arc::new(Engine {
@@ -129,7 +136,13 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
             }
         })?;
     }
+    if let Some(roster) = roster.clone() {
+        engine.beside("roster", move |engine| roster.keep(&engine.device))?;
+    }
     engine.device.run().context("cannot start a worker")?;
+    if let Some(roster) = roster {
+        roster.save(&engine.device);
+    }
     if has_stats {
         engine.log_stats();
     }
@@ -138,7 +151,7 @@ pub fn run(cli: Cli, settings: Settings, started: Instant) -> Result<ExitCode> {
     engine.conclude(summary_file)
 }
 
-fn open_ports(cli: &Cli, settings: &Settings) -> Result<Ports> {
+fn open_ports(cli: &Cli, settings: &Settings, watchdog: Option<Watchdog>) -> Result<Ports> {
     if !cli.queues.is_empty() {
         let queues = Queues::open(&nfq::numbers(&cli.queues), &settings.nfq.options()?)?;
         return Ok(Ports::Queues(queues.into()));
@@ -148,13 +161,18 @@ fn open_ports(cli: &Cli, settings: &Settings) -> Result<Ports> {
         link.receiver.warnings().iter().for_each(warn);
         return Ok(Ports::Link(link));
     }
+    let lease = |it: &Watchdog| it.lease(settings.watchdog_timeout, settings.rings.xdp.is_some());
+    let lease =
+        watchdog.as_ref().map(lease).transpose().context("cannot map the watchdog's lease")?;
     let open = |name: &str| {
-        let port = pass_wire::open(name, &settings.rings)?;
+        let port = pass_wire::open_under(watchdog.as_ref(), name, &settings.rings)?;
         port.0.warnings().iter().for_each(warn);
         anyhow::Ok(port)
     };
     Ok(match (&cli.inside, &cli.outside, &cli.interfaces[..]) {
-        (Some(inside), Some(outside), _) => Ports::Inline([open(inside)?, open(outside)?]),
+        (Some(inside), Some(outside), _) => {
+            Ports::Inline([open(inside)?, open(outside)?], lease.map(Arc::new))
+        }
         (.., [interface]) => Ports::Passive(open(interface)?.0),
         _ => bail!("give -i, or --inside and --outside"),
     })

@@ -1,5 +1,6 @@
 //! The soft target, through its public interface.
 
+mod absence;
 mod capture;
 mod classify;
 mod device;

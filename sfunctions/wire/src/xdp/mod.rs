@@ -22,7 +22,7 @@ pub(crate) use transmit::Transmitter;
 
 use crate::interface::Interface;
 use crate::socket::Socket;
-use crate::{Error, ethtool};
+use crate::{Error, Watchdog, ethtool};
 
 /// A driver needs a frame in one page, beside its own bookkeeping.
 pub(crate) const MOST_MTU: u32 = 3498;
@@ -77,10 +77,16 @@ pub(crate) fn check(interface: &Interface) -> Result<(), Error> {
     }
 }
 
-pub(crate) fn open(interface: &Interface, xdp: Xdp, ring_bytes: usize) -> Result<Port, Error> {
+pub(crate) fn open(
+    interface: &Interface,
+    xdp: Xdp,
+    ring_bytes: usize,
+    watchdog: Option<&Watchdog>,
+) -> Result<Port, Error> {
     let known = ethtool::receive_queues(&interface.name).filter(|&count| count > 0);
     let count = known.unwrap_or(MOST_QUEUES);
-    let program = Program::load(count).map_err(failure(interface, "load an XDP program"))?;
+    let program = Program::load(count, watchdog.map(|it| &it.lease))
+        .map_err(failure(interface, "load an XDP program"))?;
     let size = (interface.mtu as usize + OVERHEAD).next_power_of_two().max(2 << 10);
     let (mut queues, mut transmitter) = (Vec::new(), None);
     for number in 0..count {

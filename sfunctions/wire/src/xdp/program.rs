@@ -34,8 +34,14 @@ struct Instruction {
 }
 
 /// `return bpf_redirect_map(sockets, context->rx_queue_index, XDP_DROP)`: the last is for a queue
-/// without a socket.
-fn redirection(sockets: c_int) -> [Instruction; 6] {
+/// without a socket. With a lease, `if (bpf_ktime_get_ns() >= lease->until) return XDP_PASS` comes first.
+fn redirection(sockets: c_int, lease: Option<c_int>) -> Vec<Instruction> {
+    const LOAD_DOUBLE_WORD: u8 = 0x79;
+    const MOVE: u8 = 0xbf;
+    const JUMP_IF_BELOW: u8 = 0xad;
+    const IS_MAP_VALUE: u8 = 2;
+    const XDP_PASS: i32 = 2;
+    const KTIME_GET_NS: i32 = 5;
     const LOAD_WORD: u8 = 0x61;
     const LOAD_WIDE_CONSTANT: u8 = 0x18;
     const MOVE_CONSTANT: u8 = 0xb7;
@@ -50,7 +56,21 @@ fn redirection(sockets: c_int) -> [Instruction; 6] {
             if cfg!(target_endian = "little") { from << 4 | to } else { to << 4 | from };
         Instruction { code, registers, offset, constant }
     };
-    [
+    let gate = lease.map(|lease| {
+        [
+            op(MOVE, 6, 1, 0, 0),
+            op(CALL, 0, 0, 0, KTIME_GET_NS),
+            op(LOAD_WIDE_CONSTANT, 1, IS_MAP_VALUE, 0, lease),
+            // The offset within the value.
+            op(0, 0, 0, 0, 0),
+            op(LOAD_DOUBLE_WORD, 2, 1, 0, 0),
+            op(MOVE, 1, 6, 0, 0),
+            op(JUMP_IF_BELOW, 0, 2, 2, 0),
+            op(MOVE_CONSTANT, 0, 0, 0, XDP_PASS),
+            op(EXIT, 0, 0, 0, 0),
+        ]
+    });
+    let redirect = [
         op(LOAD_WORD, 2, 1, RX_QUEUE_INDEX, 0),
         op(LOAD_WIDE_CONSTANT, 1, IS_MAP, 0, sockets),
         // The upper half of that constant.
@@ -58,7 +78,8 @@ fn redirection(sockets: c_int) -> [Instruction; 6] {
         op(MOVE_CONSTANT, 3, 0, 0, XDP_DROP),
         op(CALL, 0, 0, 0, REDIRECT_MAP),
         op(EXIT, 0, 0, 0, 0),
-    ]
+    ];
+    gate.into_iter().flatten().chain(redirect).collect()
 }
 
 /// The start of `bpf_attr` for each command.
@@ -102,10 +123,10 @@ pub(super) struct Program {
 }
 
 impl Program {
-    pub fn load(queues: u32) -> io::Result<Self> {
+    pub fn load(queues: u32, lease: Option<&OwnedFd>) -> io::Result<Self> {
         // SAFETY: a map's attributes are its type, the sizes of key and value, and its length.
         let sockets = unsafe { make(MAP_CREATE, [MAP_TYPE_XSKMAP, 4, 4, queues]) }?;
-        let instructions = redirection(sockets.as_raw_fd());
+        let instructions = redirection(sockets.as_raw_fd(), lease.map(AsRawFd::as_raw_fd));
         let load = Load {
             kind: PROG_TYPE_XDP,
             len: instructions.len() as u32,
