@@ -1,14 +1,18 @@
 # Builds pass-agent. The top Makefile installs what this one needs, and calls it.
 OUT ?= ../build/agent
+CLANG ?= clang
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 
-LIBRARIES := libuv sqlite3 yaml-0.1 jansson libsodium zlib
+LIBRARIES := libuv sqlite3 yaml-0.1 jansson libsodium zlib libbpf
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' ../sfunctions/Cargo.toml)
-FLAGS := -std=c17 -Wall -Wextra -Wshadow -Wstrict-prototypes -Isrc -I../protocol/c -D_GNU_SOURCE \
+FLAGS := -std=c17 -Wall -Wextra -Wshadow -Wstrict-prototypes -Isrc -I../protocol/c -I$(OUT) -D_GNU_SOURCE \
 	-DPASS_VERSION='"$(VERSION)"' $(shell pkg-config --cflags $(LIBRARIES) openssl)
 # OpenSSL is not linked: see src/uplink/openssl.h.
 LDLIBS := $(shell pkg-config --libs $(LIBRARIES))
 CHECKED := -Werror -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+# For the programs that run in the kernel. Debian keeps <asm/*.h> in a folder for each machine.
+BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu17 -ffreestanding -O2 -g -Wall -Wextra -Wshadow -Isrc \
+	-I/usr/include/$(shell $(CC) -print-multiarch)
 
 # At its usual depth the analyser takes minutes.
 ANALYSIS := -Xclang -analyzer-config -Xclang max-nodes=10000
@@ -19,6 +23,7 @@ vpath pass_%.c ../protocol/c
 TESTS := $(wildcard tests/*.c)
 ALL := src/main.c $(wildcard tools/*.c) $(SOURCES) $(TESTS)
 HEADERS := $(wildcard src/*/*.h src/*/*/*.h tests/*.h tools/*.h)
+BPF := $(wildcard bpf/*.[ch])
 
 .PHONY: all switch-tables card-tables test lint format
 
@@ -35,10 +40,10 @@ test: $(OUT)/checked/unit-tests $(OUT)/checked/pass-agent $(MODULE)
 	$<
 
 lint: $(ALL:%.c=$(OUT)/tidy/%) $(OUT)/tidy/client
-	clang-format --dry-run --Werror $(ALL) $(HEADERS) $(CLIENT)
+	clang-format --dry-run --Werror $(ALL) $(HEADERS) $(BPF) $(CLIENT)
 
 format:
-	clang-format -i $(ALL) $(HEADERS) $(CLIENT)
+	clang-format -i $(ALL) $(HEADERS) $(BPF) $(CLIENT)
 
 $(OUT)/release/pass-agent: $(patsubst %.c,$(OUT)/release/%.o,src/main.c $(SOURCES) $(CODEC))
 	@$(CC) $(LDFLAGS) -o $@ $^ $(LDLIBS)
@@ -52,6 +57,14 @@ $(OUT)/checked/pass-agent: $(patsubst %.c,$(OUT)/checked/%.o,src/main.c $(SOURCE
 
 $(OUT)/checked/unit-tests: $(patsubst %.c,$(OUT)/checked/%.o,$(TESTS) $(SOURCES) $(CODEC))
 	@$(CC) $(CHECKED) -o $@ $^ $(LDLIBS) -lcmocka
+
+$(OUT)/watchdog.inc: $(BPF) src/watchdog/layout.h
+	@mkdir -p $(@D)
+	@$(CLANG) $(BPF_FLAGS) -c -o $(OUT)/watchdog.bpf bpf/watchdog.c
+	@od -An -v -tu1 $(OUT)/watchdog.bpf | sed 's/[0-9][0-9]*/&,/g' > $@
+
+$(OUT)/release/src/watchdog/kernel.o $(OUT)/checked/src/watchdog/kernel.o \
+	$(OUT)/tidy/src/watchdog/kernel: $(OUT)/watchdog.inc
 
 $(OUT)/release/%.o: %.c Makefile ../sfunctions/Cargo.toml
 	@mkdir -p $(@D)

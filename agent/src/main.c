@@ -4,7 +4,8 @@
 //   trace/    explains, on request, which of them a flow would meet
 //   table/    gives the entries their fids, and finds what has changed
 //   target/   writes the change to a target
-//   update/   does those three as one step, with the rule files, and keeps the result on disk
+//   watchdog/ gives the kernel what it needs to stand in for the engine
+//   update/   does the first steps as one, with the rule files, and keeps the result on disk
 //   desired/  does the same for a controller's objects, a tenant at a time
 //   outbox/   keeps alerts and counters until the controller has them
 //   uplink/   speaks with the controller
@@ -44,6 +45,8 @@ static int run(const Options *options) {
         return self_test((Card){options->target.card, .open = bar_open}, options->link, stdout)
                    ? EXIT_SUCCESS
                    : EXIT_FAILURE;
+    case COMMAND_DETACH:
+        return command_detach(options);
     case COMMAND_VERSION:
         puts("pass-agent " PASS_VERSION);
         return EXIT_SUCCESS;

@@ -57,6 +57,6 @@ Wanted random_wanted(void) {
 int main(void) {
     int failures = test_ranges() + test_policy() + test_rule_table() + test_store() +
                    test_options() + test_uplink() + test_follower() + test_spool() + test_rows() +
-                   test_ledger() + test_card();
+                   test_ledger() + test_card() + test_carrier();
     return failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }

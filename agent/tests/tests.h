@@ -23,6 +23,7 @@ int test_spool(void);
 int test_rows(void);
 int test_ledger(void);
 int test_card(void);
+int test_carrier(void);
 
 // How many seeds a property is tried with: $PASS_SEEDS, if it is set.
 unsigned seeds(void);

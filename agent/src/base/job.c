@@ -15,9 +15,9 @@ static void on_loop(uv_work_t *work, int unused) {
 }
 
 void jobs_prepare(void) {
-    // The update, the poll, the watch, the counters, rule text, a large compile, the outbox, and
-    // name lookups.
-    setenv("UV_THREADPOOL_SIZE", "9", true);
+    // The update, the poll, the watch, the counters, rule text, a large compile, the outbox, the
+    // watchdog's bank, and name lookups.
+    setenv("UV_THREADPOOL_SIZE", "10", true);
 }
 
 void job_start(Job *job, uv_loop_t *loop, JobStep *run, JobStep *done, void *owner) {

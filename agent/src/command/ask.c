@@ -62,6 +62,18 @@ static void show_controller(const json_t *controller) {
                json_integer_value(received), number_at(controller, "ruleSetsAwaited"));
 }
 
+static void show_path(const json_t *reply) {
+    const json_t *watchdog = json_object_get(reply, "watchdog");
+    const json_t *links = json_object_get(reply, "links");
+    if (watchdog)
+        printf("%-*s%s, epoch %lld (entries left out: %lld)\n", LABEL_WIDTH, "Watchdog",
+               json_is_true(json_object_get(watchdog, "engaged")) ? "ENGAGED" : "standing by",
+               number_at(watchdog, "epoch"), number_at(watchdog, "entriesLeftOut"));
+    if (links)
+        printf("%-*sinside %s, outside %s\n", LABEL_WIDTH, "Links", text_at(links, "inside"),
+               text_at(links, "outside"));
+}
+
 static void show_status(const json_t *reply) {
     const char *name;
     json_t *value;
@@ -83,6 +95,7 @@ static void show_status(const json_t *reply) {
         printf("%-*s%s: %.12s\n", LABEL_WIDTH, "Dataset", name + (*name == '/'),
                json_string_value(value));
     show_process("Engine", "", json_object_get(reply, "engine"));
+    show_path(reply);
     json_object_foreach (json_object_get(reply, "functions"), name, value)
         show_process("Function", name, value);
     json_array_foreach (json_object_get(reply, "refused"), i, value)

@@ -20,6 +20,7 @@ const char USAGE[] =
     "  pass-agent (--policy POLICY | --controller ADDRESS) --target opennic --link IF\n"
     "             --card DEVICE [OPTION]...\n"
     "  pass-agent apply|status|stats [--state DIR] [--json]\n"
+    "  pass-agent detach [--state DIR]\n"
     "  pass-agent compile (POLICY [--json] | --stream)\n"
     "  pass-agent trace POLICY --flow FLOW... [--json]\n"
     "  pass-agent self-test --card DEVICE [--link IF]\n"
@@ -28,6 +29,7 @@ const char USAGE[] =
     "  apply      Have the running agent reread its policy and rules; wait until they are live\n"
     "  status     Show the epoch, the rule sets, the engine and the functions\n"
     "  stats      Show the counters\n"
+    "  detach     Take the watchdog of a stopped agent off its ports\n"
     "  compile    Check a policy, and print the entries that `pass-engine --tables` reads\n"
     "  trace      Print, as JSON, which policy a flow would meet, and why\n"
     "  self-test  Try an FPGA card and its link, without disturbing the traffic\n"
@@ -41,6 +43,8 @@ const char USAGE[] =
     "  --outside IF             The interface towards everything else\n"
     "  -q, --queue N            Judge the packets of this NFQUEUE, or of FIRST:LAST\n"
     "  -i IF                    Only watch this interface\n"
+    "  --watchdog               Have the kernel apply onFailure whenever there is no engine\n"
+    "  --link-state             Hold one port down while the other has no carrier\n"
     "  --target NAME            Where packets are classified: soft (the default), bmv2 or opennic\n"
     "  --link IF                The interface towards the switch's function port, or the card's "
     "own\n"
@@ -76,6 +80,8 @@ enum {
     SPOOL_SIZE,
     INSIDE,
     OUTSIDE,
+    WATCHDOG,
+    LINK_STATE,
     TARGET,
     LINK,
     SWITCH,
@@ -107,6 +113,8 @@ static const struct option LONG_OPTIONS[] = {
     {"inside", required_argument, NULL, INSIDE},
     {"outside", required_argument, NULL, OUTSIDE},
     {"queue", required_argument, NULL, 'q'},
+    {"watchdog", no_argument, NULL, WATCHDOG},
+    {"link-state", no_argument, NULL, LINK_STATE},
     {"target", required_argument, NULL, TARGET},
     {"link", required_argument, NULL, LINK},
     {"switch", required_argument, NULL, SWITCH},
@@ -135,7 +143,7 @@ static const struct option LONG_OPTIONS[] = {
 
 // In the order of Command.
 static Words COMMANDS =
-    WORDS("run", "compile", "trace", "apply", "status", "stats", "self-test", "help");
+    WORDS("run", "compile", "trace", "apply", "status", "stats", "self-test", "detach", "help");
 // In the order of TargetName.
 static Words TARGETS = WORDS("soft", "bmv2", "opennic");
 
@@ -338,13 +346,23 @@ static bool take_option(Options *options, int option, const char *value, Error *
         options->sources.strict = true;
         break;
     case INSIDE:
+        options->engine.ports[0] = value;
+        options->engine.keeps_flows = true;
         hand_on(options, "--inside", value);
         break;
     case OUTSIDE:
+        options->engine.ports[1] = value;
         hand_on(options, "--outside", value);
         break;
     case 'q':
+        options->engine.keeps_flows = true;
         hand_on(options, "--queue", value);
+        break;
+    case WATCHDOG:
+        options->engine.has_watchdog = true;
+        break;
+    case LINK_STATE:
+        options->engine.passes_link_state = true;
         break;
     case 'i':
         hand_on(options, "-i", value);
@@ -494,6 +512,9 @@ static bool check_target(Options *options, Error *error) {
 static bool check_run(Options *options, Error *error) {
     if (!check_source(options, error) || !check_target(options, error))
         return false;
+    const EngineOptions *engine = &options->engine;
+    if ((engine->has_watchdog || engine->passes_link_state) && !engine->ports[0])
+        return error_set(error, "--watchdog and --link-state go with --inside and --outside");
     return !options->json || error_set(error, "--json goes with compile, apply, status and stats");
 }
 

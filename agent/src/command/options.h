@@ -14,6 +14,7 @@ typedef enum {
     COMMAND_STATUS,
     COMMAND_STATS,
     COMMAND_SELF_TEST,
+    COMMAND_DETACH,
     COMMAND_HELP,
     COMMAND_VERSION
 } Command;

@@ -178,7 +178,10 @@ static char **as_vector(Arena *arena, const Texts *first, char **inherited) {
 bool child_start(Child *child, const Launch *launch, json_t *note, Error *error) {
     Arena arena = {0};
     uv_stdio_container_t output = {UV_INHERIT_FD, .data.fd = child->output.file};
-    uv_stdio_container_t streams[] = {{.flags = UV_IGNORE}, output, output};
+    uv_stdio_container_t streams[5] = {{.flags = UV_IGNORE}, output, output};
+    int count = 3;
+    for (int i = 0; launch->descriptors && i < 2; i++)
+        streams[count++] = (uv_stdio_container_t){UV_INHERIT_FD, .data.fd = launch->descriptors[i]};
     uv_process_options_t options = {
         .exit_cb = on_process_exit,
         .file = launch->command.items[0],
@@ -187,7 +190,7 @@ bool child_start(Child *child, const Launch *launch, json_t *note, Error *error)
         .cwd = launch->folder,
         .flags = UV_PROCESS_DETACHED |
                  (launch->changes_user ? UV_PROCESS_SETUID | UV_PROCESS_SETGID : 0),
-        .stdio_count = COUNT_OF(streams),
+        .stdio_count = count,
         .stdio = streams,
         .uid = launch->uid,
         .gid = launch->gid,

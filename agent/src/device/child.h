@@ -8,8 +8,9 @@
 
 typedef struct {
     Texts command;
-    Texts environment;  // NAME=VALUE, over the agent's own
-    const char *folder; // NULL is the agent's
+    Texts environment;      // NAME=VALUE, over the agent's own
+    const char *folder;     // NULL is the agent's
+    const int *descriptors; // two, to be its 3 and 4; or NULL
     bool changes_user;
     uid_t uid;
     gid_t gid;

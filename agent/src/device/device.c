@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "device/links.h"
 #include "device/server.h"
 #include "device/supervisor.h"
 #include "target/accounts.h"
@@ -18,14 +19,17 @@ typedef struct {
     uv_signal_t signals[COUNT_OF(SIGNALS)];
     State state;
     Supervisor supervisor;
+    Links links;
+    Watchdog *watchdog; // NULL if there is none
     Server server;
     Updater updater;
     Uplink *uplink; // NULL if the files are in charge
 
     // What the loop knows of the updater, from the end of its last run.
     Tables saved;
-    json_t *refused;  // why the files are not what is enforced
-    unsigned live_on; // the start of the engine that was seen to enforce `saved`
+    json_t *refused;         // why the files are not what is enforced
+    unsigned live_on;        // the start of the engine that was seen to enforce `saved`
+    json_t *engine_settings; // from the last status of any engine
     uint64_t retry_at;
     json_int_t next_expiry;
     Error trouble; // why hardware is not live, as it was last said
@@ -87,6 +91,9 @@ static json_t *status_reply(const Device *device) {
     json_object_set_new(reply, "datasets", sets_of_kind(saved->rule_sets, true));
     json_object_set(reply, "refused", device->refused);
     supervisor_describe(&device->supervisor, reply);
+    links_describe(&device->links, reply);
+    if (device->watchdog)
+        watchdog_describe(device->watchdog, device->supervisor.engine.pid != 0, reply);
     if (device->uplink)
         uplink_describe(device->uplink, reply);
     return reply;
@@ -142,6 +149,11 @@ static void tell(Device *device, const Outcome *outcome) {
         say("epoch %lld is live: nothing has changed", epoch);
 }
 
+static void update_watchdog(Device *device) {
+    if (device->watchdog && device->live_on && device->engine_settings)
+        watchdog_follow(device->watchdog, &device->loop, &device->saved, device->engine_settings);
+}
+
 static void update_on_worker(void *owner) {
     Device *device = owner;
     device->update.outcome = device->uplink ? uplink_update(device->uplink)
@@ -157,6 +169,7 @@ static void on_updated(void *owner) {
     tables_free(&device->saved);
     device->saved = tables_share(&device->updater.table.tables);
     device->live_on = outcome->is_live ? device->update.engine_start : 0;
+    update_watchdog(device);
     // Hardware may start later than the agent, and nobody but the agent waits for it.
     bool awaits_hardware = has_hardware(device) && outcome->is_lost;
     device->retry_at =
@@ -282,6 +295,7 @@ static void close_handles(Device *device) {
     server_close(&device->server);
     if (device->uplink)
         uplink_stop(device->uplink);
+    links_close(&device->links);
     supervisor_close(&device->supervisor);
     uv_close((uv_handle_t *)&device->watch.timer, NULL);
     // They stay open, so that a late signal cannot cut a running update short.
@@ -294,6 +308,9 @@ static void on_event(Supervisor *supervisor, Event event) {
     switch (event) {
     case ENGINE_ANSWERED:
         device->has_answered = true;
+        json_decref(device->engine_settings);
+        device->engine_settings = json_incref(json_object_get(supervisor->status, "target"));
+        update_watchdog(device);
         if (device->uplink)
             uplink_tick(device->uplink);
         // A later epoch is another writer's. An earlier one was told before the last update ended.
@@ -366,8 +383,13 @@ static bool serve(Device *device, const Sources *sources, const EngineOptions *e
         say("error: %s", error.text);
         device->has_failed = true;
         close_handles(device);
-    } else if (device->uplink) {
-        uplink_start(device->uplink, &device->loop);
+    } else {
+        device->links = (Links){engine->ports, .supervisor = &device->supervisor};
+        links_open(&device->links, &device->arena, &device->state, engine->passes_link_state);
+        if (device->watchdog)
+            watchdog_follow(device->watchdog, &device->loop, &device->saved, NULL);
+        if (device->uplink)
+            uplink_start(device->uplink, &device->loop);
     }
     uv_run(&device->loop, UV_RUN_DEFAULT);
 
@@ -376,6 +398,22 @@ static bool serve(Device *device, const Sources *sources, const EngineOptions *e
     uv_run(&device->loop, UV_RUN_DEFAULT);
     uv_loop_close(&device->loop);
     return !device->has_failed && !device->supervisor.has_failed;
+}
+
+// A watchdog that an earlier agent has left would forward beside an engine that is not under it.
+static const Target *open_target(Device *device, const EngineOptions *engine,
+                                 const TargetChoice *choice, Error *error) {
+    const char *state = device->state.path;
+    if (engine->has_watchdog) {
+        device->watchdog = watchdog_open(engine->ports, state, error);
+        return device->watchdog ? watchdog_target(device->watchdog) : NULL;
+    }
+    bool was_attached = false;
+    if (!watchdog_detach(engine->ports, state, &was_attached, error))
+        return NULL;
+    if (was_attached)
+        say("took the watchdog off its ports, since --watchdog is not given");
+    return target_open(choice, state, error);
 }
 
 bool device_run(const char *state_path, const Sources *sources, const UplinkOptions *uplink,
@@ -391,7 +429,7 @@ bool device_run(const char *state_path, const Sources *sources, const UplinkOpti
     Device device = {.wants_reread = has_files, .owes_reread = has_files, .refused = json_array()};
     Error error = {0};
     bool ok = state_open(&device.arena, state_path, &device.state, &error);
-    const Target *target = ok ? target_open(choice, device.state.path, &error) : NULL;
+    const Target *target = ok ? open_target(&device, engine, choice, &error) : NULL;
     ok = target != NULL;
     if (ok) {
         const char *store = formatted(&device.arena, "%s/" STORE_FILE, device.state.path);
@@ -404,7 +442,9 @@ bool device_run(const char *state_path, const Sources *sources, const UplinkOpti
             ok = uplink_open(device.uplink, &device.arena, uplink, &device.state, &device.updater,
                              log_folder(&device.arena, engine, &device.state), &error);
         }
-        ok = ok && can_enforce(&device) && serve(&device, sources, engine);
+        EngineOptions watched = *engine;
+        watched.watchdog = device.watchdog;
+        ok = ok && can_enforce(&device) && serve(&device, sources, &watched);
         if (device.uplink)
             uplink_close(device.uplink);
         tables_free(&device.saved);
@@ -416,6 +456,7 @@ bool device_run(const char *state_path, const Sources *sources, const UplinkOpti
         say("error: %s", error.text);
     state_close(&device.state);
     json_decref(device.refused);
+    json_decref(device.engine_settings);
     arena_free(&device.arena);
     return ok;
 }

@@ -1,6 +1,7 @@
 #include "device/launches.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <pwd.h>
 #include <sodium.h>
@@ -47,6 +48,17 @@ static void add(Arena *arena, Texts *command, const char *flag, const char *valu
     PUSH(arena, *command, value);
 }
 
+// The engine does not read the variable. It makes the launch differ from one under another
+// watchdog.
+static void put_under(Arena *arena, const Watchdog *watchdog, Launch *engine) {
+    int *descriptors = arena_take(arena, 2 * sizeof *descriptors);
+    watchdog_descriptors(watchdog, descriptors);
+    engine->descriptors = descriptors;
+    PUSH(arena, engine->command, "--under-watchdog");
+    PUSH(arena, engine->environment,
+         formatted(arena, "PASS_WATCHDOG=%" PRIx64, watchdog_identity(watchdog)));
+}
+
 const char *log_folder(Arena *arena, const EngineOptions *options, const State *state) {
     return options->log_dir ? absolute(arena, options->log_dir)
                             : formatted(arena, "%s/log", state->path);
@@ -72,6 +84,10 @@ bool launches_prepare(Arena *arena, const EngineOptions *options, const State *s
         add(arena, command, "--user", options->user);
     if (options->shows_matches)
         add(arena, command, "--set", "outputs.eve-log.types.alert.match=yes");
+    if (options->keeps_flows)
+        add(arena, command, "--set", "inline.connections-file=connections");
+    if (options->watchdog)
+        put_under(arena, options->watchdog, &launches->engine);
     EACH (flag, options->flags)
         PUSH(arena, *command, *flag);
     return true;
@@ -84,7 +100,8 @@ const char *new_function_socket(Arena *arena) {
 }
 
 Launch engine_launch(Arena *arena, const Launches *launches, const char *function_socket) {
-    Launch launch = {.folder = launches->engine.folder};
+    Launch launch = launches->engine;
+    launch.command = (Texts){0};
     EACH (word, launches->engine.command)
         PUSH(arena, launch.command, *word);
     add(arena, &launch.command, "--function-socket", function_socket);

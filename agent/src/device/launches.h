@@ -4,11 +4,16 @@
 #include "base/files.h"
 #include "device/child.h"
 #include "device/state.h"
+#include "watchdog/watchdog.h"
 
 typedef struct {
     const char *program, *log_dir, *user; // NULL is the usual one
     Texts flags;                          // those that the agent only hands on
     bool shows_matches;                   // in alerts, unless those flags say otherwise
+    const char *ports[2];                 // --inside and --outside, if it runs between two
+    bool keeps_flows;                     // it is inline, and no hardware keeps them for it
+    bool has_watchdog, passes_link_state;
+    const Watchdog *watchdog; // once it is open
 } EngineOptions;
 
 typedef struct {

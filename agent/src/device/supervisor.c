@@ -169,7 +169,8 @@ static void on_tick(uv_timer_t *tick) {
 static void settle(Supervisor *supervisor) {
     if (!supervisor->is_open)
         return;
-    if (!supervisor->is_stopping && child_is_due(&supervisor->engine))
+    if (!supervisor->is_stopping && !supervisor->is_engine_held &&
+        child_is_due(&supervisor->engine))
         start_engine(supervisor);
     bool is_any_running = supervisor->engine.pid, is_calm = supervisor->status != NULL;
     EACH (each, supervisor->functions) {
@@ -188,6 +189,7 @@ static void settle(Supervisor *supervisor) {
         supervisor->on_event(supervisor, ALL_STOPPED);
         return;
     }
+    is_calm |= supervisor->is_engine_held && !is_any_running;
     uint64_t period = is_calm && !supervisor->is_stopping ? TICK_MS : EAGER_TICK_MS;
     if (period != uv_timer_get_repeat(&supervisor->tick))
         uv_timer_start(&supervisor->tick, on_tick, period, period);

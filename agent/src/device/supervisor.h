@@ -29,6 +29,8 @@ struct Supervisor {
     bool has_adopted; // an engine that was running before this agent
     bool has_failed;  // to stop cleanly
 
+    bool is_engine_held; // none is to be started for now
+
     Launches launches;
     Child engine;
     LIST(Function *) functions;
