@@ -83,7 +83,9 @@ fn a_live_mirror_drops_nothing_and_sees_every_packet() {
         let mut packets = Vec::new();
         decoder.decode(&frame, &frame_of(&frame, 0), &mut Vec::new(), &mut packets);
         assert_eq!(device.judge(None, &frame).drop, None);
-        let seen = device.to_host.iter().map(|it| Packet { is_flowless: false, ..it.packet });
+        // The target gives a live packet a side, where it has no port.
+        let as_decoded = |packet| Packet { is_flowless: false, ingress: None, ..packet };
+        let seen = device.to_host.iter().map(|it| as_decoded(it.packet));
         assert_eq!(seen.collect::<Vec<_>>(), packets);
     }
 }
