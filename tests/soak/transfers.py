@@ -12,8 +12,10 @@ from tests.live.process import PATIENCE
 
 _PORT = 7000
 _ADDRESSES = SERVER, NEIGHBOUR, SERVER6
-_MOST_BYTES = 1 << 20
-_PAUSE = 0.1
+# The engine's pools keep as many blocks as they have ever needed at once. With many small transfers
+# they get there during the warm-up, where rare large ones would look like a leak.
+_MOST_BYTES = 100_000
+_PAUSE = 0.02
 
 
 def carry(sender: socket.socket, receiver: socket.socket, data: bytes) -> None:
@@ -55,6 +57,10 @@ class Transfers:
                     carry(ends.client, ends.server, request)
                     carry(ends.server, ends.client, reply)
                     self.bytes += len(request) + len(reply)
+                # The end that closes first is the one that keeps the port from being used again.
+                client.shutdown(socket.SHUT_WR)
+                if server.recv(1):
+                    raise RunError("more has arrived than was sent")
             self.connections += 1
 
     def stop(self) -> None:
