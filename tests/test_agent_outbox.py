@@ -7,6 +7,7 @@ import resource
 import shutil
 import signal
 import sqlite3
+import time
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -16,45 +17,9 @@ import pytest
 from tests.agent.controller import EVERYTHING, NOTHING, delete
 from tests.agent.rig import kill
 from tests.agent.site import ALLOW, policy, site_fixture, tenant  # noqa: F401
+from tests.agent.spool import alerts, collect, log, marks, tally
 from tests.command_line import write
-
-
-def alerts(marks, owner=None, padding=0):
-    """`owner` is a tenant of the engine's tables."""
-    own = {"tenant": owner["name"], "generation": owner["generation"]} if owner else {}
-    events = ({"event_type": "alert", "mark": n, "x": "x" * padding, "pass": own} for n in marks)
-    return "".join(json.dumps(event) + "\n" for event in events)
-
-
-def log(site, text, name="eve.json"):
-    (site.state / "log").mkdir(exist_ok=True)
-    with (site.state / "log" / name).open("ab") as file:
-        file.write(text if isinstance(text, bytes) else text.encode())
-
-
-def collect(peer, last):
-    """Stores alerts up to the one with that mark. Returns the marks, each with its tenant."""
-    got = []
-    while not got or got[-1][0] != last:
-        batch = peer.expect("alerts")["alerts"]
-        got += [(alert["event"]["mark"], alert.get("tenant")) for alert in batch]
-        peer.send("stored", number=batch[-1]["number"])
-    return got
-
-
-def marks(peer, last):
-    return [mark for mark, _ in collect(peer, last)]
-
-
-def tally(peer, totals, **wanted):
-    """Counts deltas until the device's own counters are as wanted."""
-    while any(totals[None, None, name] < count for name, count in wanted.items()):
-        deltas = peer.expect("deltas")
-        for row in deltas["counters"]:
-            for name, growth in row["add"].items():
-                totals[row.get("tenant"), row.get("policy"), name] += growth
-        peer.send("counted", number=deltas["number"])
-    return totals
+from tests.live.process import eventually
 
 
 def test_only_whole_and_sound_alerts_are_sent_and_the_rest_are_counted(site):
@@ -167,6 +132,74 @@ def test_a_damaged_spool_is_set_aside(site):
     log(site, alerts([1]))
     assert marks(peer, 1) == [1] and peer.hello["spool"] != old
     assert (site.state / "spool.db.damaged").exists()
+
+
+def leave_in_spool(site, count):
+    """Stops an agent that has sent that many alerts, of which none was stored."""
+    peer = site.join()
+    log(site, alerts(range(count), padding=400))
+    peer.expect("alerts", lambda body: body["alerts"][-1]["number"] == count)
+    assert site.agent.stop() == 0
+    return site.state / "spool.db"
+
+
+def test_a_damaged_note_in_the_spool_does_not_stop_the_agent(site):
+    with closing(sqlite3.connect(leave_in_spool(site, 1), isolation_level=None)) as spool:
+        spool.execute("UPDATE notes SET body = '{'")
+    site.run().await_output("ready:")
+    assert (site.state / "spool.db.damaged").exists()
+
+
+def test_a_damaged_alert_is_counted_and_holds_up_no_other(site):
+    path = leave_in_spool(site, 3)
+    path.write_bytes(path.read_bytes().replace(b'"mark": 1,', b'"mark": \xff,'))
+    site.run()
+    peer = site.controller.greet()
+    assert marks(peer, 2) == [0, 2]
+    assert tally(peer, Counter(), **{"spool.dropped": 1})[None, None, "spool.dropped"] == 1
+
+
+def test_damage_that_shows_only_when_alerts_are_read_gets_a_new_spool(site):
+    path = leave_in_spool(site, 100)
+    content = path.read_bytes()
+    page = content.rindex(b'"mark": 50,') // 4096 * 4096
+    path.write_bytes(content[:page] + b"\xff" * 4096 + content[page + 4096 :])
+    site.run()
+    peer = site.controller.greet()
+    site.agent.await_output("spool.db is damaged")
+    log(site, alerts([100]))
+    assert peer.expect("alerts", lambda body: body["alerts"][-1]["number"] == 101)
+    assert tally(peer, Counter(), **{"spool.dropped": 1})[None, None, "spool.dropped"] == 100
+    assert site.agent.stop() == 0
+    site.run()
+    assert site.controller.greet().hello["spool"] == peer.hello["spool"]
+
+
+def test_a_disk_that_is_set_back_loses_no_new_alert(site):
+    path = leave_in_spool(site, 2)
+    site.run().await_output("ready:")
+    log(site, alerts([7, 8, 9]))
+    with closing(sqlite3.connect(path)) as spool:
+        eventually(lambda: spool.execute("SELECT 1 FROM alerts WHERE number = 5").fetchall(), "5")
+    # Before the disk went back, the controller got two more from it.
+    assert marks(site.controller.greet(stored=4), 9) == [7, 8, 9]
+
+
+def test_a_log_from_before_the_clock_stepped_back_is_not_read_again(site):
+    peer = site.join()
+    eve = site.state / "log/eve.json"
+    log(site, alerts([1]))
+    assert marks(peer, 1) == [1]
+    log(site, alerts([0]), "old")
+    os.utime(eve.with_name("old"), (time.time() + 3600,) * 2)
+    eve.with_name("old").rename(eve.with_name("eve.json.2"))
+    assert site.agent.stop() == 0
+    eve.rename(eve.with_name("eve.json.1"))
+    site.run()
+    peer = site.controller.greet(stored=1)
+    peer.expect("deltas")  # It has looked at the logs by then.
+    log(site, alerts([2]))
+    assert marks(peer, 2) == [2]
 
 
 def test_a_state_and_a_spool_of_format_1_are_taken_up(site):

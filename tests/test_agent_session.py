@@ -10,6 +10,7 @@ from tests.agent.authority import Authority, key_of
 from tests.agent.controller import EVERYTHING, NOTHING, Controller, frames, put
 from tests.agent.rig import DLP, kill, run
 from tests.agent.site import ALLOW, policy, site_fixture, tenant  # noqa: F401
+from tests.live.process import eventually
 
 
 def test_a_device_enrols_and_enforces_its_first_revision(site):
@@ -96,6 +97,26 @@ def test_an_ageing_certificate_is_renewed(site):
     kill(site.agent)
     site.run()
     assert site.controller.greet().tls.getpeercert()["serialNumber"] != old
+
+
+@pytest.mark.parametrize(("days_used", "days_left"), [(9, -3), (-3, 9)], ids=["ahead", "behind"])
+def test_a_device_with_a_wrong_clock_still_trusts_its_controller(site, days_used, days_left):
+    authority = site.controller.authority
+    site.controller.context = authority.server(days_used=days_used, days_left=days_left)
+    site.join(policy(None, "all"))
+    assert list(site.entries()) == ["/all"]
+
+
+def test_a_refused_certificate_is_explained(site):
+    site.run("--enrol-token", site.controller.token)
+    site.controller.enrol(days_used=9, days_left=-3)
+
+    def is_explained():
+        with pytest.raises(OSError):
+            site.controller.handshake()
+        return "refuses this device's certificate, which is valid from 20" in site.agent.output
+
+    eventually(is_explained, "the agent to say why")
 
 
 def test_a_revoked_device_keeps_enforcing_and_says_so(site):

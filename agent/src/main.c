@@ -41,6 +41,9 @@ static int run(const Options *options) {
     case COMMAND_STATUS:
     case COMMAND_STATS:
         return command_ask(options);
+    case COMMAND_BACKUP:
+    case COMMAND_RESTORE:
+        return command_backup(options);
     case COMMAND_SELF_TEST:
         return self_test((Card){options->target.card, .open = bar_open}, options->link, stdout)
                    ? EXIT_SUCCESS

@@ -19,6 +19,10 @@ def key_of(request: str) -> str:
     return openssl("req", "-verify", "-pubkey", "-noout", given=request)
 
 
+def _date(days: int) -> str:
+    return time.strftime("%Y%m%d%H%M%SZ", time.gmtime(time.time() + 86400 * days - 60))
+
+
 class Authority:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -31,8 +35,9 @@ class Authority:
         self.pem = self.file.read_text()
         self.fingerprint = hashlib.sha256(ssl.PEM_cert_to_DER_cert(self.pem)).hexdigest()
 
-    def sign(self, request: str, usage: str = "clientAuth", days_used: int = 0) -> str:
-        """The certificate has one day left."""
+    def sign(
+        self, request: str, usage: str = "clientAuth", days_used: int = 0, days_left: int = 1
+    ) -> str:
         serial = next(self._serials)
         work = self.folder / str(serial)
         work.mkdir()
@@ -45,9 +50,8 @@ class Authority:
             f"[p]\ncommonName=supplied\n[e]\nextendedKeyUsage={usage}\n"
             "subjectAltName=IP:127.0.0.1\n"
         )
-        start = time.strftime("%Y%m%d%H%M%SZ", time.gmtime(time.time() - 86400 * days_used - 60))
         signer = "-cert", self.file, "-keyfile", self._key, "-config", work / "config"
-        life = "-startdate", start, "-days", 1
+        life = "-startdate", _date(-days_used), "-enddate", _date(days_left)
         return openssl("ca", "-batch", "-notext", *signer, *life, "-in", work / "request")
 
     def issue(self, usage: str) -> tuple[Path, Path]:
@@ -57,11 +61,13 @@ class Authority:
         certificate.write_text(self.sign(request, usage))
         return certificate, key
 
-    def server(self, usage: str = "serverAuth", shown: str | None = None) -> ssl.SSLContext:
+    def server(
+        self, usage: str = "serverAuth", shown: str | None = None, **life: int
+    ) -> ssl.SSLContext:
         """`shown` is sent in the chain in place of this authority's certificate."""
         key, chain = self.folder / "server.key", self.folder / "server.pem"
         request = openssl("req", *NEW_KEY, "-subj", "/CN=controller", "-keyout", key)
-        chain.write_text(self.sign(request, usage) + (shown or self.pem))
+        chain.write_text(self.sign(request, usage, **life) + (shown or self.pem))
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(chain, key)
         context.load_verify_locations(self.file)

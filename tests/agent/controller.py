@@ -179,9 +179,9 @@ class Controller:
             assert bool(peer.tls.getpeercert()) == (first == "hello")
             return peer
 
-    def enrol(self, days_used: int = 0) -> Json:
+    def enrol(self, **life: int) -> Json:
         peer = self.accept("enrol")
-        signed = self.authority.sign(peer.hello["csr"], days_used=days_used)
+        signed = self.authority.sign(peer.hello["csr"], **life)
         trust = {"certificate": signed, "authority": self.authority.pem}
         peer.send("enrolled", device=DEVICE, name="edge", **trust)
         peer.close()

@@ -20,6 +20,12 @@ bool database_failed(Database *database, Error *error) {
                      database->is_damaged ? " (move it away to start afresh)" : "");
 }
 
+static bool found_damage(Database *database, const char *what, Error *error) {
+    database->is_damaged = true;
+    return error_set(error, "%s: %s is damaged (move the file away to start afresh)",
+                     database->path, what);
+}
+
 bool database_execute(Database *database, const char *sql, Error *error) {
     return sqlite3_exec(database->db, sql, NULL, NULL, NULL) == SQLITE_OK ||
            database_failed(database, error);
@@ -47,8 +53,7 @@ bool database_select_json(Database *database, const char *sql, json_t *into, Err
             break;
     }
     if (result == SQLITE_ROW)
-        error_set(error, "%s: a row is damaged (move the file away to start afresh)",
-                  database->path);
+        found_damage(database, "a row", error);
     else if (result != SQLITE_DONE)
         database_failed(database, error);
     sqlite3_finalize(query);
@@ -115,6 +120,29 @@ bool database_open(Database *database, const char *path, const char *schema, Err
 void database_close(Database *database) {
     sqlite3_close(database->db);
     free(database->path);
+}
+
+bool database_check(Database *database, Error *error) {
+    json_t *verdicts = json_array();
+    bool ok =
+        database_select_json(database, "SELECT json_array(quick_check) FROM pragma_quick_check",
+                             verdicts, error) &&
+        (equal(json_string_value(json_array_get(json_array_get(verdicts, 0), 0)), "ok") ||
+         found_damage(database, "a page", error));
+    json_decref(verdicts);
+    return ok;
+}
+
+bool database_copy(Database *database, Buffer *into, Error *error) {
+    sqlite3_int64 size = 0;
+    // It reads all pages within one statement, and so at one moment.
+    unsigned char *image = sqlite3_serialize(database->db, "main", &size, 0);
+    if (!image)
+        return error_set(error, "%s: cannot copy it into memory; the limit is 2 GiB",
+                         database->path);
+    buffer_add(into, image, size);
+    sqlite3_free(image);
+    return true;
 }
 
 bool database_run_json(Database *database, const char *sql, const json_t *value, Error *error) {

@@ -3,6 +3,7 @@
 
 #include <sqlite3.h>
 
+#include "base/buffer.h"
 #include "base/text.h"
 
 typedef struct {
@@ -15,6 +16,11 @@ typedef struct {
 // is. To be closed even after an error.
 bool database_open(Database *database, const char *path, const char *schema, Error *error);
 void database_close(Database *database);
+
+// Reads every page, and fails if one is damaged.
+bool database_check(Database *database, Error *error);
+// Adds the bytes of a file that holds the database as it is now. Others may be writing.
+bool database_copy(Database *database, Buffer *into, Error *error);
 
 // Sets the error from the last call, and returns false.
 bool database_failed(Database *database, Error *error);

@@ -43,27 +43,48 @@ bool read_file(const char *path, size_t most_mib, bool again, Bytes *bytes, Erro
     return error_set(error, "%s", is_fit ? strerror(problem) : "this is not a regular file");
 }
 
-static bool sync_folder_of(Arena *arena, const char *path) {
-    int folder = open(dirname(formatted(arena, "%s", path)), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+static bool sync_folder_of(const char *path) {
+    char *copy = allocated(strdup(path));
+    int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     bool ok = folder >= 0 && fsync(folder) == 0;
     if (folder >= 0)
         close(folder);
+    free(copy);
     return ok;
+}
+
+static bool write_all(int file, Bytes bytes) {
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t written = write(file, bytes.data + done, bytes.size - done);
+        if (written < 0)
+            return false;
+        done += written;
+    }
+    return true;
+}
+
+bool create_file(const char *path, Bytes bytes, Error *error) {
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (file < 0)
+        return error_set(error, "%s", strerror(errno));
+    bool ok = write_all(file, bytes) && fsync(file) == 0 && sync_folder_of(path);
+    if (!ok) {
+        error_set(error, "%s", strerror(errno));
+        unlink(path);
+    }
+    close(file);
+    return ok;
+}
+
+bool move_file(const char *from, const char *to, Error *error) {
+    return (rename(from, to) == 0 && sync_folder_of(to)) || error_set(error, "%s", strerror(errno));
 }
 
 bool replace_file(const char *path, Bytes bytes, Error *error) {
     Arena arena = {0};
     const char *draft = formatted(&arena, "%s.new", path);
     unlink(draft);
-    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file >= 0)
-        errno = ENOSPC; // a short write sets none
-    bool ok = file >= 0 && write(file, bytes.data, bytes.size) == (ssize_t)bytes.size &&
-              fsync(file) == 0 && rename(draft, path) == 0 && sync_folder_of(&arena, path);
-    if (!ok)
-        error_set(error, "%s", strerror(errno));
-    if (file >= 0)
-        close(file);
+    bool ok = create_file(draft, bytes, error) && move_file(draft, path, error);
     arena_free(&arena);
     return ok;
 }

@@ -17,6 +17,10 @@ bool read_file(const char *path, size_t most_mib, bool again, Bytes *bytes, Erro
 
 // Writes a private file, whole or not at all, and returns once it is on the disk.
 bool replace_file(const char *path, Bytes bytes, Error *error);
+// The same for a file that must not exist yet. A crash may leave a part of it.
+bool create_file(const char *path, Bytes bytes, Error *error);
+// Renames, and returns once that is on the disk.
+bool move_file(const char *from, const char *to, Error *error);
 
 // The same path from any working folder. Links are kept, so that they may change later.
 const char *absolute(Arena *arena, const char *path);

@@ -21,6 +21,7 @@ const char USAGE[] =
     "             --card DEVICE [OPTION]...\n"
     "  pass-agent apply|status|stats [--state DIR] [--json]\n"
     "  pass-agent detach [--state DIR]\n"
+    "  pass-agent backup|restore FILE [--state DIR] [--json]\n"
     "  pass-agent compile (POLICY [--json] | --stream)\n"
     "  pass-agent trace POLICY --flow FLOW... [--json]\n"
     "  pass-agent self-test --card DEVICE [--link IF]\n"
@@ -30,6 +31,8 @@ const char USAGE[] =
     "  status     Show the epoch, the rule sets, the engine and the functions\n"
     "  stats      Show the counters\n"
     "  detach     Take the watchdog of a stopped agent off its ports\n"
+    "  backup     Write the tables, the rules and the device's identity to a new file\n"
+    "  restore    Fill a state folder that has none of those from such a file\n"
     "  compile    Check a policy, and print the entries that `pass-engine --tables` reads\n"
     "  trace      Print, as JSON, which policy a flow would meet, and why\n"
     "  self-test  Try an FPGA card and its link, without disturbing the traffic\n"
@@ -142,8 +145,8 @@ static const struct option LONG_OPTIONS[] = {
 };
 
 // In the order of Command.
-static Words COMMANDS =
-    WORDS("run", "compile", "trace", "apply", "status", "stats", "self-test", "detach", "help");
+static Words COMMANDS = WORDS("run", "compile", "trace", "apply", "status", "stats", "self-test",
+                              "detach", "backup", "restore", "help");
 // In the order of TargetName.
 static Words TARGETS = WORDS("soft", "bmv2", "opennic");
 
@@ -572,6 +575,11 @@ bool options_parse(int count, char **words, Options *options, Error *error) {
         if (optind == count)
             return error_set(error, "%s needs a policy file, or - for standard input", command);
         options->sources.policy = words[optind++];
+    }
+    if (options->command == COMMAND_BACKUP || options->command == COMMAND_RESTORE) {
+        if (optind == count)
+            return error_set(error, "%s needs the name of a file", command);
+        options->backup = words[optind++];
     }
     if (optind < count && options->command == COMMAND_APPLY)
         return error_set(error,

@@ -15,6 +15,8 @@ typedef enum {
     COMMAND_STATS,
     COMMAND_SELF_TEST,
     COMMAND_DETACH,
+    COMMAND_BACKUP,
+    COMMAND_RESTORE,
     COMMAND_HELP,
     COMMAND_VERSION
 } Command;
@@ -22,7 +24,7 @@ typedef enum {
 typedef struct {
     Arena arena;
     Command command;
-    const char *state;
+    const char *state, *backup;
     bool json, stream;
     Texts flows;
     Sources sources;

@@ -11,7 +11,7 @@
 
 #define LOG_NAME "eve.json"
 
-enum { MARK_BYTES = 4096 };
+enum { MARK_BYTES = 4096, CLOCK_SLACK_S = 60 };
 
 typedef struct {
     int file; // -1 if there is none
@@ -49,10 +49,12 @@ static bool has_position(int file, const Position *position) {
            equal(mark_at(file, position->offset).hex, position->mark.hex);
 }
 
+// A file from the future was written before the clock stepped back, and so is an earlier one.
 static bool is_later_text(const Log *log, const Position *position) {
     char first = 0;
-    return time_of(&log->status) > position->written && pread(log->file, &first, 1, 0) == 1 &&
-           first == '{';
+    return time_of(&log->status) > position->written &&
+           log->status.st_mtim.tv_sec <= time(NULL) + CLOCK_SLACK_S &&
+           pread(log->file, &first, 1, 0) == 1 && first == '{';
 }
 
 // Of eve.json and its rotations, the oldest that has the position, or else that follows it.

@@ -14,7 +14,6 @@ enum {
     SAMPLE_SHARE = 50, // sampling takes at most one part in so many of the time
     GAUGES_MS = 10000,
     DISK_PAUSE_MS = 1000,
-    EVENT_DEPTH = PASS_MAX_DEPTH - 3,
 };
 
 static uint64_t now_ms(void) {
@@ -38,26 +37,26 @@ static bool note_head(Outbox *outbox, json_t *history, json_int_t last, const Po
     return ok;
 }
 
-static bool load(Spool *spool, const char *path, json_t *notes, Error *error) {
-    return spool_open(spool, path, error) && spool_load_notes(spool, notes, error);
-}
-
-// Enforcing matters more than the alerts of a damaged spool.
-static bool load_or_replace(Spool *spool, const char *path, json_t *notes, Error *error) {
-    if (load(spool, path, notes, error))
-        return true;
-    if (!spool->database.is_damaged)
-        return false;
+// Enforcing, and later alerts, matter more than the alerts of a damaged spool.
+static bool replace(Spool *spool, Error *error) {
     Arena arena = {0};
+    const char *path = formatted(&arena, "%s", spool->database.path);
     spool_close(spool);
     rename(path, formatted(&arena, "%s.damaged", path));
     rename(formatted(&arena, "%s-wal", path), formatted(&arena, "%s.damaged-wal", path));
-    arena_free(&arena);
     say("error: %s is damaged, and its alerts are lost; it is kept as " SPOOL_FILE ".damaged",
         path);
-    json_object_clear(notes);
     error->text[0] = 0;
-    return load(spool, path, notes, error);
+    bool ok = spool_open(spool, path, error);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool load_or_replace(Spool *spool, const char *path, json_t *notes, Error *error) {
+    if (spool_open(spool, path, error) && spool_load_notes(spool, notes, error))
+        return true;
+    json_object_clear(notes);
+    return spool->database.is_damaged && replace(spool, error);
 }
 
 bool outbox_open(Outbox *outbox, const char *path, Error *error) {
@@ -69,7 +68,7 @@ bool outbox_open(Outbox *outbox, const char *path, Error *error) {
                         : json_formatted("%08x%08x%08x", randombytes_random(), randombytes_random(),
                                          randombytes_random());
     outbox->history = json_string(text_at(head, "history"));
-    outbox->last = number_at(head, "last");
+    outbox->found = outbox->last = number_at(head, "last");
     // What was logged before there was a spool may have been sent under another name.
     Position position =
         head ? position_of(json_object_get(head, "position")) : follower_end(outbox->log_folder);
@@ -115,12 +114,36 @@ static bool change_history(Outbox *outbox, json_t *history, Error *error) {
     return true;
 }
 
+// A controller that has more than the spool had at the start shows that the disk was set back, as
+// by a snapshot. What was spooled since then has numbers that it would take for repeats.
+static bool pass_stored(Outbox *outbox, json_int_t stored, Error *error) {
+    json_int_t shift = stored - outbox->found;
+    if (outbox->found < 0 || shift <= 0)
+        return true;
+    if (!end(outbox,
+             begin(outbox, error) && spool_renumber(&outbox->spool, outbox->found, shift, error) &&
+                 note_head(outbox, outbox->history, outbox->last + shift,
+                           &outbox->follower.position, error),
+             error))
+        return false;
+    say("warning: the spool is older than what the controller has of it; some alerts may be "
+        "stored twice");
+    outbox->last += shift;
+    return true;
+}
+
 static bool take_welcome(Outbox *outbox, Error *error) {
     json_t *history = json_object_get(outbox->welcome, "history");
     if (!json_equal(history, outbox->history) && !change_history(outbox, history, error))
         return false;
-    outbox->sent = outbox->stored = MAX(0, number_at(outbox->welcome, "stored"));
+    json_int_t stored = MAX(0, number_at(outbox->welcome, "stored"));
+    if (!pass_stored(outbox, stored, error))
+        return false;
+    outbox->found = -1;
+    outbox->sent = outbox->stored = stored;
     outbox->last = MAX(outbox->last, outbox->stored);
+    // One that the controller refuses ends the connection, and is then found among these.
+    outbox->spool.suspect = outbox->last;
     outbox->deltas_sent = 0;
     outbox->sealed_at = outbox->sample_at = 0;
     memset(outbox->unanswered, 0, sizeof outbox->unanswered);
@@ -155,9 +178,8 @@ static bool spool_lines(Outbox *outbox, Reading *reading, json_int_t *last, Erro
     bool ok = true;
     for (Buffer *lines = &reading->lines; ok && lines->size;) {
         size_t size = (char *)memchr(lines->data, '\n', lines->size) - lines->data;
-        json_t *event =
-            json_loadb(lines->data, size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
-        if (!json_is_object(event) || pass_json_depth(lines->data, size) > EVENT_DEPTH)
+        json_t *event = spool_read_event(lines->data, size);
+        if (!event)
             reading->skipped++;
         else if (equal(text_at(event, "event_type"), "alert"))
             ok = spool_add(&outbox->spool, ++*last, owner_of(outbox, event), lines->data, size,
@@ -306,11 +328,36 @@ static void write_frames(Outbox *outbox, Buffer *frames) {
     }
 }
 
+// The new spool goes on under the name and the numbers of the old, so the connection can stay. If
+// it cannot be made yet, the next run tries again.
+static bool mend(Outbox *outbox, Error *error) {
+    Spool *spool = &outbox->spool;
+    if (spool->database.is_damaged) {
+        json_t *held = json_object();
+        spool_measure(spool, held, error);
+        deltas_owe(outbox->ledger, 0, "", SPOOL_DROPS, number_at(held, "spool_alerts"));
+        json_decref(held);
+        outbox->is_ledger_unsaved = outbox->is_head_unsaved = true;
+        if (!replace(spool, error))
+            return false;
+    }
+    if (outbox->is_head_unsaved &&
+        !((spool->insert || spool_reopen(spool, error)) &&
+          note_head(outbox, outbox->history, outbox->last, &outbox->follower.position, error)))
+        return false;
+    outbox->is_head_unsaved = false;
+    if (spool->unsound &&
+        !end(outbox, begin(outbox, error) && spool_drop_unsound(spool, error), error))
+        return false;
+    spool->unsound = 0;
+    return true;
+}
+
 // While the disk fails, alerts wait in eve.json, and what is spooled is still sent.
 static bool use_disk(Outbox *outbox, const Post *post) {
     Error error;
     bool has_more = false;
-    bool ok = !outbox->welcome || take_welcome(outbox, &error);
+    bool ok = mend(outbox, &error) && (!outbox->welcome || take_welcome(outbox, &error));
     outbox->is_sending = post->is_connected && !outbox->welcome;
     ok = ok && forget_stored(outbox, &error) && follow_log(outbox, &has_more, &error) &&
          count(outbox, post, &error);

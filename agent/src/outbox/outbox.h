@@ -34,12 +34,13 @@ typedef struct {
 
     Follower follower;
     json_int_t last, sent, stored, forgotten; // numbers of alerts
+    json_int_t found; // `last` at the start, until the first welcome; then -1
     json_int_t unanswered[PASS_MAX_UNANSWERED_ALERTS];
 
     json_t *ledger, *gauges, *elephants;
     json_t *earlier; // what the workers' load is measured from
     json_int_t deltas_sent;
-    bool is_ledger_unsaved;
+    bool is_ledger_unsaved, is_head_unsaved;
     bool was_live; // in the last message
     uint64_t sample_at, sealed_at;
 } Outbox;

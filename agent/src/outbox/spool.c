@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { MESSAGE_BYTES = 512 << 10 };
+enum { MESSAGE_BYTES = 512 << 10, EVENT_DEPTH = PASS_MAX_DEPTH - 3 };
 
 // What an alert takes, with its row and its place in the index.
 #define COST "(length(event) + 48)"
@@ -24,6 +24,14 @@ static const char SCHEMA[] =
     " GROUP BY +tenant "                                                                           \
     "ON CONFLICT DO UPDATE SET alerts = alerts + excluded.alerts, bytes = bytes + excluded.bytes"
 
+json_t *spool_read_event(const char *line, size_t size) {
+    json_t *event = json_loadb(line, size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
+    if (json_is_object(event) && pass_json_depth(line, size) <= EVENT_DEPTH)
+        return event;
+    json_decref(event);
+    return NULL;
+}
+
 bool spool_open(Spool *spool, const char *path, Error *error) {
     *spool = (Spool){0};
     if (!database_open(&spool->database, path, SCHEMA, error))
@@ -36,6 +44,14 @@ bool spool_open(Spool *spool, const char *path, Error *error) {
 void spool_close(Spool *spool) {
     sqlite3_finalize(spool->insert);
     database_close(&spool->database);
+}
+
+bool spool_reopen(Spool *spool, Error *error) {
+    char *path = allocated(strdup(spool->database.path));
+    spool_close(spool);
+    bool ok = spool_open(spool, path, error);
+    free(path);
+    return ok;
 }
 
 static sqlite3_stmt *with_numbers(Spool *spool, const char *sql, json_int_t first,
@@ -148,6 +164,21 @@ bool spool_forget(Spool *spool, json_int_t last, Error *error) {
            database_execute(&spool->database, "DELETE FROM shares WHERE alerts = 0", error);
 }
 
+bool spool_drop_unsound(Spool *spool, Error *error) {
+    return run(spool,
+               "INSERT INTO drops SELECT tenant, 1 FROM alerts WHERE number = ?1 ON CONFLICT DO "
+               "UPDATE SET count = count + 1",
+               spool->unsound, 0, error) &&
+           run(spool, ACCOUNT("-", "WHERE number = ?1"), spool->unsound, 0, error) &&
+           run(spool, "DELETE FROM alerts WHERE number = ?1", spool->unsound, 0, error);
+}
+
+// By way of negative numbers, so that no two are ever the same.
+bool spool_renumber(Spool *spool, json_int_t after, json_int_t shift, Error *error) {
+    return run(spool, "UPDATE alerts SET number = -number WHERE number > ?1", after, 0, error) &&
+           run(spool, "UPDATE alerts SET number = ?1 - number WHERE number < 0", shift, 0, error);
+}
+
 bool spool_disown(Spool *spool, Error *error) {
     return database_execute(
         &spool->database,
@@ -165,12 +196,25 @@ bool spool_measure(Spool *spool, json_t *gauges, Error *error) {
                                 gauges, error);
 }
 
+static bool is_sound(Spool *spool, sqlite3_stmt *row) {
+    json_int_t number = sqlite3_column_int64(row, 0);
+    if (number > spool->suspect)
+        return true;
+    const char *line = sqlite3_column_blob(row, 2);
+    json_t *event = spool_read_event(line, sqlite3_column_bytes(row, 2));
+    spool->unsound = event ? 0 : number;
+    json_decref(event);
+    return !spool->unsound;
+}
+
 bool spool_next_message(Spool *spool, json_int_t *sent, Buffer *body) {
     sqlite3_stmt *query = with_numbers(
         spool,
         "SELECT number, tenant, event FROM alerts WHERE number > ?1 ORDER BY number LIMIT ?2",
         *sent, PASS_MAX_ALERTS);
-    while (body->size < MESSAGE_BYTES && sqlite3_step(query) == SQLITE_ROW) {
+    int result = SQLITE_DONE;
+    while (body->size < MESSAGE_BYTES && (result = sqlite3_step(query)) == SQLITE_ROW &&
+           is_sound(spool, query)) {
         char head[128], owner[48] = "";
         *sent = sqlite3_column_int64(query, 0);
         if (sqlite3_column_int64(query, 1))
@@ -182,6 +226,7 @@ bool spool_next_message(Spool *spool, json_int_t *sent, Buffer *body) {
         const void *event = sqlite3_column_blob(query, 2);
         buffer_add(body, event, sqlite3_column_bytes(query, 2));
     }
+    spool->database.is_damaged |= result == SQLITE_CORRUPT;
     sqlite3_finalize(query);
     if (body->size)
         buffer_add(body, "}]}", 3);

@@ -10,10 +10,17 @@
 typedef struct {
     Database database;
     sqlite3_stmt *insert;
+    json_int_t suspect; // alerts up to this number are checked before they are sent
+    json_int_t unsound; // one that has failed that check, or zero
 } Spool;
+
+// The EVE record in a line, or NULL if the controller would refuse that.
+json_t *spool_read_event(const char *line, size_t size);
 
 // To be closed even after an error.
 bool spool_open(Spool *spool, const char *path, Error *error);
+// After an open that has failed.
+bool spool_reopen(Spool *spool, Error *error);
 void spool_close(Spool *spool);
 
 // Adds the notes to an object.
@@ -32,10 +39,15 @@ bool spool_count_drops(Spool *spool, json_int_t tenant, json_int_t count, Error 
 // Adds {"tenant", "count"} to a list for each who has lost alerts since the last call.
 bool spool_take_drops(Spool *spool, json_t *drops, Error *error);
 bool spool_forget(Spool *spool, json_int_t last, Error *error);
+// Drops the `unsound` alert, and counts it.
+bool spool_drop_unsound(Spool *spool, Error *error);
+// Adds `shift` to the number of each alert above `after`.
+bool spool_renumber(Spool *spool, json_int_t after, json_int_t shift, Error *error);
 // Makes every alert the operator's.
 bool spool_disown(Spool *spool, Error *error);
 // Adds `spool_alerts` and `spool_bytes` to an object.
 bool spool_measure(Spool *spool, json_t *gauges, Error *error);
 
 // Writes the body of an `alerts` message with those after `*sent`, which it moves. False if none.
+// It stops before an alert that is damaged, and sets `unsound` or the database's `is_damaged`.
 bool spool_next_message(Spool *spool, json_int_t *sent, Buffer *body);

@@ -5,6 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+// A file without the member `format` has this one.
+enum { FORMAT = 1 };
+
 // Takes `text`, a memory BIO.
 static json_t *string_of(BIO *text) {
     char *data;
@@ -45,11 +48,14 @@ static bool has_fingerprint(const X509 *certificate, const char *wanted) {
 
 // The one certificate that is trusted is that of the chain with the known fingerprint. OpenSSL does
 // the rest, and refuses a device that poses as the controller, whose usage is `clientAuth`.
+// Dates are not checked: the controller's key lives only as long as its process, and a device with
+// a wrong clock must still get its policies.
 static int verify(X509_STORE_CTX *check, void *owner) {
     const Identity *identity = owner;
     const char *wanted = identity_is_enrolling(identity) ? identity->token.authority.hex
                                                          : text_at(identity->record, "fingerprint");
     const OPENSSL_STACK *chain = (const OPENSSL_STACK *)ssl.X509_STORE_CTX_get0_untrusted(check);
+    ssl.X509_STORE_CTX_set_flags(check, X509_V_FLAG_NO_CHECK_TIME);
     for (int i = 0; i < ssl.OPENSSL_sk_num(chain); i++) {
         X509 *certificate = ssl.OPENSSL_sk_value(chain, i);
         if (has_fingerprint(certificate, wanted))
@@ -74,7 +80,8 @@ static void renew_context(Identity *identity) {
     identity->context = context;
 }
 
-static bool save(const Identity *identity, const json_t *record, Error *error) {
+static bool save(const Identity *identity, json_t *record, Error *error) {
+    json_object_set_new(record, "format", json_integer(FORMAT));
     char *text = allocated(json_dumps(record, JSON_INDENT(2)));
     bool ok = replace_file(identity->path, (Bytes){text, strlen(text)}, error);
     free(text);
@@ -96,18 +103,41 @@ static bool begin_enrolment(Identity *identity, const Token *token, Error *error
     return save(identity, identity->record, error);
 }
 
+static bool found_damage(const char *path, Error *error) {
+    return error_set(error, "%s is damaged; remove it, and enrol with a new token", path);
+}
+
+json_t *identity_read(const char *path, Error *error) {
+    if (access(path, R_OK) != 0) {
+        if (errno == ENOENT)
+            return json_object();
+        error_set(error, "%s: %s", path, strerror(errno));
+        return NULL;
+    }
+    json_t *record = json_load_file(path, 0, NULL);
+    if (!json_is_object(record))
+        found_damage(path, error);
+    else if (number_at(record, "format") > FORMAT)
+        error_set(error, "%s has format %lld, from a newer pass-agent; this one knows format %d",
+                  path, number_at(record, "format"), FORMAT);
+    else
+        return record;
+    json_decref(record);
+    return NULL;
+}
+
 bool identity_open(Identity *identity, const char *path, const Token *token, Error *error) {
     *identity = (Identity){.path = path};
     if (!openssl_load(error))
         return false;
     renew_context(identity);
-    bool is_new = access(path, F_OK) != 0 && errno == ENOENT;
-    identity->record = is_new ? json_object() : json_load_file(path, 0, NULL);
+    identity->record = identity_read(path, error);
+    if (!identity->record)
+        return false;
     identity->key = read_key(identity->record);
     identity->certificate = read_certificate(identity->record);
-    if (!json_is_object(identity->record) ||
-        (json_object_get(identity->record, "key") && !(identity->key && identity->certificate)))
-        return error_set(error, "%s is damaged; remove it, and enrol with a new token", path);
+    if (json_object_get(identity->record, "key") && !(identity->key && identity->certificate))
+        return found_damage(path, error);
     bool is_used = equal(text_at(identity->record, "token"), digest_of_token(token).hex);
     return !*token->secret || is_used || begin_enrolment(identity, token, error);
 }
@@ -194,5 +224,18 @@ static long seconds_between(const ASN1_TIME *from, const ASN1_TIME *to) {
 bool identity_is_ageing(const Identity *identity) {
     const ASN1_TIME *start = ssl.X509_get0_notBefore(identity->certificate);
     const ASN1_TIME *end = ssl.X509_get0_notAfter(identity->certificate);
-    return 3 * seconds_between(NULL, end) < seconds_between(start, end);
+    return seconds_between(start, NULL) < 0 ||
+           3 * seconds_between(NULL, end) < seconds_between(start, end);
+}
+
+static const char *day_of(Arena *arena, const ASN1_TIME *time) {
+    struct tm day = {0};
+    ssl.ASN1_TIME_to_tm(time, &day);
+    return formatted(arena, "%d-%02d-%02d", day.tm_year + 1900, day.tm_mon + 1, day.tm_mday);
+}
+
+const char *identity_life(Arena *arena, const Identity *identity) {
+    return formatted(arena, "from %s to %s",
+                     day_of(arena, ssl.X509_get0_notBefore(identity->certificate)),
+                     day_of(arena, ssl.X509_get0_notAfter(identity->certificate)));
 }

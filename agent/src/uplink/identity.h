@@ -16,6 +16,10 @@ typedef struct {
     SSL_CTX *context;
 } Identity;
 
+// The file's object, which is empty if there is no file. NULL if it is damaged or of a newer
+// format.
+json_t *identity_read(const char *path, Error *error);
+
 // A token that has been used is ignored. To be closed even after an error, and never moved.
 bool identity_open(Identity *identity, const char *path, const Token *token, Error *error);
 void identity_close(Identity *identity);
@@ -30,5 +34,7 @@ SSL *identity_new_tls(const Identity *identity);
 json_t *identity_request(const Identity *identity);
 // Takes the body of `enrolled` or `renewed`. After an error nothing has changed.
 bool identity_accept(Identity *identity, const json_t *reply, Error *error);
-// Whether less than a third of the certificate's life is left.
+// Whether less than a third of the certificate's life is left, or the clock cannot tell.
 bool identity_is_ageing(const Identity *identity);
+// As "from 2026-01-01 to 2027-01-01".
+const char *identity_life(Arena *arena, const Identity *identity);

@@ -76,6 +76,13 @@ static void clear_errors(void) {
     errno = 0;
 }
 
+static bool is_refusal(unsigned long code) {
+    int reason = ERR_GET_REASON(code);
+    return reason == SSL_R_SSLV3_ALERT_CERTIFICATE_EXPIRED ||
+           reason == SSL_R_SSLV3_ALERT_CERTIFICATE_UNKNOWN ||
+           reason == SSL_R_SSLV3_ALERT_BAD_CERTIFICATE;
+}
+
 // Ends the connection, unless the call that gave `result` only has to be made again.
 static int check(Connection *connection, int result) {
     int cause = errno, problem = ssl.SSL_get_error(connection->tls, result);
@@ -91,7 +98,11 @@ static int check(Connection *connection, int result) {
         error_set(&why, "TLS: %s", reason);
     else
         error_set(&why, "%s", cause ? strerror(cause) : "it closed the connection");
-    end(connection, verdict == X509_V_ERR_CERT_UNTRUSTED ? LINK_UNTRUSTED : LINK_LOST, why.text);
+    end(connection,
+        verdict == X509_V_ERR_CERT_UNTRUSTED ? LINK_UNTRUSTED
+        : is_refusal(ssl.ERR_peek_error())   ? LINK_REFUSED
+                                             : LINK_LOST,
+        why.text);
     return problem;
 }
 

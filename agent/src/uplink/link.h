@@ -11,6 +11,7 @@
 typedef enum {
     LINK_LOST,
     LINK_UNTRUSTED, // the server is not of the authority that was expected
+    LINK_REFUSED,   // it does not take our certificate
 } LinkEnd;
 
 typedef struct Link Link;

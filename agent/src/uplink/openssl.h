@@ -11,7 +11,8 @@
 
 // clang-format off
 #define OPENSSL_FUNCTIONS(X) \
-    X(ASN1_TIME_diff) X(BIO_ctrl) X(BIO_free) X(BIO_new) X(BIO_new_mem_buf) X(BIO_s_mem) \
+    X(ASN1_TIME_diff) X(ASN1_TIME_to_tm) \
+    X(BIO_ctrl) X(BIO_free) X(BIO_new) X(BIO_new_mem_buf) X(BIO_s_mem) \
     X(ERR_clear_error) X(ERR_peek_error) X(ERR_reason_error_string) \
     X(EVP_PKEY_Q_keygen) X(EVP_PKEY_free) X(EVP_sha256) X(OPENSSL_sk_num) X(OPENSSL_sk_value) \
     X(PEM_read_bio_PrivateKey) X(PEM_read_bio_X509) X(PEM_write_bio_PrivateKey) \
@@ -22,7 +23,8 @@
     X(SSL_use_PrivateKey) X(SSL_use_certificate) X(SSL_write) X(TLS_client_method) \
     X(X509_NAME_add_entry_by_txt) X(X509_REQ_free) X(X509_REQ_get_subject_name) X(X509_REQ_new) \
     X(X509_REQ_set_pubkey) X(X509_REQ_sign) X(X509_STORE_CTX_get0_store) \
-    X(X509_STORE_CTX_get0_untrusted) X(X509_STORE_CTX_set_error) X(X509_STORE_add_cert) \
+    X(X509_STORE_CTX_get0_untrusted) X(X509_STORE_CTX_set_error) X(X509_STORE_CTX_set_flags) \
+    X(X509_STORE_add_cert) \
     X(X509_check_private_key) X(X509_digest) X(X509_free) X(X509_get0_notAfter) \
     X(X509_get0_notBefore) X(X509_verify_cert) X(X509_verify_cert_error_string)
 // clang-format on

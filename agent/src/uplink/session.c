@@ -98,6 +98,16 @@ static void lose_token(Session *session, const char *why) {
     session->events->on_refusal(session->owner);
 }
 
+// TLS has no room for the reason, and dates are the only one that the controller has.
+static void explain_refusal(Session *session) {
+    Arena arena = {0};
+    session_drop(session, formatted(&arena,
+                                    "it refuses this device's certificate, which is valid %s. "
+                                    "Check the controller's clock, or enrol with a new token",
+                                    identity_life(&arena, session->identity)));
+    arena_free(&arena);
+}
+
 static void on_end(Link *link, LinkEnd end, const char *why) {
     Session *session = link->owner;
     bool is_enrolling = identity_is_enrolling(session->identity);
@@ -105,6 +115,8 @@ static void on_end(Link *link, LinkEnd end, const char *why) {
                                         : "its authority is not the one that enrolled this device";
     if (end == LINK_UNTRUSTED && is_enrolling && session->identity->certificate)
         lose_token(session, stranger);
+    else if (end == LINK_REFUSED && !is_enrolling)
+        explain_refusal(session);
     else
         session_drop(session, end == LINK_UNTRUSTED ? stranger : why);
 }

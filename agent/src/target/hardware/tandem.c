@@ -193,9 +193,9 @@ static bool watch(const Target *target, Error *error) {
 static json_t *counters(const Target *target, bool must_ask) {
     Tandem *self = tandem_of(target);
     struct timespec limit;
-    clock_gettime(CLOCK_REALTIME, &limit);
+    clock_gettime(CLOCK_MONOTONIC, &limit);
     limit.tv_sec += LOCK_PATIENCE_S;
-    if (must_ask && pthread_mutex_timedlock(&self->lock, &limit) == 0) {
+    if (must_ask && pthread_mutex_clocklock(&self->lock, CLOCK_MONOTONIC, &limit) == 0) {
         Error unused;
         unlock(self, NULL, self->is_in_step && sample(self, &unused));
     }
