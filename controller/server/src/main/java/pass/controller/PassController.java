@@ -6,6 +6,9 @@ import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.scheduling.annotation.EnableScheduling;
+import pass.controller.backup.Backup;
+import pass.controller.backup.Restore;
+import pass.controller.devices.NewAuthority;
 import pass.controller.settings.Flags;
 import pass.controller.tokens.Recovery;
 import picocli.CommandLine;
@@ -24,6 +27,9 @@ import picocli.CommandLine;
 @SpringBootApplication(proxyBeanMethods = false)
 @EnableScheduling
 public class PassController {
+  private static final List<String> COMMANDS =
+      List.of("--backup", "--restore", "--new-operator-token", "--new-authority");
+
   private PassController() {}
 
   public static void main(String[] arguments) {
@@ -34,17 +40,33 @@ public class PassController {
       if (CommandLine.printHelpIfRequested(line.getParseResult())) {
         return;
       }
-      if (flags.newOperatorToken) {
-        System.out.println(Recovery.newOperatorToken(flags));
-      } else {
-        System.err.println("ready: " + url(start(flags)));
+      if (COMMANDS.stream().filter(line.getParseResult()::hasMatchedOption).count() > 1) {
+        throw new CommandLine.ParameterException(
+            line, "give only one of " + String.join(", ", COMMANDS));
       }
+      run(flags);
     } catch (CommandLine.ParameterException e) {
       System.err.println("error: " + e.getMessage() + "; see pass-controller --help");
       System.exit(2);
     } catch (RuntimeException e) {
       System.err.println("error: " + NestedExceptionUtils.getMostSpecificCause(e).getMessage());
       System.exit(1);
+    }
+  }
+
+  private static void run(Flags flags) {
+    if (flags.backup != null) {
+      System.out.println("saved " + Backup.write(flags, flags.backup) + " rows in " + flags.backup);
+    } else if (flags.restore != null) {
+      System.out.println("restored " + Restore.read(flags, flags.restore) + " rows");
+    } else if (flags.newOperatorToken) {
+      System.out.println(Recovery.newOperatorToken(flags));
+    } else if (flags.newAuthority) {
+      System.out.println(
+          "start the controllers anew; devices that then need a new token: "
+              + NewAuthority.discardOld(flags));
+    } else {
+      System.err.println("ready: " + url(start(flags)));
     }
   }
 

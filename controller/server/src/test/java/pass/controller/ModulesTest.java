@@ -20,7 +20,7 @@ class ModulesTest {
       """
       settings web threads simulation traffic console
       store programs protocol
-      desired tenants
+      desired tenants backup
       access authority
       audit oidc openapi alerts
       tokens policies devices

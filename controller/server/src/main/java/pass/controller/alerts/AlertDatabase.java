@@ -2,10 +2,8 @@ package pass.controller.alerts;
 
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
-import java.util.Map;
 import java.util.function.Function;
 import javax.sql.DataSource;
-import org.flywaydb.core.Flyway;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.jdbc.support.JdbcTransactionManager;
@@ -13,6 +11,7 @@ import org.springframework.stereotype.Component;
 import org.springframework.transaction.support.TransactionTemplate;
 import pass.controller.settings.Flags;
 import pass.controller.store.Database;
+import pass.controller.store.Schema;
 
 /**
  * Alerts have their own connections, and on SQLite their own file, so that no flood and no search
@@ -34,16 +33,7 @@ final class AlertDatabase implements AutoCloseable {
     isPostgres = main.isPostgres();
     readers = pool(flags, "alert-readers", READERS);
     try {
-      Flyway.configure()
-          .dataSource(readers)
-          .locations("db/alerts")
-          .table("alert_schema_history")
-          .baselineOnMigrate(true)
-          .baselineVersion("0")
-          .ignoreMigrationPatterns(new String[0]) // Refuses the schema of a newer release.
-          .placeholders(Map.of("row_id", isPostgres ? "BIGINT" : "INTEGER"))
-          .load()
-          .migrate();
+      Schema.ALERTS.migrate(readers, isPostgres);
       writer = pool(flags, "alert-writer", 1);
     } catch (RuntimeException e) {
       readers.close();
@@ -103,8 +93,7 @@ final class AlertDatabase implements AutoCloseable {
           SET idle_in_transaction_session_timeout = '20s';
           SET plan_cache_mode = force_custom_plan""");
     } else {
-      config.setJdbcUrl(
-          "jdbc:sqlite:" + Database.privateFile(flags.data.resolve("alerts.db")).toUri());
+      config.setJdbcUrl(Database.sqliteUrl(flags.data, Schema.ALERTS));
       config.addDataSourceProperty("journal_mode", "WAL");
       config.addDataSourceProperty("synchronous", "FULL");
       config.addDataSourceProperty("busy_timeout", "10000");

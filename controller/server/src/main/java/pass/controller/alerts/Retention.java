@@ -12,6 +12,7 @@ import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.stereotype.Component;
 import pass.controller.settings.Flags;
+import pass.controller.store.RetentionClock;
 import pass.controller.tenants.Tenant;
 import pass.controller.tenants.Tenants;
 
@@ -26,11 +27,17 @@ class Retention {
   private final AlertDatabase database;
   private final Tenants tenants;
   private final MeterRegistry meters;
+  private final RetentionClock clock;
   private final Duration age;
   private final long share;
   private final long space;
 
-  Retention(AlertDatabase database, Tenants tenants, Flags flags, MeterRegistry meters) {
+  Retention(
+      AlertDatabase database,
+      Tenants tenants,
+      Flags flags,
+      MeterRegistry meters,
+      RetentionClock clock) {
     if (flags.alertDays < 1 || flags.alertDays > 36_500 || flags.alertShare < 1) {
       throw new IllegalArgumentException("--alert-days is 1 to 36500, and --alert-share 1 or more");
     }
@@ -40,6 +47,7 @@ class Retention {
     this.database = database;
     this.tenants = tenants;
     this.meters = meters;
+    this.clock = clock;
     age = Duration.ofDays(flags.alertDays);
     share = (long) flags.alertShare << 20;
     space = flags.alertSpace == null ? Long.MAX_VALUE : (long) flags.alertSpace << 20;
@@ -76,7 +84,7 @@ class Retention {
 
   @Scheduled(initialDelay = 1, fixedDelay = 5, timeUnit = TimeUnit.MINUTES)
   void sweep() {
-    sweep(Instant.now());
+    sweep(clock.now());
   }
 
   void sweep(Instant now) {

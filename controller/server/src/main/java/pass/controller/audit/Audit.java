@@ -11,6 +11,7 @@ import org.springframework.stereotype.Component;
 import pass.controller.access.Caller;
 import pass.controller.access.Space;
 import pass.controller.desired.DesiredState;
+import pass.controller.store.RetentionClock;
 import pass.controller.store.Transactions;
 
 /** Who changed what, and when. */
@@ -29,8 +30,10 @@ public final class Audit {
 
   private final JdbcClient jdbc;
   private final Transactions transactions;
+  private final RetentionClock clock;
 
-  public Audit(JdbcClient jdbc, Transactions transactions) {
+  public Audit(JdbcClient jdbc, Transactions transactions, RetentionClock clock) {
+    this.clock = clock;
     this.jdbc = jdbc;
     this.transactions = transactions;
   }
@@ -80,7 +83,7 @@ public final class Audit {
 
   @Scheduled(initialDelay = 1, fixedDelay = 24, timeUnit = TimeUnit.HOURS)
   void forgetTheOldest() {
-    long oldest = Instant.now().minus(KEPT).toEpochMilli();
+    long oldest = clock.now().minus(KEPT).toEpochMilli();
     transactions.run(() -> jdbc.sql("DELETE FROM audit WHERE time < ?").param(oldest).update());
   }
 }

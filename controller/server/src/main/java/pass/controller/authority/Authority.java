@@ -26,8 +26,10 @@ import org.springframework.stereotype.Component;
  */
 @Component
 public class Authority {
-  private static final Duration OWN_LIFE = Duration.ofDays(30 * 365);
   private static final Duration DEVICE_LIFE = Duration.ofDays(365);
+
+  /** A device's certificate starts this much early, for replicas whose clocks are behind. */
+  private static final Duration CLOCK_SLACK = Duration.ofDays(1);
 
   public record Issued(String pem, Instant expires) {}
 
@@ -54,7 +56,7 @@ public class Authority {
       KeyPair keys = Signer.newKeys();
       jdbc.sql("INSERT INTO authority VALUES (1, ?, ?) ON CONFLICT DO NOTHING")
           .param(Pem.write("PRIVATE KEY", keys.getPrivate().getEncoded()))
-          .param(Pem.write(new Signer(keys).signItself(Instant.now().plus(OWN_LIFE))))
+          .param(Pem.write(new Signer(keys).signItself(Signer.Life.ENDLESS)))
           .update();
     }
     return read.single();
@@ -71,10 +73,12 @@ public class Authority {
   public Issued issue(String device, String credential, SigningRequest request) {
     X500Name subject =
         new X500NameBuilder().addRDN(BCStyle.UID, credential).addRDN(BCStyle.CN, device).build();
-    Instant end = Instant.now().plus(DEVICE_LIFE);
+    Instant now = Instant.now();
+    var life = new Signer.Life(now.minus(CLOCK_SLACK), now.plus(DEVICE_LIFE));
     try {
       return new Issued(
-          Pem.write(signer.sign(subject, request.key(), KeyPurposeId.id_kp_clientAuth, end)), end);
+          Pem.write(signer.sign(subject, request.key(), KeyPurposeId.id_kp_clientAuth, life)),
+          life.end());
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException("cannot sign a certificate for " + device, e);
     }
@@ -94,7 +98,7 @@ public class Authority {
             new X500Name("CN=PASS controller"),
             keys.getPublic(),
             KeyPurposeId.id_kp_serverAuth,
-            certificate.getNotAfter().toInstant());
+            Signer.Life.ENDLESS);
     return SslContextBuilder.forServer(keys.getPrivate(), own, certificate)
         .sslProvider(SslProvider.JDK)
         .protocols("TLSv1.3")

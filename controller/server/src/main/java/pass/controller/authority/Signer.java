@@ -8,7 +8,6 @@ import java.security.PublicKey;
 import java.security.SecureRandom;
 import java.security.cert.X509Certificate;
 import java.security.spec.ECGenParameterSpec;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Date;
 import org.bouncycastle.asn1.x500.X500Name;
@@ -30,8 +29,11 @@ record Signer(KeyPair keys) {
   private static final SecureRandom RANDOM = new SecureRandom();
   private static final X500Name NAME = new X500Name("CN=PASS authority");
 
-  /** Certificates start this much early, for devices whose clocks are behind. */
-  private static final Duration CLOCK_SLACK = Duration.ofDays(1);
+  /** A certificate's life. */
+  record Life(Instant start, Instant end) {
+    /** No clock is wrong enough to refuse it. RFC 5280 gives this end for "no expiry". */
+    static final Life ENDLESS = new Life(Instant.EPOCH, Instant.parse("9999-12-31T23:59:59Z"));
+  }
 
   static KeyPair newKeys() throws GeneralSecurityException {
     var generator = KeyPairGenerator.getInstance("EC");
@@ -39,17 +41,17 @@ record Signer(KeyPair keys) {
     return generator.generateKeyPair();
   }
 
-  X509Certificate signItself(Instant end) throws GeneralSecurityException {
-    return sign(NAME, keys.getPublic(), null, end);
+  X509Certificate signItself(Life life) throws GeneralSecurityException {
+    return sign(NAME, keys.getPublic(), null, life);
   }
 
   /** Without a {@code purpose}, the certificate is an authority's. */
-  X509Certificate sign(X500Name subject, PublicKey key, @Nullable KeyPurposeId purpose, Instant end)
+  X509Certificate sign(X500Name subject, PublicKey key, @Nullable KeyPurposeId purpose, Life life)
       throws GeneralSecurityException {
     var serial = new BigInteger(127, RANDOM).add(BigInteger.ONE);
-    Date start = Date.from(Instant.now().minus(CLOCK_SLACK));
     var builder =
-        new JcaX509v3CertificateBuilder(NAME, serial, start, Date.from(end), subject, key);
+        new JcaX509v3CertificateBuilder(
+            NAME, serial, Date.from(life.start()), Date.from(life.end()), subject, key);
     var ids = new JcaX509ExtensionUtils();
     try {
       builder.addExtension(

@@ -1,13 +1,13 @@
 package pass.controller.counters;
 
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.springframework.context.event.EventListener;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.stereotype.Component;
+import pass.controller.store.RetentionClock;
 import pass.controller.store.Transactions;
 import pass.controller.tenants.TenantDeleted;
 
@@ -22,8 +22,10 @@ final class CounterRetention {
 
   private final JdbcClient jdbc;
   private final Transactions transactions;
+  private final RetentionClock clock;
 
-  CounterRetention(JdbcClient jdbc, Transactions transactions) {
+  CounterRetention(JdbcClient jdbc, Transactions transactions, RetentionClock clock) {
+    this.clock = clock;
     this.jdbc = jdbc;
     this.transactions = transactions;
   }
@@ -36,7 +38,7 @@ final class CounterRetention {
 
   @Scheduled(initialDelay = 5, fixedDelay = 5, timeUnit = TimeUnit.MINUTES)
   void prune() {
-    prune(Instant.now().getEpochSecond());
+    prune(clock.now().getEpochSecond());
   }
 
   void prune(long now) {

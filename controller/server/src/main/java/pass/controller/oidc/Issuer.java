@@ -21,7 +21,6 @@ import java.io.IOException;
 import java.net.URI;
 import java.text.ParseException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -44,7 +43,7 @@ final class Issuer {
   private final String url;
   private final String audience;
   private @Nullable DefaultJWTProcessor<SecurityContext> processor;
-  private Instant nextTry = Instant.MIN;
+  private long nextTry = System.nanoTime();
 
   Issuer(URI url, String audience) {
     this.url = checkSecure(url).toString();
@@ -66,12 +65,12 @@ final class Issuer {
   }
 
   private synchronized DefaultJWTProcessor<SecurityContext> processor() {
-    if (processor == null && Instant.now().isAfter(nextTry)) {
+    if (processor == null && System.nanoTime() - nextTry >= 0) {
       try {
         processor = processorFor(discoverKeys());
       } catch (IOException | JacksonException | IllegalArgumentException e) {
         log.warn("cannot discover {}: {}", url, e.toString());
-        nextTry = Instant.now().plus(PAUSE_AFTER_FAILURE);
+        nextTry = System.nanoTime() + PAUSE_AFTER_FAILURE.toNanos();
       }
     }
     if (processor == null) {

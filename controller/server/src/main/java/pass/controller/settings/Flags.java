@@ -137,6 +137,23 @@ public final class Flags {
       description = "Print a new operator token and exit. The controller may be running.")
   public boolean newOperatorToken;
 
+  @Option(
+      names = "--new-authority",
+      description = "Discard the key that signs devices' certificates and exit. All enrol again.")
+  public boolean newAuthority;
+
+  @Option(
+      names = "--backup",
+      paramLabel = "FILE",
+      description = "Write all data to a new file and exit. The controller may be running.")
+  public @Nullable Path backup;
+
+  @Option(
+      names = "--restore",
+      paramLabel = "FILE",
+      description = "Fill a new --data or --database from a backup and exit.")
+  public @Nullable Path restore;
+
   public Map<String, Object> springProperties() {
     Map<String, Object> properties = new HashMap<>();
     properties.put("server.address", listen.getAddress().getHostAddress());

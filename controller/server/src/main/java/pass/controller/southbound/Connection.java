@@ -17,6 +17,7 @@ import pass.controller.protocol.Bodies;
 import pass.controller.protocol.Fault;
 import pass.controller.protocol.Message;
 import pass.controller.protocol.Payload;
+import pass.controller.web.Outage;
 
 /** Sends on a channel, brings work back to its event loop, and ends it with a reason. */
 @SuppressWarnings("FutureReturnValueIgnored") // A write that fails closes the channel.
@@ -132,6 +133,8 @@ final class Connection implements Line {
       log.debug("{} is lost: {}", who, oneLine(failure.toString()));
       ending = true;
       cut();
+    } else if (Outage.of(failure).isPresent()) {
+      fail(new Fault(Fault.Code.BUSY, "at the controller, " + Outage.of(failure).get().words));
     } else {
       log.warn("{} cannot be served", who, failure);
       fail(new Fault(Fault.Code.BUSY, "the controller has failed, and its log says why"));

@@ -6,18 +6,22 @@ import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.util.Properties;
 import javax.sql.DataSource;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.stereotype.Component;
 import pass.controller.settings.Flags;
 
 /** The pool of connections to SQLite or PostgreSQL, with the schema up to date. */
 @Component
 public final class Database implements AutoCloseable {
-  public static final String SQLITE_FILE = "pass.db";
+  public static final FileAttribute<?> OWNER_ONLY =
+      PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------"));
 
   private final HikariDataSource pool;
   private final boolean isPostgres;
@@ -31,7 +35,11 @@ public final class Database implements AutoCloseable {
     config.setConnectionTimeout(5000);
     pool = new HikariDataSource(config);
     try {
-      Schema.migrate(pool, isPostgres);
+      // An upgrade that stopped halfway would leave data that neither release opens.
+      if (isPostgres || Files.exists(flags.data.resolve(Schema.ALERTS.sqliteFile))) {
+        Schema.ALERTS.refuseNewer(isPostgres ? pool : unpooled(flags, Schema.ALERTS), isPostgres);
+      }
+      Schema.MAIN.migrate(pool, isPostgres);
     } catch (RuntimeException e) {
       pool.close();
       throw e;
@@ -46,14 +54,38 @@ public final class Database implements AutoCloseable {
     return pool;
   }
 
+  /** For a command that would otherwise make an empty database and work on that. */
+  public static void requireFile(Flags flags) {
+    if (flags.database == null && !Files.exists(flags.data.resolve(Schema.MAIN.sqliteFile))) {
+      throw new IllegalArgumentException(
+          "there is no database in " + flags.data + "; name it with --data");
+    }
+  }
+
+  /** Connections to a schema as it is, without an upgrade. */
+  public static DataSource unpooled(Flags flags, Schema schema) {
+    if (flags.database != null) {
+      return new DriverManagerDataSource(postgres(flags.database).getJdbcUrl());
+    }
+    TemporaryFiles.placeSqliteLibrary(flags.data);
+    createPrivately(flags.data);
+    var settings = new Properties();
+    settings.setProperty("foreign_keys", "true");
+    settings.setProperty("busy_timeout", "10000");
+    return new DriverManagerDataSource(sqliteUrl(flags.data, schema), settings);
+  }
+
+  public static String sqliteUrl(Path data, Schema schema) {
+    return "jdbc:sqlite:" + privateFile(data.resolve(schema.sqliteFile)).toUri();
+  }
+
   /**
    * Makes an empty file for SQLite that only its owner can read, whatever the directory allows.
    * SQLite gives its journals the same permissions.
    */
-  public static Path privateFile(Path file) {
+  private static Path privateFile(Path file) {
     try {
-      return Files.createFile(
-          file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+      return Files.createFile(file, OWNER_ONLY);
     } catch (FileAlreadyExistsException e) {
       return file;
     } catch (IOException e) {
@@ -73,7 +105,7 @@ public final class Database implements AutoCloseable {
   private static HikariConfig sqlite(Path data) {
     TemporaryFiles.placeSqliteLibrary(data);
     HikariConfig config = new HikariConfig();
-    config.setJdbcUrl("jdbc:sqlite:" + privateFile(data.resolve(SQLITE_FILE)).toUri());
+    config.setJdbcUrl(sqliteUrl(data, Schema.MAIN));
     config.addDataSourceProperty("journal_mode", "WAL");
     config.addDataSourceProperty("synchronous", "FULL");
     config.addDataSourceProperty("foreign_keys", "true");

@@ -4,7 +4,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -73,7 +72,7 @@ public final class Signals implements SmartLifecycle {
         while (isRunning()) {
           statement.execute("LISTEN pass"); // Repeated, it shows that the server is still there.
           listeners.keySet().forEach(this::deliver);
-          receiveUntil(connection.unwrap(PGConnection.class), Instant.now().plus(POLL));
+          receiveFor(POLL, connection.unwrap(PGConnection.class));
         }
       } catch (SQLException e) {
         log.warn("the database is away: {}", e.getMessage());
@@ -86,8 +85,9 @@ public final class Signals implements SmartLifecycle {
     }
   }
 
-  private void receiveUntil(PGConnection connection, Instant end) throws SQLException {
-    while (isRunning() && Instant.now().isBefore(end)) {
+  private void receiveFor(Duration time, PGConnection connection) throws SQLException {
+    long start = System.nanoTime();
+    while (isRunning() && System.nanoTime() - start < time.toNanos()) {
       Arrays.stream(connection.getNotifications(500))
           .map(PGNotification::getParameter)
           .filter(text -> !text.startsWith(replica))

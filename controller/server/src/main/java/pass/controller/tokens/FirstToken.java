@@ -7,7 +7,6 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Set;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
@@ -16,6 +15,7 @@ import pass.controller.access.Role;
 import pass.controller.access.Space;
 import pass.controller.desired.DesiredState;
 import pass.controller.settings.Flags;
+import pass.controller.store.Database;
 import pass.controller.store.Transactions;
 
 /** Makes the operator's token when a database is first used. */
@@ -53,7 +53,7 @@ final class FirstToken {
           FileChannel.open(
               file,
               Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
-              PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")))) {
+              Database.OWNER_ONLY)) {
         out.write(UTF_8.encode(token + "\n"));
         out.force(true);
       }

@@ -2,13 +2,12 @@ package pass.controller.web;
 
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.dao.DataAccessResourceFailureException;
-import org.springframework.dao.TransientDataAccessException;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.converter.HttpMessageNotReadableException;
-import org.springframework.transaction.TransactionException;
 import org.springframework.web.ErrorResponse;
 import org.springframework.web.bind.annotation.ExceptionHandler;
 import org.springframework.web.bind.annotation.RestControllerAdvice;
@@ -49,11 +48,11 @@ public final class Problems {
       return new Problem(
           HttpStatus.valueOf(known.getStatusCode().value()), known.getBody().getDetail());
     }
-    if (thrown instanceof DataAccessResourceFailureException
-        || thrown instanceof TransientDataAccessException
-        || thrown instanceof TransactionException) {
-      log.warn("the database failed: {}", thrown.getMessage());
-      return new Problem(HttpStatus.SERVICE_UNAVAILABLE, "the database is away; try again");
+    Optional<Outage> outage = Outage.of(thrown);
+    if (outage.isPresent()) {
+      Throwable cause = NestedExceptionUtils.getMostSpecificCause(thrown);
+      log.warn("{}: {}", outage.get().words, cause.getMessage());
+      return new Problem(HttpStatus.SERVICE_UNAVAILABLE, outage.get().words + "; try again");
     }
     log.error("a request failed", thrown);
     return new Problem(HttpStatus.INTERNAL_SERVER_ERROR, "the controller's log has the cause");

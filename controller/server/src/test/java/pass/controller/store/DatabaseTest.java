@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -37,6 +38,28 @@ class DatabaseTest {
       assertThat(jdbc.sql("SELECT * FROM flyway_schema_history").query().listOfRows())
           .isEqualTo(before);
     }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void newerAlertsAreRefusedBeforeTheRestIsUpgraded(Vendor vendor) {
+    Flags flags = flags(vendor);
+    boolean isPostgres = vendor == Vendor.POSTGRES;
+    DataSource main = Database.unpooled(flags, Schema.MAIN);
+    DataSource alerts = Database.unpooled(flags, Schema.ALERTS);
+    Schema.MAIN.migrateTo("3", main, isPostgres);
+    Schema.ALERTS.migrate(alerts, isPostgres);
+    JdbcClient.create(alerts)
+        .sql("UPDATE alert_schema_history SET version = '999' WHERE version = '2'")
+        .update();
+
+    assertThatThrownBy(() -> new Database(flags)).hasMessageContaining("999, from a newer release");
+    assertThat(
+            JdbcClient.create(main)
+                .sql("SELECT version FROM flyway_schema_history")
+                .query(String.class)
+                .list())
+        .containsExactlyInAnyOrder("1", "2", "3");
   }
 
   @ParameterizedTest
