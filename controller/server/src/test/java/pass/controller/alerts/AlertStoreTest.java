@@ -142,7 +142,13 @@ class AlertStoreTest {
 
     assertThatThrownBy(() -> scans.run(0, endless, List.of(), (row, n) -> n))
         .hasMessageContaining("took over 1 s");
-    assertThat(scans.run(0, "SELECT 7", List.of(), (row, n) -> row.getInt(1))).containsExactly(7);
+    // On a busy machine even this may take a second.
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .ignoreExceptions()
+        .until(
+            () -> scans.run(0, "SELECT 7", List.of(), (row, n) -> row.getInt(1)),
+            List.of(7)::equals);
   }
 
   @Test

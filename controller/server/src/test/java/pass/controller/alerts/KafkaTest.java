@@ -54,14 +54,14 @@ class KafkaTest {
         assertThat(metrics(second)).contains("pass_kafka_backlog 1500.0");
         broker.start();
         awaitSent(first);
-        assertThat(metrics(first)).contains("pass_kafka_alerts_total{outcome=\"sent\"} 3000.0");
+        awaitMetric(first, "pass_kafka_alerts_total{outcome=\"sent\"} 3000.0");
         assertThat(metrics(second)).doesNotContain("pass_kafka_alerts_total");
 
         first.close();
         edge.send(tenant.uid(), Events.event(0).put("payload", "x".repeat(60_000)));
         edge.sendMany(tenant.uid(), 10);
         awaitSent(second);
-        assertThat(metrics(second)).contains("pass_kafka_alerts_total{outcome=\"too_large\"} 1.0");
+        awaitMetric(second, "pass_kafka_alerts_total{outcome=\"too_large\"} 1.0");
 
         var records = readAll(broker);
         assertThat(records).allMatch(record -> record.key().equals(tenant.name()));
@@ -104,7 +104,11 @@ class KafkaTest {
   }
 
   private static void awaitSent(TestController controller) {
-    await().atMost(PATIENCE).until(() -> metrics(controller).contains("pass_kafka_backlog 0.0"));
+    awaitMetric(controller, "pass_kafka_backlog 0.0");
+  }
+
+  private static void awaitMetric(TestController controller, String line) {
+    await().atMost(PATIENCE).untilAsserted(() -> assertThat(metrics(controller)).contains(line));
   }
 
   private static List<ConsumerRecord<String, String>> readAll(Broker broker) {

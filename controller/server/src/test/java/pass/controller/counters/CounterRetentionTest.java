@@ -68,7 +68,9 @@ class CounterRetentionTest {
   void namesPastTheLimitAreCountedTogetherAlsoAfterARestart(Vendor vendor) throws Exception {
     TestController controller = TestController.shared(vendor);
     long tenant = TENANT + 1;
-    long device = DEVICE + 1;
+    // The names of a device that does not exist may be pruned at any moment.
+    controller.operator().post("/devices", "{name: wordy}").expect(201);
+    long device = controller.bean(Devices.class).idOf("wordy").orElseThrow();
     Report last = null;
     for (int number = 1; number <= 3; number++) {
       String prefix = "report" + number + ".";
@@ -86,5 +88,6 @@ class CounterRetentionTest {
         new CounterNames(controller.bean(JdbcClient.class), controller.bean(Transactions.class));
     assertThat(List.of("report1.0", "report3.0").stream().map(restarted.admit(last)))
         .containsExactly("report1.0", CounterNames.OTHER);
+    controller.operator().delete("/devices/wordy");
   }
 }

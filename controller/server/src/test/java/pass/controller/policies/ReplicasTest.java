@@ -3,6 +3,7 @@ package pass.controller.policies;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.zaxxer.hikari.HikariDataSource;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import pass.controller.desired.Delta;
 import pass.controller.desired.DesiredState;
+import pass.controller.store.Database;
 import pass.controller.support.Api;
 import pass.controller.support.Postgres;
 import pass.controller.support.Reply;
@@ -124,6 +126,10 @@ class ReplicasTest {
     }
 
     for (TestController replica : replicas) {
+      // The pool does not test a connection that was used a moment ago, and a restart can be quick.
+      ((HikariDataSource) replica.bean(Database.class).pool())
+          .getHikariPoolMXBean()
+          .softEvictConnections();
       await()
           .atMost(Duration.ofMinutes(1))
           .until(() -> replica.operator().get(acme.path("/policies/before")).status() == 200);

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import pass.controller.protocol.Bodies;
@@ -26,7 +27,7 @@ class WaitTest {
       var reply = CompletableFuture.supplyAsync(() -> put("?wait=120"));
       peer.awaitBytes();
       var pool = ((HikariDataSource) controller.bean(Database.class).pool()).getHikariPoolMXBean();
-      await().until(() -> pool.getActiveConnections() == 0);
+      await().atMost(Duration.ofMinutes(1)).until(() -> pool.getActiveConnections() == 0);
       assertThat(acme.viewer().get(acme.path("/status")).at("/live")).isEqualTo("false");
       assertThat(reply).isNotDone();
 
@@ -47,7 +48,7 @@ class WaitTest {
 
       peer.applyNextGroup(new Bodies.Note(acme.name(), "no such function"));
 
-      Reply refused = put("?wait").expect(502);
+      Reply refused = put("?wait=120").expect(502);
       assertThat(refused.at("/detail")).contains("no such function");
       assertThat(refused.revision()).isEqualTo(late.revision());
     }

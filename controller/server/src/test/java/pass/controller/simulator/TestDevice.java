@@ -7,6 +7,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import pass.controller.desired.DesiredState;
 import pass.controller.protocol.Bodies;
 import pass.controller.protocol.Message;
+import pass.controller.southbound.Mirrors;
 import pass.controller.support.TestController;
 
 /** An enrolled device for a test, which is deleted when the test is done. */
@@ -37,6 +38,7 @@ public record TestDevice(TestController controller, String name, Identity identi
 
   /** Says hello, and leaves the answer unread. */
   public Peer hello(String history, long revision) throws IOException, GeneralSecurityException {
+    Mirrors.catchUp(controller);
     var peer = new Peer(controller.flags().southbound, identity);
     peer.send(
         Message.HELLO,

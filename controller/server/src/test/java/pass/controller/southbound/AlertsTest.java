@@ -21,6 +21,9 @@ import pass.controller.tenants.Tenant;
 import pass.controller.web.Json;
 
 class AlertsTest {
+  // Not what is left at the start of a test: the one before may still hold some.
+  private static final long WHOLE_BUDGET = 64 << 20;
+
   @ParameterizedTest
   @EnumSource(Vendor.class)
   void alertsAreStoredOnceAndOnlyForTenantsOfTheDevice(Vendor vendor) throws Exception {
@@ -29,7 +32,6 @@ class AlertsTest {
     try (var device = TestDevice.enrol(controller)) {
       Tenant own = desk.tenantOn(device.name());
       Tenant foreign = desk.tenantOn("another");
-      controller.bean(Follower.class).reach(desk.desired().revision());
       try (Peer peer = device.connect()) {
         peer.send(Message.ALERTS, alerts(own.uid(), 1, 2));
         peer.send(Message.ALERTS, alerts(foreign.uid(), 3));
@@ -50,7 +52,6 @@ class AlertsTest {
   void withoutRoomAlertsWaitWhilePoliciesStillGoOut() throws Exception {
     TestController controller = Sites.on(Vendor.SQLITE);
     Budget budget = controller.bean(AlertIntake.class).budget();
-    long whole = budget.left();
     try (var device = TestDevice.enrol(controller);
         Peer peer = device.connect()) {
       assertThat(budget.take(Integer.MAX_VALUE, () -> {})).isTrue();
@@ -68,14 +69,13 @@ class AlertsTest {
         assertThat(stored(peer)).isEqualTo(number);
       }
     }
-    eventually(() -> budget.left() == whole);
+    eventually(() -> budget.left() == WHOLE_BUDGET);
   }
 
   @Test
   void aFaultyAgentIsRefusedAndKeepsNoneOfTheBudget() throws Exception {
     TestController controller = Sites.on(Vendor.SQLITE);
     Budget budget = controller.bean(AlertIntake.class).budget();
-    long whole = budget.left();
     try (var device = TestDevice.enrol(controller)) {
       try (Peer peer = device.connect()) {
         peer.send(Message.ALERTS, Map.of("alerts", "none"));
@@ -86,7 +86,7 @@ class AlertsTest {
         assertRefused("malformed", peer::nextGroup);
       }
     }
-    eventually(() -> budget.left() == whole);
+    eventually(() -> budget.left() == WHOLE_BUDGET);
   }
 
   private static Bodies.Alerts alerts(long tenant, long... numbers) {

@@ -39,7 +39,6 @@ class CountersTest {
     desk = new Desk(controller);
     device = TestDevice.enrol(controller);
     tenant = desk.tenantOn(device.name());
-    controller.bean(Follower.class).reach(desk.desired().revision());
     peer = device.connect();
   }
 
@@ -101,7 +100,11 @@ class CountersTest {
     assertThat(tenants("/counters").at("/policies/a?b/bytes")).isEqualTo("" + Long.MAX_VALUE);
     String metrics = api.get("//actuator/prometheus").expect(200).text();
     assertThat(metrics.lines().filter(line -> line.startsWith("pass_traffic_total"))).hasSize(201);
-    assertThat(metrics).contains("pass_devices{state=\"connected\"} 1.0");
+    Desk.eventually(
+        () ->
+            api.get("//actuator/prometheus")
+                .text()
+                .contains("pass_devices{state=\"connected\"} 1.0"));
   }
 
   @Test

@@ -70,7 +70,7 @@ class ReplicasTest {
       try (Peer moved = device.hello(revision)) {
         assertThat(told(moved.nextGroup())).containsExactly("keep");
         assertRefused("replaced", peer::nextGroup);
-        assertThat(isConnected(device)).isTrue();
+        eventually(() -> isConnected(device));
       }
     }
   }

@@ -42,7 +42,6 @@ class RolloutTest {
     desk = new Desk(controller);
     device = TestDevice.enrol(controller);
     tenant = desk.tenantOn(device.name());
-    controller.bean(Follower.class).reach(desk.desired().revision());
     peer = device.connect();
   }
 
@@ -187,7 +186,7 @@ class RolloutTest {
       api.get(path).expect(404);
       var reply =
           CompletableFuture.supplyAsync(
-              () -> api.put(path + "?wait", "{running: false, config: {level: high}}"));
+              () -> api.put(path + "?wait=120", "{running: false, config: {level: high}}"));
       List<Frame> group = peer.applyNextGroup();
       assertThat(group.get(0).body())
           .isEqualTo("{\"name\":\"dlp\",\"running\":false,\"config\":{\"level\":\"high\"}}");
@@ -207,7 +206,9 @@ class RolloutTest {
     var reply =
         CompletableFuture.supplyAsync(
             () ->
-                controller.operator().put(device.path("/functions/dlp?wait"), "{config: {a: b}}"));
+                controller
+                    .operator()
+                    .put(device.path("/functions/dlp?wait=120"), "{config: {a: b}}"));
     peer.applyNextGroup(new Bodies.Note(null, "the config is too large"));
     assertThat(reply.get().expect(502).at("/detail")).contains("the config is too large");
   }
@@ -216,7 +217,6 @@ class RolloutTest {
   void aNamesakeInheritsNoFunctionSettings() throws Exception {
     controller.operator().put(device.path("/functions/dlp"), "{running: false}").expect(200);
     device.close();
-    controller.bean(Follower.class).reach(desk.desired().revision());
     try (var namesake = TestDevice.enrol(controller, device.name());
         Peer again = namesake.hello(0)) {
       assertThat(told(again.nextGroup()))

@@ -23,11 +23,19 @@ import pass.controller.support.TestController;
 import pass.controller.support.Vendor;
 
 class SessionTest {
-  static final class Impatient {
+  static final class QuickHeartbeat {
     @Bean
     @Primary
     Timing impatient() {
-      return new Timing(1, 5);
+      return new Timing(1, 600);
+    }
+  }
+
+  static final class ShortGreeting {
+    @Bean
+    @Primary
+    Timing impatient() {
+      return new Timing(600, 1);
     }
   }
 
@@ -88,13 +96,19 @@ class SessionTest {
 
   @Test
   void silenceEndsAConnection() throws Exception {
-    try (var impatient = TestController.start(List.of(), Impatient.class);
-        var mute = new Socket();
-        Peer peer = TestDevice.enrol(impatient).connect()) {
-      mute.connect(impatient.flags().southbound);
+    try (var impatient = TestController.start(List.of(), QuickHeartbeat.class);
+        Peer peer = TestDevice.enrol(impatient).hello(0)) {
       peer.expect(Message.PING);
       assertThatThrownBy(peer::nextGroup).isInstanceOf(EOFException.class);
       eventually(() -> !new Desk(impatient).rollout().status(0).get(0).connected());
+    }
+  }
+
+  @Test
+  void soDoesAGreetingThatNeverComes() throws Exception {
+    try (var impatient = TestController.start(List.of(), ShortGreeting.class);
+        var mute = new Socket()) {
+      mute.connect(impatient.flags().southbound);
       mute.setSoTimeout((int) Desk.PATIENCE.toMillis());
       assertThat(mute.getInputStream().read()).isEqualTo(-1);
     }

@@ -2,16 +2,24 @@ package pass.controller.support;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Deque;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.util.FileSystemUtils;
 
 /** Directories and servers that last as long as the test run. */
 public final class Scratch {
+  private static final int FIRST_PORT = 12_000;
+  private static final int PORTS = 20_000;
+
+  // Test runs at the same time start far apart.
+  private static final AtomicInteger portsTaken =
+      new AtomicInteger((int) (ProcessHandle.current().pid() * 1009 % PORTS));
   private static final Deque<AutoCloseable> leftovers = new ConcurrentLinkedDeque<>();
 
   static {
@@ -30,12 +38,19 @@ public final class Scratch {
     }
   }
 
+  /** Below the ports that the kernel hands out, so no connection takes it before it is bound. */
   public static int freePort() {
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return socket.getLocalPort();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
+    for (int tries = 0; tries < PORTS; tries++) {
+      int port = FIRST_PORT + portsTaken.getAndIncrement() % PORTS;
+      try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+        return socket.getLocalPort();
+      } catch (BindException inUse) {
+        continue;
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
     }
+    throw new IllegalStateException("no port is free");
   }
 
   static void atExit(AutoCloseable action) {

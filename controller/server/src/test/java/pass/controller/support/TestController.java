@@ -31,6 +31,12 @@ public final class TestController implements AutoCloseable {
   private static final Map<Vendor, TestController> shared = new EnumMap<>(Vendor.class);
   private static final AtomicInteger tenants = new AtomicInteger();
 
+  // A test's peer sends no pings and expects none, however slow the machine is.
+  static {
+    System.setProperty("pass.heartbeat-seconds", "600");
+    System.setProperty("pass.greeting-seconds", "600");
+  }
+
   private final Flags flags = new Flags();
   private final ConfigurableApplicationContext context;
   private final String operatorToken;

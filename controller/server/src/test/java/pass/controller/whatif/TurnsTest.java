@@ -20,13 +20,15 @@ class TurnsTest {
 
   @Test
   void aTenantThatComesAgainGoesBehindThoseThatWait() {
-    Turns turns = Turns.outlasting(1, Duration.ZERO);
+    Turns turns = Turns.outlasting(1, Duration.ofMinutes(5));
     List<String> order = new CopyOnWriteArrayList<>();
     Thread other = new Thread(() -> turns.take(() -> order.add("other")));
     turns.take(
         () -> {
           other.start();
-          await().until(() -> other.getState() == Thread.State.TIMED_WAITING);
+          await()
+              .atMost(Duration.ofMinutes(1))
+              .until(() -> other.getState() == Thread.State.TIMED_WAITING);
           return order.add("eager");
         });
     turns.take(() -> order.add("eager"));

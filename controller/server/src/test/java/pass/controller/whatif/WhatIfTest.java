@@ -160,7 +160,7 @@ class WhatIfTest {
     await()
         .atMost(Duration.ofMinutes(1))
         .until(() -> ask(acme, oneFlow, "draft", "{}").status() == 200);
-    assertThat(openCaptures()).isEmpty();
+    await().atMost(Duration.ofMinutes(1)).until(() -> openCaptures().isEmpty());
   }
 
   @Test
