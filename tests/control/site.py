@@ -24,27 +24,38 @@ def kill(pid: int) -> None:
 
 
 class Controller:
-    """Replicas differ in `number`, and share a `database`."""
+    """Replicas differ in `number`, and share a `database`. `before` is a program that runs it."""
 
     def __init__(
-        self, lab: Lab, number: int = 0, database: str | None = None, *options: object
+        self,
+        lab: Lab,
+        number: int = 0,
+        database: str | None = None,
+        *options: object,
+        before: tuple[object, ...] = (),
     ) -> None:
         if not CONTROLLER.exists():
             raise RunError(f"{CONTROLLER} is missing: run `make build`")
         self.port, self.southbound = 8080 + number, f"127.0.0.1:{7443 + number}"
         self.data = lab.folder / f"controller-{number}"
-        self._lab = lab
+        self._lab, self._before = lab, before
         self._options = ("--database", database, *options) if database else options
         lab.device.ip("link set lo up")
         self.start()
 
     def start(self) -> None:
         self.process = self._lab.device.start(
+            *self._before,
             *(CONTROLLER, "--data", self.data, "--agent", AGENT, "--engine", PROGRAM),
             *("--listen", f"127.0.0.1:{self.port}", "--southbound", self.southbound),
             *("--rate-limit", 0, *self._options),
         )
         self.process.await_output("ready:", COMPILING)
+
+    def command(self, *options: object) -> str:
+        """One that exits by itself."""
+        words = CONTROLLER, "--data", self.data, *self._options, *options
+        return self._lab.device.run(*words, patience=COMPILING)
 
 
 class EnrolledAgent(Agent):
