@@ -16,7 +16,7 @@ typedef struct {
     char folder[32];
     int file;
     unsigned lines, rotations;
-    time_t clock;
+    long long clock_ms;
     const char *unfinished; // the rest of the last line
     Buffer written;
 } Writer;
@@ -26,7 +26,8 @@ static const char *path_of(Writer *writer, const char *name) {
 }
 
 static void stamp(Writer *writer, int file) {
-    struct timespec time = {.tv_sec = ++writer->clock};
+    writer->clock_ms++;
+    struct timespec time = {writer->clock_ms / 1000, writer->clock_ms % 1000 * 1000000};
     assert_int_equal(futimens(file, (struct timespec[]){time, time}), 0);
 }
 
@@ -107,7 +108,9 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 TEST(every_line_is_read_once_whatever_the_rotations_and_restarts) {
     for (unsigned seed = 0; seed < seeds(); seed++) {
         seed_with(seed);
-        Writer writer = {.folder = "/tmp/pass-log-XXXXXX", .clock = time(NULL), .unfinished = ""};
+        Writer writer = {.folder = "/tmp/pass-log-XXXXXX",
+                         .clock_ms = 1000 * (time(NULL) + 2),
+                         .unfinished = ""};
         assert_non_null(mkdtemp(writer.folder));
         Follower follower = {writer.folder, follower_end(writer.folder), -1};
         Buffer all = {0};
