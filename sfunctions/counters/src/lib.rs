@@ -1,6 +1,10 @@
 //! Counters declared as one table: each row gives a counter its id, its name and its help.
 
+mod holdings;
+
 use std::marker::PhantomData;
+
+pub use holdings::Holdings;
 
 /// What a counter is called and what the operator can do about it.
 #[derive(Debug, PartialEq, Eq)]

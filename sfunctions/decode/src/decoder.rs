@@ -2,6 +2,7 @@
 
 use pass_counters::Tally;
 use pass_protocol::Port;
+use pass_protocol::tables::TenantId;
 
 use crate::datagram::{Arrival, Datagram};
 use crate::defrag::Defrag;
@@ -24,9 +25,13 @@ struct Layer {
     /// Bytes that followed `end` on the wire.
     missing: usize,
     segment: Segment,
+    realm: TenantId,
     rebuilt: bool,
     depth: u8,
 }
+
+/// Whose packet it is by its own addresses: zero for the operator's, and `None` if there are no tenants.
+pub type Tenancy<'a> = dyn Fn(&Packet) -> Option<TenantId> + 'a;
 
 /// What is left to do after a layer.
 enum Inside {
@@ -72,8 +77,21 @@ impl Decoder {
 
     /// Appends the packets of `frame`, which lies in `bytes`, to `out`, and any datagram that it
     /// completes to `rebuilt`. Whatever the outcome, the layers that did parse are appended.
+    #[inline]
     pub fn decode(
         &mut self,
+        bytes: &[u8],
+        frame: &Frame,
+        rebuilt: &mut Vec<u8>,
+        out: &mut Vec<Packet>,
+    ) -> Outcome {
+        self.decode_among(&|_| None, bytes, frame, rebuilt, out)
+    }
+
+    /// The same, with each tenant's fragments and tunnels kept apart from the others'.
+    pub fn decode_among(
+        &mut self,
+        tenancy: &Tenancy,
         bytes: &[u8],
         frame: &Frame,
         rebuilt: &mut Vec<u8>,
@@ -88,6 +106,7 @@ impl Decoder {
             end: frame.at as usize + frame.len as usize,
             missing: frame.wire_len.saturating_sub(frame.len) as usize,
             segment: Segment::default(),
+            realm: 0,
             rebuilt: false,
             depth: 0,
         };
@@ -104,7 +123,7 @@ impl Decoder {
             (Err(Stop::LinkControl), _) => self.count(Skip::NotIp, Outcome::LinkControl),
             (Err(_), None) if cut_header => Outcome::Malformed,
             (Err(stop), packet) => self.stopped(stop, packet.is_some_and(|it| it.missing > 0)),
-            (Ok(inside), _) => self.descend(inside, bytes, frame, rebuilt, out),
+            (Ok(inside), _) => self.descend((inside, tenancy), bytes, frame, rebuilt, out),
         }
     }
 
@@ -126,20 +145,25 @@ impl Decoder {
     #[inline(never)]
     fn descend(
         &mut self,
-        mut inside: Inside,
+        (mut inside, tenancy): (Inside, &Tenancy),
         bytes: &[u8],
         frame: &Frame,
         rebuilt: &mut Vec<u8>,
         out: &mut Vec<Packet>,
     ) -> Outcome {
-        let (mut conflict, mut datagrams) = (false, 0);
+        let (mut conflict, mut datagrams, first, ingress) = (false, 0, out.len() - 1, self.ingress);
         let outcome = loop {
             let last = out.len() - 1;
             let outer = Packet { ingress: self.ingress, ..out[last] };
             let source = if outer.rebuilt { rebuilt.as_slice() } else { bytes };
+            // A packet in a tunnel has the tunnel's tenant, if there is one.
+            let tenant = || {
+                let layers = out[first..].iter().map(|it| tenancy(&Packet { ingress, ..*it }));
+                layers.reduce(|outer, inner| outer.filter(|&it| it != 0).or(inner)).flatten()
+            };
             let layer = match inside {
                 Inside::Nothing => Ok(None),
-                Inside::Payload => self.enter_tunnel(&outer, source),
+                Inside::Payload => self.enter_tunnel(&outer, source, tenant),
                 // Bytes that the capture lacks cannot be put together.
                 Inside::Fragment(_) if outer.missing > 0 => Ok(None),
                 Inside::Fragment(fragment) => {
@@ -155,7 +179,8 @@ impl Decoder {
                     if is_nested && self.defrag.would_complete(&outer, &arrival) {
                         break self.count(Skip::TooDeep, Outcome::Malformed);
                     }
-                    let added = self.defrag.add(&self.config, &outer, &arrival, &mut self.skipped);
+                    let piece = (&outer, &arrival, tenant());
+                    let added = self.defrag.add(&self.config, piece, &mut self.skipped);
                     conflict |= added.conflict;
                     datagrams += 1;
                     added.complete.map(|whole| rebuild(&whole, &outer, rebuilt)).transpose()
@@ -182,7 +207,12 @@ impl Decoder {
         if conflict { Outcome::FragmentConflict } else { outcome }
     }
 
-    fn enter_tunnel(&self, outer: &Packet, source: &[u8]) -> Result<Option<Layer>, Stop> {
+    fn enter_tunnel(
+        &self,
+        outer: &Packet,
+        source: &[u8],
+        tenant: impl FnOnce() -> Option<TenantId>,
+    ) -> Result<Option<Layer>, Stop> {
         let payload = outer.payload();
         Ok(tunnel::open(&self.config, outer, &source[payload.clone()])?.map(|tunnel| Layer {
             header: tunnel.inner,
@@ -190,6 +220,7 @@ impl Decoder {
             end: payload.end,
             missing: outer.missing as usize,
             segment: Segment { vni: tunnel.vni.unwrap_or(outer.segment.vni), ..outer.segment },
+            realm: if tunnel.vni.is_some() { outer.tuple.realm } else { tenant().unwrap_or(0) },
             rebuilt: outer.rebuilt,
             depth: outer.depth + 1,
         }))
@@ -237,7 +268,7 @@ fn parse(
     let (addresses, protocol) = (ip.addresses, ip.protocol);
     let index = out.len();
     out.push(Packet {
-        tuple: Tuple { addresses, ports: [0; 2], protocol, ipv6: network.ipv6 },
+        tuple: Tuple { addresses, ports: [0; 2], protocol, ipv6: network.ipv6, realm: layer.realm },
         time: frame.time,
         segment: Segment { vlans: network.vlans, vni: layer.segment.vni },
         transport: Transport::Opaque,
@@ -273,6 +304,7 @@ fn rebuild(whole: &Datagram, last: &Packet, rebuilt: &mut Vec<u8>) -> Result<Lay
         end: rebuilt.len(),
         missing: 0,
         segment: last.segment,
+        realm: last.tuple.realm,
         rebuilt: true,
         depth: last.depth,
     })

@@ -1,15 +1,16 @@
-//! The datagrams that await fragments, within a time limit and a memory cap.
+//! The datagrams that await fragments, within a time limit and a memory cap that tenants share.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use pass_counters::Tally;
+use pass_counters::{Holdings, Tally};
 use pass_protocol::Port;
+use pass_protocol::tables::TenantId;
 
 use crate::datagram::{Arrival, Datagram};
 use crate::packet::{Packet, Segment, Time, Tuple};
 use crate::{Config, Skip};
 
-/// What a datagram costs in the two maps, before it holds anything.
+/// What a datagram costs in the maps, before it holds anything.
 const DATAGRAM_OVERHEAD: usize = 512;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,19 +40,19 @@ pub(crate) struct Added {
 
 #[derive(Default)]
 pub(crate) struct Defrag {
-    waiting: HashMap<Key, (Age, Datagram)>,
-    /// Decides all expiry and eviction, so that neither depends on hashing.
+    waiting: HashMap<Key, ((TenantId, Age), Datagram)>,
+    /// These two decide all expiry and eviction, so that neither depends on hashing.
     by_age: BTreeMap<Age, Key>,
+    by_tenant: BTreeSet<(TenantId, Age)>,
     serial: u64,
-    memory: usize,
+    memory: Holdings,
 }
 
 impl Defrag {
     pub fn add(
         &mut self,
         config: &Config,
-        packet: &Packet,
-        arrival: &Arrival,
+        (packet, arrival, tenant): (&Packet, &Arrival, Option<TenantId>),
         skipped: &mut Tally<Skip>,
     ) -> Added {
         self.expire(packet.time.saturating_sub(config.fragment_timeout), skipped);
@@ -66,7 +67,7 @@ impl Defrag {
                 return Added { conflict, complete: None };
             }
         }
-        if full || !self.make_room(config, &key, arrival, skipped) {
+        if full || !self.make_room(config, (&key, arrival, tenant), skipped) {
             skipped.add(Skip::FragmentsRefused, 1);
             return Added { conflict: true, complete: None };
         }
@@ -75,7 +76,7 @@ impl Defrag {
         if datagram.is_complete() {
             return Added { conflict, complete: Some(datagram) };
         }
-        self.insert(key, packet.time, datagram);
+        self.insert(key, (tenant.unwrap_or(0), packet.time), datagram);
         Added { conflict, complete: None }
     }
 
@@ -103,22 +104,27 @@ impl Defrag {
         }
     }
 
-    /// Evicts other datagrams, oldest first, until `arrival` fits.
+    /// Evicts other datagrams, the oldest of the tenant that holds most, until `arrival` fits.
     fn make_room(
         &mut self,
         config: &Config,
-        key: &Key,
-        arrival: &Arrival,
+        (key, arrival, tenant): (&Key, &Arrival, Option<TenantId>),
         skipped: &mut Tally<Skip>,
     ) -> bool {
         let entry = if self.waiting.contains_key(key) { 0 } else { DATAGRAM_OVERHEAD };
-        while self.memory + entry + arrival.cost() > config.fragment_memory {
-            // Inline, held fragments have been forwarded. Were they forgotten, the rest of their
-            // datagram would follow them, and the whole would never be inspected.
-            if config.inline {
-                return false;
-            }
-            let Some(&oldest) = self.by_age.values().find(|&other| other != key) else {
+        let (more, cap) = (entry + arrival.cost(), config.fragment_memory);
+        // Inline, held fragments have been forwarded. Were they forgotten, the rest of their
+        // datagram would follow them, and the whole would never be inspected.
+        if config.inline {
+            return match tenant {
+                Some(tenant) => self.memory.leaves_room(tenant, more, cap),
+                None => self.memory.total() + more <= cap,
+            };
+        }
+        while self.memory.total() + more > cap {
+            let hog = self.memory.largest(tenant.unwrap_or(0));
+            let held = self.by_tenant.range((hog, (0, 0))..).take_while(|it| it.0 == hog);
+            let Some(oldest) = held.map(|it| self.by_age[&it.1]).find(|other| other != key) else {
                 return false;
             };
             self.give_up(&oldest, Skip::FragmentsEvicted, skipped);
@@ -130,17 +136,20 @@ impl Defrag {
         skipped.add(why, self.remove(key).map_or(0, |datagram| datagram.fragments));
     }
 
-    fn insert(&mut self, key: Key, time: Time, datagram: Datagram) {
+    fn insert(&mut self, key: Key, (tenant, time): (TenantId, Time), datagram: Datagram) {
         self.serial += 1;
-        self.memory += DATAGRAM_OVERHEAD + datagram.memory;
-        self.by_age.insert((time, self.serial), key);
-        self.waiting.insert(key, ((time, self.serial), datagram));
+        let age = (time, self.serial);
+        self.memory.add(tenant, DATAGRAM_OVERHEAD + datagram.memory);
+        self.by_age.insert(age, key);
+        self.by_tenant.insert((tenant, age));
+        self.waiting.insert(key, ((tenant, age), datagram));
     }
 
     fn remove(&mut self, key: &Key) -> Option<Datagram> {
-        let (age, datagram) = self.waiting.remove(key)?;
+        let ((tenant, age), datagram) = self.waiting.remove(key)?;
         self.by_age.remove(&age);
-        self.memory -= DATAGRAM_OVERHEAD + datagram.memory;
+        self.by_tenant.remove(&(tenant, age));
+        self.memory.remove(tenant, DATAGRAM_OVERHEAD + datagram.memory);
         Some(datagram)
     }
 }

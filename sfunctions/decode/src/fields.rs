@@ -114,7 +114,7 @@ impl Packet {
             TCP | UDP | SCTP => [port(0)?, port(2)?],
             _ => [0; 2],
         };
-        Some(Tuple { addresses: ip.addresses, ports, protocol, ipv6 })
+        Some(Tuple { addresses: ip.addresses, ports, protocol, ..self.tuple })
     }
 
     /// The type of the ICMP or ICMPv6 message that an error quotes, if it quotes one.

@@ -24,7 +24,7 @@ mod transport;
 mod tunnel;
 mod wire;
 
-pub use decoder::Decoder;
+pub use decoder::{Decoder, Tenancy};
 pub use events::Event;
 pub use names::{link_name, protocol_name};
 pub use packet::*;

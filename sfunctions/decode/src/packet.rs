@@ -4,6 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::ops::Range;
 
 use pass_protocol::Port;
+use pass_protocol::tables::TenantId;
 
 /// Nanoseconds since 1970.
 pub type Time = u64;
@@ -68,6 +69,8 @@ pub struct Tuple {
     /// For IPv6, the protocol after the extension headers.
     pub protocol: u8,
     pub ipv6: bool,
+    /// Within a tunnel that has no VNI, that tunnel's tenant: two may use the same addresses there.
+    pub realm: TenantId,
 }
 
 impl Tuple {

@@ -45,8 +45,9 @@ impl FlowKey {
             | u64::from(tuple.protocol) << 16
             | u64::from(tuple.ipv6) << 8
             | u64::from(packet.depth);
-        let segment = u64::from(segment.vlans[0]) << 48
-            | u64::from(segment.vlans[1]) << 32
+        let segment = u64::from(segment.vlans[0]) << 52
+            | u64::from(segment.vlans[1]) << 40
+            | u64::from(tuple.realm) << 24
             | u64::from(segment.vni);
         let words =
             [low as u64, high as u64, transport, segment, (low >> 64) as u64, (high >> 64) as u64];
@@ -69,10 +70,11 @@ impl FlowKey {
             ports: [(transport >> 48) as u16, (transport >> 32) as u16],
             protocol: (transport >> 16) as u8,
             ipv6: (transport >> 8) as u8 != 0,
+            realm: self.realm(),
         };
         let inside_end = usize::from((transport >> 24) as u8);
-        let vlans = [(segment >> 48) as u16, (segment >> 32) as u16];
-        let segment = Segment { vlans, vni: segment as u32 };
+        let vlans = [(segment >> 52) as u16, (segment >> 40) as u16 & 0xfff];
+        let segment = Segment { vlans, vni: segment as u32 & 0xff_ffff };
         let transport = Transport::Tcp { seq: 0, ack: 0, flags: 0, window: 0 };
         let ingress = [None, Some(Port::Inside), Some(Port::Outside)][inside_end];
         Packet { tuple, segment, transport, time, frame, ingress, ..Packet::default() }
@@ -90,6 +92,11 @@ impl FlowKey {
     /// [`Packet::depth`] of its packets.
     pub fn depth(&self) -> u8 {
         self.0[2] as u8
+    }
+
+    /// [`Tuple::realm`] of its packets.
+    pub fn realm(&self) -> u16 {
+        (self.0[3] >> 24) as u16
     }
 
     /// The same on every run and machine, so never for a hash table that an attacker can fill.
@@ -128,7 +135,8 @@ mod tests {
     use super::*;
 
     fn udp() -> Packet {
-        let tuple = Tuple { addresses: [9, 3], ports: [1000, 53], protocol: 17, ipv6: false };
+        let tuple =
+            Tuple { addresses: [9, 3], ports: [1000, 53], protocol: 17, ..Tuple::default() };
         Packet { tuple, transport: Transport::Udp, ..Packet::default() }
     }
 

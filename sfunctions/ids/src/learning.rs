@@ -71,7 +71,9 @@ impl Learning {
         if view.learned.is_empty() {
             return true;
         }
-        let mut buffers = self.recall.values((rule, view), work, finding);
+        let is_own = !entry.profile.is_operators(finding.rule);
+        let mut buffers = self.recall.values((rule, view, is_own), work, finding);
+        skipped.add(Skip::OwnLookups, self.recall.was_cut_short().into());
         if buffers.is_empty() {
             return true;
         }

@@ -34,7 +34,7 @@ fn is_icmp(tuple: &Tuple) -> bool {
 }
 
 fn key_of(packet: &Packet, tuple: Tuple, from_outside: bool) -> Key {
-    let Tuple { addresses, ports, protocol, ipv6 } =
+    let Tuple { addresses, ports, protocol, ipv6, .. } =
         if from_outside { tuple.reverse() } else { tuple };
     let (vlans, vni) = (packet.segment.vlans, packet.segment.vni);
     Key { tunnelled: packet.depth != 0, ipv6, protocol, vlans, vni, ports, addresses }

@@ -7,6 +7,7 @@ use pass_decode::Packet;
 use pass_host::{Done, Reply};
 use pass_ids::{Inspected, Wish};
 use pass_protocol::Judgement;
+use pass_protocol::tables::TenantId;
 use pass_soft::Bound;
 
 use crate::shares::Boxed;
@@ -56,6 +57,11 @@ pub(crate) fn unload(share: &mut Share, pool: &Pool) {
     (work.rebuilt, work.now) = (work.captured.clone(), parcels[0].frame.time);
 }
 
+/// A share is one tenant's. One that is on an errand counts as the operator's.
+fn tenant_of(share: &Share) -> TenantId {
+    share.cargo.parcels.first().map_or(0, |parcel| parcel.frame.load.owner.tenant)
+}
+
 impl Device {
     /// The share goes on to commit meanwhile: a slow function holds up only the packets that need it.
     pub(crate) fn call_functions(self: &Arc<Self>, share: &Share) {
@@ -64,9 +70,9 @@ impl Device {
             return;
         }
         let receipts: Vec<_> = share.cargo.parcels.iter().map(Parcel::receipt).collect();
-        let device = self.clone();
+        let (device, tenant) = (self.clone(), tenant_of(share));
         let done: Done = Arc::new(move |reply: Reply| {
-            device.log.write(&reply.log);
+            device.log.write_for(tenant, &reply.log);
             let mut board = lock(&device.board);
             board.function_alerts += reply.alerts;
             for (frame, judgement) in reply.judgements {
@@ -90,8 +96,8 @@ impl Device {
             share.cargo.judgements = judgements;
             share.cargo.wishes.extend(committer.wishes());
             share.clear();
+            self.log.write_for(tenant_of(share), &log);
+            log.clear();
         }
-        drop(committer);
-        self.log.write(&log);
     }
 }

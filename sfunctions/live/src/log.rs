@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread::{self, JoinHandle};
 
-use pass_counters::Tally;
+use pass_counters::{Holdings, Tally};
 use pass_ids::{alert_lines, fast_lines};
+use pass_protocol::tables::TenantId;
 use pass_syslog::Syslog;
 
 use crate::{Skip, lock};
@@ -22,6 +23,8 @@ pub struct LogFiles {
 struct Queue {
     /// Whole lines.
     waiting: Vec<u8>,
+    /// How much of that is each tenant's.
+    held: Holdings,
     replacement: Option<LogFiles>,
     is_closed: bool,
     skipped: Tally<Skip>,
@@ -39,16 +42,20 @@ fn lines(text: &[u8]) -> u64 {
 }
 
 impl Queue {
-    /// Half of the room is kept for alerts, so that a flood of other records hides none.
-    fn add(&mut self, text: &[u8]) {
+    /// Half of the room is kept for alerts, so that a flood of other records hides none. To a
+    /// tenant its own bytes count three times, so that its flood stops short of that half.
+    fn add(&mut self, tenant: TenantId, text: &[u8]) {
         let before = self.waiting.len();
-        if before < MOST_WAITING / 2 {
-            return self.waiting.extend_from_slice(text);
+        let level = before + if tenant == 0 { 0 } else { 2 * self.held.of(tenant) };
+        if level < MOST_WAITING / 2 {
+            self.waiting.extend_from_slice(text);
+        } else {
+            if level < MOST_WAITING {
+                alert_lines(text).for_each(|line| self.waiting.extend_from_slice(line));
+            }
+            self.skipped.add(Skip::Records, lines(text) - lines(&self.waiting[before..]));
         }
-        if before < MOST_WAITING {
-            alert_lines(text).for_each(|line| self.waiting.extend_from_slice(line));
-        }
-        self.skipped.add(Skip::Records, lines(text) - lines(&self.waiting[before..]));
+        self.held.add(tenant, self.waiting.len() - before);
     }
 }
 
@@ -71,9 +78,13 @@ impl Log {
     }
 
     pub fn write(&self, text: &[u8]) {
+        self.write_for(0, text);
+    }
+
+    pub fn write_for(&self, tenant: TenantId, text: &[u8]) {
         if !text.is_empty() {
             self.syslog.iter().for_each(|syslog| syslog.write(text));
-            self.change(|queue| queue.add(text));
+            self.change(|queue| queue.add(tenant, text));
         }
     }
 
@@ -106,6 +117,7 @@ fn write_until_closed(
         };
         let mut held = news.wait_while(lock(queue), is_idle).expect("no holder panics");
         let (text, replacement) = (std::mem::take(&mut held.waiting), held.replacement.take());
+        held.held = Holdings::default();
         if text.is_empty() && held.is_closed {
             return;
         }
@@ -147,10 +159,20 @@ mod tests {
             [(0, &*text, 0), (MOST_WAITING / 2, alert, 2), (MOST_WAITING, "", 3)]
         {
             let mut queue = Queue { waiting: vec![0; waiting], ..Queue::default() };
-            queue.add(text.as_bytes());
+            queue.add(0, text.as_bytes());
             assert_eq!(&queue.waiting[waiting..], kept.as_bytes());
             assert_eq!(queue.skipped.get(Skip::Records), lost);
         }
+    }
+
+    #[test]
+    fn a_tenants_flood_of_alerts_costs_another_no_record() {
+        let flood = format!("{{\"event_type\":\"alert\",\"x\":\"{}\"}}\n", "x".repeat(1 << 20));
+        let mut queue = Queue::default();
+        (0..100).for_each(|_| queue.add(1, flood.as_bytes()));
+        queue.add(2, b"{\"event_type\":\"flow\"}\n");
+        assert_eq!((lines(&queue.waiting), queue.skipped.get(Skip::Records)), (23, 78));
+        assert!(queue.waiting.ends_with(b"flow\"}\n"));
     }
 
     #[test]

@@ -77,6 +77,8 @@ impl Machine {
     }
 }
 
+const RECALL_WORK: i64 = 1 << 20;
+
 /// Finds again the values that a finding's rule has matched. They are not carried from inspect,
 /// so that a finding stays small for all other rules.
 pub struct Recall(Machine);
@@ -90,14 +92,21 @@ impl Default for Recall {
 }
 
 impl Recall {
+    /// Whether the latest call to [`Self::values`] has left some out.
+    pub fn was_cut_short(&self) -> bool {
+        self.0.left < 0
+    }
+
     /// For each buffer that `rule` looks up in a learned dataset: its look-ups, and those of its
-    /// values that pass all else.
+    /// values that pass all else. Inspect has paid for only one of them, so a rule that `is_own`
+    /// gets an allowance here too.
     pub fn values<'a>(
         &mut self,
-        (rule, view): (&'a Compiled, &View),
+        (rule, view, is_own): (&'a Compiled, &View, bool),
         work: &Work,
         finding: &Finding,
     ) -> Vec<(&'a [Lookup], Vec<Vec<u8>>)> {
+        self.0.allow(is_own.then_some(RECALL_WORK));
         let is_learned =
             |program: &&Program| program.lookups.iter().any(|it| view.is_learned(&it.name));
         let job = match finding.found {

@@ -12,6 +12,7 @@ mod costs;
 mod datasets;
 mod evaluate;
 mod inspect;
+mod prices;
 mod search;
 mod selection;
 mod values;
@@ -33,5 +34,8 @@ pass_counters::counters! {
             "raise --set pcre.match-limit";
         StepLimit => "match.step_limit", "rule evaluations backtracked too far and counted as no match",
             "raise --set detect.inspection-recursion-limit";
+        OwnRulesLimit => "match.own_rules_limit",
+            "times a tenant's own rules used up their allowance of work, and the rest were left out",
+            "raise --set detect.own-rules-work";
     }
 }

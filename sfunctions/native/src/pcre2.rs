@@ -1,9 +1,12 @@
 //! Regular expressions, with JIT and limits.
 
+mod metered;
+
 use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::sync::OnceLock;
 
+pub use metered::Metered;
 use pcre2_sys as sys;
 
 pub use sys::{
@@ -84,23 +87,28 @@ impl Regex {
     }
 
     pub fn capture_count(&self) -> u32 {
-        self.info()[0]
+        self.info(sys::PCRE2_INFO_CAPTURECOUNT)
     }
 
     /// Whether a match can start only where the search does.
     pub fn is_anchored(&self) -> bool {
-        self.info()[1] & ANCHORED != 0
+        self.info(sys::PCRE2_INFO_ALLOPTIONS) & ANCHORED != 0
     }
 
-    fn info(&self) -> [u32; 2] {
-        [sys::PCRE2_INFO_CAPTURECOUNT, sys::PCRE2_INFO_ALLOPTIONS].map(|what| {
-            let mut answer = 0_u32;
-            // SAFETY: each of these requests writes one `u32`.
-            unsafe {
-                sys::pcre2_pattern_info_8(self.plain.0.as_ptr(), what, (&raw mut answer).cast())
-            };
-            answer
-        })
+    /// In bytes, as compiled and before JIT.
+    pub fn size(&self) -> usize {
+        let (code, mut size) = (self.plain.0.as_ptr(), 0_usize);
+        // SAFETY: this request writes one `size_t`.
+        unsafe { sys::pcre2_pattern_info_8(code, sys::PCRE2_INFO_SIZE, (&raw mut size).cast()) };
+        size
+    }
+
+    /// Only for the requests that are answered with a `u32`.
+    fn info(&self, what: u32) -> u32 {
+        let mut answer = 0_u32;
+        // SAFETY: the request writes one `u32`.
+        unsafe { sys::pcre2_pattern_info_8(self.plain.0.as_ptr(), what, (&raw mut answer).cast()) };
+        answer
     }
 
     fn jit(&self, partial: bool) -> Code {

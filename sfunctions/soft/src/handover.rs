@@ -42,7 +42,7 @@ impl Handover {
 impl Key {
     /// `None` for a key that is always the host's.
     fn new(key: FlowKey) -> Option<Self> {
-        (key.depth().min(!key.depth()) <= 1).then_some(Self(key))
+        (key.depth().min(!key.depth()) <= 1 && key.realm() == 0).then_some(Self(key))
     }
 
     pub fn of_flow(packet: &Packet) -> Option<Self> {
@@ -59,6 +59,7 @@ impl Key {
             ports: [claim.inside_port, claim.outside_port],
             protocol: claim.protocol,
             ipv6: claim.ipv6,
+            realm: 0,
         };
         let depth = u8::from(claim.tunnelled);
         let from_inside = Packet {

@@ -3,9 +3,9 @@
 use std::net::IpAddr;
 
 use foldhash::HashMap;
-use pass_decode::{Segment, Tuple};
+use pass_decode::{Packet, Segment, Tuple};
 use pass_protocol::pattern::{Span, span_of};
-use pass_protocol::tables::Tenant;
+use pass_protocol::tables::{Tenant, TenantId};
 use pass_protocol::{Owner, Port};
 
 /// One passage of a packet through the device.
@@ -94,6 +94,12 @@ impl Scopes {
     /// flow outlasts the coming of the first tenant, and inline it counts as seen whole.
     pub fn stand_in(&self, tuple: &Tuple) -> Option<Port> {
         (!self.has_sides).then(|| guess(tuple))
+    }
+
+    /// Of a packet between two tenants, the same one in both directions.
+    pub fn tenant_of(&self, packet: &Packet) -> TenantId {
+        let (first, second) = self.crossings(&packet.segment, &packet.tuple, packet.ingress);
+        first.owner.tenant.max(second.map_or(0, |it| it.owner.tenant))
     }
 
     pub fn has_scopes(&self, segment: &Segment) -> bool {

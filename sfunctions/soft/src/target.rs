@@ -173,7 +173,10 @@ impl Target {
     ) -> Outcome {
         self.packets.clear();
         self.decoder.set_path(tables.posture == Posture::Enforce, arrival.ingress);
-        let outcome = self.decoder.decode(bytes, &arrival.frame, rebuilt, &mut self.packets);
+        let tenancy =
+            |packet: &Packet| (tables.tenants > 0).then(|| tables.scopes.tenant_of(packet));
+        let outcome =
+            self.decoder.decode_among(&tenancy, bytes, &arrival.frame, rebuilt, &mut self.packets);
         for packet in &mut self.packets {
             packet.ingress = arrival.ingress;
             packet.checksum_trusted = arrival.checksum_trusted && !packet.rebuilt;

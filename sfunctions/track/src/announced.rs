@@ -9,12 +9,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError, RwLock};
 
 use pass_app::Transfer;
+use pass_counters::Holdings;
 use pass_decode::{Packet, SECOND, Time};
 use pass_flow::{FlowKey, Side};
 use pass_protocol::Owner;
+use pass_protocol::tables::TenantId;
 
-/// An announcement is forgotten after this long, or after this many others.
+/// An announcement is forgotten after this long.
 const LIFETIME: Time = 120 * SECOND;
+/// Beyond so many, the oldest goes of the tenant that has most.
 const MOST: usize = 16 << 10;
 
 /// The flow to the announced port, from port zero.
@@ -51,7 +54,8 @@ struct Table {
     /// Each with its number.
     latest: HashMap<Key, (u64, Announcement)>,
     /// Oldest first.
-    order: VecDeque<(u64, Key)>,
+    orders: HashMap<TenantId, VecDeque<(u64, Key)>>,
+    counts: Holdings,
 }
 
 #[derive(Default)]
@@ -89,18 +93,24 @@ impl Announced {
     }
 
     fn add(&self, news: impl Iterator<Item = Announcement>) {
-        let Table { latest, order } =
+        let Table { latest, orders, counts } =
             &mut *self.table.write().unwrap_or_else(PoisonError::into_inner);
         for announcement in news {
             self.until.fetch_max(announcement.expires, Ordering::Release);
+            let tenant = announcement.key.1.tenant;
+            let order = orders.entry(tenant).or_default();
             let number = order.back().map_or(0, |(last, _)| last + 1);
             order.push_back((number, announcement.key));
             latest.insert(announcement.key, (number, announcement));
-            if order.len() > MOST
-                && let Some((number, key)) = order.pop_front()
-                && latest.get(&key).is_some_and(|(last, _)| *last == number)
+            counts.add(tenant, 1);
+            if counts.total() > MOST
+                && let hog = counts.largest(tenant)
+                && let Some((number, key)) = orders.get_mut(&hog).and_then(VecDeque::pop_front)
             {
-                latest.remove(&key);
+                counts.remove(hog, 1);
+                if latest.get(&key).is_some_and(|(last, _)| *last == number) {
+                    latest.remove(&key);
+                }
             }
         }
     }
@@ -117,5 +127,34 @@ impl Announced {
         let table = self.table.read().unwrap_or_else(PoisonError::into_inner);
         let (_, found) = table.latest.get(&key_of(flow, owner, listener, port)?)?;
         (now < found.expires).then(|| found.transfer.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pass_decode::Transport;
+
+    use super::*;
+
+    #[test]
+    fn a_tenants_announcements_push_out_only_its_own() {
+        let packet = Packet {
+            transport: Transport::Tcp { seq: 0, ack: 0, flags: 0, window: 0 },
+            ..Packet::default()
+        };
+        let (control, announced) = (FlowKey::of(&packet).unwrap().0, Announced::default());
+        let flow = |tenant| (&control, Owner { tenant, generation: 1 }, 0);
+        let announce = |tenant, port| {
+            let (name, command) = (Box::default(), "RETR");
+            let transfer =
+                Transfer { port, server_listens: true, command, name, is_resumed: false };
+            announced.hear(&mut vec![Announcement::new(flow(tenant), 1, &transfer).unwrap()]);
+        };
+        let is_known = |(tenant, port)| announced.find(flow(tenant), (1, port)).is_some();
+        announce(1, 1);
+        (1..MOST as u16).for_each(|port| announce(2, port));
+        assert_eq!([(1, 1), (2, 1), (2, 2)].map(is_known), [true, true, true]);
+        announce(2, MOST as u16);
+        assert_eq!([(1, 1), (2, 1), (2, 2)].map(is_known), [true, false, true]);
     }
 }

@@ -199,9 +199,11 @@ impl Flow {
             && let held = &conversation.halves[side].held
             && let Some(start) = held.start()
             && (!self.route.inline || self.session.is_resumed())
-            && ((self.session.is_established() && start <= self.session.acknowledged(side))
-                || (!self.route.inline && held.memory() > context.config.held_limit))
+            && let is_full = (!self.route.inline && held.memory() > context.config.held_limit)
+            && (is_full
+                || (self.session.is_established() && start <= self.session.acknowledged(side)))
         {
+            context.skipped.add(Skip::HeldFull, is_full.into());
             self.skip_to(side, start, context);
             self.deliver_held(side, context);
         }

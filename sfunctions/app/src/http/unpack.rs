@@ -10,6 +10,7 @@ use crate::scratch::Scratch;
 pub(super) const OUTPUT: usize = 32 << 10;
 /// 8 MiB, which is what browsers allow (RFC 9659).
 const ZSTD_WINDOW_BITS: u32 = 23;
+const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
 const ZSTD_BLOCK_HEADER: usize = 3;
 
 enum Codec {
@@ -84,7 +85,12 @@ impl Unpacker {
                     self.codec = Codec::Plain;
                     taken
                 }
-                Pause::Broken if self.first.is_none() => return Err(Skip::HttpBroken),
+                // With that magic it is no plain text, though it may ask for too large a window.
+                Pause::Broken
+                    if self.first.as_ref().is_none_or(|it| it.starts_with(ZSTD_MAGIC)) =>
+                {
+                    return Err(Skip::HttpBroken);
+                }
                 Pause::Broken => {
                     self.fall_back(out)?;
                     1

@@ -134,7 +134,7 @@ impl Journal {
                     let job = &work.messages[job as usize];
                     let Some(format) = batch.format_for(job) else { continue };
                     self.transactions.hear(
-                        flow.id,
+                        (flow.id, work.route_of(step).owner.tenant),
                         format,
                         &job.transaction,
                         |format, exchange| {

@@ -3,12 +3,15 @@
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
+use pass_counters::Holdings;
+use pass_protocol::tables::TenantId;
 use pass_track::{FlowId, Transaction};
 
 use crate::eve::{Cadence, Exchange, Format};
 
 /// Twice the streams that HTTP/2 servers commonly allow at once.
 const MOST_IN_A_FLOW: usize = 256;
+/// A tenant has to leave as many of them free as it holds.
 const MOST_BYTES: usize = 256 << 20;
 
 type Waiting = (&'static Format, Exchange);
@@ -16,8 +19,8 @@ type Waiting = (&'static Format, Exchange);
 #[derive(Default)]
 pub(super) struct Transactions {
     /// Oldest first. No queue is empty.
-    waiting: HashMap<FlowId, VecDeque<Waiting>>,
-    bytes: usize,
+    waiting: HashMap<FlowId, (TenantId, VecDeque<Waiting>)>,
+    bytes: Holdings,
     /// How many were logged as they were, for lack of room.
     pub cut_short: u64,
 }
@@ -26,7 +29,7 @@ impl Transactions {
     /// Takes a message that has ended, and hands what is then due to `write`.
     pub fn hear(
         &mut self,
-        flow: FlowId,
+        (flow, tenant): (FlowId, TenantId),
         format: &'static Format,
         message: &Transaction,
         mut write: impl FnMut(&'static Format, Exchange),
@@ -44,13 +47,18 @@ impl Transactions {
         if is_due {
             return write(format, exchange);
         }
-        let queue = self.waiting.entry(flow).or_default();
-        self.bytes += exchange.memory();
+        let &mut (tenant, ref mut queue) =
+            self.waiting.entry(flow).or_insert((tenant, VecDeque::new()));
+        self.bytes.add(tenant, exchange.memory());
         queue.push_back((format, exchange));
-        while (queue.len() > MOST_IN_A_FLOW || self.bytes > MOST_BYTES)
+        let fits = |bytes: &Holdings| match tenant {
+            0 => bytes.total() <= MOST_BYTES,
+            _ => bytes.leaves_room(tenant, 0, MOST_BYTES),
+        };
+        while (queue.len() > MOST_IN_A_FLOW || !fits(&self.bytes))
             && let Some((format, oldest)) = queue.pop_front()
         {
-            self.bytes -= oldest.memory();
+            self.bytes.remove(tenant, oldest.memory());
             self.cut_short += 1;
             write(format, oldest);
         }
@@ -60,7 +68,7 @@ impl Transactions {
     }
 
     fn take(&mut self, flow: FlowId, format: &Format, message: &Transaction) -> Option<Exchange> {
-        let queue = self.waiting.get_mut(&flow)?;
+        let &mut (tenant, ref mut queue) = self.waiting.get_mut(&flow)?;
         let is_its = |(known, exchange): &Waiting| {
             known.protocol == format.protocol && Some(exchange.id) == message.id
         };
@@ -68,14 +76,14 @@ impl Transactions {
         if queue.is_empty() {
             self.waiting.remove(&flow);
         }
-        self.bytes -= exchange.memory();
+        self.bytes.remove(tenant, exchange.memory());
         Some(exchange)
     }
 
     /// What the flow has left unfinished.
     pub fn end(&mut self, flow: FlowId) -> VecDeque<Waiting> {
-        let left = self.waiting.remove(&flow).unwrap_or_default();
-        self.bytes -= left.iter().map(|(_, exchange)| exchange.memory()).sum::<usize>();
+        let Some((tenant, left)) = self.waiting.remove(&flow) else { return VecDeque::new() };
+        self.bytes.remove(tenant, left.iter().map(|(_, exchange)| exchange.memory()).sum());
         left
     }
 }

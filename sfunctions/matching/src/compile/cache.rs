@@ -62,7 +62,7 @@ impl Cache {
         if entry.is_none() && !Finder::needs_keys(literals) {
             return Vec::new();
         }
-        if let Some(keys) = entry.as_ref().and_then(|(_, path)| load(path)) {
+        if let Some(keys) = entry.as_ref().and_then(|(_, path)| load(path, literals.len())) {
             self.note(|report| report.loaded += 1);
             return keys;
         }
@@ -125,8 +125,11 @@ fn seal(path: &Path, bytes: &[u8]) -> blake3::Hash {
     blake3::Hasher::new().update(name).update(bytes).finalize()
 }
 
-fn load(path: &Path) -> Option<Vec<u8>> {
-    let entry = fs::read(path).ok()?;
+/// Whatever else has its name, such as a FIFO or a huge file, is not opened.
+fn load(path: &Path, keys: usize) -> Option<Vec<u8>> {
+    let fits =
+        |facts: &fs::Metadata| facts.is_file() && facts.len() == (blake3::OUT_LEN + keys) as u64;
+    let entry = path.metadata().ok().filter(fits).and_then(|_| fs::read(path).ok())?;
     let (hash, bytes) = entry.split_first_chunk::<{ blake3::OUT_LEN }>()?;
     let keys = (seal(path, bytes) == *hash).then(|| bytes.to_vec())?;
     let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));

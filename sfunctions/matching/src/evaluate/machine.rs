@@ -11,7 +11,7 @@ use super::{base64, transform};
 use crate::compile::pattern::{FAR_AHEAD, Pattern};
 use crate::compile::program::{Check, Literal, Op, Program};
 use crate::costs::Meter;
-use crate::{Limits, Skip};
+use crate::{Limits, Skip, prices};
 
 /// The limit of a regex with the `O` flag, which is PCRE2's own default.
 const UNLIMITED_MATCHING: u32 = 10_000_000;
@@ -79,6 +79,10 @@ pub(crate) struct Machine {
     /// A limit has been hit since this was last taken.
     pub gave_up: bool,
     pub is_patient: bool,
+    /// The work that is still allowed. Below zero nothing matches.
+    pub left: i64,
+    /// Otherwise `left` is more than can be spent.
+    pub is_metered: bool,
     /// If regex searches are rationed, how many may still run. One that gives up is the last.
     pub(super) searches_left: Option<u32>,
     /// See [`Self::tentatively`].
@@ -103,6 +107,8 @@ impl Machine {
             meter: Meter::default(),
             gave_up: false,
             is_patient: false,
+            left: i64::MAX,
+            is_metered: false,
             searches_left: None,
             is_tentative: false,
             call_is_little: false,
@@ -113,6 +119,18 @@ impl Machine {
             remembers: false,
             spare_buffers: Vec::new(),
         }
+    }
+
+    /// `None` allows any amount of work.
+    pub fn allow(&mut self, work: Option<i64>) {
+        (self.left, self.is_metered) = (work.unwrap_or(i64::MAX), work.is_some());
+    }
+
+    /// Returns whether that was allowed.
+    #[inline]
+    pub fn spend(&mut self, work: usize) -> bool {
+        self.left -= work as i64;
+        self.left >= 0
     }
 
     /// If the program matches, roughly where in `subject.bytes` the match ends.
@@ -135,7 +153,8 @@ impl Machine {
         bytes.extend_from_slice(subject.bytes);
         let rewritten = program.transforms.iter().all(|rewrite| {
             spare.clear();
-            let worked = transform::apply(rewrite, &bytes, subject.base, &mut spare, self);
+            let worked = self.spend(bytes.len() * prices::REWRITTEN_BYTE)
+                && transform::apply(rewrite, &bytes, subject.base, &mut spare, self);
             std::mem::swap(&mut bytes, &mut spare);
             worked
         });
@@ -192,7 +211,21 @@ impl Machine {
         let match_limit = self.limits.regex_matches;
         let search =
             Search { from: 0, last_start: None, cut_start: false, partial: true, match_limit };
-        pattern.regex.find(bytes, search, &mut self.regex)
+        self.find(pattern, bytes, search)
+    }
+
+    #[inline]
+    fn find(&mut self, pattern: &Pattern, bytes: &[u8], search: Search) -> Outcome {
+        if !self.is_metered {
+            return pattern.regex.find(bytes, search, &mut self.regex);
+        }
+        if self.spend(prices::RULE)
+            && let Some(metered) = pattern.metered()
+        {
+            return metered.find(bytes, search, &mut self.regex, &mut self.left);
+        }
+        self.left = -1;
+        Outcome::GaveUp
     }
 
     fn widened(&self, limit: u32) -> u32 {
@@ -216,6 +249,7 @@ impl Machine {
         let Some((op, rest)) = ops.split_first() else { return Some(cursor) };
         self.steps_left -= 1;
         if self.steps_left < 0
+            || !self.spend(prices::TEST)
             || self.hopeless_from.get(ops.len()).is_some_and(|&from| cursor >= from)
         {
             return None;
@@ -267,9 +301,13 @@ impl Machine {
             let may_end_here = subject.end == End::Closed;
             from = if may_end_here { from.max(subject.limit() - length) } else { to };
         }
-        let find = |from: i64| {
+        let find = |machine: &mut Self, from: i64| {
             let range = subject.from(from)?.get(..usize::try_from(to - from).ok()?)?;
-            needle.find(range).map(|at| from + at as i64)
+            let found = needle.find(range);
+            if machine.is_metered {
+                machine.spend(prices::search(needle.len(), found.unwrap_or(range.len())));
+            }
+            found.map(|at| from + at as i64)
         };
         if literal.negated {
             let is_decided = match reach {
@@ -279,15 +317,15 @@ impl Machine {
                 }
                 None => subject.end != End::Open,
             };
-            if !is_decided || find(from).is_some() {
+            if !is_decided || find(self, from).is_some() {
                 return None;
             }
             return self.run(rest, subject, cursor).map(|end| end.max(to));
         }
         loop {
-            let at = find(from)?;
+            let at = find(self, from)?;
             let found = self.run(rest, subject, at + length);
-            if found.is_some() || !retries || self.steps_left < 0 {
+            if found.is_some() || !retries || self.steps_left < 0 || self.left < 0 {
                 return found.map(|end| end.max(at + length));
             }
             from = at + 1;
@@ -311,18 +349,21 @@ impl Machine {
         for tries in 0..=MOST_STARTS {
             search.last_start = None;
             if let Some(start) = start.filter(|_| tries < MOST_STARTS) {
-                let Some(at) = start.find(&bytes[search.from..]) else { break };
+                let (rest, found) = (bytes.len() - search.from, start.find(&bytes[search.from..]));
+                self.spend(prices::search(start.len(), found.unwrap_or(rest)));
+                let Some(at) = found else { break };
                 search.from += at;
                 search.last_start = Some(search.from);
             }
-            outcome = pattern.regex.find(bytes, search, &mut self.regex);
+            outcome = self.find(pattern, bytes, search);
             if outcome != Outcome::NoMatch || search.last_start.is_none() {
                 break;
             }
             search.from += 1;
         }
         self.steps_left -= REGEX_STEPS;
-        if outcome == Outcome::GaveUp {
+        // An overdrawn allowance is counted once, by whoever gave it.
+        if outcome == Outcome::GaveUp && self.left >= 0 {
             self.give_up(Skip::RegexLimit);
             self.searches_left = self.searches_left.and(Some(0));
         }
@@ -406,6 +447,7 @@ impl Machine {
         let limit = limit.map_or(usize::MAX, |limit| limit as usize);
         let mut decoded = self.take_buffer();
         let used = base64::decode_prefix(&available[..available.len().min(limit)], &mut decoded);
+        self.spend(used * prices::REWRITTEN_BYTE);
         let end = if used < available.len() || used == limit { End::Closed } else { subject.end };
         let remembered =
             (std::mem::take(&mut self.hopeless_from), std::mem::take(&mut self.remembers));

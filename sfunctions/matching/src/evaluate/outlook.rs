@@ -12,6 +12,7 @@ use pass_track::Text;
 
 use super::{End, Machine, Subject};
 use crate::compile::program::{Check, Literal, Op, Program, constant};
+use crate::prices;
 
 /// How far from the trigger bytes are looked at, and how many places of a content are followed up.
 const SIGHT: u64 = 512;
@@ -106,7 +107,7 @@ fn stands_alone(read: &Read) -> bool {
 impl Outlook<'_> {
     fn may_pass(&mut self, ops: &[Op], cursor: i64) -> bool {
         let Some((op, rest)) = ops.split_first() else { return true };
-        if !self.has_origin && !op.test.is_relative() {
+        if !self.has_origin && !op.test.is_relative() || !self.machine.spend(prices::TEST) {
             return true;
         }
         match &op.test {

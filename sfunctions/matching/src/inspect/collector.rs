@@ -9,7 +9,7 @@ use crate::binding::Traffic;
 use crate::compile::rule::Arming;
 use crate::compile::scanner::{Lead, Shortlist};
 use crate::evaluate::Machine;
-use crate::{Binding, Kind, RuleRef};
+use crate::{Binding, Kind, RuleRef, prices};
 
 /// After so many places of its trigger in one job, a rule is armed without a look at the rest.
 const MOST_PLACES: usize = 32;
@@ -94,7 +94,7 @@ impl Collector<'_> {
     ) -> bool {
         let (started, rule) =
             (machine.meter.start(), RuleRef { set: self.binding.set.id, index: lead.rule });
-        let may_match = look(machine);
+        let may_match = machine.spend(prices::RULE) && look(machine);
         machine.meter.stop_glance(started, rule, may_match);
         may_match
     }
@@ -109,6 +109,9 @@ impl Collector<'_> {
     ) {
         let (fresh, end, rules) = (text.fresh, text.end(), &self.binding.set.rules);
         for anchor in anchors.filter(|anchor| (text.start..end).contains(anchor)) {
+            if machine.left < 0 {
+                return;
+            }
             list.probes.run(text.slice(anchor, end), |lead, at| {
                 let program = || &rules[lead.rule as usize].programs[usize::from(lead.program)];
                 if anchor + at as u64 > fresh
@@ -122,6 +125,11 @@ impl Collector<'_> {
         for direct in list.direct.iter().flat_map(|squad| &squad.rules) {
             if !self.accepts(direct.lead.rule) {
                 continue;
+            }
+            let watch = direct.watch.as_ref();
+            let price = watch.map_or(0, |it| prices::search(it.len(), (end - fresh) as usize));
+            if !machine.spend(prices::TEST + price) {
+                return;
             }
             let mut from = direct.watch.as_ref().map_or(0, |it| rescan_from(text, it.len()));
             let mut is_seen = |count| {

@@ -5,12 +5,13 @@ use pass_datasets::View;
 use pass_rules::Buffer;
 use pass_track::{Piece, Side, Source, Text, Work};
 
+use super::allowance::Occasion;
 use super::{Duties, Finding, Found, Hit, Inspection, Inspector, Parts};
 use crate::binding::Traffic;
 use crate::compile::index::source_of;
 use crate::evaluate::checks::Moment;
 use crate::evaluate::locate::{Ending, Locator};
-use crate::{Compiled, Profile, RuleRef};
+use crate::{Compiled, Profile, RuleRef, prices};
 
 /// A rule alerts once for a packet, so only this many of its matches in one are told apart.
 const MATCHES_PER_PIECE: u32 = 8;
@@ -39,42 +40,50 @@ fn has_prefilter(profile: &Profile, hit: &Hit) -> bool {
 impl Inspector {
     pub fn confirm(&mut self, duties: &impl Duties, work: &Work, inspection: &mut Inspection) {
         let Inspection { findings, candidates: [streams, messages], .. } = inspection;
+        self.allowances.begin_pass();
         for hit in streams {
             let job = &work.streams[hit.job as usize];
             let duty = self.take_up(duties, work, &work.steps[job.step as usize]);
-            let (started, before) = (self.machine.meter.start(), findings.len());
-            self.confirm_stream(duty.profile, work, hit, findings);
-            self.machine.meter.stop(started, hit.rule, findings.len() > before);
-            findings.extend(self.limit_reached(hit.rule, job.step, job.side));
+            self.charge(duty.profile, hit.rule.set, work, Occasion::Stream(hit.job));
+            self.evaluate((hit.rule, job.step, job.side), findings, |it, findings| {
+                it.confirm_stream(duty.profile, work, hit, findings)
+            });
+            self.settle(work, findings);
         }
         for hit in messages {
             let job = &work.messages[hit.job as usize];
             let duty = self.take_up(duties, work, &work.steps[job.step as usize]);
-            let (started, before) = (self.machine.meter.start(), findings.len());
-            self.confirm_message(duty.profile, work, hit, findings);
-            self.machine.meter.stop(started, hit.rule, findings.len() > before);
-            findings.extend(self.limit_reached(hit.rule, job.step, job.side));
+            self.charge(duty.profile, hit.rule.set, work, Occasion::Message(hit.job));
+            self.evaluate((hit.rule, job.step, job.side), findings, |it, findings| {
+                it.confirm_message(duty.profile, work, hit, findings)
+            });
+            self.settle(work, findings);
         }
         if !work.wanted.facts.is_empty() {
             self.confirm_files(duties, work, findings);
         }
     }
 
-    /// Any packet of the job may have completed the match, so this goes with the first.
-    pub(super) fn limit_reached(
+    /// One rule on one job, whose first step is `step`. Any packet of the job may have completed a
+    /// match that a limit has hidden, so that goes with the first.
+    #[inline]
+    pub(super) fn evaluate(
         &mut self,
-        rule: RuleRef,
-        step: u32,
-        side: Side,
-    ) -> Option<Finding> {
-        let found = Found::Limit { in_flow: true };
-        std::mem::take(&mut self.machine.gave_up).then_some(Finding {
-            step,
-            rule,
-            side,
-            found,
-            end: (0, 0),
-        })
+        (rule, step, side): (RuleRef, u32, Side),
+        findings: &mut Vec<Finding>,
+        confirm: impl FnOnce(&mut Self, &mut Vec<Finding>),
+    ) {
+        if !self.machine.spend(prices::RULE) {
+            return;
+        }
+        let (started, before) = (self.machine.meter.start(), findings.len());
+        confirm(self, findings);
+        self.machine.meter.stop(started, rule, findings.len() > before);
+        if std::mem::take(&mut self.machine.gave_up) {
+            let found = Found::Limit { in_flow: true };
+            findings.push(Finding { step, rule, side, found, end: (0, 0) });
+        }
+        self.machine.spend((findings.len() - before) * prices::FINDING);
     }
 
     fn confirm_stream(

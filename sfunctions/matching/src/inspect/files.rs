@@ -12,6 +12,7 @@ use pass_files::{Examiner, Store};
 use pass_rules::{Ask, Listed};
 use pass_track::{FileView, FlowId, MessageJob, Side, Source, Work};
 
+use super::allowance::Occasion;
 use super::confirm::place;
 use super::{Duties, Finding, Found, Inspector};
 use crate::binding::Traffic;
@@ -66,7 +67,9 @@ impl Inspector {
             let step = &work.steps[job.step as usize];
             let traffic =
                 Traffic::of_job(work, step, (job.side, job.direction), Some(job.protocol));
-            for binding in self.take_up(duties, work, step).profile.bindings() {
+            let profile = self.take_up(duties, work, step).profile;
+            for binding in profile.bindings() {
+                self.charge(profile, binding.set.id, work, Occasion::Message(index));
                 let rules = &binding.set.file_rules;
                 let settled = |&(due, _): &(u64, u32)| file.size_before >= Some(due);
                 let pending = rules[rules.partition_point(settled)..].iter();
@@ -75,17 +78,13 @@ impl Inspector {
                     if binding.accepts(rule, &traffic) {
                         let id = RuleRef { set: binding.set.id, index: rule };
                         let rule = &binding.set.rules[rule as usize];
-                        let (started, before) = (self.machine.meter.start(), findings.len());
-                        findings.extend(self.confirm_file(
-                            (id, rule, &binding.datasets),
-                            work,
-                            index,
-                            file,
-                        ));
-                        self.machine.meter.stop(started, id, findings.len() > before);
-                        findings.extend(self.limit_reached(id, job.step, job.side));
+                        self.evaluate((id, job.step, job.side), findings, |it, findings| {
+                            let rule = (id, rule, &*binding.datasets);
+                            findings.extend(it.confirm_file(rule, work, index, file));
+                        });
                     }
                 }
+                self.settle(work, findings);
             }
             // Or its record would have commit do this, which all flows wait for.
             if let Some(sample) = file.report.sample.as_ref().filter(|_| duties.logs_files()) {

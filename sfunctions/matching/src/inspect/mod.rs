@@ -7,6 +7,7 @@
 //!
 //! `scan` and `confirm` are pure functions of the job and the rules, and run on any core.
 
+mod allowance;
 mod arm;
 mod collector;
 mod confirm;
@@ -15,6 +16,7 @@ mod flowbits;
 mod packet;
 mod scan;
 
+use allowance::Allowances;
 pub use arm::Armed;
 use pass_counters::Tally;
 use pass_decode::Packet;
@@ -33,11 +35,13 @@ pub struct Limits {
     pub regex_matches: u32,
     /// How many tests one evaluation may try, over and above one for every two bytes.
     pub steps: u32,
+    /// The work that a tenant's own rules are allowed for each byte.
+    pub own_rules_work: u32,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { window: 64 << 10, regex_matches: 3500, steps: 3000 }
+        Self { window: 64 << 10, regex_matches: 3500, steps: 3000, own_rules_work: 128 }
     }
 }
 
@@ -104,6 +108,7 @@ pub struct Inspection {
 /// One worker's scratch space and counters. Nothing in it affects a result.
 pub struct Inspector {
     machine: Machine,
+    allowances: Allowances,
     scratch: Box<Scratch>,
 
     /// What the latest scan found.
@@ -117,6 +122,7 @@ impl Inspector {
     pub fn new(limits: Limits) -> Self {
         Self {
             machine: Machine::new(limits),
+            allowances: Allowances::default(),
             scratch: Box::default(),
 
             found: Occurrences::default(),

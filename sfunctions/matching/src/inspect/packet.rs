@@ -4,6 +4,7 @@ use pass_decode::Direction;
 use pass_rules::Buffer;
 use pass_track::{Payload, Route, Work};
 
+use super::allowance::Occasion;
 use super::{Duties, Duty, Finding, Found, Inspector};
 use crate::binding::Traffic;
 use crate::compile::guard::Facts;
@@ -12,7 +13,7 @@ use crate::compile::rule::Cadence;
 use crate::compile::scanner::{Direct, Scanner, Shortlist};
 use crate::evaluate::checks::Moment;
 use crate::search::Wanted;
-use crate::{Binding, Kind, RuleRef};
+use crate::{Binding, Kind, RuleRef, prices};
 
 /// One packet before one rule set.
 pub(super) struct Trial<'a> {
@@ -40,7 +41,9 @@ impl Inspector {
             let moment = Moment::of(work, index);
             let traffic = Traffic::of_packet(step, moment.packet);
             for binding in duty.profile.bindings() {
+                self.charge(duty.profile, binding.set.id, work, Occasion::Packet(index));
                 self.scan_packet(&Trial { step: index, moment, traffic, binding }, findings);
+                self.settle(work, findings);
             }
         }
     }
@@ -108,7 +111,7 @@ impl Inspector {
         list.probes.run(payload, |lead, _| self.rules.push(lead.rule));
         for squad in list.direct.iter().filter(|squad| squad.guard.admits(facts)) {
             if let Some((finder, watchers)) = squad.gathered.as_deref() {
-                finder.scan(payload, Wanted::First, &mut self.scratch, &mut self.found);
+                self.search(finder, payload, Wanted::First);
                 self.rules
                     .extend(self.found.list.iter().flat_map(|&(id, _)| &watchers[id as usize]));
             }
@@ -125,7 +128,7 @@ impl Inspector {
 
     pub(super) fn try_packet(&mut self, trial: &Trial, index: u32, findings: &mut Vec<Finding>) {
         let Trial { moment, binding, .. } = trial;
-        if !binding.accepts(index, &trial.traffic) {
+        if !binding.accepts(index, &trial.traffic) || !self.machine.spend(prices::RULE) {
             return;
         }
         let (compiled, step) = (&binding.set.rules[index as usize], moment.step);
@@ -163,6 +166,7 @@ impl Inspector {
             let (rule, side) =
                 (RuleRef { set: binding.set.id, index }, step.flow.map_or(0, |flow| flow.side()));
             findings.push(Finding { step: trial.step, rule, side, found, end: (0, 0) });
+            self.machine.spend(prices::FINDING);
         }
     }
 }

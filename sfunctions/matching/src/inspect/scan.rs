@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use pass_app::FieldSet;
 use pass_track::{FlowId, MessageJob, Payload, Side, Source, StreamJob, Text, Work};
 
+use super::allowance::Occasion;
 use super::collector::{Collector, fields_may_match, rescan_from};
 use super::packet::Trial;
 use super::{Duties, Duty, Inspection, Inspector};
@@ -15,8 +16,8 @@ use crate::binding::Traffic;
 use crate::compile::index::{Transport, source_of};
 use crate::compile::scanner::{Lead, Literals};
 use crate::evaluate::checks::Moment;
-use crate::search::{Occurrence, Wanted};
-use crate::{Kind, RuleSet};
+use crate::search::{Finder, Occurrence, Wanted};
+use crate::{Kind, RuleSet, prices};
 
 /// A message job by its flow, its side and its index.
 pub(super) type MessageKey = (FlowId, Side, u32);
@@ -55,6 +56,7 @@ impl Inspector {
     pub fn scan(&mut self, duties: &impl Duties, work: &Work, inspection: &mut Inspection) {
         inspection.hits.iter_mut().chain(&mut inspection.candidates).for_each(Vec::clear);
         inspection.earlier_findings = inspection.findings.len();
+        self.allowances.begin_pass();
         self.scan_packets(duties, work, &mut inspection.findings);
         let window = self.machine.limits.window;
         self.messages.clear();
@@ -64,11 +66,13 @@ impl Inspector {
                 Traffic::of_job(work, step, (job.side, job.direction), Some(job.protocol));
             let Duty { profile, stamp, .. } = self.take_up(duties, work, step);
             for binding in profile.bindings() {
+                self.charge(profile, binding.set.id, work, Occasion::Message(index));
                 let collector = &mut Collector { inspection, job: index, binding, traffic, window };
                 match job.scanned_under == stamp {
                     true => self.scan_message(job, collector),
                     false => self.rescan_message(job, collector),
                 }
+                self.settle(work, &mut inspection.findings);
             }
             if job.frame.is_none() {
                 self.messages.push((work.flow_of(job.step), job.side, index));
@@ -87,11 +91,13 @@ impl Inspector {
             let traffic =
                 Traffic::of_job(work, step, (job.side, job.direction), job.app.protocol());
             for binding in profile.bindings() {
+                self.charge(profile, binding.set.id, work, Occasion::Stream(index));
                 self.scan_stream(
                     work,
                     (job, text),
                     Collector { inspection, job: index, binding, traffic, window },
                 );
+                self.settle(work, &mut inspection.findings);
             }
         }
         self.weed_messages(duties, work, inspection);
@@ -99,31 +105,39 @@ impl Inspector {
 
     /// Puts the hits in messages in order, and leaves out those that the fields rule out.
     fn weed_messages(&mut self, duties: &impl Duties, work: &Work, inspection: &mut Inspection) {
-        let hits = &mut inspection.hits[1];
+        let Inspection { hits: [_, hits], findings, .. } = inspection;
         hits.sort_unstable_by_key(|hit| (hit.job, hit.rule, Reverse((hit.until, hit.seen))));
         hits.dedup_by_key(|hit| (hit.job, hit.rule));
         hits.retain(|hit| {
             let job = &work.messages[hit.job as usize];
             let duty = self.take_up(duties, work, &work.steps[job.step as usize]);
+            self.charge(duty.profile, hit.rule.set, work, Occasion::Message(hit.job));
             let started = self.machine.meter.start();
             let may_match = duty.profile.binding(hit.rule).is_some_and(|binding| {
                 binding.set.index.is_none()
                     || fields_may_match(&mut self.machine, binding, hit.rule.index, job)
             });
             self.machine.meter.stop_glance(started, hit.rule, may_match);
+            self.settle(work, findings);
             may_match
         });
+    }
+
+    /// Fills `found`, or leaves it empty if the allowance does not last.
+    #[inline]
+    pub(super) fn search(&mut self, finder: &Finder, bytes: &[u8], wanted: Wanted) {
+        self.found.left = self.machine.left;
+        finder.scan(bytes, wanted, &mut self.scratch, &mut self.found);
+        self.machine.left = self.found.left;
+        if self.found.left < 0 {
+            self.found.list.clear();
+        }
     }
 
     /// Fills `found` with every occurrence of a literal, by literal and then in order.
     #[inline]
     fn find(&mut self, set: &RuleSet, literals: &Literals, bytes: &[u8]) {
-        set.finders[literals.database].scan(
-            bytes,
-            Wanted::Every,
-            &mut self.scratch,
-            &mut self.found,
-        );
+        self.search(&set.finders[literals.database], bytes, Wanted::Every);
         self.found.list.sort_unstable_by_key(|&(id, end)| u64::from(id) << 32 | u64::from(end));
     }
 
@@ -134,12 +148,7 @@ impl Inspector {
         literals: &'a Literals,
         bytes: &[u8],
     ) -> impl Iterator<Item = u32> + use<'a> {
-        set.finders[literals.database].scan(
-            bytes,
-            Wanted::First,
-            &mut self.scratch,
-            &mut self.found,
-        );
+        self.search(&set.finders[literals.database], bytes, Wanted::First);
         self.found.list.iter().flat_map(|&(id, _)| literals.leads_of(id)).map(|lead| lead.rule)
     }
 
@@ -180,6 +189,7 @@ impl Inspector {
         let own = first..self.messages.partition_point(|&(flow, side, _)| (flow, side) <= key);
         for (lead, places) in leads(literals, &found, (text, from)) {
             match set.headers[lead.rule as usize].kind {
+                _ if !self.machine.spend(prices::RULE) => break,
                 Kind::Packet => self.try_pieces(work, lead.rule, places, &mut collector),
                 _ if !collector.accepts(lead.rule) => {}
                 Kind::Stream => {

@@ -51,6 +51,9 @@ impl Pairs {
     fn compare(&self, bytes: &[u8], at: usize, pair: u16, found: &mut Occurrences) {
         let entries = &self.entries[self.entries.partition_point(|entry| entry.pair < pair)..];
         for Entry { pair_at, id, needle, .. } in entries.iter().take_while(|it| it.pair == pair) {
+            if !found.may_compare(1) {
+                return;
+            }
             if let Some(start) =
                 at.checked_sub(*pair_at).filter(|&start| needle.is_at(bytes, start))
             {

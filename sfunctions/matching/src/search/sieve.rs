@@ -227,7 +227,11 @@ impl Sieve {
     #[inline(always)]
     fn compare(&self, bytes: &[u8], key_at: usize, hash: u32, found: &mut Occurrences) {
         let (word, _) = place_of(hash, self.keys.len());
-        for entry in &self.entries[self.bounds[word] as usize..self.bounds[word + 1] as usize] {
+        let entries = &self.entries[self.bounds[word] as usize..self.bounds[word + 1] as usize];
+        if !found.may_compare(entries.len()) {
+            return;
+        }
+        for entry in entries {
             if entry.hash == hash
                 && let Some(start) = key_at.checked_sub(entry.key_at.into())
                 && let Some(there) = bytes.get(start..start + usize::from(entry.len))

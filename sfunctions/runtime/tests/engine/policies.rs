@@ -214,8 +214,12 @@ fn a_tenant_inherits_no_threshold_or_count_from_the_last_to_have_its_id() {
 
 #[test]
 fn drops_and_the_alerts_of_functions_are_shaped_as_suricatas() {
-    let tuple =
-        Tuple { addresses: [0x0a00_0001, 0xc000_0201], ports: [1, 80], protocol: 6, ipv6: false };
+    let tuple = Tuple {
+        addresses: [0x0a00_0001, 0xc000_0201],
+        ports: [1, 80],
+        protocol: 6,
+        ..Tuple::default()
+    };
     let transport = Transport::Tcp { seq: 5, ack: 6, flags: tcp_flags::SYN, window: 7 };
     let packet = Packet { tuple, transport, network_at: 14, end: 54, ..Packet::default() };
     let (policy, mut log) = (Policy::new(MARKER), Vec::new());
