@@ -7,7 +7,7 @@ use super::{Compiled, index};
 use crate::evaluate::checks::Moment;
 
 /// Ranges include both ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Guard {
     reads_payload: bool,
     needs_event: bool,

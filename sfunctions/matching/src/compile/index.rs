@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use pass_app::{Body, Field, Protocol, Protocols};
 use pass_decode::{Direction, protocol};
 use pass_rules::{Buffer, Carrier};
@@ -22,6 +22,8 @@ use crate::search::{Needle, Probes};
 
 /// A rule with more ports than this is looked for on all of them.
 const MOST_PORTS: usize = 32;
+/// So is one that finds this many more filed under ports than there are rules. Each takes kilobytes.
+const SPARE_PORTS: usize = 4096;
 /// The protocols that add at most such a part to the common rules share their database, which so
 /// stays in the processor's cache.
 const SMALL_ADDITION: usize = 6;
@@ -271,9 +273,11 @@ impl<'a> Builder<'a> {
     fn payloads(&mut self, entries: &[&Entry], transport: Transport) -> PayloadIndex {
         let (mut index, mut general) = (PayloadIndex::default(), Vec::new());
         let mut by_port = BTreeMap::<_, Vec<&Entry>>::new();
+        let mut room = SPARE_PORTS + entries.len();
         for &entry in entries {
-            match self.few_ports(entry, transport) {
+            match self.few_ports(entry, transport).filter(|(_, ports)| ports.len() <= room) {
                 Some((end, ports)) => {
+                    room -= ports.len();
                     ports
                         .into_iter()
                         .for_each(|port| by_port.entry((end, port)).or_default().push(entry));
@@ -319,9 +323,10 @@ impl<'a> Builder<'a> {
         for ((end, port), entries) in by_port {
             index.by_port[end].insert(port, self.scanner(&entries, streamed));
         }
+        let mut seen = HashSet::default();
         for (rule, _) in entries {
             let guard = Guard::of(&self.rules[*rule as usize]);
-            if !guard.needs_payload() && !index.bare.contains(&guard) {
+            if !guard.needs_payload() && seen.insert(guard) {
                 index.bare.push(guard);
             }
         }
@@ -376,7 +381,7 @@ impl<'a> Builder<'a> {
     }
 
     fn shortlists(&self, entries: &[&Entry], streamed: bool) -> Scanner {
-        let mut scanner = Scanner::default();
+        let (mut scanner, mut direct) = (Scanner::default(), [Vec::new(), Vec::new()]);
         for entry @ (id, trigger) in entries {
             let (rule, lead) = (&self.rules[*id as usize], self.lead_of(entry));
             let is_packet_rule = rule.kind == Kind::Packet || !streamed;
@@ -390,8 +395,11 @@ impl<'a> Builder<'a> {
                 Some(Search::Watch(needle)) => Some(needle.clone()),
                 None => None,
             };
-            list.add_direct(Guard::of(rule), Direct { lead, watch });
+            direct[usize::from(is_packet_rule)].push((Guard::of(rule), Direct { lead, watch }));
         }
+        let [on_streams, on_packets] = direct;
+        scanner.streams.add_direct(on_streams);
+        scanner.packets.add_direct(on_packets);
         scanner.packets.gather_watches();
         scanner
     }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::guard::Guard;
 use crate::search::{Finder, Needle, Probes};
 
@@ -65,11 +67,15 @@ impl Shortlist {
         self.probes.is_empty() && self.direct.is_empty()
     }
 
-    pub fn add_direct(&mut self, guard: Guard, direct: Direct) {
-        let squads = if guard.needs_payload() { &mut self.direct } else { &mut self.bare };
-        match squads.iter_mut().find(|squad| squad.guard == guard) {
-            Some(squad) => squad.rules.push(direct),
-            None => squads.push(Squad { guard, rules: vec![direct], gathered: None }),
+    pub fn add_direct(&mut self, rules: Vec<(Guard, Direct)>) {
+        let mut places = HashMap::default();
+        for (guard, direct) in rules {
+            let squads = if guard.needs_payload() { &mut self.direct } else { &mut self.bare };
+            let place = *places.entry(guard).or_insert_with(|| {
+                squads.push(Squad { guard, rules: Vec::new(), gathered: None });
+                squads.len() - 1
+            });
+            squads[place].rules.push(direct);
         }
     }
 
