@@ -166,7 +166,7 @@ test-tests: build p4-test-tools fpga-test-tools ## Run the end-to-end tests in t
 	$(VENV)/pytest $(AGENT_TESTS:%=--ignore %) $(ARGS)
 
 test-long: build p4-test-tools fpga-test-tools ## Run the property and end-to-end tests at their full sizes
-	@scripts/setup venv lab mininet postgres suricata browser package roots
+	@scripts/setup venv lab mininet postgres suricata browser package roots valgrind
 	$(FPGA) simulator-full
 	export PASS_SEEDS=1000; $(CARGO) test --locked --package pass-runtime --test engine properties
 	PASS_SEEDS=3000 $(AGENT) test
@@ -181,7 +181,7 @@ lint: ## Check formatting, lints and types
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
 	clang-format --dry-run --Werror sfunctions/sdk/include/pass.h $(DLP)
-	clang-format --style=file:agent/.clang-format --dry-run --Werror sfunctions/identify/src/shim.c tests/bench/bare_scan.c
+	clang-format --style=file:agent/.clang-format --dry-run --Werror sfunctions/identify/src/shim.c tests/bench/bare_scan.c tests/limits/stepped_clock.c
 	clang-tidy --quiet $(DLP) -- $(SDK_CFLAGS) -Werror
 	$(MAKE) --no-print-directory -C protocol lint
 	$(FPGA) lint

@@ -47,7 +47,7 @@ FIRST_PLANTED = 9000
 
 def text() -> str:
     rng = random.Random(1)
-    usual = [_filled(kind, rng) for kind, count in _KINDS.items() for _ in range(count)]
+    common = [_filled(kind, rng) for kind, count in _KINDS.items() for _ in range(count)]
     planted = [
         f"http any any -> any any (http.user_agent; {_content(attacks.AGENT)}",
         f"dns any any -> any any (dns.query; {_content(attacks.QUERY)}",
@@ -55,8 +55,13 @@ def text() -> str:
         *(f"http {_IN} (file.data; {_content(attack)}" for attack in attacks.IN_BODIES),
         *(f"tcp {_IN} (flow:established; {_content(attack)}" for attack in attacks.IN_STREAMS),
     ]
-    numbered = [*enumerate(usual, 1), *enumerate(planted, FIRST_PLANTED)]
+    numbered = [*enumerate(common, 1), *enumerate(planted, FIRST_PLANTED)]
     return "".join(f'alert {rule} msg:"generated"; sid:{sid};)\n' for sid, rule in numbered)
+
+
+def usual(rng: random.Random, count: int) -> list[str]:
+    """Any number of rules in those proportions, each without its action and its sid."""
+    return [_filled(kind, rng) for kind in rng.choices([*_KINDS], [*_KINDS.values()], k=count)]
 
 
 def _content(data: bytes) -> str:

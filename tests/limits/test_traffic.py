@@ -1,0 +1,226 @@
+"""Traffic that reaches a limit is not counted, and one more of it is."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import pytest
+
+from demo.messages import tls_client_hello, with_length
+from demo.packets import Connection, Flag, Side
+from tests.command_line import CLIENT, MARKER, SERVER, rule
+from tests.limits import messages as make
+from tests.limits.capped import count, settings
+from tests.limits.messages import answers, asks, talk
+
+KIB, MIB = 1 << 10, 1 << 20
+# Parsers fill only the buffers that some rule or record reads.
+READS_ALL = "\n".join(
+    f'alert {protocol} any any -> any any ({buffer}; content:"{MARKER.decode()}"; sid:{sid};)'
+    for sid, (protocol, buffer) in enumerate(
+        [
+            ("http", "http.header"),
+            ("http", "file.data"),
+            ("smb", "file.data"),
+            ("smtp", "file.data"),
+            ("tls", "tls.certs"),
+            ("ssh", "ssh.hassh.string"),
+            ("dcerpc", "dce_stub_data"),
+            ("dnp3", "dnp3_data"),
+        ],
+        10,
+    )
+)
+
+
+class Edge(NamedTuple):
+    most: int
+    counter: str
+    frames: Callable[[int], Iterable[bytes]]
+
+
+def head(*lines: bytes) -> Iterable[bytes]:
+    return talk(80, asks(b"\r\n".join([b"GET / HTTP/1.1", *lines, b"\r\n"])))
+
+
+def last_header_at(offset: int) -> Iterable[bytes]:
+    lines, rest = divmod(offset - len("GET / HTTP/1.1\r\n") - 100, 100)
+    return head(*[b"A: ".ljust(98, b"a")] * lines, b"B: ".ljust(98 + rest, b"b"), b"C: c")
+
+
+def layers(count: int) -> Iterable[bytes]:
+    body = MARKER
+    for _ in range(count):
+        body = make.gzipped(body)
+    return talk(80, *make.download(", ".join(["gzip"] * count), body))
+
+
+def dns(questions: int) -> Iterable[bytes]:
+    queries = (with_length(2, make.dns_questions(count)) for count in (1, questions))
+    return talk(53, *map(asks, queries))
+
+
+def files(count: int) -> Iterable[bytes]:
+    writes = (make.smb_write(number, number, 0, b"x") for number in range(1, count + 1))
+    return talk(445, *make.smb_handles(count), *writes)
+
+
+def nfs_calls(count: int) -> Iterable[bytes]:
+    lookup = with_length(4, b"root") + with_length(4, b"name")
+    return talk(2049, asks(b"".join(make.nfs_call(1 + n, 3, 3, lookup) for n in range(count))))
+
+
+def unfinished_dnp3(count: int) -> Iterable[bytes]:
+    parts = [(0x40, b"\xc0"), (0x81, b"\x0d")]
+    return talk(20000, *(asks(b"".join(make.dnp3(n, *it) for n in range(count))) for it in parts))
+
+
+def unfinished_calls(count: int) -> Iterable[bytes]:
+    return talk(135, asks(make.dcerpc_requests(count, flags=1)))
+
+
+EDGES = {
+    "http-line": Edge(64 * KIB, "app.http.head_bytes", lambda n: head(b"A: ".ljust(n - 1, b"a"))),
+    "http-head": Edge(128 * KIB, "app.http.head_bytes", last_header_at),
+    "http-layers": Edge(2, "app.http.unknown_encodings", layers),
+    "zstd-window": Edge(
+        23,
+        "app.http.broken_bodies",
+        lambda n: talk(80, *make.download("zstd", make.zstd(n, MARKER))),
+    ),
+    "http2-streams": Edge(
+        1000, "app.http2.abandoned_streams", lambda n: talk(80, make.http2(*[b""] * n, ends=False))
+    ),
+    "http2-header": Edge(
+        128 * KIB, "app.http2.damaged_heads", lambda n: talk(80, make.http2(make.hpack_header(n)))
+    ),
+    "dns-questions": Edge(256, "app.dns.malformed", dns),
+    "tls-message": Edge(
+        256 * KIB,
+        "app.tls.malformed",
+        lambda n: talk(443, asks(tls_client_hello(b"a")), answers(make.tls_certificates(n))),
+    ),
+    "ssh-offer": Edge(35_000, "app.ssh.malformed", lambda n: talk(22, asks(make.ssh_offer(n)))),
+    "smtp-line": Edge(
+        4 * KIB,
+        "app.long_line_bytes",
+        lambda n: talk(25, *make.mail(b"", b"NOOP ".ljust(n - 1, b"a") + b"\r\n")),
+    ),
+    "mail-depth": Edge(
+        64,
+        "app.smtp.unopened_multiparts",
+        lambda n: talk(25, *make.mail(make.nested_multiparts(n))),
+    ),
+    "unit": Edge(256 * KIB, "app.mqtt.malformed", lambda n: talk(1883, asks(make.mqtt_publish(n)))),
+    "sip-head": Edge(
+        64 * KIB - 1,
+        "app.sip.malformed",
+        lambda n: talk(5060, asks(make.sip_request(99)), asks(make.sip_request(n))),
+    ),
+    "dnp3-fragment": Edge(
+        16 * KIB, "app.unparsed_bytes", lambda n: talk(20000, asks(make.dnp3_fragment(n)))
+    ),
+    "dnp3-unfinished": Edge(16, "app.dnp3.malformed", unfinished_dnp3),
+    "smb-trees": Edge(256, "app.forgotten", lambda n: talk(445, *make.smb_trees(n))),
+    "smb-handles": Edge(1024, "app.forgotten", lambda n: talk(445, *make.smb_handles(n))),
+    "smb-commands": Edge(
+        1024, "app.forgotten", lambda n: talk(445, asks(b"".join(map(make.smb_create, range(n)))))
+    ),
+    "files": Edge(128, "app.forgotten", files),
+    "file-chunks": Edge(256, "app.file_holes", lambda n: talk(445, *make.smb_behind_a_hole(n))),
+    # The bind is one of them.
+    "dcerpc-calls": Edge(
+        256, "app.forgotten", lambda n: talk(135, asks(make.dcerpc_requests(n - 1, flags=3)))
+    ),
+    "dcerpc-unfinished": Edge(16, "app.forgotten", unfinished_calls),
+    "dcerpc-stub": Edge(
+        4 * MIB, "app.dcerpc.stub_bytes", lambda n: talk(135, asks(make.dcerpc_call(n)))
+    ),
+    "nfs-calls": Edge(1024, "app.forgotten", nfs_calls),
+    "nfs-operations": Edge(
+        1024, "app.nfs.unread", lambda n: talk(2049, asks(make.nfs_compound(n)))
+    ),
+}
+
+
+@pytest.mark.parametrize("name", EDGES)
+def test_the_edge(bench, name):
+    most, counter, frames = EDGES[name]
+    options = settings("outputs.eve-log.types=all")
+    within, past = (bench.inspect(frames(size), READS_ALL, *options) for size in (most, most + 1))
+    assert (count(within, counter), count(past, counter) > 0) == (0, True)
+
+
+def test_an_endless_head_hides_neither_its_host_nor_the_next_request(bench):
+    endless = b"GET / HTTP/1.1\r\n" + b"A: b\r\n" * MIB + b"Host: first\r\n\r\n"
+    frames = talk(80, asks(endless + b"GET / HTTP/1.1\r\nHost: second\r\n\r\n"))
+    run = bench.inspect(frames, 'alert http any any -> any any (http.host; content:"s"; sid:1;)')
+    assert [alert["http"]["hostname"] for alert in run.alerts] == ["first", "second"]
+    assert count(run, "app.http.head_bytes") > 5 * MIB
+
+
+def test_a_bomb_of_four_gigabytes_ends_at_the_ratio(bench):
+    body = make.gzipped(make.gzipped(bytes(16 * MIB)) * 256)
+    run = bench.inspect(talk(80, *make.download("gzip, gzip", body)), READS_ALL)
+    inspected = sum(worker["inspected_bytes"] for worker in run.summary["workers"])
+    assert count(run, "app.http.compression_bombs") == 1
+    assert 1100 * 64 < inspected < 1101 * len(body)
+
+
+def behind_a_hole(data: bytes, size: int) -> list[bytes]:
+    """A response whose first byte comes last, and of which nothing is acknowledged."""
+    connection = Connection(CLIENT, SERVER._replace(port=80))
+    start = [*connection.open(), *connection.send(Side.CLIENT, b"GET / HTTP/1.1\r\n\r\n")]
+    pieces = [data[:1], *(data[at : at + size] for at in range(1, len(data), size))]
+    first, *rest = (connection.segment(Side.SERVER, Flag.ACK, piece) for piece in pieces)
+    return [*start, *rest, first]
+
+
+def test_what_waits_behind_a_hole_is_bounded(bench):
+    runs = (
+        bench.inspect(behind_a_hole(bytes(size) + MARKER, 60_000), rule())
+        for size in (16 * MIB - 128 * KIB, 16 * MIB)
+    )
+    outcomes = [(run.sids, count(run, "stream.out_of_order_overflows") > 0) for run in runs]
+    assert outcomes == [([1], False), ([1], True)]
+
+
+@pytest.mark.long
+def test_one_packet_releases_only_so_much(bench):
+    def overflow(mebibytes):
+        _, response = make.download("gzip", make.gzipped(bytes(mebibytes * MIB)))
+        run = bench.inspect(behind_a_hole(response.data, 1400), READS_ALL)
+        return count(run, "stream.overflowing_body_bytes")
+
+    assert (overflow(256), overflow(257) > 0) == (0, True)
+
+
+def test_a_match_spans_at_most_the_window(bench):
+    far = 'alert tcp any any -> any any (content:"first"; content:"last"; distance:0; sid:1;)'
+    texts = (b"first".ljust(span - 4) + b"last" for span in (64 * KIB, 64 * KIB + 1))
+    assert [bench.inspect(talk(7000, asks(text)), far).sids for text in texts] == [[1], []]
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["forwards", "backwards"])
+def test_segments_of_one_byte_are_put_together(bench, order):
+    connection = Connection(CLIENT, SERVER)
+    opening, data = list(connection.open()), bytes(30_000) + MARKER
+    segments = [connection.segment(Side.CLIENT, Flag.ACK, bytes([byte])) for byte in data]
+    run = bench.inspect([*opening, *segments[::order]], rule())
+    assert (run.sids, run.summary["not_inspected"]) == ([1], {})
+
+
+def test_message_starts_that_are_too_dense_are_counted(bench):
+    def forgotten(turns):
+        trade = [asks(b"?"), answers(b"!")] * turns
+        return count(bench.inspect(talk(7000, *trade), rule()), "stream.forgotten_anchors")
+
+    assert (forgotten(2048), forgotten(8192) > 0) == (0, True)
+
+
+@pytest.mark.long
+def test_a_flood_of_fragments_stays_within_its_memory(bench):
+    flood = (make.fragments(CLIENT, number, bytes(1400))[1] for number in range(40_000))
+    run = bench.inspect([*flood, *make.fragments(CLIENT, 50_000, MARKER)], rule())
+    assert run.sids == [1]
+    assert count(run, "defrag.evicted") + count(run, "defrag.incomplete") == 40_000
+    assert 60 * MIB < count(run, "defrag.incomplete") * 2000 < 68 * MIB
