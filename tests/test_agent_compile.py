@@ -164,6 +164,12 @@ ERRORS = [
     ("Default: deny", '1:1: unknown key "Default" (did you mean "default"?)'),
     ("default: drop", '1:10: unknown action "drop" (did you mean "deny"?)'),
     ("default: deny\u00a0", r'"deny\u00A0"'),
+    ("default:\u00a0deny\npolicies: []", "1:9: a no-break space follows this colon"),
+    ("default: deny\n\ufeffpolicies: []", "2:1: this line starts with a byte order mark"),
+    (
+        "policies:\n- name: a\n\u00a0\u00a0chain: []\n- name: b",
+        "3:1: this line is indented with no-",
+    ),
     ('default: "deny\\0"', "zero byte"),
     ("default:", "found nothing"),
     ("policies:\n\t- name: a", "2:1: this line is indented with a tab"),

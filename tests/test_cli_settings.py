@@ -77,6 +77,10 @@ def test_a_slip_in_set_is_never_silent(engine, pair, status, message):
         group("192.0.2.5").replace(" ", "\u00a0"),
         "mine: &mine [192.0.2.5, 192.0.2.6]\n" + group("*mine"),
         "x: &x\n  DB_NET: 192.0.2.5\nvars:\n  address-groups:\n    <<: *x\n",
+        "x: &x\n  DB_NET: 10.9.9.9\n" + group("192.0.2.5") + "    <<: *x\n",
+        group("192.0.2.5").replace(": ", ":\t"),
+        "\ufeffa: 1\r\n\ufeff" + group("192.0.2.5").replace("\n", "\r\n").rstrip(),
+        group("192.0.2.5").encode("utf-16"),
         "include: site/all.yaml\n",
         "include:\n  - site/all.yaml\n",
         "vars:\n  address-groups: !include site/groups.yaml\n",
@@ -114,6 +118,37 @@ def test_a_negation_without_quotes_is_refused_and_never_dropped(engine, value):
 def test_a_slip_in_yaml_is_never_silent(engine, text, status, beginning):
     run = engine.inspect([DATAGRAM], rule(), *config(text))
     assert (run.status, run.stderr[: len(beginning)]) == (status, beginning)
+
+
+MEANT = "has no effect: did you mean stream.midstream?"
+UNSPACED = '1: stream has no effect: write each key below it with a colon and a blank, as in "key:'
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("Stream:\n  Midstream: yes", f"2: Stream.Midstream {MEANT}"),
+        ("stream:\n  midstraem: yes", f"2: stream.midstraem {MEANT}"),
+        ("rule-file: [a.rules]", "1: rule-file has no effect: did you mean rule-files?"),
+        ("stream:\n  midstream:yes", UNSPACED),
+        ("stream:\n  midstream = yes", UNSPACED),
+        ("stream:\nmidstream: yes", "2: midstream has no effect: if it is meant as stream.mid"),
+        ("flow:\n  stream:\n    midstream: yes", "3: flow.stream.midstream has no effect: if it"),
+        (group("any") + "    DB_NET: 10.0.0.1", "4: this DB_NET replaces the one on line 3"),
+        (group("any").replace("DB_NET", "home_net"), "3: $home_net is not $HOME_NET"),
+    ],
+)
+def test_a_mistyped_key_is_named_and_not_passed_over_like_suricatas_others(engine, text, warning):
+    [said] = engine.inspect([DATAGRAM], rule(), *config(text)).checked().stderr.splitlines()
+    assert said.startswith(f"warning: suricata.yaml:{warning}")
+
+
+def test_suricatas_own_configuration_has_no_slips(engine):
+    stock = Path("/etc/suricata/suricata.yaml")
+    if not stock.exists():
+        pytest.skip(f"{stock} is missing")
+    said = engine.run("-T", "-S", write(Path("a.rules"), rule()), "-c", stock).checked().stderr
+    assert "has no effect" not in said and "replaces" not in said
 
 
 def test_aliases_cannot_expand_without_bound(engine):

@@ -44,6 +44,7 @@ TEST(rule_text_has_the_digests_of_the_vectors_however_it_is_cut) {
 
 TEST(a_token_may_be_pasted_with_space_around_it_but_not_in_part) {
     Token token;
+    assert_true(token_parse("\xef\xbb\xbf\n\tpass1.other." FINGERPRINT "\t", &token, &error));
     assert_true(token_parse(" pass1.s-e_c." FINGERPRINT "\r\n", &token, &error));
     assert_string_equal(token.secret, "s-e_c");
     assert_string_equal(token.authority.hex, FINGERPRINT);

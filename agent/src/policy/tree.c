@@ -40,6 +40,25 @@ static bool has_leading_tab(const Parser *parser, unsigned line) {
     return at < parser->size && parser->bytes[at] == '\t';
 }
 
+// The parser reports these far from their place, and most cannot be seen.
+static bool refuse_stray_text(const Parser *parser) {
+    static const struct {
+        const char *text, *message;
+    } strays[] = {
+        {":\xc2\xa0", "a no-break space follows this colon; YAML needs a plain space"},
+        {"\n\xc2\xa0", "this line is indented with no-break spaces; YAML needs plain ones"},
+        {"\n\xef\xbb\xbf", "this line starts with a byte order mark; remove it"},
+    };
+    for (size_t i = 0; i < COUNT_OF(strays); i++) {
+        const char *at =
+            memmem(parser->bytes, parser->size, strays[i].text, strlen(strays[i].text));
+        Place place = place_of_offset(parser, at ? at + 1 - parser->bytes : 0);
+        if (at && place.line <= place_of(parser->yaml.problem_mark).line)
+            return report_error(parser->reader->report, place, "%s", strays[i].message);
+    }
+    return true;
+}
+
 static bool refuse_syntax(const Parser *parser) {
     const yaml_parser_t *yaml = &parser->yaml;
     Report *report = parser->reader->report;
@@ -50,6 +69,8 @@ static bool refuse_syntax(const Parser *parser) {
     Place place = place_of(yaml->problem_mark);
     if (yaml->error == YAML_SCANNER_ERROR && has_leading_tab(parser, place.line))
         return report_error(report, place, "this line is indented with a tab; YAML needs spaces");
+    if (!refuse_stray_text(parser))
+        return false;
     if (yaml->context)
         return report_error(report, place, "%s, %s that starts on line %u", problem, yaml->context,
                             place_of(yaml->context_mark).line);

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #define PREFIX "pass1."
+#define BLANKS " \t\r\n"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool split(const char *text, Token *token) {
     const size_t digits = sizeof token->authority.hex - 1;
@@ -16,7 +18,7 @@ static bool split(const char *text, Token *token) {
         if (!isgraph((unsigned char)*at))
             return false;
     const char *end = dot + 1 + strspn(dot + 1, "0123456789abcdef");
-    if (end != dot + 1 + digits || end[strspn(end, " \r\n")])
+    if (end != dot + 1 + digits || end[strspn(end, BLANKS)])
         return false;
     memcpy(token->secret, secret, dot - secret);
     memcpy(token->authority.hex, dot + 1, digits);
@@ -25,7 +27,10 @@ static bool split(const char *text, Token *token) {
 
 bool token_parse(const char *text, Token *token, Error *error) {
     *token = (Token){0};
-    return split(text + strspn(text, " "), token) ||
+    // As from $(cat token.txt).
+    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        text += strlen(BYTE_ORDER_MARK);
+    return split(text + strspn(text, BLANKS), token) ||
            error_set(error, "the enrolment token is not of the form " PREFIX
                             "SECRET.FINGERPRINT; was it copied whole?");
 }

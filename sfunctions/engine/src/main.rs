@@ -1,9 +1,9 @@
 //! `pass-engine`: runs Suricata's rules on a capture or on live traffic, or checks them.
 //!
-//! `cli` (with `habits`) and `settings` (with `yaml` and `nfq`) say what to do. `load` has the `compiler` turn
-//! the `rule_files` into rule sets, and `tables` says which traffic meets them and which
-//! `functions`. Then `check` reports on the rules, or `inspect` runs them on the `input`, or `live`
-//! on interfaces. Either ends, by itself or at a `stop`, in a `summary`. `what_if` compares two
+//! `cli` (with `habits`) and `settings` (with `yaml`, `slips` and `nfq`) say what to do. `load` has
+//! the `compiler` turn the `rule_files` into rule sets, and `tables` says which traffic meets them and
+//! which `functions`. Then `check` reports on the rules, or `inspect` runs them on the `input`, or
+//! `live` on interfaces. Either ends, by itself or at a `stop`, in a `summary`. `what_if` compares two
 //! sets of tables for a controller, and `explain` asks about one rule.
 
 mod check;
@@ -23,6 +23,7 @@ mod outputs;
 mod progress;
 mod rule_files;
 mod settings;
+mod slips;
 mod stats;
 mod stop;
 mod summary;

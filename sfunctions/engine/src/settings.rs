@@ -13,7 +13,7 @@ use pass_wire::Hook;
 
 use crate::cli::{Checksums, Cli, Target};
 use crate::yaml::{self, Entry};
-use crate::{files, nfq, outputs, warn};
+use crate::{files, nfq, outputs, slips, warn};
 
 type Outcome<T = ()> = Result<T, String>;
 
@@ -253,6 +253,7 @@ const SETTINGS: &[Setting] = settings! {
 };
 
 const GROUPS: [&str; 2] = ["vars.address-groups.", "vars.port-groups."];
+const LISTS: [&str; 2] = ["rule-files", "reputation-files"];
 const ACTION_ORDER: [&str; 4] = ["pass", "drop", "reject", "alert"];
 /// Suricata's keys for what PASS always does.
 const ALWAYS_SO: &[&str] = &["stream.inline", "nfq.batchcount"];
@@ -347,26 +348,32 @@ impl Settings {
 
     fn read_yaml(&mut self, entries: &[Entry]) -> Result<()> {
         let mut actions = Vec::new();
+        let settings = SETTINGS.iter().filter(|known| known.from_yaml && !is_output(known.key));
+        let known: Vec<_> = settings.map(|known| known.key).chain(LISTS).collect();
         for Entry { key, value, place, .. } in entries.iter().filter(|entry| !is_output(&entry.key))
         {
-            let is_known = SETTINGS.iter().any(|known| known.from_yaml && known.key == key);
-            let is_variable = GROUPS.iter().any(|group| key.starts_with(group));
-            if is_variable || (is_known && !value.is_empty()) {
-                self.set(key, value).map_err(|why| anyhow!("{place}: {key}: {why}"))?;
-            } else if key == "rule-files" && !value.is_empty() {
+            let placed = |why| anyhow!("{place}: {key}: {why}");
+            if let Some(name) = GROUPS.iter().find_map(|group| key.strip_prefix(group)) {
+                if let Some(slip) = slips::of_variable(name, |it| defines(&self.variables, it)) {
+                    warn(format_args!("{place}: {slip}"));
+                }
+                self.set(key, value).map_err(placed)?;
+            } else if value.is_empty() {
+                continue;
+            } else if key == "rule-files" {
                 self.rule_files.push(value.into());
-            } else if key == "reputation-files" && !value.is_empty() {
+            } else if key == "reputation-files" {
                 self.datasets.reputation_files.push(value.into());
+            } else if known.contains(&&**key) {
+                self.set(key, value).map_err(placed)?;
             } else if let Some(declared) = self.datasets.declare(key, value) {
-                declared.map_err(|why| anyhow!("{place}: {key}: {why}"))?;
+                declared.map_err(placed)?;
             } else if key == "action-order" {
                 actions.push(&**value);
             } else if key == "vlan.use-for-tracking" && yes_or_no(value) == Ok(false) {
                 warn(format_args!("{place}: {key} has no effect: VLANs always keep flows apart"));
-            } else if is_stray_variable(key) && !value.is_empty() {
-                warn(format_args!(
-                    "{place}: {key} has no effect: variables belong under vars.address-groups or vars.port-groups"
-                ));
+            } else if let Some(advice) = slips::advice(key, value, &known) {
+                warn(format_args!("{place}: {key} has no effect: {advice}"));
             }
         }
         if !actions.is_empty() && actions != ACTION_ORDER {
@@ -433,13 +440,6 @@ fn is_output(key: &str) -> bool {
 fn defines(variables: &Variables, name: &str) -> bool {
     variables.addresses(&Expr::Variable(name.into())).is_ok()
         || variables.ports(&Expr::Variable(name.into())).is_ok()
-}
-
-/// A slip of indentation must not leave the default HOME_NET in force unnoticed.
-fn is_stray_variable(key: &str) -> bool {
-    key.starts_with("vars.")
-        || ["address-groups.", "port-groups."].iter().any(|group| key.contains(group))
-        || ["_NET", "_SERVERS", "_PORTS"].iter().any(|ending| key.ends_with(ending))
 }
 
 /// A value pasted from a suricata.yaml brings its quotes.

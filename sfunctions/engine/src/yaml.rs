@@ -9,6 +9,8 @@ use anyhow::{Result, anyhow, bail, ensure};
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::Marker;
 
+use crate::warn;
+
 const MOST_NESTING: usize = 64;
 const MOST_FILES: usize = 64;
 /// Aliases of aliases can make a small file stand for billions of values.
@@ -111,13 +113,23 @@ impl Source<'_> {
     }
 
     fn mapping(&mut self, depth: usize) -> Result<Node> {
-        let mut pairs = Vec::new();
+        let (mut pairs, mut texts) = (Vec::new(), HashMap::new());
         while let Some((key, line)) = self.node(depth)? {
             let (Node::Text(key), Some((value, _))) = (&*key, self.node(depth)?) else {
                 bail!(self.fault(line, 0, "expected a key and its value"));
             };
+            if let Node::Text(text) = &*value
+                && let Some((first, other)) = texts.insert(key.clone(), (line, text.clone()))
+                && other != *text
+                && key != "include"
+            {
+                let path = self.path.display();
+                warn(format_args!("{path}:{line}: this {key} replaces the one on line {first}"));
+            }
             pairs.push((key.clone(), line, value));
         }
+        // Later entries win, and a mapping's own keys must beat those that it merges.
+        pairs.sort_by_key(|(key, ..)| key != "<<");
         Ok(Node::Mapping(pairs))
     }
 }
@@ -148,8 +160,10 @@ impl At<'_> {
 impl Document {
     fn include(&mut self, path: &Path, prefix: &str, member: usize) -> Result<()> {
         self.files += 1;
-        // Text copied from a web page is indented and spaced with no-break spaces.
+        // Text copied from a web page is spaced with no-break spaces, and files that were
+        // concatenated bring their byte order marks along. YAML allows the tab, but the parser does not.
         let text = pass_rules::read_text(path)?.replace('\u{a0}', " ");
+        let text = text.replace("\n\u{feff}", "\n").replace(":\t", ": ");
         let parser = Parser::new_from_str(&text);
         let mut source = Source { path, text: &text, parser, anchors: HashMap::new() };
         while let Some((root, line)) = source.node(0)? {

@@ -46,7 +46,9 @@ fn unpack(bytes: Vec<u8>, limit: usize) -> Outcome<String> {
         decompress(bytes, limit).map_err(|error| format!("cannot decompress the file: {error}"))?;
     let text = decode(bytes)?;
     if text.contains('\0') {
-        return Err("this is not a text file (if it is an archive, unpack it first)".into());
+        let cure =
+            "if it is an archive, unpack it; if it is UTF-32 or partly UTF-16, save it as UTF-8";
+        return Err(format!("this is not a text file ({cure})"));
     }
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
 }
@@ -72,7 +74,11 @@ fn decompress(bytes: Vec<u8>, limit: usize) -> io::Result<Vec<u8>> {
 }
 
 fn decode(mut bytes: Vec<u8>) -> Outcome<String> {
-    let utf16 = |encoding: &'static Encoding, bytes| {
+    let utf16 = |encoding: &'static Encoding, bytes: &[u8]| {
+        // What `echo … >>` has added would pass for CJK letters, and a rule or a value be lost.
+        if matches!(bytes, [.., b' '..=b'~', b' '..=b'~' | b'\r', b'\n']) {
+            return Err("the file starts as UTF-16 but ends as UTF-8; save all of it as UTF-8");
+        }
         let text = encoding.decode_without_bom_handling_and_without_replacement(bytes);
         text.map(Cow::into_owned).ok_or("the file starts as UTF-16 but is not valid UTF-16")
     };

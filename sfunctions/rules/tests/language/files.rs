@@ -73,6 +73,9 @@ fn what_is_not_whole_text_is_refused() {
         (&xz[..xz.len() - 8], "cannot decompress"),
         (&gzip(b"rules/\0\0\0\0"), "not a text file"),
         (b"\xff\xfea\0\0\xd8", "not valid UTF-16"),
+        (b"\xff\xfea\0\n\0added\n", "starts as UTF-16 but ends as UTF-8"),
+        (b"\xfe\xff\0a\0\nmore\r\n", "starts as UTF-16 but ends as UTF-8"),
+        (b"start\na\0\n\0", "partly UTF-16"),
     ] {
         let problem = read(bytes).unwrap_err();
         assert!(problem.message.contains(reason), "{problem}");
