@@ -1,9 +1,8 @@
 package pass.ctl;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.ByteArrayInputStream;
+import java.io.StringReader;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +18,6 @@ import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.NodeTuple;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
-import org.yaml.snakeyaml.reader.UnicodeReader;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -37,8 +35,8 @@ final class Document {
   private int values;
 
   Document(Terminal terminal, String file) {
-    name = file.equals("-") ? "(standard input)" : file;
-    Node top = compose(terminal.read(file, MOST_MEBIBYTES));
+    name = Terminal.nameOf(file);
+    Node top = compose(terminal.readText(file, MOST_MEBIBYTES));
     if (!(top instanceof MappingNode)) {
       throw Failure.usage(name + ": expected a mapping, such as policies: []");
     }
@@ -62,32 +60,27 @@ final class Document {
     return mark == null ? name : name + ":" + (mark.getLine() + 1) + ":" + (mark.getColumn() + 1);
   }
 
-  private Node compose(byte[] bytes) {
+  private Node compose(String text) {
     LoaderOptions options = new LoaderOptions();
     options.setCodePointLimit(MOST_MEBIBYTES << 20);
     options.setMaxAliasesForCollections(MOST_VALUES);
     // JSON may be indented with tabs, which YAML forbids.
-    byte[] source = Json.parse(bytes).isObject() ? untabbed(bytes) : bytes;
+    String source = Json.parse(text.getBytes(UTF_8)).isObject() ? text.replace('\t', ' ') : text;
     try {
-      return new Yaml(options).compose(new UnicodeReader(new ByteArrayInputStream(source)));
+      return new Yaml(options).compose(new StringReader(source));
     } catch (MarkedYAMLException e) {
-      throw Failure.usage(place(e.getProblemMark()) + ": " + e.getProblem() + hint(bytes));
+      throw Failure.usage(place(e.getProblemMark()) + ": " + e.getProblem() + hint(text));
     } catch (YAMLException e) {
       throw Failure.usage(name + ": " + e.getMessage());
     }
   }
 
   /** For slips that the parser reports far from their place, or that cannot be seen. */
-  private static String hint(byte[] bytes) {
-    String text = new String(bytes, UTF_8);
+  private static String hint(String text) {
     if (text.lines().anyMatch(line -> line.strip().startsWith("//"))) {
       return "; a comment starts with #, not //";
     }
     return text.contains("\u00a0") ? "; the file has a no-break space, which is no blank" : "";
-  }
-
-  private static byte[] untabbed(byte[] bytes) {
-    return new String(bytes, ISO_8859_1).replace('\t', ' ').getBytes(ISO_8859_1);
   }
 
   private JsonNode convert(Node node, String pointer, int depth) {

@@ -1,7 +1,5 @@
 package pass.ctl;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.Console;
 import picocli.CommandLine.Command;
 import tools.jackson.databind.JsonNode;
@@ -31,7 +29,7 @@ final class Login extends Action implements Runnable {
   private String ask() {
     Console console = System.console();
     if (console == null) {
-      return new String(terminal().read("-", 1), UTF_8);
+      return terminal().readText("-", 1);
     }
     char[] typed = console.readPassword("Token: ");
     return typed == null ? "" : new String(typed);

@@ -1,7 +1,5 @@
 package pass.ctl;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.util.Optional;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
@@ -65,7 +63,7 @@ final class Session {
         base,
         terminal.variable("PASS_TOKEN").or(() -> same.map(Profile::token)).orElse(null),
         given(authorities, "PASS_CA")
-            .map(file -> new String(terminal.read(file, 1), UTF_8))
+            .map(file -> terminal.readText(file, 1))
             .or(() -> same.map(Profile::authorities))
             .orElse(null));
   }

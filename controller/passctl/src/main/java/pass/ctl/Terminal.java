@@ -2,14 +2,18 @@ package pass.ctl;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayInputStream;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
+import java.io.Reader;
+import java.io.StringWriter;
 import java.util.Map;
 import java.util.Optional;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** The process's surroundings. Alerts hold what attackers wrote, so no text is printed raw. */
 record Terminal(InputStream in, PrintWriter out, PrintWriter err, Map<String, String> environment) {
@@ -41,6 +45,28 @@ record Terminal(InputStream in, PrintWriter out, PrintWriter err, Map<String, St
     } catch (IOException e) {
       throw Failure.usage("cannot read " + e.getMessage());
     }
+  }
+
+  /** The same as text, which is UTF-8 unless a byte order mark says otherwise. */
+  String readText(String file, int mostMebibytes) {
+    var text = new StringWriter();
+    try (Reader reader = new UnicodeReader(new ByteArrayInputStream(read(file, mostMebibytes)))) {
+      reader.transferTo(text);
+      if (text.getBuffer().indexOf("\0") < 0) {
+        return text.toString();
+      }
+    } catch (IOException e) {
+      throw notText(file);
+    }
+    throw notText(file);
+  }
+
+  static String nameOf(String file) {
+    return file.equals("-") ? "(standard input)" : file;
+  }
+
+  private static Failure notText(String file) {
+    return Failure.usage(nameOf(file) + ": this is not UTF-8; save it as that");
   }
 
   /** Escapes, as JSON does, whatever could move the cursor, hide text or turn it round. */

@@ -5,10 +5,13 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 class ApplyTest extends Rig {
@@ -78,6 +81,22 @@ class ApplyTest extends Rig {
     assertThat(run("apply -f -", "{\n\t\"default\": \"deny\"\n}").out())
         .isEqualTo("nothing to change\n");
     assertThat(writes()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
+  void aFileMeansTheSameHoweverItWasSaved(String charset) throws IOException {
+    givenTenant();
+    // In UTF-16, each of these letters has the byte of a tab.
+    String json = "\uFEFF{\r\n\t\"policies\": [{\"name\": \"वेब\", \"chain\": []}]}";
+    assertThat(run("diff -f -", json.getBytes(charset)).out()).contains("name: वेब");
+  }
+
+  @Test
+  void anotherEncodingIsNamed() throws IOException {
+    for (String charset : List.of("ISO-8859-1", "UTF-16LE", "UTF-32")) {
+      assertThat(run("apply -f -", "# café\na: 1".getBytes(charset)).err()).contains("not UTF-8");
+    }
   }
 
   @Test

@@ -6,6 +6,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LoginTest extends Rig {
   @Test
@@ -21,6 +23,15 @@ class LoginTest extends Rig {
     assertThat(seen.get(1).headers().getFirst("Authorization")).isEqualTo("Bearer secret");
     assertThat(run("logout").status()).isZero();
     assertThat(run("get me").err()).contains("run passctl login");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
+  void aTokenIsTheSameHoweverItsFileWasSaved(String charset) throws IOException {
+    asTenant();
+    environment.remove("PASS_TOKEN");
+    assertThat(run("login", "\uFEFFsecret\r\n".getBytes(charset)).status()).isZero();
+    assertThat(seen.get(0).headers().getFirst("Authorization")).isEqualTo("Bearer secret");
   }
 
   @Test

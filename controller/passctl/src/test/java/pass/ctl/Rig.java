@@ -78,9 +78,13 @@ abstract class Rig {
   }
 
   Run run(String words, String input) {
+    return run(words, input.getBytes(UTF_8));
+  }
+
+  Run run(String words, byte[] input) {
     StringWriter out = new StringWriter();
     StringWriter err = new StringWriter();
-    var in = new ByteArrayInputStream(input.getBytes(UTF_8));
+    var in = new ByteArrayInputStream(input);
     var terminal = new Terminal(in, new PrintWriter(out), new PrintWriter(err), environment);
     return new Run(Passctl.run(terminal, words.split(" ", -1)), out.toString(), err.toString());
   }

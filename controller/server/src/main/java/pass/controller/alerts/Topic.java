@@ -3,7 +3,8 @@ package pass.controller.alerts;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
-import java.io.Reader;
+import java.io.StringReader;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Properties;
@@ -13,6 +14,7 @@ import org.apache.kafka.clients.producer.ProducerConfig;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.serialization.StringSerializer;
+import pass.controller.web.SavedText;
 
 /** Where alerts go in Kafka, and in what form. */
 final class Topic {
@@ -32,8 +34,11 @@ final class Topic {
     // One producer that keeps trying doubles nothing. A new one might.
     client.put("delivery.timeout.ms", String.valueOf(Integer.MAX_VALUE));
     if (file != null) {
-      try (Reader in = Files.newBufferedReader(file)) {
-        client.load(in);
+      try {
+        client.load(new StringReader(SavedText.of(Files.readAllBytes(file))));
+      } catch (CharacterCodingException e) {
+        throw new IllegalArgumentException(
+            "--kafka-properties: " + file + " is neither UTF-8 nor UTF-16", e);
       } catch (IOException e) {
         throw new IllegalArgumentException("--kafka-properties: cannot read " + file, e);
       }

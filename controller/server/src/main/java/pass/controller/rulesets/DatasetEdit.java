@@ -1,8 +1,6 @@
 package pass.controller.rulesets;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_16BE;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toSet;
 
@@ -13,6 +11,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import pass.controller.web.Problem;
+import pass.controller.web.SavedText;
 
 /** Lines to add to a dataset, and values to take out. A value is known by how it is written. */
 record DatasetEdit(@Nullable List<String> add, @Nullable List<String> remove) {
@@ -36,15 +35,11 @@ record DatasetEdit(@Nullable List<String> add, @Nullable List<String> remove) {
     return new String(text.getBytes(UTF_8), ISO_8859_1);
   }
 
-  /** The engine also takes UTF-16, with or without its mark. */
   private static String read(byte[] file) {
-    for (Charset wide : List.of(UTF_16LE, UTF_16BE)) {
-      String start = new String(file, 0, Math.min(file.length, 4), wide);
-      if (start.startsWith("\uFEFF") || start.matches("[\\x01-\\x7f]{2}")) {
-        return asBytes(new String(file, wide));
-      }
-    }
-    return new String(file, ISO_8859_1);
+    Charset charset = SavedText.charset(file);
+    return charset.equals(UTF_8)
+        ? new String(file, ISO_8859_1)
+        : asBytes(new String(file, charset));
   }
 
   private static List<String> lines(String pointer, @Nullable List<String> given) {

@@ -1,11 +1,8 @@
 package pass.controller.web;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.time.Instant;
 import java.util.Collection;
@@ -49,11 +46,10 @@ public final class Bodies {
   static JsonNode parse(byte[] bytes, boolean isJson) {
     String text;
     try {
-      text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+      text = SavedText.of(bytes);
     } catch (CharacterCodingException e) {
-      throw Problem.badRequest("the body is not UTF-8");
+      throw Problem.badRequest("the body is not UTF-8 or UTF-16");
     }
-    text = text.startsWith("\uFEFF") ? text.substring(1) : text;
     JsonNode tree = isJson ? parseJson(text) : YamlReader.parse(text);
     checkText(tree, "", 0);
     return tree;

@@ -4,8 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
+import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 class BodiesTest {
@@ -20,6 +24,17 @@ class BodiesTest {
     assertThat(parse(DOCUMENT).get("match").toString())
         .isEqualTo(
             "{\"protocol\":\"udp\",\"ports\":[80,\"010\",\"1.10\",\"22:22\",\"no\",\"7\",null]}");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
+  void aBodyMeansTheSameHoweverItWasSaved(String charset) throws IOException {
+    JsonNode clean = parse("name: wéb\n" + DOCUMENT);
+    for (String mark : List.of("", "\uFEFF")) {
+      String yaml = mark + "name: wéb\r\n" + DOCUMENT.replace("\n", "\r\n").strip();
+      assertThat(Bodies.parse(yaml.getBytes(charset), false)).isEqualTo(clean);
+      assertThat(Bodies.parse((mark + clean).getBytes(charset), true)).isEqualTo(clean);
+    }
   }
 
   @Test
