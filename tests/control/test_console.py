@@ -2,6 +2,7 @@
 
 import csv
 import re
+import struct
 
 import pytest
 from playwright.sync_api import expect
@@ -305,6 +306,43 @@ def test_a_draft_is_traced_and_replayed_before_it_is_applied(acme, console, tmp_
     console.fill(Against="what is in force")
     console.press("Trace")
     expect(verdict).to_contain_text("Allowed")
+
+
+def test_a_replay_says_when_the_operator_takes_all_its_flows(site, acme, console, port, tmp_path):
+    ends = [Endpoint.parse(f"{host}:{port}") for host in (CLIENT, SERVER)]
+    write_pcap(tmp_path / "one.pcap", [udp_frame(*ends, b"hi")])
+    console.sign_in(token_of(acme))
+    console.follow("Policies")
+    console.press("New policy")
+    console.fill(Name="no-udp", Protocol="udp", Action="deny")
+    console.press("Add to the draft")
+    console.page.get_by_label("Capture to replay").set_input_files(tmp_path / "one.pcap")
+
+    site.operator.put("/operator/policies/first", deny("first", port))
+    try:
+        console.press("Replay")
+        console.expect_text("The operator's policies take 1.")
+        console.expect_text("Your policies judge no flow of this capture")
+    finally:
+        site.operator.delete("/operator/policies/first" + WAIT)
+
+
+def test_an_alert_shows_its_priority_and_is_traced_within_its_tunnel(site, acme, console, port):
+    acme.put("/rules", rule("alert", "probe", 1).replace("sid:", "priority:1; sid:"))
+    acme.put("/policies/inspect" + WAIT, inspect())
+    inner = udp_frame(*(Endpoint.parse(f"{host}:{port}") for host in (CLIENT, SERVER)), b"probe")
+    site.operator.call("PATCH", "/tenants/acme" + WAIT, {"scope": [{"prefix": SERVER, "vni": 77}]})
+    traffic.udp(site.lab, 4789, NEIGHBOUR).deliver(struct.pack("!II", 0x08 << 24, 77 << 8) + inner)
+    console.sign_in(token_of(acme))
+    console.follow("Alerts")
+    expect(console.page.get_by_role("columnheader", name="Priority")).to_be_visible()
+    console.fill(Priority=1)
+    console.press("Search")
+    expect(console.rows("Alerts")).to_have_text([re.compile(r"High\s*probe")])
+
+    console.follow("probe", "trace")
+    expect(console.page.get_by_label("VNI")).to_have_value("77")
+    expect(console.page.get_by_role("status", name="Verdict")).to_be_visible()
 
 
 @pytest.mark.long

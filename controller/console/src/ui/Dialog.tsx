@@ -59,6 +59,15 @@ export function Ask(props: AskProps) {
   );
 }
 
+/** Asks before `name` is deleted or revoked. */
+export function Confirm({
+  verb,
+  name,
+  ...props
+}: Pick<AskProps, "kind" | "act" | "children"> & { verb: string; name: string }) {
+  return <Ask {...props} label={verb} title={`${verb} ${name}`} submit={verb} isDanger />;
+}
+
 function Form({ act, onClose, ...props }: AskProps & { onClose: () => void }) {
   const task = useTask<ComponentChildren>();
   const submit = (form: Entries) =>

@@ -1,6 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import type { Pages } from "../api/hooks";
 import { More } from "./buttons";
+import { Await } from "./states";
 
 export interface Column<T> {
   head: string;
@@ -19,6 +21,19 @@ interface Props<T> {
   isChosen?: (row: T) => boolean;
   /** Fetches further rows. */
   more?: () => Promise<void>;
+}
+
+export const actions = <T,>(cell: Column<T>["cell"]): Column<T> => ({
+  head: "Actions",
+  kind: "actions",
+  cell,
+});
+
+type List<T> = Pick<Pages<T>, "data" | "error" | "more">;
+
+/** The table of a list that is being fetched, whole or in pages. */
+export function ListTable<T>({ of, ...table }: Omit<Props<T>, "rows" | "more"> & { of: List<T> }) {
+  return <Await of={of}>{(rows) => <Table {...table} rows={rows} more={of.more} />}</Await>;
 }
 
 const ROWS_AT_ONCE = 100;

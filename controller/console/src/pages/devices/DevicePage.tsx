@@ -5,7 +5,7 @@ import { OF_COUNTERS, RangeChoice, useRange } from "../../charts/ranges";
 import { visible } from "../../format";
 import { go, link } from "../../shell/router";
 import { useSession } from "../../shell/session";
-import { Ask } from "../../ui/Dialog";
+import { Ask, Confirm } from "../../ui/Dialog";
 import { Card, Facts, Heading } from "../../ui/layout";
 import { Ago } from "../../ui/marks";
 import { Await, Notes } from "../../ui/states";
@@ -93,15 +93,15 @@ function Actions({ route, name }: { route: string; name: string }) {
           token is used.
         </p>
       </Ask>
-      <Ask label="Revoke" title={`Revoke ${name}`} submit="Revoke" isDanger act={revoke}>
+      <Confirm verb="Revoke" name={name} act={revoke}>
         <p>
           This ends its connection and its certificates. It keeps enforcing what it has, and a new
           token brings it back.
         </p>
-      </Ask>
-      <Ask label="Delete" title={`Delete ${name}`} submit="Delete" isDanger act={forget}>
+      </Confirm>
+      <Confirm verb="Delete" name={name} act={forget}>
         <p>This revokes it, and forgets it and its functions' settings.</p>
-      </Ask>
+      </Confirm>
     </>
   );
 }

@@ -1,15 +1,15 @@
 import { write } from "../../api/client";
-import { dropped } from "../../api/drops";
-import { LIVE, useAll, useGet } from "../../api/hooks";
-import type { Counters, Device } from "../../api/types";
-import { bytes, count, visible } from "../../format";
+import { LIVE, useAll } from "../../api/hooks";
+import type { Device } from "../../api/types";
+import { visible } from "../../format";
 import { link, useRoute } from "../../shell/router";
 import { useSession } from "../../shell/session";
 import { Ask } from "../../ui/Dialog";
 import { type Entries, Field } from "../../ui/forms";
 import { Card, Heading } from "../../ui/layout";
-import { Await, Empty } from "../../ui/states";
-import { Table } from "../../ui/Table";
+import { Empty } from "../../ui/states";
+import { ListTable } from "../../ui/Table";
+import { useTrafficColumns } from "../traffic";
 import { DevicePage } from "./DevicePage";
 import { DeviceState, Enrolment } from "./parts";
 
@@ -28,9 +28,7 @@ async function add(form: Entries) {
 
 function DeviceList() {
   const { mayWrite } = useSession();
-  const counters = new Map(
-    Object.entries(useGet<Counters>("/operator/counters", 3 * LIVE).data?.devices ?? {}),
-  );
+  const traffic = useTrafficColumns("devices");
   return (
     <>
       <Heading
@@ -46,49 +44,36 @@ function DeviceList() {
         Each is one agent with its engine
       </Heading>
       <Card title="All devices">
-        <Await of={useAll<Device>("/devices", LIVE)}>
-          {(rows) => (
-            <Table
-              label="Devices"
-              rows={rows}
-              id={(row) => row.name}
-              empty={
-                <Empty title="No devices yet">
-                  Choose Enrol a device, and run the command that it shows on that machine.
-                </Empty>
-              }
-              columns={[
-                {
-                  head: "Name",
-                  kind: "wide",
-                  cell: ({ name }) => (
-                    <a class="whole-row" href={link("devices", { name })}>
-                      {name}
-                    </a>
-                  ),
-                },
-                { head: "State", cell: (row) => <DeviceState of={row} /> },
-                { head: "Revision", kind: "number", cell: (row) => row.applied },
-                { head: "Target", kind: "minor", cell: (row) => visible(row.target) },
-                {
-                  head: "Address",
-                  kind: "minor",
-                  cell: (row) => <span class="mono">{row.address}</span>,
-                },
-                {
-                  head: "Traffic",
-                  kind: "number",
-                  cell: (row) => bytes(counters.get(row.name)?.bytes ?? 0),
-                },
-                {
-                  head: "Dropped",
-                  kind: "number",
-                  cell: (row) => count(dropped(counters.get(row.name))),
-                },
-              ]}
-            />
-          )}
-        </Await>
+        <ListTable
+          of={useAll<Device>("/devices", LIVE)}
+          label="Devices"
+          id={(row) => row.name}
+          empty={
+            <Empty title="No devices yet">
+              Choose Enrol a device, and run the command that it shows on that machine.
+            </Empty>
+          }
+          columns={[
+            {
+              head: "Name",
+              kind: "wide",
+              cell: ({ name }) => (
+                <a class="whole-row" href={link("devices", { name })}>
+                  {name}
+                </a>
+              ),
+            },
+            { head: "State", cell: (row) => <DeviceState of={row} /> },
+            { head: "Revision", kind: "number", cell: (row) => row.applied },
+            { head: "Target", kind: "minor", cell: (row) => visible(row.target) },
+            {
+              head: "Address",
+              kind: "minor",
+              cell: (row) => <span class="mono">{row.address}</span>,
+            },
+            ...traffic,
+          ]}
+        />
       </Card>
     </>
   );

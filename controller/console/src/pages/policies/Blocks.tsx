@@ -8,8 +8,8 @@ import { Ask } from "../../ui/Dialog";
 import { Choice, type Entries, Field } from "../../ui/forms";
 import { Card } from "../../ui/layout";
 import { Ago } from "../../ui/marks";
-import { Await, Empty } from "../../ui/states";
-import { Table } from "../../ui/Table";
+import { Empty } from "../../ui/states";
+import { actions, ListTable } from "../../ui/Table";
 import { toast } from "../../ui/toast";
 
 const LENGTHS: [string, string][] = [
@@ -63,38 +63,31 @@ export function Blocks() {
   const { space, mayWrite } = useSession();
   return (
     <Card title="Blocks" actions={mayWrite && <NewBlock label="Block an address" space={space} />}>
-      <Await of={useAll<Block>(`${space}/blocks`, 3 * LIVE)}>
-        {(blocks) => (
-          <Table
-            label="Blocks"
-            rows={blocks}
-            id={(row) => row.id}
-            empty={
-              <Empty title="No address is blocked">
-                A block denies one for a while. Start one here or from an alert.
-              </Empty>
-            }
-            columns={[
-              { head: "Address", cell: (row) => <span class="mono">{row.address}</span> },
-              { head: "Reason", kind: "wide", cell: (row) => visible(row.reason) },
-              { head: "Ends", cell: (row) => <Ago time={row.expires} /> },
-              mayWrite && {
-                head: "Actions",
-                kind: "actions",
-                cell: (row) => (
-                  <Button
-                    kind="quiet"
-                    label={`Lift the block of ${row.address}`}
-                    onClick={() => write("DELETE", space + path`/blocks/${row.id}`)}
-                  >
-                    Lift
-                  </Button>
-                ),
-              },
-            ]}
-          />
-        )}
-      </Await>
+      <ListTable
+        of={useAll<Block>(`${space}/blocks`, 3 * LIVE)}
+        label="Blocks"
+        id={(row) => row.id}
+        empty={
+          <Empty title="No address is blocked">
+            A block denies one for a while. Start one here or from an alert.
+          </Empty>
+        }
+        columns={[
+          { head: "Address", cell: (row) => <span class="mono">{row.address}</span> },
+          { head: "Reason", kind: "wide", cell: (row) => visible(row.reason) },
+          { head: "Ends", cell: (row) => <Ago time={row.expires} /> },
+          mayWrite &&
+            actions((row: Block) => (
+              <Button
+                kind="quiet"
+                label={`Lift the block of ${row.address}`}
+                onClick={() => write("DELETE", space + path`/blocks/${row.id}`)}
+              >
+                Lift
+              </Button>
+            )),
+        ]}
+      />
     </Card>
   );
 }

@@ -9,7 +9,7 @@ import { Ask } from "../../ui/Dialog";
 import { Card } from "../../ui/layout";
 import { Ago, Badge } from "../../ui/marks";
 import { Await, Empty } from "../../ui/states";
-import { Table } from "../../ui/Table";
+import { ListTable } from "../../ui/Table";
 import { toast } from "../../ui/toast";
 import { Rollout } from "../Rollout";
 import { toYaml } from "./config";
@@ -24,45 +24,41 @@ export function History() {
       <Rollout />
       <div class="halves top">
         <Card title="Revisions">
-          <Await of={revisions}>
-            {(rows) => (
-              <Table
-                label="Revisions"
-                rows={rows}
-                id={(row) => row.revision}
-                isChosen={(row) => row.revision === chosen}
-                empty={
-                  <Empty title="Nothing has been changed yet">
-                    Each change will be listed here, to compare and to go back to.
-                  </Empty>
-                }
-                columns={[
-                  {
-                    head: "Revision",
-                    cell: ({ revision }) => (
-                      <>
-                        <a
-                          class="whole-row"
-                          href={here({ revision })}
-                          aria-label={`Revision ${revision}`}
-                        >
-                          {revision}
-                        </a>{" "}
-                        {revision === current && <Badge tone="good">current</Badge>}
-                      </>
-                    ),
-                  },
-                  { head: "Change", cell: (row) => row.action },
-                  {
-                    head: "By",
-                    kind: "wide",
-                    cell: (row) => <span class="clip">{visible(row.actor)}</span>,
-                  },
-                  { head: "When", cell: (row) => <Ago time={row.time} /> },
-                ]}
-              />
-            )}
-          </Await>
+          <ListTable
+            of={revisions}
+            label="Revisions"
+            id={(row) => row.revision}
+            isChosen={(row) => row.revision === chosen}
+            empty={
+              <Empty title="Nothing has been changed yet">
+                Each change will be listed here, to compare and to go back to.
+              </Empty>
+            }
+            columns={[
+              {
+                head: "Revision",
+                cell: ({ revision }) => (
+                  <>
+                    <a
+                      class="whole-row"
+                      href={here({ revision })}
+                      aria-label={`Revision ${revision}`}
+                    >
+                      {revision}
+                    </a>{" "}
+                    {revision === current && <Badge tone="good">current</Badge>}
+                  </>
+                ),
+              },
+              { head: "Change", cell: (row) => row.action },
+              {
+                head: "By",
+                kind: "wide",
+                cell: (row) => <span class="clip">{visible(row.actor)}</span>,
+              },
+              { head: "When", cell: (row) => <Ago time={row.time} /> },
+            ]}
+          />
         </Card>
         {chosen && current && (
           <Card

@@ -8,8 +8,8 @@ import { useSession } from "../../shell/session";
 import { Button } from "../../ui/buttons";
 import { Card } from "../../ui/layout";
 import { Badge } from "../../ui/marks";
-import { Await, Empty } from "../../ui/states";
-import { Table } from "../../ui/Table";
+import { Empty } from "../../ui/states";
+import { actions, ListTable } from "../../ui/Table";
 import { toast } from "../../ui/toast";
 
 const ENDS: Record<string, string> = { by_src: "from", by_dst: "to" };
@@ -36,54 +36,45 @@ export function Overrides() {
   };
   return (
     <Card title="Overrides">
-      <Await of={useAll<Override>(`${space}/overrides`)}>
-        {(rows) => (
-          <Table
-            label="Overrides"
-            rows={rows}
-            id={(row) => `${row.gid} ${row.sid}`}
-            empty={
-              <Empty title="Every rule is as it was written">
-                Suppress one from <a href={link("alerts")}>its alert</a>, or disable one in{" "}
-                <a href={link("rules")}>its set</a>.
-              </Empty>
-            }
-            columns={[
-              {
-                head: "Sid",
-                cell: (row) => (
-                  <a href={link("alerts", { sid: row.sid, range: "30d" })}>{row.sid}</a>
-                ),
-              },
-              {
-                head: "Effect",
-                kind: "wide",
-                cell: (row) => (
-                  <span class="row tight">
-                    {effectsOf(row).map((effect) => (
-                      <Badge key={effect}>{effect}</Badge>
-                    ))}
-                    {visible(row.description)}
-                  </span>
-                ),
-              },
-              mayWrite && {
-                head: "Actions",
-                kind: "actions",
-                cell: (row) => (
-                  <Button
-                    kind="quiet"
-                    label={`Remove the override of ${row.sid}`}
-                    onClick={() => remove(row)}
-                  >
-                    Remove
-                  </Button>
-                ),
-              },
-            ]}
-          />
-        )}
-      </Await>
+      <ListTable
+        of={useAll<Override>(`${space}/overrides`)}
+        label="Overrides"
+        id={(row) => `${row.gid} ${row.sid}`}
+        empty={
+          <Empty title="Every rule is as it was written">
+            Suppress one from <a href={link("alerts")}>its alert</a>, or disable one in{" "}
+            <a href={link("rules")}>its set</a>.
+          </Empty>
+        }
+        columns={[
+          {
+            head: "Sid",
+            cell: (row) => <a href={link("alerts", { sid: row.sid, range: "30d" })}>{row.sid}</a>,
+          },
+          {
+            head: "Effect",
+            kind: "wide",
+            cell: (row) => (
+              <span class="row tight">
+                {effectsOf(row).map((effect) => (
+                  <Badge key={effect}>{effect}</Badge>
+                ))}
+                {visible(row.description)}
+              </span>
+            ),
+          },
+          mayWrite &&
+            actions((row: Override) => (
+              <Button
+                kind="quiet"
+                label={`Remove the override of ${row.sid}`}
+                onClick={() => remove(row)}
+              >
+                Remove
+              </Button>
+            )),
+        ]}
+      />
     </Card>
   );
 }

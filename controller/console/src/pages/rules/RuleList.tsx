@@ -9,8 +9,8 @@ import { Button } from "../../ui/buttons";
 import { Choice, Field, onSubmit, plainly, Submit } from "../../ui/forms";
 import { Card } from "../../ui/layout";
 import { Badge } from "../../ui/marks";
-import { Await, Empty } from "../../ui/states";
-import { Table } from "../../ui/Table";
+import { Empty } from "../../ui/states";
+import { actions, ListTable } from "../../ui/Table";
 
 export function RuleList({ set }: { set: string }) {
   const { space, mayWrite } = useSession();
@@ -50,41 +50,33 @@ export function RuleList({ set }: { set: string }) {
         />
         <Submit>Search</Submit>
       </form>
-      <Await of={rules}>
-        {(rows) => (
-          <Table
-            label="Rules"
-            rows={rows}
-            id={(row) => `${row.file}:${row.line} ${row.detail}`}
-            more={rules.more}
-            empty={<Empty title="No rule matches">Try other words, or all categories.</Empty>}
-            columns={[
-              { head: "Sid", kind: "number", cell: (row) => row.sid },
-              {
-                head: "Message",
-                kind: "wide",
-                cell: (row) => (
-                  <>
-                    {visible(row.msg)}{" "}
-                    {row.status === "rejected" && <Badge tone="bad">rejected</Badge>}
-                    {disabled.has(row.sid ?? -1) && <Badge tone="warn">disabled</Badge>}
-                    {row.detail && (
-                      <div class="muted small">
-                        {visible(`${row.file}:${row.line}: ${row.detail}`)}
-                      </div>
-                    )}
-                  </>
-                ),
-              },
-              mayWrite && {
-                head: "Actions",
-                kind: "actions",
-                cell: (row) => row.status === "loaded" && row.sid !== undefined && toggle(row.sid),
-              },
-            ]}
-          />
-        )}
-      </Await>
+      <ListTable
+        of={rules}
+        label="Rules"
+        id={(row) => `${row.file}:${row.line} ${row.detail}`}
+        empty={<Empty title="No rule matches">Try other words, or all categories.</Empty>}
+        columns={[
+          { head: "Sid", kind: "number", cell: (row) => row.sid },
+          {
+            head: "Message",
+            kind: "wide",
+            cell: (row) => (
+              <>
+                {visible(row.msg)} {row.status === "rejected" && <Badge tone="bad">rejected</Badge>}
+                {disabled.has(row.sid ?? -1) && <Badge tone="warn">disabled</Badge>}
+                {row.detail && (
+                  <div class="muted small">{visible(`${row.file}:${row.line}: ${row.detail}`)}</div>
+                )}
+              </>
+            ),
+          },
+          mayWrite &&
+            actions(
+              (row: RuleResult) =>
+                row.status === "loaded" && row.sid !== undefined && toggle(row.sid),
+            ),
+        ]}
+      />
     </Card>
   );
 }

@@ -9,8 +9,8 @@ import { Ask } from "../../ui/Dialog";
 import { type Entries, Field } from "../../ui/forms";
 import { Card } from "../../ui/layout";
 import { Ago, Badge } from "../../ui/marks";
-import { Await, Empty, Notes } from "../../ui/states";
-import { Table } from "../../ui/Table";
+import { Empty, Notes } from "../../ui/states";
+import { ListTable } from "../../ui/Table";
 import { toast } from "../../ui/toast";
 import { stepsOf } from "../policies/Chain";
 import { useConfig } from "../policies/config";
@@ -23,44 +23,40 @@ export function SharedSets() {
   return (
     <>
       <Card title="Sets" actions={isOperator && <AddRules />}>
-        <Await of={sets}>
-          {(rows) => (
-            <Table
-              label="Rule sets"
-              rows={rows}
-              id={(row) => row.name}
-              isChosen={(row) => row.name === name}
-              empty={
-                <Empty title="No shared rule set yet">
-                  {isOperator
-                    ? "Choose Add rules to upload one or to follow a feed, such as ET Open."
-                    : "The operator adds these. A tenant can also write own rules."}
-                </Empty>
-              }
-              columns={[
-                {
-                  head: "Name",
-                  cell: (row) => <a href={link("rules", { set: row.name })}>{row.name}</a>,
-                },
-                { head: "Rules", kind: "number", cell: (row) => whole(row.loaded) },
-                {
-                  head: "Rejected",
-                  kind: "number",
-                  cell: (row) =>
-                    row.rejected ? (
-                      <a href={link("rules", { set: row.name, status: "rejected" })}>
-                        {whole(row.rejected)}
-                      </a>
-                    ) : (
-                      0
-                    ),
-                },
-                { head: "Source", kind: "wide", cell: (row) => <Source of={row} /> },
-                { head: "Updated", cell: (row) => <Ago time={row.updated} /> },
-              ]}
-            />
-          )}
-        </Await>
+        <ListTable
+          of={sets}
+          label="Rule sets"
+          id={(row) => row.name}
+          isChosen={(row) => row.name === name}
+          empty={
+            <Empty title="No shared rule set yet">
+              {isOperator
+                ? "Choose Add rules to upload one or to follow a feed, such as ET Open."
+                : "The operator adds these. A tenant can also write own rules."}
+            </Empty>
+          }
+          columns={[
+            {
+              head: "Name",
+              cell: (row) => <a href={link("rules", { set: row.name })}>{row.name}</a>,
+            },
+            { head: "Rules", kind: "number", cell: (row) => whole(row.loaded) },
+            {
+              head: "Rejected",
+              kind: "number",
+              cell: (row) =>
+                row.rejected ? (
+                  <a href={link("rules", { set: row.name, status: "rejected" })}>
+                    {whole(row.rejected)}
+                  </a>
+                ) : (
+                  0
+                ),
+            },
+            { head: "Source", kind: "wide", cell: (row) => <Source of={row} /> },
+            { head: "Updated", cell: (row) => <Ago time={row.updated} /> },
+          ]}
+        />
       </Card>
       {name && (
         <div class="thirds top">
@@ -143,46 +139,42 @@ function Categories({ set }: { set: string }) {
     );
   return (
     <Card title="Categories" actions={category && <a href={here({ category: "" })}>Show all</a>}>
-      <Await of={useAll<Category>(path`/rule-sets/${set}/categories`)}>
-        {(rows) => (
-          <Table
-            label="Categories"
-            rows={rows}
-            id={(row) => row.name}
-            isChosen={(row) => row.name === category}
-            empty={
-              <Empty title="No categories">
-                A rule's category is its file's name, or the start of its message.
-              </Empty>
-            }
-            columns={[
-              {
-                head: "Category",
-                kind: "wide",
-                cell: (row) => (
-                  <a class="clip plain whole-row" href={here({ set, category: row.name })}>
-                    {visible(row.name)}
-                  </a>
-                ),
-              },
-              {
-                head: "Used by",
-                cell: (row) => {
-                  const [first, ...others] = usersOf(row.name);
-                  return (
-                    first && (
-                      <Badge tone="good">
-                        {others.length > 0 ? `${others.length + 1} policies` : visible(first.name)}
-                      </Badge>
-                    )
-                  );
-                },
-              },
-              { head: "Rules", kind: "number", cell: (row) => whole(row.rules) },
-            ]}
-          />
-        )}
-      </Await>
+      <ListTable
+        of={useAll<Category>(path`/rule-sets/${set}/categories`)}
+        label="Categories"
+        id={(row) => row.name}
+        isChosen={(row) => row.name === category}
+        empty={
+          <Empty title="No categories">
+            A rule's category is its file's name, or the start of its message.
+          </Empty>
+        }
+        columns={[
+          {
+            head: "Category",
+            kind: "wide",
+            cell: (row) => (
+              <a class="clip plain whole-row" href={here({ set, category: row.name })}>
+                {visible(row.name)}
+              </a>
+            ),
+          },
+          {
+            head: "Used by",
+            cell: (row) => {
+              const [first, ...others] = usersOf(row.name);
+              return (
+                first && (
+                  <Badge tone="good">
+                    {others.length > 0 ? `${others.length + 1} policies` : visible(first.name)}
+                  </Badge>
+                )
+              );
+            },
+          },
+          { head: "Rules", kind: "number", cell: (row) => whole(row.rules) },
+        ]}
+      />
     </Card>
   );
 }

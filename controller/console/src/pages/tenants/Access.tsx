@@ -3,12 +3,12 @@ import { useAll, usePages } from "../../api/hooks";
 import type { AuditEntry, Token } from "../../api/types";
 import { moment, visible } from "../../format";
 import { useSession } from "../../shell/session";
-import { Ask, Secret } from "../../ui/Dialog";
+import { Ask, Confirm, Secret } from "../../ui/Dialog";
 import { Choice, type Entries, Field, plainly } from "../../ui/forms";
 import { Card, Heading } from "../../ui/layout";
 import { Ago } from "../../ui/marks";
-import { Await, Empty } from "../../ui/states";
-import { Table } from "../../ui/Table";
+import { Empty } from "../../ui/states";
+import { actions, ListTable } from "../../ui/Table";
 
 const LIVES: [string, string][] = [
   ["90", "in 90 days"],
@@ -39,16 +39,14 @@ function Tokens() {
     return <Secret text={made.token ?? ""}>This signs in here, and to passctl and the API.</Secret>;
   };
   const revoke = (token: Token) => (
-    <Ask
-      label="Revoke"
-      title={`Revoke ${visible(token.name)}`}
+    <Confirm
+      verb="Revoke"
+      name={visible(token.name)}
       kind="quiet"
-      submit="Revoke"
-      isDanger
       act={() => write<void>("DELETE", route + path`/${token.id}`)}
     >
       <p>Whoever uses it is signed out at once.</p>
-    </Ask>
+    </Confirm>
   );
   return (
     <Card
@@ -69,24 +67,20 @@ function Tokens() {
         )
       }
     >
-      <Await of={useAll<Token>(route)}>
-        {(rows) => (
-          <Table
-            label="Tokens"
-            rows={rows}
-            id={(row) => row.id}
-            empty={<Empty title="No tokens yet">Choose New token to let somebody sign in.</Empty>}
-            columns={[
-              { head: "Name", kind: "wide", cell: (row) => visible(row.name) },
-              !tenant && { head: "Tenant", cell: (row) => row.tenant },
-              { head: "Role", cell: (row) => row.role },
-              { head: "Made", kind: "minor", cell: (row) => <Ago time={row.created} /> },
-              { head: "Expires", cell: (row) => <Ago time={row.expires} /> },
-              mayWrite && { head: "Actions", kind: "actions", cell: revoke },
-            ]}
-          />
-        )}
-      </Await>
+      <ListTable
+        of={useAll<Token>(route)}
+        label="Tokens"
+        id={(row) => row.id}
+        empty={<Empty title="No tokens yet">Choose New token to let somebody sign in.</Empty>}
+        columns={[
+          { head: "Name", kind: "wide", cell: (row) => visible(row.name) },
+          !tenant && { head: "Tenant", cell: (row) => row.tenant },
+          { head: "Role", cell: (row) => row.role },
+          { head: "Made", kind: "minor", cell: (row) => <Ago time={row.created} /> },
+          { head: "Expires", cell: (row) => <Ago time={row.expires} /> },
+          mayWrite && actions(revoke),
+        ]}
+      />
     </Card>
   );
 }
@@ -96,27 +90,22 @@ function AuditLog() {
   const entries = usePages<AuditEntry>(`${space}/audit`);
   return (
     <Card title="Audit log">
-      <Await of={entries}>
-        {(rows) => (
-          <Table
-            label="Audit log"
-            rows={rows}
-            id={(row) => row.id}
-            more={entries.more}
-            empty={<Empty title="Nothing has been changed yet" />}
-            columns={[
-              {
-                head: "Time",
-                cell: (row) => <span class="muted">{moment(Date.parse(row.time))}</span>,
-              },
-              { head: "By", cell: (row) => visible(row.actor) },
-              !tenant && { head: "Tenant", cell: (row) => row.tenant },
-              { head: "Change", cell: (row) => row.action },
-              { head: "Of", kind: "wide", cell: (row) => visible(row.object) },
-            ]}
-          />
-        )}
-      </Await>
+      <ListTable
+        of={entries}
+        label="Audit log"
+        id={(row) => row.id}
+        empty={<Empty title="Nothing has been changed yet" />}
+        columns={[
+          {
+            head: "Time",
+            cell: (row) => <span class="muted">{moment(Date.parse(row.time))}</span>,
+          },
+          { head: "By", cell: (row) => visible(row.actor) },
+          !tenant && { head: "Tenant", cell: (row) => row.tenant },
+          { head: "Change", cell: (row) => row.action },
+          { head: "Of", kind: "wide", cell: (row) => visible(row.object) },
+        ]}
+      />
     </Card>
   );
 }

@@ -1,16 +1,16 @@
 import { spaceOf, write } from "../../api/client";
-import { dropped } from "../../api/drops";
-import { LIVE, useAll, useGet } from "../../api/hooks";
-import { type Counters, listOf, type Scope, type Tenant } from "../../api/types";
-import { bytes, count, visible, words } from "../../format";
+import { useAll } from "../../api/hooks";
+import { listOf, type Scope, type Tenant } from "../../api/types";
+import { visible, words } from "../../format";
 import { link } from "../../shell/router";
 import { useSession } from "../../shell/session";
-import { Ask } from "../../ui/Dialog";
+import { Ask, Confirm } from "../../ui/Dialog";
 import { type Entries, Field } from "../../ui/forms";
 import { Card, Heading } from "../../ui/layout";
-import { Await, Empty } from "../../ui/states";
-import { Table } from "../../ui/Table";
+import { Empty } from "../../ui/states";
+import { actions, ListTable } from "../../ui/Table";
 import { toast } from "../../ui/toast";
+import { useTrafficColumns } from "../traffic";
 
 function describe(scope: Scope): string {
   if (typeof scope === "string") return scope;
@@ -116,26 +116,17 @@ function Actions({ of }: { of: Tenant }) {
       <Ask label="Edit" title={`Edit ${of.name}`} kind="quiet" submit="Save" act={change}>
         <Terms of={of} />
       </Ask>
-      <Ask
-        label="Delete"
-        title={`Delete ${of.name}`}
-        kind="quiet"
-        submit="Delete"
-        isDanger
-        act={remove}
-      >
+      <Confirm verb="Delete" name={of.name} kind="quiet" act={remove}>
         <p>Its policies, rules, tokens and alerts go with it. This cannot be undone.</p>
         <Field label="Type its name" name="name" required />
-      </Ask>
+      </Confirm>
     </>
   );
 }
 
 export function Tenants() {
   const { mayWrite } = useSession();
-  const counters = new Map(
-    Object.entries(useGet<Counters>("/operator/counters", 3 * LIVE).data?.tenants ?? {}),
-  );
+  const traffic = useTrafficColumns("tenants");
   return (
     <>
       <Heading
@@ -152,61 +143,41 @@ export function Tenants() {
         Each has its own addresses, policies, rules and alerts
       </Heading>
       <Card title="All tenants">
-        <Await of={useAll<Tenant>("/tenants")}>
-          {(rows) => (
-            <Table
-              label="Tenants"
-              rows={rows}
-              id={(row) => row.name}
-              empty={
-                <Empty title="No tenants yet">
-                  Choose New tenant, and give it the addresses that it protects.
-                </Empty>
-              }
-              columns={[
-                {
-                  head: "Name",
-                  cell: (row) => (
-                    <a
-                      href={link("overview", { tenant: row.name })}
-                      title={visible(row.description)}
-                    >
-                      {row.name}
-                    </a>
-                  ),
-                },
-                {
-                  head: "Scope",
-                  kind: "wide",
-                  cell: (row) => <span class="mono">{visible(scopesOf(row))}</span>,
-                },
-                {
-                  head: "Devices",
-                  kind: "minor",
-                  cell: (row) =>
-                    listOf(row.devices).slice(0, 3).join(", ") +
-                      (listOf(row.devices).length > 3 ? ", …" : "") || "none",
-                },
-                { head: "Weight", kind: "number", cell: (row) => row.weight },
-                {
-                  head: "Traffic",
-                  kind: "number",
-                  cell: (row) => bytes(counters.get(row.name)?.bytes ?? 0),
-                },
-                {
-                  head: "Dropped",
-                  kind: "number",
-                  cell: (row) => count(dropped(counters.get(row.name))),
-                },
-                mayWrite && {
-                  head: "Actions",
-                  kind: "actions",
-                  cell: (row) => <Actions of={row} />,
-                },
-              ]}
-            />
-          )}
-        </Await>
+        <ListTable
+          of={useAll<Tenant>("/tenants")}
+          label="Tenants"
+          id={(row) => row.name}
+          empty={
+            <Empty title="No tenants yet">
+              Choose New tenant, and give it the addresses that it protects.
+            </Empty>
+          }
+          columns={[
+            {
+              head: "Name",
+              cell: (row) => (
+                <a href={link("overview", { tenant: row.name })} title={visible(row.description)}>
+                  {row.name}
+                </a>
+              ),
+            },
+            {
+              head: "Scope",
+              kind: "wide",
+              cell: (row) => <span class="mono">{visible(scopesOf(row))}</span>,
+            },
+            {
+              head: "Devices",
+              kind: "minor",
+              cell: (row) =>
+                listOf(row.devices).slice(0, 3).join(", ") +
+                  (listOf(row.devices).length > 3 ? ", …" : "") || "none",
+            },
+            { head: "Weight", kind: "number", cell: (row) => row.weight },
+            ...traffic,
+            mayWrite && actions((row: Tenant) => <Actions of={row} />),
+          ]}
+        />
       </Card>
     </>
   );
