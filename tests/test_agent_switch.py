@@ -83,6 +83,26 @@ def test_a_new_switch_gets_the_program_the_engines_settings_and_canonical_rows(r
     assert second == [first, last]
 
 
+def test_wildcards_are_left_out_host_bits_masked_and_the_last_rank_is_above_zero(rig):
+    match = {"source": "any", "destination": "10.0.1.1/24", "destinationPorts": "0-65535"}
+    last = {"name": "last", "priority": 999_999, "match": match | {"protocol": "tcp"}}
+    rig.start({"policies": [last | {"chain": ["sfw"]}], "default": "deny"})
+    row, default = rig.switch.running()
+    assert row["server"] == (0x0A000100, 0xFFFFFF00)
+    assert not row.keys() & {"client", "client_port", "server_port"}
+    assert row["rank"] > default["rank"] > 0
+
+
+def test_a_tenants_id_is_used_again_only_under_another_generation(rig):
+    """Flows are filed under both, so no register has to be cleared."""
+    rig.start({"tenants": [ACME]})
+    before = rig.switch.running("scopes")[0]
+    rig.apply({"default": "allow"})
+    rig.apply({"tenants": [ACME | {"name": "globex"}]})
+    after = rig.switch.running("scopes")[0]
+    assert after["tenant"] == before["tenant"] and after["generation"] != before["generation"]
+
+
 def test_an_update_writes_a_difference_to_the_idle_bank_and_flips_in_one_write(rig):
     ports = set(range(1000, 1600))
     rig.start(denying(*ports))

@@ -44,12 +44,15 @@ def test_pass_comes_before_drop_and_alert(forward, options):
     assert (run.sids, written) == ([], [DATAGRAM])
 
 
-@pytest.mark.parametrize("cuts", [[], [6, 20]])
+@pytest.mark.parametrize("cuts", [[], [1, 9], [6, 20], [13, -1]])
+@pytest.mark.parametrize("rest", ['http.uri; content:"/";', ""], ids=["any-uri", "any-http"])
 @pytest.mark.parametrize(("uri", "is_allowed"), [(b"/public/a", True), (b"/private", False)])
-def test_an_allow_list_gives_one_verdict_however_a_request_is_cut(forward, uri, is_allowed, cuts):
-    rules = """
+def test_an_allow_list_gives_one_verdict_however_a_request_is_cut(
+    forward, uri, is_allowed, rest, cuts
+):
+    rules = f"""
         pass http any any -> any any (http.uri; content:"/public/"; startswith; sid:1;)
-        drop http any any -> any any (http.uri; content:"/"; sid:2;)"""
+        drop http any any -> any any ({rest} sid:2;)"""
     request = http_request(uri)
     pieces = [request[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
     frames = list(tcp_flow(CLIENT, SERVER, [Message(Side.CLIENT, piece) for piece in pieces]))

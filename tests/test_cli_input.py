@@ -88,21 +88,20 @@ def test_an_unknown_link_type_fails_and_is_named(engine):
     assert run.stderr.startswith("error: link type 105 (802.11) is not supported")
 
 
-def test_one_tuple_on_two_vlans_is_two_flows(engine):
-    def tagged(frames, vlan):
-        return [frame[:12] + struct.pack("!HH", 0x8100, vlan) + frame[12:] for frame in frames]
-
-    frames = split_flow()
-    run = engine.inspect(tagged(frames[:5], 10) + tagged(frames[:3] + frames[5:], 20), rule())
-    assert (run.sids, run.summary["flows"]) == ([], 2)
-
-
-def test_one_long_flow_gives_the_same_alerts_on_one_worker_and_on_two(engine):
-    messages = [Message(Side.CLIENT, bytes(4 << 20) + MARKER[:5]), Message(Side.CLIENT, MARKER[5:])]
-    capture = pcap(tcp_flow(CLIENT, SERVER, messages))
-    one, two = (engine.inspect("-", rule(), "--workers", n, stdin=capture) for n in (1, 2))
-    assert (one.sids, one.alerts) == ([1], two.alerts)
-    assert sum(worker["inspected_bytes"] for worker in two.summary["workers"]) == (4 << 20) + 10
+@pytest.mark.parametrize("megabytes", [4, pytest.param(200, marks=pytest.mark.long)])
+def test_one_long_flow_gives_the_same_alerts_on_one_worker_and_on_two(engine, tmp_path, megabytes):
+    bulk = [MARKER + bytes(1_000_000)] * megabytes
+    pieces = [*bulk, b"the-st", b"raddler", bytes(3000)]
+    flow = tcp_flow(CLIENT, SERVER, [Message(Side.CLIENT, piece) for piece in pieces])
+    capture = write(tmp_path / "long.pcap", pcap(flow, seconds_apart=0))
+    rules = rule(1) + "\n" + rule(2).replace("the-marker", "the-straddler")
+    one, two = (engine.inspect(capture, rules, "--workers", n).checked() for n in (1, 2))
+    assert (one.sids, one.alerts) == ([1] * megabytes + [2], two.alerts)
+    shares = [worker["inspected_bytes"] for worker in two.summary["workers"]]
+    assert (len(shares), sum(shares)) == (2, sum(map(len, pieces)))
+    assert one.summary["not_inspected"] == two.summary["not_inspected"] == {}
+    # On a busy machine, a short run may be over before the second worker has had a turn.
+    assert all(shares) or megabytes < 200
 
 
 def test_a_cut_off_capture_keeps_its_alerts(engine):

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.command_line import DATAGRAM, rule, write
+from demo.packets import udp_frame
+from tests.command_line import CLIENT, DATAGRAM, SERVER, rule, write
 
 BAD = "alert tcp any any -> any any (lua:check.lua; sid:5000;)"
 
@@ -54,12 +55,14 @@ def test_json_has_a_result_for_each_rule(engine):
     assert (run.status, run.stderr) == (1, "1 rules loaded, 1 rejected\n")
 
 
-def test_one_bad_rule_stops_the_rest_only_if_asked(engine):
-    rules = "\n".join([*(rule(sid) for sid in range(1, 1000)), BAD])
+@pytest.mark.parametrize("option", ["lua:check.lua", "asn1:print"])
+def test_one_bad_rule_stops_the_rest_only_if_asked(engine, option):
+    bad = BAD.replace("lua:check.lua", option)
+    rules = "\n".join([*(rule(sid) for sid in range(1, 1000)), bad])
     lenient, strict = (engine.inspect([DATAGRAM], rules, *flag) for flag in ([], ["--strict"]))
     assert (lenient.status, lenient.summary["rules"]) == (0, {"loaded": 999, "rejected": 1})
     assert sorted(lenient.sids) == list(range(1, 1000))
-    assert "test.rules:1000:31: " in lenient.stderr and "lua" in lenient.stderr
+    assert "test.rules:1000:" in lenient.stderr and option.split(":")[0] in lenient.stderr
     assert (strict.status, strict.sids) == (1, [])
     assert strict.stderr.endswith("error: 999 rules loaded, 1 rejected\n")
 
@@ -92,6 +95,7 @@ def test_equal_sids_merge_or_yield_to_a_higher_rev_or_conflict(engine):
     assert (loaded, conflict["line"]) == ([1, 4, 5], 6)
     assert "local.rules:5" in conflict["error"]
     assert 2 in [notice["sid"] for notice in result["notices"]]
+    assert (result["loaded"], result["rejected"]) == (3, 1)
 
 
 def test_other_dialects_get_a_result_each_and_are_never_widened(engine):
@@ -100,10 +104,18 @@ def test_other_dialects_get_a_result_each_and_are_never_widened(engine):
         'alert tcp any any -> any 80 (http_uri; content:"/a",nocase; sid:2;)',
         'alert http any any -> any any (http.uri; content:"/a"; sid:3;)',
         "alert udp any any -> any 5060 (cvs:invalid-entry; sid:4;)",
+        "alert udp any any -> any any (sip_stat_code:404; sid:5;)",
     ]
     rows = json.loads(check(engine, "\n".join(rules), "--json").stdout)["rules"]
-    assert [row["status"] for row in rows] == ["loaded", "loaded", "loaded", "rejected"]
+    assert [row["status"] for row in rows] == ["loaded"] * 3 + ["rejected", "loaded"]
     assert "cvs" in rows[3]["error"]
+
+    client, server = CLIENT._replace(port=5060), SERVER._replace(port=5060)
+    frames = [udp_frame(client, server, b"OPTIONS sip:a@example.org SIP/2.0\r\n\r\n")]
+    for status in b"200 OK", b"404 Not Found":
+        frames.append(udp_frame(server, client, b"SIP/2.0 " + status + b"\r\n\r\n"))
+    alerts = engine.inspect(frames, "\n".join(rules)).alerts
+    assert [(it["alert"]["signature_id"], it["pcap_cnt"]) for it in alerts] == [(5, 3)]
 
 
 @pytest.mark.parametrize(

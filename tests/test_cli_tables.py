@@ -1,6 +1,7 @@
 """A policy on a capture: `pass-agent compile`, then `--tables` and `-w`."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -10,6 +11,8 @@ from demo.packets import Connection, Endpoint, Flag, Message, Side, tcp_flow, ud
 from tests.command_line import CLIENT, DATAGRAM, MARKER, SERVER, rule, split_flow, write
 from tests.live.device import AGENT
 from tests.live.policies import DENY, IDS, SFW, document, policy, tenant, to_port
+from tests.live.traffic import tagged
+from tests.live.versions import idle_rules
 
 DROP = rule(header="drop ip any any -> any any")
 TELNET = list(tcp_flow(CLIENT, SERVER._replace(port=23), [Message(Side.CLIENT, b"root")]))
@@ -77,6 +80,40 @@ def test_between_two_tenants_the_audit_of_one_drops_nothing_for_the_other(judge)
     ]
     run, written = judge(document(tenants=tenants), [DATAGRAM])
     assert (written, run.summary["audited"]) == ([DATAGRAM], {"drop.rule": 1})
+
+
+def test_one_tuple_on_the_vlans_of_two_tenants_is_two_flows(judge):
+    def on(vlan, frames):
+        return [tagged(frame, (0x8100, vlan)) for frame in frames]
+
+    tenants = [tenant(f"t{n}", "10.0.0.0/24", policy("all", IDS), vlan=n) for n in (10, 20)]
+    frames = split_flow()
+    first, second = frames[:5], frames[:3] + frames[5:]
+    run, _ = judge(document(tenants=tenants), on(10, first) + on(20, second), rule())
+    assert (run.sids, run.summary["flows"]) == ([], 2)
+    assert [run.summary["tenants"][name]["packets"] for name in ("t10", "t20")] == [5, 8]
+    assert judge(document(tenants=tenants), on(10, first + frames[5:]), rule())[0].sids == [1]
+
+
+def test_an_edit_of_one_tenants_rule_compiles_nobody_elses(judge, tmp_path):
+    tenants = [
+        tenant(name, f"10.{number}.0.0/24", policy("all", IDS)) | {"rules": name}
+        for number, name in enumerate("ab")
+    ]
+
+    def start(word):
+        own = {"a": rule(1).replace("the-marker", word), "b": rule(2)}
+        sets = [f"--rule-set={n}={write(tmp_path / f'{n}.rules', own[n])}" for n in own]
+        return judge(document(tenants=tenants), [DATAGRAM], idle_rules(range(1000, 6000)), *sets)[0]
+
+    first, second, edited = map(start, ["the-marker", "the-marker", "another"])
+    assert (first.sids, second.sids, edited.sids) == ([1], [1], [])
+    total = sum(first.summary["databases"].values())
+    assert second.summary["databases"] == {"cached": total, "compiled": 0}
+    assert edited.summary["databases"] == {"cached": total - 1, "compiled": 1}
+    assert re.match(
+        r"Rules +5002 rules loaded, 0 rejected, in [\d.]+ s, from the cache", second.stdout
+    )
 
 
 def test_each_policy_runs_the_rule_set_that_it_names(judge, tmp_path):

@@ -59,19 +59,24 @@ class Controller:
 
 
 class EnrolledAgent(Agent):
-    def __init__(self, lab: Lab, *options: object) -> None:
+    def __init__(self, lab: Lab, *options: object, ports: tuple[str, ...] = INLINE) -> None:
         self._lab, self._state = lab, lab.folder / "state"
         files = "--state", self._state, "--engine", PROGRAM
-        Device.__init__(self, lab, AGENT, *INLINE, *files, "--workers", 2, *options)
+        Device.__init__(self, lab, AGENT, *ports, *files, "--workers", 2, *options)
 
 
 class Site:
     """It forwards by the time it is made. `options` are the agent's."""
 
     def __init__(
-        self, lab: Lab, *options: object, replicas: int = 1, database: str | None = None
+        self,
+        lab: Lab,
+        *options: object,
+        replicas: int = 1,
+        database: str | None = None,
+        ports: tuple[str, ...] = INLINE,
     ) -> None:
-        self.lab = lab
+        self.lab, self._ports = lab, ports
         self.controllers = [Controller(lab, number, database) for number in range(replicas)]
         self.token = (self.controllers[0].data / "operator.token").read_text().strip()
         self.operator = self.api(self.controllers[0])
@@ -84,7 +89,7 @@ class Site:
         return Api(self.lab.device, controller.port, self.token)
 
     def start_agent(self, *options: object) -> None:
-        self.agent = EnrolledAgent(self.lab, *self._options, *options)
+        self.agent = EnrolledAgent(self.lab, *self._options, *options, ports=self._ports)
 
     def device(self) -> Json:
         return dict(self.operator.get(f"/devices/{DEVICE}"))

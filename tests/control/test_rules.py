@@ -1,14 +1,16 @@
 """Shared rule sets, own rules and overrides, on the wire."""
 
 import os
-import random
 import sys
 
-from tests.control.api import WAIT
+import pytest
+
+from tests.control.api import WAIT, Refused
 from tests.control.pieces import deny, inspect, rule
 from tests.live import traffic
 from tests.live.lab import NEIGHBOUR
 from tests.live.process import eventually
+from tests.live.versions import idle_rules
 
 
 def test_one_sid_means_each_tenants_own_rule(site, acme, globex, port):
@@ -59,14 +61,41 @@ def test_overrides_outlive_an_update_of_the_feed(site, acme, globex, port):
 def test_changes_made_while_a_set_compiles_all_take_effect(site, acme, port):
     site.operator.put("/rule-sets/big/content", rule("drop", "first", 1))
     acme.put("/policies/inspect" + WAIT, inspect(ruleSet="big"))
-    chance = random.Random(1)
-    ballast = "".join(rule("alert", chance.randbytes(12).hex(), sid) for sid in range(2, 5000))
 
-    site.operator.put("/rule-sets/big/content", rule("drop", "second", 1) + ballast)
+    site.operator.put(
+        "/rule-sets/big/content", rule("drop", "second", 1) + idle_rules(range(2, 5000))
+    )
     acme.put("/policies/door", deny("door", port + 1))
     site.operator.put("/rule-sets/big/content", rule("drop", "third", 1))
-    acme.put("/policies/gate" + WAIT, deny("gate", port + 2))
+    revision = acme.put("/policies/gate" + WAIT, deny("gate", port + 2))["revision"]
+    status = acme.get("/status")
+    assert [status["desired"], *(it["applied"] for it in status["devices"])] == [revision] * 2
 
     ends = traffic.udp(site.lab, port)
     assert [site.passes(ends, w) for w in (b"first", b"second", b"third")] == [True, True, False]
     assert not any(site.passes(traffic.udp(site.lab, port + step)) for step in (1, 2))
+
+
+def test_a_bad_rule_among_a_thousand_costs_only_its_tenant_and_only_if_strict(
+    site, acme, globex, port
+):
+    for tenant in acme, globex:
+        tenant.put("/rules", rule("drop", "old", 1))
+        tenant.put("/policies/inspect" + WAIT, inspect())
+    ours, theirs = traffic.udp(site.lab, port), traffic.udp(site.lab, port, NEIGHBOUR)
+
+    def dropped(ends):
+        return [word for word in (b"old", b"new") if not site.passes(ends, word)]
+
+    rules = (
+        rule("drop", "new", 1)
+        + idle_rules(range(3, 1001))
+        + "\nalert tcp any any -> any any (asn1:print; sid:2;)"
+    )
+    with pytest.raises(Refused, match=r"local.rules:1000:.*asn1"):
+        acme.put(f"/rules{WAIT}&mode=strict", rules)
+    assert (dropped(ours), dropped(theirs)) == ([b"old"], [b"old"])
+
+    reply = acme.put(f"/rules{WAIT}&mode=lenient", rules)
+    assert (reply["loaded"], reply["rejected"]) == (999, 1)
+    assert (dropped(ours), dropped(theirs)) == ([b"new"], [b"old"])

@@ -2,11 +2,13 @@
 
 import random
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from demo.engine import PROGRAM, REPOSITORY
-from tests.control.site import CONTROLLER, PASSCTL
+from tests.control.api import WAIT
+from tests.control.site import CONTROLLER, PASSCTL, Site
 from tests.fpga.card import simulator
 from tests.live import applications, pinholes, traffic
 from tests.live.device import AGENT, COMPILING, Agent
@@ -64,6 +66,39 @@ def test_the_card_goes_on_without_its_agent_and_keeps_its_flows_for_the_next(lab
     talk.deliver(b"after")
     eventually(lambda: counts_of(device, "shut")["dropped"] == {"drop.policy": 1}, "the deny")
     assert not traffic.waiting(shut.server) and counts_of(device, "rest")["dropped"] == {}
+
+
+def shut_a_port_amid_traffic(lab, device, change):
+    talk, shut = traffic.tcp(lab, 9000), traffic.udp(lab, 23)
+    shut.deliver()
+    with ThreadPoolExecutor() as pool:
+        changing = pool.submit(change, policy("shut", DENY, priority=1, match=to_port("udp", 23)))
+        while not changing.done():
+            talk.converse()
+        changing.result()
+    shut.client.send(b"denied")
+    talk.converse()
+    device.await_count("dropped", "drop.policy")
+    assert not traffic.waiting(shut.server) and counts_of(device, "rest")["dropped"] == {}
+    # The card itself has denied it.
+    assert device.stats()["target"]["to_host"] < 20
+
+
+def test_a_new_policy_reaches_a_card_that_carries_traffic(lab, flags):
+    rest = policy("rest", SFW)
+    device = start(lab, flags, rest)
+    shut_a_port_amid_traffic(lab, device, lambda new: device.apply(document(new, rest)))
+
+
+@pytest.mark.long
+def test_so_does_one_from_the_api(lab, flags):
+    site = Site(lab, *PATIENT, *NO_GRACE, ports=flags)
+
+    def put(new):
+        site.operator.put(f"/operator/policies/{new['name']}{WAIT}", new)
+
+    put(policy("rest", SFW))
+    shut_a_port_amid_traffic(lab, site.agent, put)
 
 
 def test_cosim_takes_a_policy_from_the_api_to_a_blocked_request(lab):

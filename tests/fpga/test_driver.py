@@ -1,7 +1,11 @@
 """The agent's driver and its self-test, on the simulated card."""
 
+import socket
+import struct
+import threading
+
 from demo.engine import PROGRAM
-from tests.fpga.card import COMMAND, Registers
+from tests.fpga.card import COMMAND, CONSTANT, Registers
 from tests.fpga.test_device import flags as flags
 from tests.fpga.test_device import start
 from tests.live import traffic
@@ -33,6 +37,34 @@ def test_the_self_test_disturbs_no_flow_and_says_what_is_wrong_with_a_link(lab, 
     lab.device.run("ip", "link", "set", "dev", "link", "mtu", 1500)
     assert "ip link set dev link mtu 1572" in self_test(lab)["link MTU"]
     assert "there is no interface absent" in self_test(lab, "absent")["link MTU"]
+
+
+def relay(listener, card, shift):
+    """For one client: the card as a shell would show it that has the plugin `shift` bytes off."""
+    with listener, listener.accept()[0] as client, Registers(card).socket as bar:
+        while request := client.recv(12, socket.MSG_WAITALL):
+            writes, address, word = struct.unpack("<III", request)
+            bar.sendall(struct.pack("<III", writes, address - shift, word))
+            if not writes:
+                client.sendall(bar.recv(4, socket.MSG_WAITALL))
+
+
+def test_a_plugin_at_another_base_stops_the_agent(lab, flags):
+    registers = Registers(lab.folder / "card")
+    with registers.socket:
+        assert registers["card.id"] == CONSTANT["MAGIC"]
+        assert registers["card.version"] == CONSTANT["VERSION"]
+
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(str(lab.folder / "shifted"))
+    listener.listen()
+    arguments = listener, lab.folder / "card", 1 << 20
+    threading.Thread(target=relay, args=arguments, daemon=True).start()
+    files = "--policy", lab.write("policy.yaml", "default: allow"), "--state", lab.folder / "state"
+    done = lab.device.attempt(
+        AGENT, *flags[:-1], lab.folder / "shifted", *files, "--engine", PROGRAM
+    )
+    assert done.returncode == 1 and "does not run the PASS plugin" in done.stderr
 
 
 def test_a_second_agent_and_too_much_are_refused_and_a_reset_is_mended(lab, flags):

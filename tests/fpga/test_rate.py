@@ -1,5 +1,6 @@
 """Cycles, counted in simulation at the plugin's ports. One is 4 ns."""
 
+import random
 from itertools import pairwise
 
 import pytest
@@ -80,6 +81,23 @@ def check_latency(card):
 @pytest.mark.parametrize(("flows", "rounds"), [(1, 1000), (1000, 2)])
 def test_a_frame_a_cycle(card, flows, rounds, ports):
     check_rate(card, flows, ports, rounds)
+
+
+@pytest.mark.parametrize("length", [64, 65, 128, 129])
+def test_frames_that_end_around_a_beat_come_whole_through_stalls(card, length):
+    card.enforce(SFW)
+    client, _ = outbound()
+    beats = -(-length // 64)
+    # No two are alike, and none has a byte of padding.
+    packets = [client.udp(random.Random(n).randbytes(length - 42)) for n in range(300)]
+    assert_full_rate(stream(card, packets, length), beats)
+
+    card.tell("stalls 30 30 0")
+    cycles = stream(card, packets, length)
+    each = (cycles[-1] - cycles[0]) / (len(cycles) - 1)
+    print(f"{length} bytes: {beats} cycles a frame, and {each:.2f} if the output stalls in 30%")
+    # Only the stalls hold it up.
+    assert each == pytest.approx(beats / 0.7, rel=0.15)
 
 
 def test_under_a_microsecond_through_the_card(card):

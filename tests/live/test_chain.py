@@ -5,9 +5,11 @@ import socket
 
 import pytest
 
+from demo import engine
 from demo.packets import Connection, Endpoint, Flag, Side, udp_frame
+from tests.command_line import pcap, write
 from tests.live import traffic
-from tests.live.device import Agent, Engine
+from tests.live.device import AGENT, Agent, Engine
 from tests.live.lab import NEIGHBOUR, SERVER, SERVER6, Lab
 from tests.live.policies import (
     ALERT_MARKER,
@@ -75,6 +77,16 @@ def test_both_vlan_tags_survive_and_the_outer_picks_the_tenant(lab: Lab) -> None
     assert (alert["vlan"], alert["pass"]["tenant"]) == ([10, 20], "watchful")
     device.await_count("tenants", "closed", "dropped", "drop.policy")
     assert denied not in far.frames()
+
+    tables = lab.write("tables.json", lab.device.run(AGENT, "compile", lab.folder / "policy.yaml"))
+    capture, written = (
+        write(lab.folder / "in.pcap", pcap([denied, watched])),
+        lab.folder / "out.pcap",
+    )
+    files = capture, lab.folder / "local.rules", lab.folder / "replay"
+    [replayed] = engine.inspect(*files, "--tables", tables, "-w", written).checked().alerts
+    assert all(replayed[key] == alert[key] for key in ("vlan", "pass", "alert"))
+    assert written.read_bytes()[40:] == watched
 
 
 def test_a_source_outside_its_segments_scope_is_spoofed(lab: Lab) -> None:

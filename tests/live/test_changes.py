@@ -78,8 +78,9 @@ def change_under_load(lab: Lab, bulk: str) -> None:
     assert versions == sorted(versions) and versions[-1] == POLICY_CHANGES
 
 
-def test_a_million_datagrams_cross_100_policy_changes_and_10_reloads(lab: Lab) -> None:
-    change_under_load(lab, idle_rules(range(1000, 4000)))
+@pytest.mark.parametrize("rules", [3000, pytest.param(20_000, marks=pytest.mark.long)])
+def test_a_million_datagrams_cross_100_policy_changes_and_10_reloads(lab: Lab, rules: int) -> None:
+    change_under_load(lab, idle_rules(range(1000, 1000 + rules)))
 
 
 @pytest.mark.long

@@ -10,9 +10,18 @@ from pathlib import Path
 
 import pytest
 
-from tests.live.device import Engine
+from tests.live.device import Agent, Engine
 from tests.live.lab import NEIGHBOUR, SERVER
-from tests.live.policies import ALERT_MARKER, DENY, DROP_MARKER, IDS, MARKER
+from tests.live.policies import (
+    ALERT_MARKER,
+    DENY,
+    DROP_MARKER,
+    IDS,
+    MARKER,
+    document,
+    policy,
+    tenant,
+)
 from tests.live.process import eventually
 from tests.live.traffic import udp, waiting
 
@@ -122,26 +131,20 @@ def workers_stopped(pid):
 
 
 def test_when_every_worker_stops_open_passes_and_closed_drops(lab):
-    def to(fid, address, on_failure):
-        match = {"server": f"{address}/32"}
-        return {
-            "fid": fid,
-            "priority": fid,
-            "match": match,
-            "chain": [IDS],
-            "onFailure": on_failure,
-        }
-
-    engine = start(lab, ALLOW, to(1, SERVER, "open"), to(2, NEIGHBOUR, "closed"))
+    tenants = [
+        tenant(name, address, policy("all", IDS, onFailure=name))
+        for name, address in [("open", SERVER), ("closed", NEIGHBOUR)]
+    ]
+    device = Agent(lab, document(tenants=tenants), rules=DROP_MARKER)
     opened, closed = udp(lab, 9), udp(lab, 9, NEIGHBOUR)
     opened.deliver()
     closed.deliver()
-    with workers_stopped(engine.process.pid):
+    with workers_stopped(device.engine_pid()):
         closed.client.send(b"never")
         opened.deliver(MARKER)
-        engine.await_count("dropped", "drop.deadline")
-        assert engine.count("not_inspected", "open.deadline") == 1
+        device.await_count("tenants", "closed", "dropped", "drop.deadline")
+        device.await_count("tenants", "open", "not_inspected", "open.deadline")
         assert waiting(closed.server) == b""
     closed.deliver()
     opened.client.send(MARKER)
-    engine.await_count("dropped", "drop.rule")
+    device.await_count("dropped", "drop.rule")

@@ -87,6 +87,11 @@ def test_a_flooded_tenant_does_not_take_anothers_share(lab: Lab, on_failure: str
         lambda: swallowed(lab) - unforwarded == sum(device.stats()["dropped"].values()),
         "the counted drops to add up to the frames that did not come out",
     )
+    stats = device.stats()
+    # The kernel's losses come before a frame is read, and so before it has a tenant.
+    stats["dropped"].pop("drop.ring", None)
+    assert stats["tenants"]["flooded"]["dropped"] == stats["dropped"]
+    assert stats["tenants"]["flooded"][shed[0]][shed[1]] == stats[shed[0]][shed[1]]
 
 
 def pour(device: Agent, tap: Tap, frames: Iterable[bytes]) -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 import pwd
+import random
 import signal
 import time
 
@@ -47,6 +48,16 @@ def test_iperf3_runs_both_ways_and_no_frame_is_refused(lab: Lab) -> None:
     totals = json.loads(lab.client.run(*command))["end"]
     assert totals["sum_received"]["bytes"] and totals["sum_received_bidir_reverse"]["bytes"]
     assert set(device.stats()["dropped"]) <= {"drop.ring", "drop.overload"}
+
+
+def test_a_copy_arrives_intact_with_offloads_left_on(lab: Lab) -> None:
+    content = random.Random(1).randbytes(20 << 20)
+    lab.write("www/large", content)
+    lab.start_nginx()
+    device = engine_alone(lab)
+    assert lab.curl(f"http://{SERVER}/large", "--output", "copy").returncode == 0
+    assert (lab.folder / "copy").read_bytes() == content
+    assert device.count("dropped", "drop.send") == 0
 
 
 @pytest.mark.xdp("always")
