@@ -30,6 +30,10 @@ pub use names::{link_name, protocol_name};
 pub use packet::*;
 pub use skip::Skip;
 
+pub const LINKTYPE_ETHERNET: u32 = 1;
+/// IP of either version, without a link header.
+pub const LINKTYPE_RAW: u32 = 101;
+
 /// One captured frame within a batch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Frame {

@@ -2,6 +2,7 @@
 
 use crate::skip::Stop;
 use crate::wire::{array, be16, be32, byte};
+use crate::{LINKTYPE_ETHERNET, LINKTYPE_RAW};
 
 pub(crate) mod ether_type {
     pub const IPV4: u16 = 0x0800;
@@ -46,11 +47,11 @@ impl Header {
     #[inline]
     pub fn of_link(link: u32) -> Option<Self> {
         Some(match link {
-            1 => Self::Ethernet,
+            LINKTYPE_ETHERNET => Self::Ethernet,
             0 | 108 => Self::Loopback,
             9 | 50 => Self::Ppp,
             // 12 and 14 are DLT_RAW, which some writers store untranslated.
-            12 | 14 | 101 | 228 | 229 => Self::Ip,
+            12 | 14 | LINKTYPE_RAW | 228 | 229 => Self::Ip,
             51 => Self::Typed(ether_type::PPPOE),
             104 | 112 => Self::CiscoHdlc,
             113 => Self::Sll,

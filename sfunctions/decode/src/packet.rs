@@ -9,6 +9,7 @@ use pass_protocol::tables::TenantId;
 /// Nanoseconds since 1970.
 pub type Time = u64;
 pub const SECOND: Time = 1_000_000_000;
+pub const MILLISECOND: Time = SECOND / 1000;
 
 /// IP protocol numbers.
 pub mod protocol {

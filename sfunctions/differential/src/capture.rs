@@ -5,12 +5,11 @@ use std::path::Path;
 
 use fastrand::Rng;
 use pass_capture::{MIN_BUFFER, Reader};
-use pass_decode::{Decoder, SECOND};
+use pass_decode::{Decoder, LINKTYPE_ETHERNET, SECOND};
 use pass_protocol::Port;
 use pass_soft::Config;
 
 use crate::random::{World, flow_verdict, tables};
-use crate::script::ETHERNET;
 use crate::{Script, Step, arrival};
 
 /// What an interface with an MTU of 1,508 takes.
@@ -32,7 +31,7 @@ fn read(path: &Path, most: usize) -> Result<(Frames, usize), pass_capture::Error
         }
         for record in &records {
             let bytes = &buffer[record.at as usize..][..record.len as usize];
-            if record.link == ETHERNET && LENGTHS.contains(&bytes.len()) {
+            if record.link == LINKTYPE_ETHERNET && LENGTHS.contains(&bytes.len()) {
                 frames.push((record.time / SECOND, bytes.to_vec()));
             } else {
                 left_out += 1;

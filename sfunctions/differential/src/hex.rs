@@ -1,12 +1,11 @@
-//! Bytes as text.
+//! Bytes as text, for the vectors and the simulators.
+
+use data_encoding::HEXLOWER;
 
 pub fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+    HEXLOWER.encode(bytes)
 }
 
-/// Skips any pair that is not two digits.
 pub fn from_hex(hex: &str) -> Vec<u8> {
-    let pairs = (0..hex.len()).step_by(2).filter_map(|at| hex.get(at..at + 2));
-    pairs.filter_map(|pair| u8::from_str_radix(pair, 16).ok()).collect()
+    HEXLOWER.decode(hex.as_bytes()).unwrap_or_else(|error| panic!("{error} in {hex:?}"))
 }

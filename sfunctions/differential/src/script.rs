@@ -1,6 +1,6 @@
 //! What a target is put through.
 
-use pass_decode::{Frame, SECOND, Time};
+use pass_decode::{Frame, LINKTYPE_ETHERNET, MILLISECOND};
 use pass_protocol::Port;
 use pass_soft::{Arrival, Config, Expectation};
 use serde_json::{Map, Value};
@@ -65,11 +65,8 @@ impl Step {
     }
 }
 
-pub(crate) const MILLISECOND: Time = SECOND / 1000;
-pub(crate) const ETHERNET: u32 = 1;
-
 pub fn arrival(port: Port, bytes: &[u8], now: Milliseconds) -> Arrival {
     let (len, time) = (bytes.len() as u32, now * MILLISECOND);
-    let frame = Frame { len, wire_len: len, link: ETHERNET, time, ..Frame::default() };
+    let frame = Frame { len, wire_len: len, link: LINKTYPE_ETHERNET, time, ..Frame::default() };
     Arrival { frame, ingress: Some(port), checksum_trusted: false }
 }

@@ -24,7 +24,7 @@ impl Digests {
 }
 
 pub fn hex(digest: &[u8]) -> String {
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+    data_encoding::HEXLOWER.encode(digest)
 }
 
 pub(crate) struct Hashers {

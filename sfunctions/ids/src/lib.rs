@@ -31,8 +31,8 @@ pub use binder::variables_for;
 pub use commit::{Committer, Inspected};
 pub use datasets::Datasets;
 pub use eve::{
-    Brief, Dropped, Eve, Event, FunctionAlert, Kinds, Logs, alert_lines, described_fields,
-    fast_lines,
+    Brief, Dropped, Eve, Event, FunctionAlert, Kinds, LoggedAlert, LoggedPass, Logs, alert_lines,
+    described_fields, fast_lines,
 };
 pub use journal::{Census, FileOptions};
 pub use learning::Memory;

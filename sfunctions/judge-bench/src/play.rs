@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use fastrand::Rng;
-use pass_decode::{Packet, SECOND, Time};
+use pass_decode::{MILLISECOND, Packet};
 use pass_differential::{FlowVerdict, Milliseconds, Script, Step, arrival, hex};
 use pass_keeper::Keeper;
 use pass_protocol::Port;
@@ -21,7 +21,6 @@ use crate::layer::{Key, Layer};
 use crate::model::{Model, Ruled};
 use crate::tally::Tally;
 
-const MILLISECOND: Time = SECOND / 1000;
 /// Of the host's clock.
 const START: Milliseconds = 1_000_000;
 

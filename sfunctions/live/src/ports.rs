@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pass_counters::Counter;
-use pass_decode::clock;
+use pass_decode::{LINKTYPE_RAW, clock};
 use pass_protocol::Port;
 use pass_runtime::{AuditLog, Report};
 use pass_soft::{Arrival, Target};
@@ -12,8 +12,6 @@ use pass_wire::{Lease, Queued, Queues, Receiver};
 use crate::Skip;
 use crate::exit::Exit;
 use crate::receive::{Front, MOST_BYTES, MOST_FRAMES, Notice, Ruled, Visit};
-
-const LINKTYPE_RAW: u32 = 101;
 
 pub(crate) enum Inlet {
     /// Inside and outside, or the one that is listened to.

@@ -4,7 +4,7 @@
 
 use pass_decode::protocol::TCP;
 use pass_decode::tcp_flags::{RST, SYN};
-use pass_decode::{Packet, SECOND, Segment, Time, Transport, Tuple};
+use pass_decode::{MILLISECOND, Packet, Segment, Time, Transport, Tuple};
 use pass_flow::{FlowKey, Side};
 use pass_protocol::wire::{self, Claim, FlowEnd, FlowState};
 use pass_protocol::{Owner, Port};
@@ -14,8 +14,6 @@ use crate::parse::{Role, key_of, parse, quoted};
 use crate::sfw::Connection;
 use crate::verdicts::pinhole_key;
 use crate::{Expectation, Parsed, Skip, Target};
-
-const MILLISECOND: Time = SECOND / 1000;
 
 /// Of a flow or a pinhole that a hardware target could have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

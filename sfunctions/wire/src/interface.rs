@@ -5,13 +5,11 @@ use std::net::{IpAddr, Ipv6Addr};
 use std::{io, iter, mem, ptr};
 
 use libc::c_int;
+use pass_decode::{LINKTYPE_ETHERNET, LINKTYPE_RAW};
 
 use crate::link::LEAST_MTU;
 use crate::socket::{Socket, checked};
 use crate::{Error, Options, ethtool, xdp};
-
-const LINKTYPE_ETHERNET: u32 = 1;
-const LINKTYPE_RAW: u32 = 101;
 
 pub(crate) struct Interface {
     pub name: String,

@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use libc::{SOL_PACKET, SOL_SOCKET};
+use pass_decode::LINKTYPE_ETHERNET;
 use pass_decode::protocol::UDP;
 
 use crate::interface::Interface;
@@ -12,8 +13,6 @@ use crate::ring::{Ring, Taken};
 use crate::socket::Socket;
 use crate::source::Source;
 use crate::{Error, Offload, Options, Watchdog, steer, tunnel, xdp};
-
-const ETHERNET: u32 = 1;
 
 /// A ring's turn ends after this many frames or bytes.
 const TURN_FRAMES: usize = 16;
@@ -140,7 +139,8 @@ impl Receiver {
         offload: Offload,
         each: &mut impl FnMut(Vec<u8>, Offload),
     ) -> usize {
-        let is_cut = |plan: &Segmentation| plan.protocol == UDP && self.link_type == ETHERNET;
+        let is_cut =
+            |plan: &Segmentation| plan.protocol == UDP && self.link_type == LINKTYPE_ETHERNET;
         let Some(plan) = offload.segmentation().filter(is_cut) else {
             each(frame, offload);
             return 1;

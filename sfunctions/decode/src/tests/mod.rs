@@ -11,7 +11,7 @@ use std::net::SocketAddr;
 use crate::build::{self, Builder};
 use crate::*;
 
-const ETHERNET: u32 = 1;
+const ETHERNET: u32 = LINKTYPE_ETHERNET;
 const RAW: u32 = 101;
 const MACS: [u8; 12] = [2; 12];
 const HELLO: &[u8] = b"hello, and a few more words";

@@ -6,11 +6,11 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use fastrand::Rng;
+use pass_decode::MILLISECOND;
 use pass_soft::Config;
 use serde_json::{Value, json};
 
 use super::Result;
-use crate::script::MILLISECOND;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wire {

@@ -1,6 +1,6 @@
 //! The host's part: it keeps the flows that it claims, and returns verdicts late and shuffled.
 
-use pass_decode::Packet;
+use pass_decode::{MILLISECOND, Packet};
 use pass_keeper::Judged;
 use pass_protocol::contract::MAX_VERDICTS;
 use pass_protocol::wire::{Claim, Metadata, Verdict, VerdictKind, Verdicts};
@@ -10,7 +10,6 @@ use pass_soft::Tables;
 use super::device::Wire;
 use super::exits::Strand;
 use super::{Result, Run};
-use crate::script::MILLISECOND;
 use crate::{FlowVerdict, Milliseconds};
 
 /// More are answered at once.

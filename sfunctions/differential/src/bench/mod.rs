@@ -21,6 +21,7 @@ use exits::Exits;
 use fastrand::Rng;
 use host::Parcel;
 pub use interfaces::Interfaces;
+use pass_decode::MILLISECOND;
 use pass_keeper::Keeper;
 use pass_protocol::Port;
 use pass_soft::{Tables, Target};
@@ -28,7 +29,6 @@ use serde_json::{Value, json};
 pub use simulator::Simulator;
 pub use tally::Tally;
 
-use crate::script::MILLISECOND;
 use crate::{Milliseconds, Script, Step};
 
 pub type Result<T> = std::result::Result<T, String>;

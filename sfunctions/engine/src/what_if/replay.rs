@@ -6,7 +6,7 @@ use std::net::IpAddr;
 
 use anyhow::{Result, anyhow, bail};
 use pass_decode::link_name;
-use pass_ids::Library;
+use pass_ids::{Library, LoggedAlert, LoggedPass};
 use pass_protocol::tables::Tables;
 use pass_protocol::{DropReason, Judgement, Owner};
 use pass_runtime::{Bank, Outputs, Payer, Progress, Report, Runtime};
@@ -150,29 +150,15 @@ struct Event {
     src_port: u16,
     #[serde(default)]
     dest_port: u16,
-    alert: Option<Alert>,
+    alert: Option<LoggedAlert>,
     application: Option<Application>,
     #[serde(default)]
-    pass: Pass,
-}
-
-#[derive(Deserialize)]
-struct Alert {
-    action: String,
-    gid: u32,
-    signature_id: u32,
-    signature: String,
+    pass: LoggedPass,
 }
 
 #[derive(Deserialize)]
 struct Application {
     name: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Pass {
-    would_block: bool,
 }
 
 impl Log<'_> {
@@ -187,7 +173,7 @@ impl Log<'_> {
             let rule = (alert.gid, alert.signature_id);
             *findings.alerts.entry(rule).or_default() += 1;
             self.messages.entry(rule).or_insert_with(|| shortened(&alert.signature));
-            if alert.action == "blocked" || event.pass.would_block {
+            if alert.is_blocked() || event.pass.would_block {
                 findings.blocker.get_or_insert(rule);
             }
         } else if let Some(application) = event.application {

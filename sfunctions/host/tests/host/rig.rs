@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use pass_arena::{Arena, Pool};
 use pass_decode::build::{self, Builder};
 use pass_decode::tcp_flags::{ACK, SYN};
-use pass_decode::{Decoder, Frame};
+use pass_decode::{Decoder, Frame, LINKTYPE_ETHERNET};
 use pass_host::{Config, Done, FunctionState, FunctionStatus, Host, Reply, Tables};
 use pass_ids::Label;
 use pass_protocol::{DropReason, Fid, Judgement, Owner, Uninspected};
@@ -20,7 +20,6 @@ use crate::probe;
 /// No test waits this long unless it fails.
 pub const AGES: Duration = Duration::from_secs(60);
 pub const LIVE: Config = Config { hang_after: AGES, blocking: false, community_seed: None };
-const ETHERNET: u32 = 1;
 
 /// The function is `probe`. `more` holds `mode`, and members of the entry.
 pub fn entry(fid: Fid, config: Value, more: Value) -> Value {
@@ -111,7 +110,7 @@ impl Rig {
         for (index, frame) in (0..).zip(&frames) {
             let (at, len) = (bytes.len() as u32, frame.len() as u32);
             bytes.append(frame);
-            let frame = Frame { at, len, wire_len: len, link: ETHERNET, time: 1, index };
+            let frame = Frame { at, len, wire_len: len, link: LINKTYPE_ETHERNET, time: 1, index };
             decoder.decode(&bytes, &frame, &mut Vec::new(), &mut packets);
         }
         let mut work = Work::default();

@@ -1,15 +1,12 @@
 //! The bytes behind an alert: its packet, and the payload or stream that matched.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use pass_decode::{Packet, Transport};
+use pass_decode::{LINKTYPE_RAW, Packet, Transport};
 use pass_matching::{Finding, Found, Matched};
 use pass_track::{Payload, Source, Work};
 use serde::Serialize;
 
 use super::{Evidence, Object};
-
-/// A packet is shown from its IP header on, since inspection gets no link header.
-const LINKTYPE_RAW: u8 = 101;
 
 /// `pass.match`.
 #[derive(PartialEq, Serialize)]
@@ -36,6 +33,7 @@ pub(crate) fn packet(work: &Work, packet: &Packet) -> Object {
     let bytes = &work.bytes_of(packet)[packet.network_at as usize..packet.end as usize];
     Object::new()
         .with("packet", BASE64_STANDARD.encode(bytes))
+        // A packet is shown from its IP header on, since inspection gets no link header.
         .with("packet_info", Object::new().with("linktype", LINKTYPE_RAW))
 }
 

@@ -7,6 +7,8 @@ use memchr::{memchr, memmem, memrchr};
 use pass_rules::Printable;
 use serde::Deserialize;
 
+use super::{LoggedAlert, LoggedPass};
+
 const ALERT: &[u8] = br#""event_type":"alert""#;
 
 /// What one line says of an alert. It is displayed as syslog has it.
@@ -20,26 +22,9 @@ pub struct Brief {
     #[serde(default, alias = "icmp_code")]
     dest_port: u16,
     proto: String,
-    alert: Alert,
+    alert: LoggedAlert,
     #[serde(default)]
-    pass: Pass,
-}
-
-#[derive(Deserialize)]
-struct Alert {
-    action: String,
-    gid: u32,
-    signature_id: u32,
-    rev: u32,
-    signature: String,
-    category: String,
-    severity: u8,
-}
-
-#[derive(Default, Deserialize)]
-struct Pass {
-    #[serde(default)]
-    would_block: bool,
+    pass: LoggedPass,
 }
 
 /// Those lines of `eve` that are alerts, each with its newline.
@@ -81,9 +66,9 @@ impl Brief {
     /// The `stars` set the rule off from the rest.
     fn describe(&self, out: &mut fmt::Formatter, stars: &str) -> fmt::Result {
         let Self { src_ip, src_port, dest_ip, dest_port, proto, alert, .. } = self;
-        let Alert { gid, signature_id, rev, severity, .. } = alert;
-        let action = match (&*alert.action, self.pass.would_block) {
-            ("blocked", _) => "[Drop] ",
+        let LoggedAlert { gid, signature_id, rev, severity, .. } = alert;
+        let action = match (alert.is_blocked(), self.pass.would_block) {
+            (true, _) => "[Drop] ",
             (_, true) => "[wDrop] ",
             _ => "",
         };

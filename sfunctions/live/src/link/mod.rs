@@ -14,7 +14,7 @@ use std::sync::Arc;
 use classified::Reader;
 use lanes::Lanes;
 use pass_counters::Tally;
-use pass_decode::{Time, clock};
+use pass_decode::{LINKTYPE_ETHERNET, Time, clock};
 use pass_keeper::{Judged, Keeper};
 use pass_protocol::wire::{Claim, Metadata, Verdict, VerdictKind, Verdicts};
 use pass_protocol::{Expectation, Port};
@@ -27,7 +27,6 @@ use crate::Config;
 use crate::exit::Exit;
 use crate::receive::{Front, MOST_BYTES, MOST_FRAMES, Notice, Ruled, Visit};
 
-const LINKTYPE_ETHERNET: u32 = 1;
 /// Of a claim's answer.
 const ANSWER_ETHER_TYPE: u16 = 0x88b5;
 

@@ -4,15 +4,13 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use pass_capture::Writer;
-use pass_decode::Time;
+use pass_decode::{LINKTYPE_ETHERNET, Time};
 use pass_ids::{Committer, Inspected, fast_lines};
 use pass_track::Announced;
 
 use super::batch::Batch;
 use super::{Onlooker, Outputs};
 use crate::{Bank, Datagrams, Error, Ledger, SHARES};
-
-const ETHERNET: u32 = 1;
 
 type Sink<'a> = &'a mut (dyn Write + Send);
 
@@ -131,8 +129,11 @@ impl<'a> Releaser<'a> {
 
     fn forward(&mut self, batch: &Batch) -> io::Result<()> {
         if let Some(sink) = self.unopened.take() {
-            let link =
-                batch.records.first().or(batch.rest.first()).map_or(ETHERNET, |record| record.link);
+            let link = batch
+                .records
+                .first()
+                .or(batch.rest.first())
+                .map_or(LINKTYPE_ETHERNET, |record| record.link);
             self.forwarded = Some((Writer::new(sink, link)?, link));
         }
         let Some((writer, link)) = &mut self.forwarded else { return Ok(()) };

@@ -4,12 +4,10 @@ use std::net::SocketAddr;
 
 use pass_decode::build::{self, Builder};
 use pass_decode::tcp_flags::{ACK, SYN};
-use pass_decode::{Frame, Time};
+use pass_decode::{Frame, LINKTYPE_ETHERNET, Time};
 use pass_protocol::{DropReason, Port};
 use pass_soft::{Arrival, Bound, Config, Ruling, Tables, Target};
 use serde_json::{Value, json};
-
-const ETHERNET: u32 = 1;
 
 pub struct Device {
     pub target: Target,
@@ -50,7 +48,7 @@ pub fn at(text: &str) -> SocketAddr {
 
 pub fn frame_of(bytes: &[u8], time: Time) -> Frame {
     let len = bytes.len() as u32;
-    Frame { len, wire_len: len, link: ETHERNET, time, ..Frame::default() }
+    Frame { len, wire_len: len, link: LINKTYPE_ETHERNET, time, ..Frame::default() }
 }
 
 impl Device {

@@ -3,6 +3,7 @@
 use pass_app::{DnsData, DnsRecord, DnsResponse, Field, Protocol, big_endian};
 use serde_json::{Map, Value};
 
+use super::spelling::hex;
 use super::{Cadence, Format};
 use crate::eve::record::address;
 use crate::eve::{Exchange, Object, text};
@@ -126,8 +127,7 @@ fn data(data: &DnsData) -> (&'static str, Value) {
             ("srv", order.with("port", *port).with("name", text(target)).into())
         }
         DnsData::Sshfp { algorithm, kind, fingerprint } => {
-            let pairs: Vec<_> = fingerprint.iter().map(|byte| format!("{byte:02x}")).collect();
-            let sshfp = Object::new().with("fingerprint", pairs.join(":"));
+            let sshfp = Object::new().with("fingerprint", hex(fingerprint, ":"));
             ("sshfp", sshfp.with("algo", *algorithm).with("type", *kind).into())
         }
         DnsData::Other => ("rdata", Value::Null),

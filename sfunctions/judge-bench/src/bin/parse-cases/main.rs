@@ -8,7 +8,7 @@ use std::io::{BufWriter, Result, Write, stdout};
 use clap::Parser;
 use fastrand::Rng;
 use pass_decode::Decoder;
-use pass_differential::{Script, Step, arrival, random, vectors};
+use pass_differential::{Script, Step, arrival, hex, random, vectors};
 use pass_judge_bench::front::Front;
 use pass_judge_bench::layer::{Key, Layer, Role};
 use pass_protocol::Port;
@@ -67,9 +67,8 @@ fn print(out: &mut impl Write, script: &Script, denies: [bool; 2]) -> Result<()>
             _ => {}
         }
         write!(out, "frame {} {} ", u8::from(*port == Port::Outside), u8::from(script.is_plain))?;
-        bytes.iter().try_for_each(|byte| write!(out, "{byte:02x}"))?;
         let [layer, open] = unjudged(script, *port, bytes);
-        write!(out, " {} {}", layer.hex(true), open.hex(false))?;
+        write!(out, "{} {} {}", hex(bytes), layer.hex(true), open.hex(false))?;
         for (at, layer) in layers.iter().enumerate() {
             write!(out, " {}", layer.hex(at + 1 == layers.len()))?;
         }
