@@ -4,8 +4,7 @@ use pass_app::{Detection, Field, Protocol, Skip, detect_stream};
 use crate::build::gzip;
 use crate::flow::{CLIENT, Flow, Record, SERVER, one_side};
 use crate::http2_wire::*;
-
-const OK: (&str, &str) = (":status", "200");
+use crate::vocabulary::http2::{OK, coded, get};
 
 fn client(frames: &[Vec<u8>]) -> Record {
     one_side(Protocol::Http2, CLIENT, [PREFACE, &frames.concat()].concat())
@@ -17,41 +16,6 @@ fn server(frames: &[Vec<u8>]) -> Record {
 
 fn events(record: &Record) -> Vec<Field> {
     record.events.iter().map(|&(event, _)| event).collect()
-}
-
-fn get(stream: u32, path: &str) -> Vec<u8> {
-    headers(stream, END_STREAM, &[(":method", "GET"), (":path", path)])
-}
-
-fn coded(text: &[u8]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    httlib_huffman::encode(text, &mut bytes).unwrap();
-    [integer(0x80, 7, bytes.len()), bytes].concat()
-}
-
-pub fn vocabulary() -> [Vec<Vec<u8>>; 2] {
-    let long = [
-        block(&[(":method", "POST"), ("cookie", "a")]),
-        vec![0x3f, 9, 0xbe, 0x44],
-        coded(b"/a/../b"),
-    ]
-    .concat();
-    let shared = [
-        settings(&[0, 1, 0, 0, 1, 0]),
-        [
-            frame(1, 0x28, 1, &[&[2, 0, 0, 0, 0, 7], &long[..9], b"xx"].concat()),
-            frame(9, END_HEADERS, 1, &long[9..]),
-        ]
-        .concat(),
-        data(1, 0, "some"),
-        data(3, 8 | END_STREAM, b"\x02padded\0\0"),
-        [headers(3, 0, &[OK, ("content-encoding", "gzip")]), data(3, 0, gzip(b"zipped"))].concat(),
-        frame(3, 0, 1, &[0, 0, 0, 8]),
-        frame(5, END_HEADERS, 1, &[0, 0, 0, 2, 0x82]),
-        headers(1, 0, &[(":status", "100")]),
-    ];
-    let requests = shared.iter().flat_map(|word| [word.clone(), [PREFACE, word].concat()]);
-    [requests.chain([get(5, "/")]).collect(), shared.into()]
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod build;
 mod flow;
 mod http2_wire;
 mod samples;
+mod vocabulary;
 
 mod calls;
 mod detection;

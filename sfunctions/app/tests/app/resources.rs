@@ -6,7 +6,8 @@ use pass_decode::Direction;
 
 use crate::build::*;
 use crate::flow::{CLIENT, SERVER};
-use crate::properties::{mutate, vocabulary};
+use crate::properties::mutate;
+use crate::vocabulary::vocabulary;
 
 /// Keeps only the addresses of the last raw header block and piece of a body.
 #[derive(Default)]

@@ -4,20 +4,7 @@ use pass_app::fields::*;
 use pass_app::{Field, Protocol, Skip};
 
 use crate::flow::{CLIENT, Flow, Message, Record, SERVER, one_side};
-
-pub const ENVELOPE: &str =
-    "EHLO me\r\nMAIL FROM: <a@b> SIZE=1\r\nRCPT TO:<c@d>\r\nrcpt to:e\r\nDATA\r\n";
-pub const MAIL: &str = "From: A <a@b>\r\nSubject: one\r\n two\r\n\
-    Content-Type: multipart/mixed;\r\n\tboundary=\"b\"\r\n\r\npreamble\r\n\
-    --b\r\nContent-Type: multipart/alternative; boundary=bb\r\n\r\n\
-    --bb\r\n\r\ntext\r\n--bb\r\nContent-Type: text/html\r\n\r\n<p>\r\n--bb--\r\n\
-    --b \r\nContent-Disposition: attachment; filename=\"a.exe\"\r\n\
-    Content-Transfer-Encoding: BASE64\r\n\r\nTVogY\r\nmFzZQ==\r\nNjQ=\r\n\
-    --b\r\nContent-Type: message/rfc822\r\n\r\nSubject: inner\r\n\
-    Content-Type: text/plain; name=q.txt\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n\
-    a=3Db= \r\nc\r\n..dot\r\n--bx\r\n\
-    --b\r\nContent-Type: image/png\r\n\r\n\
-    --b\r\nContent-Type: application/x\r\n\r\n\r\nraw\r\n\r\n--b--\r\nepilogue\r\n";
+use crate::vocabulary::{ENVELOPE, MAIL};
 
 fn send(text: &str) -> Record {
     one_side(Protocol::Smtp, CLIENT, format!("{ENVELOPE}{text}.\r\n"))
