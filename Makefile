@@ -25,6 +25,7 @@ SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/i
 .PHONY: up emulate build-engine build-controller test-controller
 .PHONY: generate test-protocol build-p4 build-p4runtime p4-test-tools test-p4 test-fpga test-fpga-long
 .PHONY: precompile cosim bitstream fpga-test-tools build-differential build-forwarder
+.PHONY: fuzz test-models
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -171,7 +172,16 @@ test-long: build p4-test-tools fpga-test-tools ## Run the property and end-to-en
 	export PASS_SEEDS=1000; $(CARGO) test --locked --package pass-runtime --test engine properties
 	PASS_SEEDS=3000 $(AGENT) test
 	$(VENV)/pytest -m long $(ARGS)
-	$(MAKE) --no-print-directory test-fpga-long
+	$(MAKE) --no-print-directory test-models test-fpga-long
+
+test-models: ## Check the lock-free code under loom, as it is and with planted bugs
+	@scripts/setup engine
+	$(CARGO) test --locked --package pass-models --features loom
+
+# Only the target `api` runs the installed programs.
+fuzz: $(if $(filter api,$(or $(TARGETS),api)),build-agent build-engine build-controller) ## Fuzz each parser and the API; TARGETS= names some, and DURATION= the seconds of each (600)
+	@scripts/setup python
+	@python3 -m tests.fuzz $(TARGETS) $(if $(DURATION),--seconds "$(DURATION)") $(if $(REPLAY),--replay "$(REPLAY)")
 
 lint: ## Check formatting, lints and types
 	@scripts/setup engine agent p4runtime controller console fpga linters venv
@@ -179,7 +189,7 @@ lint: ## Check formatting, lints and types
 	$(MAVEN) -Plint spotless:check test-compile
 	$(CONSOLE) lint
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --workspace --all-targets --locked -- -D warnings
+	$(CARGO) clippy --workspace --features pass-fuzz/program --all-targets --locked -- -D warnings
 	clang-format --dry-run --Werror sfunctions/sdk/include/pass.h $(DLP)
 	clang-format --style=file:agent/.clang-format --dry-run --Werror sfunctions/identify/src/shim.c tests/bench/bare_scan.c tests/limits/stepped_clock.c
 	clang-tidy --quiet $(DLP) -- $(SDK_CFLAGS) -Werror

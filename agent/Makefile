@@ -13,6 +13,7 @@ CHECKED := -Werror -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 # For the programs that run in the kernel. Debian keeps <asm/*.h> in a folder for each machine.
 BPF_FLAGS := -target bpf -mcpu=v3 -std=gnu17 -ffreestanding -O2 -g -Wall -Wextra -Wshadow -Isrc \
 	-I/usr/include/$(shell $(CC) -print-multiarch)
+FUZZED := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
 # At its usual depth the analyser takes minutes.
 ANALYSIS := -Xclang -analyzer-config -Xclang max-nodes=10000
@@ -21,11 +22,12 @@ SOURCES := $(wildcard src/*/*.c src/*/*/*.c)
 CODEC := pass_southbound.c pass_wire.c
 vpath pass_%.c ../protocol/c
 TESTS := $(wildcard tests/*.c)
-ALL := src/main.c $(wildcard tools/*.c) $(SOURCES) $(TESTS)
-HEADERS := $(wildcard src/*/*.h src/*/*/*.h tests/*.h tools/*.h)
 BPF := $(wildcard bpf/*.[ch])
+FUZZ := $(wildcard fuzz/*.c)
+ALL := src/main.c $(wildcard tools/*.c) $(SOURCES) $(TESTS) $(FUZZ)
+HEADERS := $(wildcard src/*/*.h src/*/*/*.h tests/*.h tools/*.h fuzz/*.h)
 
-.PHONY: all switch-tables card-tables test lint format
+.PHONY: all switch-tables card-tables fuzzer test lint format
 
 all: $(OUT)/release/pass-agent
 
@@ -34,6 +36,8 @@ include p4runtime/module.mk
 switch-tables: $(OUT)/release/switch-tables $(MODULE)
 
 card-tables: $(OUT)/release/card-tables
+
+fuzzer: $(OUT)/fuzzed/pass-fuzz
 
 # The end-to-end tests run the checked program, so the sanitizers watch those too.
 test: $(OUT)/checked/unit-tests $(OUT)/checked/pass-agent $(MODULE)
@@ -64,7 +68,10 @@ $(OUT)/watchdog.inc: $(BPF) src/watchdog/layout.h
 	@od -An -v -tu1 $(OUT)/watchdog.bpf | sed 's/[0-9][0-9]*/&,/g' > $@
 
 $(OUT)/release/src/watchdog/kernel.o $(OUT)/checked/src/watchdog/kernel.o \
-	$(OUT)/tidy/src/watchdog/kernel: $(OUT)/watchdog.inc
+	$(OUT)/fuzzed/src/watchdog/kernel.o $(OUT)/tidy/src/watchdog/kernel: $(OUT)/watchdog.inc
+
+$(OUT)/fuzzed/pass-fuzz: $(patsubst %.c,$(OUT)/fuzzed/%.o,$(FUZZ) $(SOURCES) $(CODEC))
+	@clang $(FUZZED) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
 $(OUT)/release/%.o: %.c Makefile ../sfunctions/Cargo.toml
 	@mkdir -p $(@D)
@@ -74,9 +81,13 @@ $(OUT)/checked/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	@$(CC) $(FLAGS) $(CHECKED) -MMD -MP -c -o $@ $<
 
+$(OUT)/fuzzed/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@clang $(FLAGS) $(FUZZED) -MMD -MP -c -o $@ $<
+
 $(OUT)/tidy/%: %.c $(HEADERS) .clang-tidy
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(FLAGS) -fno-caret-diagnostics $(ANALYSIS)
 	@touch $@
 
--include $(patsubst %.c,$(OUT)/release/%.d,$(ALL) $(CODEC)) $(patsubst %.c,$(OUT)/checked/%.d,$(ALL) $(CODEC))
+-include $(foreach kind,release checked fuzzed,$(patsubst %.c,$(OUT)/$(kind)/%.d,$(ALL) $(CODEC)))

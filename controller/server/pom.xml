@@ -11,6 +11,10 @@
 
   <artifactId>pass-controller</artifactId>
 
+  <properties>
+    <jazzer.version>0.30.0</jazzer.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -149,6 +153,26 @@
             <configuration>
               <includeScope>runtime</includeScope>
               <outputDirectory>${project.build.directory}/lib</outputDirectory>
+            </configuration>
+          </execution>
+          <!-- Only `make fuzz` asks for this one. -->
+          <execution>
+            <id>jazzer</id>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>com.code-intelligence</groupId>
+                  <artifactId>jazzer</artifactId>
+                  <version>${jazzer.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>com.code-intelligence</groupId>
+                  <artifactId>jazzer-api</artifactId>
+                  <version>${jazzer.version}</version>
+                </artifactItem>
+              </artifactItems>
+              <stripVersion>true</stripVersion>
+              <outputDirectory>${project.build.directory}/jazzer</outputDirectory>
             </configuration>
           </execution>
         </executions>

@@ -1,0 +1,1 @@
+"""`make fuzz`: builds the fuzzers of the three languages, and runs each target in turn."""
