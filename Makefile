@@ -198,7 +198,7 @@ lint: ## Check formatting, lints and types
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
-	shellcheck .ci/run scripts/* release/package fpga/plugin/build-bitstream controller/pass-controller controller/install-server controller/passctl/passctl controller/passctl/install
+	shellcheck .ci/run scripts/* release/package release/debian/*.prerm fpga/plugin/build-bitstream controller/pass-controller controller/install-server controller/passctl/passctl controller/passctl/install
 
 format: ## Format the Rust, C, Java, TypeScript and Python sources
 	@scripts/setup engine agent controller console fpga linters venv

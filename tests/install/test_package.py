@@ -8,14 +8,17 @@ import pytest
 
 from demo.capture import RULES, write_capture
 from demo.engine import REPOSITORY, read_alerts
+from tests.command_line import write
 from tests.install.root import checked, lack
 from tests.live import lab as labs
 from tests.live.process import eventually
+from tests.live.router import lack_of_queues, route
 
 pytestmark = pytest.mark.long
 
 UNITS = "pass-agent", "pass-controller"
 PORTS = "--inside inside --outside outside"
+FILES = "--policy /etc/pass/policy.yaml -S /etc/pass/rules"
 RULE = 'reject http any any -> any any (msg:"Git"; http.uri; pcre:"/\\.git/"; sid:1000001;)\n'
 POLICY = "{policies: [{name: all, chain: [sfw, ids, dlp, waf]}], default: allow}"
 # Seconds, for a JVM on a busy machine.
@@ -56,7 +59,9 @@ def test_from_install_to_purge(package, root):
         a_device_runs_on_af_xdp(root, lab)
         a_device_runs_under_the_controller(root, lab)
         an_upgrade_restarts_both(root, lab)
-        a_purge_keeps_the_data(root)
+        the_watchdog_stands_in(root, lab)
+        a_purge_keeps_the_data(root, lab)
+        a_router_runs_on_nfqueue(root, lab)
 
 
 def shown(root, unit, name):
@@ -77,8 +82,8 @@ def await_ready(root, unit):
     eventually(is_ready, f"{unit} to be ready", STARTING)
 
 
-def configure(root, options, more=""):
-    (root / "etc/default/pass-agent").write_text(f'OPTIONS="{PORTS} {options}"\n{more}')
+def configure(root, options, more="", ports=PORTS):
+    (root / "etc/default/pass-agent").write_text(f'OPTIONS="{ports} {options}"\n{more}')
     start(root, "pass-agent")
 
 
@@ -112,7 +117,7 @@ def the_units_are_sound_and_confined(root):
 def a_device_runs_by_itself(root, lab):
     (root / "etc/pass/rules/local.rules").write_text(RULE)
     functions = "--function dlp=pass-dlp --function waf=pass-waf"
-    configure(root, f"--policy /etc/pass/policy.yaml -S /etc/pass/rules {functions}")
+    configure(root, f"{FILES} {functions}")
     # The policy that comes with the package only audits: this is nginx's 404.
     assert lab.curl(f"http://{labs.SERVER}/.git/").returncode == 22
 
@@ -160,7 +165,7 @@ def a_device_runs_on_af_xdp(root, lab):
     for port in "inside", "outside":
         lab.device.run("ethtool", "-K", port, "rxvlan", "off", "rx-vlan-stag-hw-parse", "off")
     (root / "etc/pass/policy.yaml").write_text(POLICY.replace(", dlp, waf", ""))
-    configure(root, "--policy /etc/pass/policy.yaml -S /etc/pass/rules --set capture.method=af-xdp")
+    configure(root, f"{FILES} --set capture.method=af-xdp")
     eventually(lambda: enforces(lab), "the policy")
 
 
@@ -191,10 +196,37 @@ def an_upgrade_restarts_both(root, lab):
     assert "acme" in root.run("passctl get tenants")
 
 
-def a_purge_keeps_the_data(root):
+def the_watchdog_stands_in(root, lab):
+    more = root / "etc/systemd/system/pass-agent.service.d/override.conf"
+    write(more, "[Service]\nCapabilityBoundingSet=CAP_SYS_ADMIN\n")
+    (root / "etc/pass/policy.yaml").write_text("policies: [{name: a, chain: ids, onFailure: open}]")
+    root.run("systemctl daemon-reload")
+    configure(root, f"{FILES} --watchdog --link-state")
+    eventually(lambda: enforces(lab), "the policy")
+    root.run("systemctl stop pass-agent")
+    eventually(lambda: lab.curl(f"http://{labs.SERVER}/", "--max-time", 5).stdout, "the watchdog")
+    assert "bpf" in lab.device.run("tc", "filter", "show", "dev", "inside", "ingress")
+    configure(root, f"{FILES} --watchdog")
+    shutil.rmtree(more.parent)
+
+
+def a_purge_keeps_the_data(root, lab):
     root.run("dpkg --purge pass-ips")
+    assert lab.device.attempt("tc", "filter", "show", "dev", "inside", "ingress").stdout == ""
     assert "pass-" not in root.run("cat /proc/[0-9]*/comm || true")
     assert not re.search(r"pass[-c]", root.run("find /etc /usr /lib/systemd -name 'pass*' -prune"))
     for kept in "lib/pass/state.db", "lib/pass-controller/pass.db", "log/pass/eve.json":
         assert (root / "var" / kept).exists()
     assert (root / "etc/pass/rules/local.rules").exists()
+
+
+def a_router_runs_on_nfqueue(root, lab):
+    if reason := lack_of_queues():
+        print(f"NFQUEUE is left out: {reason}")
+        return
+    root.run("dpkg --install /pass.deb")
+    route(lab, "FORWARD -j NFQUEUE")
+    (root / "etc/pass/policy.yaml").write_text("policies: [{name: all, chain: [sfw, ids]}]")
+    configure(root, f"{FILES} --set outputs.syslog.enabled=yes", ports="-q 0")
+    eventually(lambda: enforces(lab), "the policy")
+    eventually(lambda: "1000001" in root.run("journalctl -t pass-engine"), "an alert in syslog")
