@@ -136,15 +136,16 @@ def _thousands(rate: float) -> str:
 def _print_rates(calibration: Json) -> None:
     heading = "`types`: TCP SYN, kpkt/s", "later TCP", "first UDP", "later UDP"
     rates = [_thousands(calibration["rates"][name]) for name in _TYPES]
-    prices = (f"{calibration[f'nanosPer{unit}']:,.0f}" for unit in ("Message", "Conversation"))
+    units = "Message", "Conversation", "Job"
     row = (
         *rates,
         f"{calibration['nanosPerByte']:.2f}",
-        *prices,
+        *(f"{calibration[f'nanosPer{unit}']:,.0f}" for unit in units),
+        f"{calibration['nanosPerDecodedByte']:.2f}",
         f"{calibration['sharing']:.2f}{_TIMES}",
     )
-    priced = "`bytes`: ns a byte", "`messages`: ns a message", "a conversation"
-    _print_table([*heading, *priced, "all models: sharing"], [row])
+    priced = "`bytes`: ns a byte", "`messages`: ns a message", "a conversation", "a job"
+    _print_table([*heading, *priced, "a decoded byte", "sharing, of downloads"], [row])
 
 
 def _print_errors(mixes: list[Json]) -> None:

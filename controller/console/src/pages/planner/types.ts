@@ -39,6 +39,8 @@ export interface Calibrated {
   nanosPerByte: number;
   nanosPerMessage: number;
   nanosPerConversation: number;
+  nanosPerJob: number;
+  nanosPerDecodedByte: number;
   mixes: { name: string; measured: number; predictions: Estimate[] }[];
 }
 

@@ -3,7 +3,9 @@ package pass.controller.planning;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import java.util.Arrays;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -81,8 +83,9 @@ class PricesTest {
   @Test
   void whatItsProbeLacksIsFree() {
     Map<Term, Sample> probes = probes(2000, 500, 4000, 250, 3, 8000, 0);
-    probes.put(Term.TCP_MESSAGES, probes.get(Term.TCP_SYN));
-    probes.put(Term.CONVERSATIONS, probes.get(Term.TCP_SYN));
+    for (Term term : EnumSet.range(Term.TCP_MESSAGES, Term.DECODED_BYTES)) {
+      probes.put(term, probes.get(Term.TCP_SYN));
+    }
 
     Prices prices = Prices.fit(Model.MESSAGES, probes);
 
@@ -124,7 +127,8 @@ class PricesTest {
   }
 
   /** Bytes are scanned, and all else is tracked. */
-  private static Map<Term, Sample> probes(double... nanos) {
+  private static Map<Term, Sample> probes(double... firstNanos) {
+    double[] nanos = Arrays.copyOf(firstNanos, Term.values().length);
     Map<Term, Sample> probes = new EnumMap<>(Term.class);
     PROBES.forEach(
         (probe, counts) -> {
