@@ -426,7 +426,8 @@ impl Sink for Recorder<'_, '_> {
         let start = end.saturating_sub(bytes.len() as u64);
         // Parsers hand on plain bytes as the very memory that they were given.
         let is_plain = self.raw.since(start).as_ptr() == bytes.as_ptr();
-        self.context.totals.inspected.decoded_bytes += if is_plain { 0 } else { bytes.len() as u64 };
+        self.context.totals.inspected.decoded_bytes +=
+            if is_plain { 0 } else { bytes.len() as u64 };
         let is_alone = self.message.strand == 0;
         let (window, run) =
             (&mut self.message.bodies[source - 1], &mut self.message.verbatim[source - 1]);

@@ -52,7 +52,8 @@ function Rates({ time, rules, rates, mixes, warnings, ...costs }: Calibrated) {
         On one of the controller's cores, <Ago time={time} />, with {plural(rules.loaded, "rule")}.
         Each byte of payload adds {costs.nanosPerByte.toFixed(2)} ns, each message{" "}
         {latency(costs.nanosPerMessage / 1e9)}, each conversation{" "}
-        {latency(costs.nanosPerConversation / 1e9)}, each job {latency(costs.nanosPerJob / 1e9)}, and each decoded byte {costs.nanosPerDecodedByte.toFixed(2)} ns.
+        {latency(costs.nanosPerConversation / 1e9)}, each job {latency(costs.nanosPerJob / 1e9)},
+        and each decoded byte {costs.nanosPerDecodedByte.toFixed(2)} ns.
       </p>
       <div class="tiles">
         {Object.entries(PACKET_TYPES).map(([type, title]) => (

@@ -63,7 +63,8 @@ final class Calibrator {
   }
 
   private static List<Trial> trials() {
-    return Stream.concat(Arrays.stream(Term.values()).map(term -> term.probe), Mix.HELD_OUT.stream())
+    return Stream.concat(
+            Arrays.stream(Term.values()).map(term -> term.probe), Mix.HELD_OUT.stream())
         .flatMap(mix -> Stream.of(new Trial(mix, 1), new Trial(mix, Check.MOST_WORKERS)))
         .distinct()
         .toList();
@@ -74,7 +75,8 @@ final class Calibrator {
     List<Check> checks = new ArrayList<>();
     for (Mix mix : Mix.HELD_OUT) {
       Counts counts = alone(mix).counts();
-      Workload workload = rig.flows(captures.get(mix)).priced(readings.prices(Model.FULLEST), counts);
+      Workload workload =
+          rig.flows(captures.get(mix)).priced(readings.prices(Model.FULLEST), counts);
       for (int workers = 1; workers <= Check.MOST_WORKERS; workers++) {
         Sample real = best.get(new Trial(mix, workers));
         checks.add(Check.of(mix.name(), workers, real, workload, readings.sharing(counts)));

@@ -45,7 +45,8 @@ record FlowSizes(List<Bucket> buckets) {
     }
 
     Workload.Flow flow(Prices prices) {
-      // The request, and each part of the response, is a job for the stream and one for the message.
+      // The request, and each part of the response, is a job for the stream and one for the
+      // message.
       double jobs = 2 * (1 + Math.ceil((double) bytes / Workload.JOB_BYTES));
       var cost = prices.of(Counts.ofTcpFlow(packets(), (double) bytes, 2).making(jobs, 0));
       return new Workload.Flow(0, duration(), packets(), bytes + HEADER_BYTES * packets(), cost);

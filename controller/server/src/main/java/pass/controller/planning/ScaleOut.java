@@ -64,7 +64,12 @@ record ScaleOut(
     }
 
     private ScaleOut answer(
-        String source, Workload workload, double sharing, int leastJobs, List<Check> checks, List<String> notes) {
+        String source,
+        Workload workload,
+        double sharing,
+        int leastJobs,
+        List<Check> checks,
+        List<String> notes) {
       Machine machine = new Machine(kind, 1, BUFFER_BYTES, sharing);
       Study study = Study.of(workload.atSpeed(speed), machine, sizes, load, leastJobs, seed);
       return new ScaleOut(

@@ -16,7 +16,8 @@ final class Download implements Talk {
   private int requestsLeft;
   private int bodyLeft;
 
-  Download(int flow, Content content, int requests, int segmentBytes, Supplier<Content.Page> pages) {
+  Download(
+      int flow, Content content, int requests, int segmentBytes, Supplier<Content.Page> pages) {
     connection = new Connection(flow, 80);
     this.content = content;
     this.segmentBytes = segmentBytes;
