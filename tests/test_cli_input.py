@@ -100,8 +100,13 @@ def test_one_long_flow_gives_the_same_alerts_on_one_worker_and_on_two(engine, tm
     shares = [worker["inspected_bytes"] for worker in two.summary["workers"]]
     assert (len(shares), sum(shares)) == (2, sum(map(len, pieces)))
     assert one.summary["not_inspected"] == two.summary["not_inspected"] == {}
+
+    def is_shared():
+        workers = engine.inspect(capture, rules, "--workers", 2).summary["workers"]
+        return all(worker["inspected_bytes"] for worker in workers)
+
     # On a busy machine, a short run may be over before the second worker has had a turn.
-    assert all(shares) or megabytes < 200
+    assert all(shares) or any(is_shared() for _ in range(100))
 
 
 def test_a_cut_off_capture_keeps_its_alerts(engine):

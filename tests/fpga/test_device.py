@@ -76,11 +76,12 @@ def shut_a_port_amid_traffic(lab, device, change):
         while not changing.done():
             talk.converse()
         changing.result()
-    shut.client.send(b"denied")
+    for _ in range(50):
+        shut.client.send(b"denied")
     talk.converse()
-    device.await_count("dropped", "drop.policy")
+    device.await_count("dropped", "drop.policy", at_least=50)
     assert not traffic.waiting(shut.server) and counts_of(device, "rest")["dropped"] == {}
-    # The card itself has denied it.
+    # The card itself has denied them.
     assert device.stats()["target"]["to_host"] < 20
 
 

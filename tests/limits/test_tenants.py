@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from demo.messages import dns_query
 from demo.packets import Endpoint, udp_frame
 from tests.command_line import MARKER, SERVER, rule
 from tests.limits import messages as make
@@ -91,6 +92,10 @@ WORST = {
         [rf'content:"armed"; pcre:"/[^!]{{{n}}}\d/s";' for n in range(1, 200)],
         [asks(b"armed".ljust(50_000)), *[answers(b"x"), asks(b"x")] * 300],
     ),
+    "far-heads": (
+        [f'content:"zzz{n}"; depth:60000; content:"a"; fast_pattern;' for n in range(500)],
+        [asks(b"a" * 1000), answers(b"x")] * 50,
+    ),
     "alerts": (["flags:A+;"] * 1000, [asks(b"x"), answers(b"x")] * 100),
 }
 
@@ -127,6 +132,23 @@ def test_a_flow_that_overdraws_fails_closed_and_leaves_the_others_their_part(ben
     run = with_own_rules(bench, own, itertools.chain(*flows), onFailure="closed")
     assert [it["src_port"] for it in run.alerts] == [client.port for client in harmless]
     assert run.summary["dropped"] == {"drop.limit": 1, "drop.flow": 1}
+
+
+def test_overdrawing_on_its_first_packet_takes_no_flow_past_a_rule_on_addresses(bench):
+    own = own_rules([r'pcre:"/(a|aa)+\d/O";'], "udp any any -> any any")
+    own += "drop udp 10.0.1.1 any -> any any (sid:200;)\n"
+    frames = [udp_frame(LOUD, SERVER, text) for text in (b"a" * 60 + b"!1", b"later")]
+    run = with_own_rules(bench, own, frames, onFailure="closed")
+    assert count(run, OVERDRAWN) == 1
+    assert run.summary["forwarded"] == 0
+
+
+def test_overdrawing_on_a_learned_dataset_fails_closed(bench):
+    lookup = r'dns.query; pcre:"/(a|aa)+\d|!/O"; dataset:set,seen,type string;'
+    frames = [udp_frame(LOUD, SERVER._replace(port=53), dns_query(b"a" * 19 + b"!"))]
+    run = with_own_rules(bench, own_rules([lookup], "dns any any -> any any"), frames, onFailure="closed")
+    assert (count(run, OVERDRAWN), count(run, "commit.own_rules_limit")) == (0, 1)
+    assert run.summary["dropped"] == {"drop.limit": 1}
 
 
 def test_the_allowance_can_be_set_and_does_not_bind_the_operator(bench):

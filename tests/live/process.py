@@ -45,7 +45,11 @@ def cpu_seconds(pid: int) -> float:
 
 def thread_statuses(pid: int) -> list[dict[str, str]]:
     """What /proc says of each thread."""
-    texts = [path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/status")]
+    texts = []
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        # A thread may end meanwhile.
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            texts.append((task / "status").read_text())
     fields = [[line.partition(":") for line in text.splitlines()] for text in texts]
     return [{name: value.strip() for name, _, value in thread} for thread in fields]
 

@@ -3,6 +3,7 @@
 import random
 import signal
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -164,6 +165,28 @@ def test_what_overflows_is_counted_and_what_waits_is_judged_before_the_end(
     else:
         assert 0 < arrived < sent
         assert summary["dropped"] == {"drop.ring": sent - arrived}
+
+
+def test_a_connection_is_inspected_again_after_some_of_it_has_failed_open(lab: Lab) -> None:
+    route(lab, FORWARD)
+    device = engine(lab, "nfq.buffer-size=256kb", "nfq.fail-open=yes")
+    ends, flood = traffic.tcp(lab, 7000), traffic.udp(lab, 9000)
+    ends.converse()
+    device.process.signal(signal.SIGSTOP)
+    eventually(lambda: is_stopped(device.process.pid), "the engine to stop")
+    for _ in range(900):
+        flood.client.send(bytes(1000))
+    ends.deliver(bytes(1000))
+    device.process.signal(signal.SIGCONT)
+
+    def drops_a_marker_in_two_segments() -> bool:
+        ends.client.sendall(MARKER[:5])
+        time.sleep(0.05)
+        ends.client.sendall(MARKER[5:])
+        return bool(device.count("dropped", "drop.rule"))
+
+    ends.client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    eventually(drops_a_marker_in_two_segments, "a stream rule to match")
 
 
 def test_repeat_marks_a_packet_for_the_later_rules_and_route_hands_it_on(lab: Lab) -> None:

@@ -218,11 +218,22 @@ def test_it_follows_changes_and_outlives_the_agent_until_it_is_detached(lab: Lab
     is_open.converse()
     assert traffic.waiting(was_open.server) == b""
     assert filters().count("pass_stand_in") >= 2
+    assert lab.device.run("ip", "link").count("PROMISC") == 2
     assert (detach(), filters(), detach()) == (0, "", 0)
+    assert "PROMISC" not in lab.device.run("ip", "link")
 
     watched(lab, changed).process.stop()
     Agent(lab, changed, rules=DROP_MARKER)
     assert filters() == ""
+
+
+def test_the_agent_ends_when_a_port_is_made_anew(lab: Lab) -> None:
+    device = watched(lab, TWO_TENANTS)
+    freeze(device.process.pid)
+    lab.device.ip("link del inside", "link add inside up type veth peer name loose")
+    device.process.signal(signal.SIGCONT)
+    assert device.process.wait() == 1
+    assert "a port has been made anew" in device.process.output
 
 
 def test_a_missing_capability_is_named(lab: Lab) -> None:

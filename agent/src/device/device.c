@@ -307,6 +307,11 @@ static void on_event(Supervisor *supervisor, Event event) {
     Device *device = supervisor->owner;
     switch (event) {
     case ENGINE_ANSWERED:
+        if (device->watchdog && watchdog_has_lost_a_port(device->watchdog)) {
+            say("error: a port has been made anew, and has no watchdog; start the agent again");
+            give_up(device);
+            break;
+        }
         device->has_answered = true;
         json_decref(device->engine_settings);
         device->engine_settings = json_incref(json_object_get(supervisor->status, "target"));
@@ -386,8 +391,8 @@ static bool serve(Device *device, const Sources *sources, const EngineOptions *e
     } else {
         device->links = (Links){engine->ports, .supervisor = &device->supervisor};
         links_open(&device->links, &device->arena, &device->state, engine->passes_link_state);
-        if (device->watchdog)
-            watchdog_follow(device->watchdog, &device->loop, &device->saved, NULL);
+        if (device->watchdog && device->saved.entries)
+            watchdog_name_counters(device->watchdog, &device->saved);
         if (device->uplink)
             uplink_start(device->uplink, &device->loop);
     }

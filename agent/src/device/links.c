@@ -3,27 +3,18 @@
 #include <errno.h>
 #include <net/if.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
+
+#include "base/port.h"
 
 enum { LOOK_MS = 100 };
 
-static bool read_flags(const Links *links, const char *port, struct ifreq *request) {
-    *request = (struct ifreq){0};
-    snprintf(request->ifr_name, sizeof request->ifr_name, "%s", port);
-    return ioctl(links->socket, SIOCGIFFLAGS, request) == 0;
-}
-
 static bool has_carrier(const Links *links, int port) {
-    struct ifreq request;
-    return read_flags(links, links->ports[port], &request) && request.ifr_flags & IFF_RUNNING;
+    return port_has_flag(links->ports[port], IFF_RUNNING);
 }
 
 static bool set_up(Links *links, const char *port, bool is_up) {
-    struct ifreq request;
-    bool ok = read_flags(links, port, &request);
-    request.ifr_flags = (short)(is_up ? request.ifr_flags | IFF_UP : request.ifr_flags & ~IFF_UP);
-    ok = ok && ioctl(links->socket, SIOCSIFFLAGS, &request) == 0;
+    bool ok = port_set_flag(port, IFF_UP, is_up);
     if (!ok && !links->has_complained)
         say("error: cannot set %s %s: %s", port, is_up ? "up" : "down", strerror(errno));
     links->has_complained = !ok;
@@ -68,7 +59,6 @@ static void on_look(uv_timer_t *timer) {
 
 void links_open(Links *links, Arena *arena, const State *state, bool passes_state) {
     links->record = formatted(arena, "%s/run/held-port", state->path);
-    links->socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     links->carriers = (Carriers){.held = NONE_HELD};
     char name[IFNAMSIZ] = "";
     if (readlink(links->record, name, sizeof name - 1) > 0) {
@@ -91,7 +81,6 @@ void links_close(Links *links) {
     if (links->carriers.held != NONE_HELD)
         let_go(links, links->ports[links->carriers.held]);
     uv_close((uv_handle_t *)&links->timer, NULL);
-    close(links->socket);
     links->record = NULL;
 }
 

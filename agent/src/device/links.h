@@ -9,7 +9,6 @@ typedef struct {
     Supervisor *supervisor; // which starts no engine while a port is held: it would refuse that
 
     const char *record; // names the port that is held, for the next agent
-    int socket;
     uv_timer_t timer;
     Carriers carriers;
     bool has_complained;

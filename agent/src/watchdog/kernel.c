@@ -8,6 +8,8 @@
 #include <unistd.h>
 #include <uv.h>
 
+#include "base/port.h"
+
 #define STAND_IN "pass_stand_in"
 
 // "PA". The first priority, since a filter ahead of ours could keep frames from it.
@@ -102,6 +104,9 @@ static bool attach(const Kernel *kernel, unsigned port, const char *name, Error 
     struct bpf_tc_opts filter = our_filter();
     filter.prog_fd = program_named(kernel, STAND_IN);
     filter.flags = BPF_TC_F_REPLACE;
+    // The engine's own request ends with it, and a card would then discard what is to be forwarded.
+    if (!port_set_flag(name, IFF_PROMISC, true))
+        return error_set(error, "the watchdog cannot make %s promiscuous: %s", name, strerror(errno));
     // It may well be there, and any other failure is the next call's too.
     libbpf_print_fn_t print = libbpf_set_print(NULL);
     bpf_tc_hook_create(&hook);
@@ -113,7 +118,7 @@ static bool attach(const Kernel *kernel, unsigned port, const char *name, Error 
 
 bool kernel_attach(Kernel *kernel, const char *const ports[2], Error *error) {
     *kernel = (Kernel){0};
-    __u32 indexes[2];
+    __u32 *indexes = kernel->ports;
     for (size_t i = 0; i < 2; i++) {
         indexes[i] = if_nametoindex(ports[i]);
         if (!indexes[i])
@@ -130,6 +135,12 @@ bool kernel_attach(Kernel *kernel, const char *const ports[2], Error *error) {
            attach(kernel, indexes[1], ports[1], error);
 }
 
+bool kernel_has_lost_a_port(const Kernel *kernel) {
+    char name[IF_NAMESIZE];
+    return (!if_indextoname(kernel->ports[0], name) || !if_indextoname(kernel->ports[1], name)) &&
+           errno == ENXIO;
+}
+
 void kernel_close(Kernel *kernel) {
     bpf_object__close(kernel->object);
 }
@@ -141,7 +152,7 @@ bool kernel_detach(const char *port, bool *was_attached, Error *error) {
     bool is_attached = hook.ifindex && bpf_tc_query(&hook, &found) == 0;
     libbpf_set_print(print);
     *was_attached |= is_attached;
-    return !is_attached || bpf_tc_detach(&hook, &filter) == 0 ||
+    return !is_attached || (bpf_tc_detach(&hook, &filter) == 0 && port_set_flag(port, IFF_PROMISC, false)) ||
            error_set(error, "cannot take the watchdog off %s: %s", port, strerror(errno));
 }
 

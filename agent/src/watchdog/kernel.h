@@ -7,12 +7,15 @@ typedef struct {
     struct bpf_object *object;
     int lease, gate; // descriptors, for the engine
     int banks, accounts;
+    __u32 ports[2]; // by index, as the programs know them
     __u64 identity; // of what an engine shares with the programs
 } Kernel;
 
 // Takes the place of an earlier agent's programs without a gap, and keeps their maps. To be closed
 // even after an error.
 bool kernel_attach(Kernel *kernel, const char *const ports[2], Error *error);
+// One that is made again under the same name is another port.
+bool kernel_has_lost_a_port(const Kernel *kernel);
 // Leaves the programs running.
 void kernel_close(Kernel *kernel);
 // A port that has none of ours, or is gone, is no error.

@@ -134,25 +134,30 @@ uint64_t watchdog_identity(const Watchdog *watchdog) {
     return watchdog->kernel.identity;
 }
 
-static void write_on_worker(void *owner) {
-    Watchdog *watchdog = owner;
-    const Errand *errand = &watchdog->errand;
-    json_t *directory = counters_directory(&errand->tables);
+bool watchdog_has_lost_a_port(const Watchdog *watchdog) {
+    return kernel_has_lost_a_port(&watchdog->kernel);
+}
+
+void watchdog_name_counters(Watchdog *watchdog, const Tables *tables) {
+    json_t *directory = counters_directory(tables);
     pthread_mutex_lock(&watchdog->lock);
     json_decref(watchdog->directory);
     watchdog->directory = directory;
-    watchdog->directory_epoch = errand->tables.epoch;
+    watchdog->directory_epoch = tables->epoch;
     pthread_mutex_unlock(&watchdog->lock);
+}
 
+static void write_on_worker(void *owner) {
+    Watchdog *watchdog = owner;
+    const Errand *errand = &watchdog->errand;
+    watchdog_name_counters(watchdog, &errand->tables);
     watchdog->result.error.text[0] = 0;
-    if (!errand->settings)
-        return;
     Arena arena = {0};
     KernelBank bank = bank_build(&arena, &errand->tables, errand->settings);
     watchdog->result.left_out = bank.left_out;
     if (kernel_flip(&watchdog->kernel, &bank, &watchdog->result.error)) {
         pthread_mutex_lock(&watchdog->lock);
-        counters_prune(&watchdog->kernel, directory);
+        counters_prune(&watchdog->kernel, watchdog->directory);
         pthread_mutex_unlock(&watchdog->lock);
     }
     arena_free(&arena);
@@ -185,10 +190,10 @@ static void start_next(Watchdog *watchdog) {
 
 void watchdog_follow(Watchdog *watchdog, uv_loop_t *loop, const Tables *tables, json_t *settings) {
     bool is_retry = watchdog->retry_at && uv_now(loop) >= watchdog->retry_at;
-    if (settings && tables->epoch == watchdog->epoch && !is_retry)
+    if (tables->epoch == watchdog->epoch && !is_retry)
         return;
     watchdog->loop = loop;
-    watchdog->epoch = settings ? tables->epoch : 0;
+    watchdog->epoch = tables->epoch;
     watchdog->retry_at = 0;
     errand_free(&watchdog->next);
     watchdog->next = (Errand){tables_share(tables), json_incref(settings)};

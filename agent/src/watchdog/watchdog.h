@@ -29,8 +29,12 @@ void watchdog_descriptors(const Watchdog *watchdog, int descriptors[2]);
 // An engine that was started under another cannot be kept.
 uint64_t watchdog_identity(const Watchdog *watchdog);
 
-// `settings` is the `target` of the status of an engine that runs `tables`. With NULL, the kernel
-// keeps its bank, and the tables only name the counters. It is cheap to repeat.
+// Its programs then stand in for nothing, and only a new agent attaches others.
+bool watchdog_has_lost_a_port(const Watchdog *watchdog);
+
+// To be called before counters are first read: those without a name would later seem to be new.
+void watchdog_name_counters(Watchdog *watchdog, const Tables *tables);
+// `settings` is the `target` of the status of an engine that runs `tables`. It is cheap to repeat.
 void watchdog_follow(Watchdog *watchdog, uv_loop_t *loop, const Tables *tables, json_t *settings);
 // Adds `watchdog`.
 void watchdog_describe(const Watchdog *watchdog, bool has_engine, json_t *status);

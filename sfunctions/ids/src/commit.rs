@@ -227,6 +227,7 @@ impl Committer {
         };
         self.fired.clear();
         findings.clone().for_each(|found| gates.pass(found, &occasion(found), &mut self.fired));
+        let overdrawn = std::mem::take(&mut self.learning.has_overdrawn).then_some(Reach::Flow);
         put_in_order(&mut self.fired, entry, work);
 
         let (mut reach, mut is_passed, mut bypasses) = (None, false, false);
@@ -309,7 +310,7 @@ impl Committer {
             }
         }
         if entry.stance != Stance::Mirror && !is_passed {
-            reach = reach.max(settle_limits(findings, entry, &mut judgement));
+            reach = reach.max(settle_limits(findings, overdrawn, entry, &mut judgement));
         }
         if bypasses && reach.is_none() && step.refusal.is_none() {
             if entry.may_bypass {
@@ -359,6 +360,7 @@ fn put_in_order(fired: &mut Vec<Finding>, entry: &Entry, work: &Work) {
 /// A rule that ran into a limit might have matched, so `onFailure` decides.
 fn settle_limits<'a>(
     findings: impl Iterator<Item = &'a Finding>,
+    in_commit: Option<Reach>,
     entry: &Entry,
     judgement: &mut Judgement,
 ) -> Option<Reach> {
@@ -366,7 +368,7 @@ fn settle_limits<'a>(
         Found::Limit { in_flow } => Some(if in_flow { Reach::Flow } else { Reach::Packet }),
         _ => None,
     };
-    let reach = findings.filter_map(reach).max()?;
+    let reach = findings.filter_map(reach).chain(in_commit).max()?;
     if entry.on_failure == OnFailure::Open {
         judgement.uninspected = Some(Uninspected::Limit);
         return None;

@@ -39,6 +39,8 @@ impl Memory {
 pub(crate) struct Learning {
     pub memory: Memory,
     recall: Recall,
+    /// An own rule has run out of its allowance. Whoever reads this resets it.
+    pub has_overdrawn: bool,
     /// Of the newest tables that have been met.
     serial: u64,
     /// What one shelf may hold.
@@ -74,6 +76,7 @@ impl Learning {
         let is_own = !entry.profile.is_operators(finding.rule);
         let mut buffers = self.recall.values((rule, view, is_own), work, finding);
         skipped.add(Skip::OwnLookups, self.recall.was_cut_short().into());
+        self.has_overdrawn |= self.recall.was_cut_short();
         if buffers.is_empty() {
             return true;
         }

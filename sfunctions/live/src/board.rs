@@ -170,7 +170,7 @@ impl Board {
     }
 
     fn has_frames_to_receive(&self) -> bool {
-        self.rings.iter().any(Readiness::has_frames)
+        self.rings.iter().any(Readiness::has_frames) && !self.traffic.is_clogged()
     }
 
     /// The cost of what waits for ports that nobody is sending to.

@@ -139,7 +139,7 @@ impl Device {
             }
             Ports::Queues(queues) => {
                 let (queues, verdicts) = *queues;
-                let front = OwnPorts::new(Inlet::Queues(queues), runtime.target());
+                let front = OwnPorts::new(Inlet::Queues(queues.into()), runtime.target());
                 (Box::new(front), vec![Outlet::Queues(verdicts)], config.deadline)
             }
             Ports::Passive(receiver) => {

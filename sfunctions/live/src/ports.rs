@@ -16,20 +16,22 @@ use crate::receive::{Front, MOST_BYTES, MOST_FRAMES, Notice, Ruled, Visit};
 pub(crate) enum Inlet {
     /// Inside and outside, or the one that is listened to.
     Ports(Vec<Receiver>),
-    Queues(Queues),
+    Queues(Box<Queues>),
 }
 
 pub(crate) struct OwnPorts {
     target: Target,
     inlet: Inlet,
     audit: AuditLog,
+    /// The frames that the target knows to have passed unseen.
+    overflowed: u64,
     /// The watchdog's, until the rings close.
     pub lease: Option<Arc<Lease>>,
 }
 
 impl OwnPorts {
     pub fn new(inlet: Inlet, target: Target) -> Self {
-        Self { target, inlet, audit: AuditLog::default(), lease: None }
+        Self { target, inlet, audit: AuditLog::default(), overflowed: 0, lease: None }
     }
 }
 
@@ -56,7 +58,10 @@ impl Front for OwnPorts {
         if visit.is_tick {
             self.target.expire(time);
             // The kernel's counters have 32 bits.
-            self.lost();
+            let lost = self.lost();
+            if self.fails_open() && std::mem::replace(&mut self.overflowed, lost) < lost {
+                self.target.note_overflow(time);
+            }
         }
         let mut judge = |bytes: Vec<u8>, link, ingress, checksum_trusted, exit| {
             let len = bytes.len() as u32;

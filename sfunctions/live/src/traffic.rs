@@ -198,6 +198,12 @@ impl Traffic {
         }
     }
 
+    /// Frames and answers each stay within `memory`, so the rest is held by the kernel until it
+    /// hears that they are dropped.
+    pub fn is_clogged(&self) -> bool {
+        self.outboxes.iter().any(|outbox| outbox.cost() / 2 > self.memory)
+    }
+
     /// Moves the frames that the reorder stage has let go to their ports.
     pub fn release(&mut self) {
         while let Some(((frame, class), judgement)) = self.reorder.release() {
@@ -230,10 +236,12 @@ impl Traffic {
                 outbox.push(&load, Class::Mouse, Outgoing::Made(answer, exit));
             }
         }
-        // It needs no credit: the target bounds what waits, and these leave faster than frames come.
+        // It needs no credit. A hardware target bounds what waits, and for the kernel `is_clogged` does.
         let refusal = frame.exit.refusal(judgement, condemned);
         if let Some((verdict, index)) = refusal.zip(frame.exit.outbox()) {
-            let load = Load { cost: VERDICT_COST, ..frame.load };
+            let is_held = matches!(verdict, Outgoing::Dropped(_));
+            let load =
+                Load { cost: if is_held { frame.load.cost } else { VERDICT_COST }, ..frame.load };
             self.outboxes[index].push(&load, Class::Mouse, verdict);
         }
     }

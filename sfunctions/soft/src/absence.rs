@@ -92,8 +92,21 @@ impl Target {
     /// may have opened others, which get a grace period.
     pub fn note_absence(&mut self, tables: &Tables, now: Time) {
         self.open_grace_ends = Some(now.saturating_add(self.config.grace));
-        self.flows.for_each(|flow| {
-            if flow.is_tcp && flow.may_fail_open(tables) {
+        self.pick_up_again(|key, flow| {
+            let rank = flow.classify(tables, &key.stand_in(now, 0), 0);
+            rank.is_some_and(|rank| tables.entry(rank).fails_open)
+        });
+    }
+
+    /// The same, for frames of any entry.
+    pub fn note_overflow(&mut self, now: Time) {
+        self.grace_ends = Some(now.saturating_add(self.config.grace));
+        self.pick_up_again(|_, _| true);
+    }
+
+    fn pick_up_again(&mut self, is_stale: impl Fn(&FlowKey, &mut Flow) -> bool) {
+        self.flows.for_each(|key, flow| {
+            if flow.is_tcp && is_stale(key, flow) {
                 flow.connection.resumed = true;
                 flow.connection.tcp.stop_checking();
             }

@@ -110,12 +110,6 @@ impl Flow {
         own
     }
 
-    /// It is not known of a flow that has been silent since these tables came.
-    pub fn may_fail_open(&self, tables: &Tables) -> bool {
-        let (identity, rank) = self.classified;
-        identity != tables.identity || rank.is_some_and(|rank| tables.entry(rank).fails_open)
-    }
-
     pub fn standing(&self) -> Standing {
         let connection = &self.connection;
         match connection.tcp.state {

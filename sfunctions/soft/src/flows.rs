@@ -95,10 +95,11 @@ impl Flows {
     }
 
     /// `change` is bound as a caller of [`Self::get`] is.
-    pub fn for_each(&mut self, mut change: impl FnMut(&mut Flow)) {
+    pub fn for_each(&mut self, mut change: impl FnMut(&FlowKey, &mut Flow)) {
         let mut from = 0;
         while let Some(slot) = self.table.next_in_use(from) {
-            change(&mut self.table.get(slot).flow);
+            let key = *self.table.peek(slot).0;
+            change(&key, &mut self.table.get(slot).flow);
             from = slot + 1;
         }
     }

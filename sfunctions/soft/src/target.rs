@@ -29,7 +29,7 @@ pub struct Target {
     /// After this time there is no pinhole to look for.
     pub(crate) last_pinhole: Option<Time>,
     decoder: Decoder,
-    grace_ends: Option<Time>,
+    pub(crate) grace_ends: Option<Time>,
     /// Of the entries that fail open, after the watchdog has stood in.
     pub(crate) open_grace_ends: Option<Time>,
     lanes: RandomState,

@@ -8,6 +8,8 @@ use pass_track::{Anchors, Text};
 use super::{End, Machine, Subject};
 use crate::compile::pattern::FAR_AHEAD;
 use crate::compile::program::{Check, Closer, Program};
+use crate::prices;
+use crate::search::Needle;
 
 /// How many old matches are stepped over one by one. After that, halving finds the last.
 const STALE_STEPS: u32 = 8;
@@ -220,8 +222,14 @@ impl<'a> Locator<'a> {
         };
         ops[op].test.required_literal().is_none_or(|literal| {
             let from = earliest_end.saturating_sub(literal.needle.len() as u64).max(from);
-            literal.needle.find(text.slice(from.min(text.end()), text.end())).is_some()
+            self.holds(&literal.needle, from.min(text.end()), text.end())
         })
+    }
+
+    fn holds(&mut self, needle: &Needle, from: u64, to: u64) -> bool {
+        let bytes = self.text.slice(from, to);
+        self.machine.spend(prices::TEST + prices::search(needle.len(), bytes.len()))
+            && needle.find(bytes).is_some()
     }
 
     /// The earliest start, `from` there on, of a match of the regex that the new bytes decide. It
@@ -240,14 +248,13 @@ impl<'a> Locator<'a> {
     }
 
     /// Whether the bytes `from` there on have the literal that has to lie near `origin`, if one has.
-    fn has_head(&self, origin: u64, from: u64) -> bool {
-        let head = self.program.head.and_then(|op| self.program.ops[op].test.required_literal());
+    fn has_head(&mut self, origin: u64, from: u64) -> bool {
+        let (program, end) = (self.program, self.text.end());
+        let head = program.head.and_then(|op| program.ops[op].test.required_literal());
         head.and_then(|literal| Some((&literal.needle, literal.bounds()?))).is_none_or(
             |(needle, (first, last))| {
-                let place = |offset: i64| {
-                    origin.saturating_add_signed(offset).max(from).min(self.text.end())
-                };
-                needle.find(self.text.slice(place(first), place(last.max(first)))).is_some()
+                let place = |offset: i64| origin.saturating_add_signed(offset).max(from).min(end);
+                self.holds(needle, place(first), place(last.max(first)))
             },
         )
     }
@@ -275,6 +282,9 @@ impl<'a> Locator<'a> {
         let (span, fresh) = (self.span(), self.text.fresh);
         let (floor, origin, mut has_asked) = (self.floor(), self.origin, !self.shortcuts);
         for anchor in anchors.between(floor, before.min(self.text.end())) {
+            if self.machine.left < 0 {
+                return;
+            }
             // The new bytes look the same from all anchors that lie before any barrier.
             if anchor + FARTHEST_BARRIER + 2 * FAR_AHEAD as u64 <= fresh
                 && !std::mem::replace(&mut has_asked, true)

@@ -122,7 +122,12 @@ impl Inspector {
         }
         self.machine.skipped.add(Skip::OwnRulesLimit, 1);
         let (step, side) = occasion.step_and_side(work);
-        let found = Found::Limit { in_flow: !matches!(occasion, Occasion::Packet(_)) };
+        // Some rules meet a flow only on such a packet.
+        let is_turning_point = work.steps[step as usize].flow.is_some_and(|flow| {
+            flow.packets[flow.side()] == 1 || flow.stamp_is_news || flow.app_is_news
+        });
+        let in_flow = is_turning_point || !matches!(occasion, Occasion::Packet(_));
+        let found = Found::Limit { in_flow };
         // No one rule is to blame. A set that has cost anything has a first.
         Some(Finding { step, rule: RuleRef { set, index: 0 }, side, found, end: (0, 0) })
     }

@@ -162,7 +162,8 @@ impl Inspector {
             });
         self.machine.meter.stop(started, RuleRef { set: binding.set.id, index }, matches);
         if std::mem::take(&mut self.machine.gave_up) || matches {
-            let found = if matches { Found::InPacket } else { Found::Limit { in_flow: false } };
+            let in_flow = !matches!(compiled.cadence, Cadence::EveryPacket);
+            let found = if matches { Found::InPacket } else { Found::Limit { in_flow } };
             let (rule, side) =
                 (RuleRef { set: binding.set.id, index }, step.flow.map_or(0, |flow| flow.side()));
             findings.push(Finding { step: trial.step, rule, side, found, end: (0, 0) });

@@ -69,3 +69,14 @@ fn a_stand_in_relaxes_only_what_fails_open() {
         device.now += 10 * SECOND;
     }
 }
+
+#[test]
+fn a_flow_that_was_silent_since_a_change_is_relaxed_only_if_it_fails_open() {
+    let mut device = device(live());
+    let (client, servers) = (at("10.1.0.1:5000"), ["198.51.100.1:80", "198.51.100.1:443"].map(at));
+    assert_eq!(servers.map(|server| device.connect(client, server)), [None; 2]);
+    device.tables = self::device(live()).tables;
+    device.target.note_absence(&device.tables, device.now);
+    let fates = servers.map(|server| device.send(Inside, tcp(client, server).seq(1 << 30)));
+    assert_eq!(fates, [None, Some(DropReason::State)]);
+}

@@ -36,7 +36,9 @@ fn every_queue_is_read_even_if_the_driver_does_not_list_them() {
     run("ip link add many numrxqueues 4 numtxqueues 4 type bridge");
     run("ip link set many up");
     let _port = pass_wire::open("many", &XDP).unwrap();
-    assert_eq!(run("ss --xdp --all --no-header").matches("many:q").count(), 4);
+    let protocols = std::fs::read_to_string("/proc/thread-self/net/protocols").unwrap();
+    let row = protocols.lines().find(|row| row.starts_with("XDP ")).unwrap();
+    assert_eq!(row.split_whitespace().nth(2), Some("4"), "its sockets");
 }
 
 #[test]

@@ -56,7 +56,9 @@ public class PassController {
 
   private static void run(Flags flags) {
     if (flags.backup != null) {
-      System.out.println("saved " + Backup.write(flags, flags.backup) + " rows in " + flags.backup);
+      long rows = Backup.write(flags, flags.backup);
+      String source = flags.database == null ? "SQLite" : "PostgreSQL";
+      System.out.println("saved " + rows + " rows of " + source + " in " + flags.backup);
     } else if (flags.restore != null) {
       System.out.println("restored " + Restore.read(flags, flags.restore) + " rows");
     } else if (flags.newOperatorToken) {

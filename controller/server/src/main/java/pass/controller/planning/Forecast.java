@@ -1,5 +1,6 @@
 package pass.controller.planning;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -58,7 +59,11 @@ record Forecast(
     Counts counts = Counts.named(name -> sum(growths, "inspected." + name));
     double frames = Math.max(counts.packets(), sum(growths, "packets"));
     var seen = new Seen("counters", counts, frames, sum(growths, "bytes"), null, peak.get());
-    return of(basis, hardware, seen, basis.warnings());
+    List<String> warnings = new ArrayList<>(basis.warnings());
+    if (counts.tcpMessages() > 0 && counts.jobs() == 0) {
+      warnings.add("the device's release does not count jobs, so the rate of `messages` is too high");
+    }
+    return of(basis, hardware, seen, warnings);
   }
 
   static Forecast ofCapture(Basis basis, Hardware hardware, Sample sample, List<String> warnings) {

@@ -6,6 +6,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -112,7 +113,7 @@ final class Content {
   private static byte[] gzip(ByteBuffer plain) {
     var packed = new ByteArrayOutputStream();
     try (var out = new GZIPOutputStream(packed)) {
-      out.write(plain.array(), plain.position(), plain.remaining());
+      Channels.newChannel(out).write(plain);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
