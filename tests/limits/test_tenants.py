@@ -146,7 +146,9 @@ def test_overdrawing_on_its_first_packet_takes_no_flow_past_a_rule_on_addresses(
 def test_overdrawing_on_a_learned_dataset_fails_closed(bench):
     lookup = r'dns.query; pcre:"/(a|aa)+\d|!/O"; dataset:set,seen,type string;'
     frames = [udp_frame(LOUD, SERVER._replace(port=53), dns_query(b"a" * 19 + b"!"))]
-    run = with_own_rules(bench, own_rules([lookup], "dns any any -> any any"), frames, onFailure="closed")
+    run = with_own_rules(
+        bench, own_rules([lookup], "dns any any -> any any"), frames, onFailure="closed"
+    )
     assert (count(run, OVERDRAWN), count(run, "commit.own_rules_limit")) == (0, 1)
     assert run.summary["dropped"] == {"drop.limit": 1}
 

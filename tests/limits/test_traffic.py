@@ -178,7 +178,7 @@ def behind_a_hole(data: bytes, size: int) -> list[bytes]:
 def test_what_waits_behind_a_hole_is_bounded(bench):
     runs = (
         bench.inspect(behind_a_hole(bytes(size) + MARKER, 60_000), rule())
-        for size in (16 * MIB - 128 * KIB, 16 * MIB)
+        for size in (10 * MIB + 512 * KIB, 11 * MIB)
     )
     outcomes = [(run.sids, count(run, "stream.out_of_order_overflows") > 0) for run in runs]
     assert outcomes == [([1], False), ([1], True)]

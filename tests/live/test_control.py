@@ -135,7 +135,9 @@ def test_when_every_worker_stops_open_passes_and_closed_drops(lab):
         tenant(name, address, policy("all", IDS, onFailure=name))
         for name, address in [("open", SERVER), ("closed", NEIGHBOUR)]
     ]
-    device = Agent(lab, document(tenants=tenants), "--set", "inline.deadline=2000", rules=DROP_MARKER)
+    device = Agent(
+        lab, document(tenants=tenants), "--set", "inline.deadline=2000", rules=DROP_MARKER
+    )
     opened, closed = udp(lab, 9), udp(lab, 9, NEIGHBOUR)
     opened.deliver()
     closed.deliver()

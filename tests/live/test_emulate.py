@@ -34,12 +34,13 @@ def test_the_tour_leads_to_a_prompt_and_the_api_and_leaves_nothing(lab, path):
         command = curl_command(f"{url}/api/v1/devices", "-H", f"Authorization: Bearer {token}")
         assert lab.device.run(*command).count('"connected":true') == 2
 
-        emulation.type("outside sleep 600\n")
-        emulation.await_output("600")
+        emulation.type("outside sh -c 'echo $((6 * 7)); exec sleep 600'\n")
+        emulation.await_output("42")
         emulation.type("\x03")
         emulation.await_output(PROMPT)
         emulation.type("outside curl -s 10.2.0.2\n")
-        emulation.await_output("hello from globex")
+        # Before the prompt, what is typed goes to the command.
+        assert "hello from globex" in emulation.await_output(PROMPT)
         emulation.type("exit\n")
         assert emulation.await_clean_end() == 0
 

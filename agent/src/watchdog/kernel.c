@@ -106,7 +106,8 @@ static bool attach(const Kernel *kernel, unsigned port, const char *name, Error 
     filter.flags = BPF_TC_F_REPLACE;
     // The engine's own request ends with it, and a card would then discard what is to be forwarded.
     if (!port_set_flag(name, IFF_PROMISC, true))
-        return error_set(error, "the watchdog cannot make %s promiscuous: %s", name, strerror(errno));
+        return error_set(error, "the watchdog cannot make %s promiscuous: %s", name,
+                         strerror(errno));
     // It may well be there, and any other failure is the next call's too.
     libbpf_print_fn_t print = libbpf_set_print(NULL);
     bpf_tc_hook_create(&hook);
@@ -152,7 +153,8 @@ bool kernel_detach(const char *port, bool *was_attached, Error *error) {
     bool is_attached = hook.ifindex && bpf_tc_query(&hook, &found) == 0;
     libbpf_set_print(print);
     *was_attached |= is_attached;
-    return !is_attached || (bpf_tc_detach(&hook, &filter) == 0 && port_set_flag(port, IFF_PROMISC, false)) ||
+    return !is_attached ||
+           (bpf_tc_detach(&hook, &filter) == 0 && port_set_flag(port, IFF_PROMISC, false)) ||
            error_set(error, "cannot take the watchdog off %s: %s", port, strerror(errno));
 }
 

@@ -33,3 +33,9 @@ export function go(href: string): void {
   location.hash = href;
   route.set(parse());
 }
+
+/** The same, without a step in the history. `hashchange` would come after the next key. */
+export function goInstead(href: string): void {
+  location.replace(href);
+  route.set(parse());
+}

@@ -5,7 +5,7 @@ import type { Alert, Histogram } from "../../api/types";
 import { OF_ALERTS, RangeChoice, Timeline, useRange } from "../../charts/ranges";
 import { endpoint, moment, plural, sum, visible } from "../../format";
 import { useKeys } from "../../shell/keys";
-import { go, here, link, useRoute } from "../../shell/router";
+import { go, goInstead, here, link, useRoute } from "../../shell/router";
 import { useSession } from "../../shell/session";
 import { Button } from "../../ui/buttons";
 import { Card, Heading } from "../../ui/layout";
@@ -49,7 +49,7 @@ export function Alerts() {
   const chosenLink = () => list.current?.querySelector<HTMLElement>("tr[aria-current] a");
   const move = (by: number) => {
     const next = rows[rows.findIndex(isChosen) + by];
-    if (next) location.replace(here({ alert: next.id }));
+    if (next) goInstead(here({ alert: next.id }));
   };
   const close = () => {
     chosenLink()?.focus();

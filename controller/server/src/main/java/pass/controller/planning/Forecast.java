@@ -61,7 +61,8 @@ record Forecast(
     var seen = new Seen("counters", counts, frames, sum(growths, "bytes"), null, peak.get());
     List<String> warnings = new ArrayList<>(basis.warnings());
     if (counts.tcpMessages() > 0 && counts.jobs() == 0) {
-      warnings.add("the device's release does not count jobs, so the rate of `messages` is too high");
+      warnings.add(
+          "the device's release does not count jobs, so the rate of `messages` is too high");
     }
     return of(basis, hardware, seen, warnings);
   }

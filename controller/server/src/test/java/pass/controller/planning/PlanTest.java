@@ -56,7 +56,7 @@ class PlanTest {
 
   private static final String SHARED =
       """
-      alert http $HOME_NET any -> $EXTERNAL_NET any (msg:"ET MALWARE a"; http.uri; content:"/a.exe"; sid:1;)
+      alert http $EXTERNAL_NET any -> $HOME_NET any (msg:"ET MALWARE a"; file.data; content:"/a.exe"; sid:1;)
       alert dns any any -> any any (msg:"ET DNS b"; dns.query; dataset:isset,planned-names; sid:2;)
       """;
 

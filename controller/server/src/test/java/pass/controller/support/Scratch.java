@@ -45,7 +45,7 @@ public final class Scratch {
       try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
         return socket.getLocalPort();
       } catch (BindException inUse) {
-        continue;
+        // The next one may be free.
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
