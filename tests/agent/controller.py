@@ -181,7 +181,7 @@ class Controller:
 
     def enrol(self, **life: int) -> Json:
         peer = self.accept("enrol")
-        signed = self.authority.sign(peer.hello["csr"], **life)
+        signed = self.authority.sign(peer.hello["csr"], "clientAuth", **life)
         trust = {"certificate": signed, "authority": self.authority.pem}
         peer.send("enrolled", device=DEVICE, name="edge", **trust)
         peer.close()
