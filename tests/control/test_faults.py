@@ -13,6 +13,7 @@ from tests.control.pieces import deny, inspect, rule
 from tests.control.relay import Relay
 from tests.control.site import DEVICE, Controller, Site, kill
 from tests.live import traffic
+from tests.live.device import INLINE
 from tests.live.lab import NEIGHBOUR, SERVER
 from tests.live.policies import PATIENT
 from tests.live.process import eventually
@@ -42,6 +43,7 @@ class FrailSite(Site):
         self.operator = self.api(controller)
         self.relay = Relay(lab.device, 7443)
         self._options = "--controller", self.relay.address, *PATIENT
+        self._ports = INLINE
         self.start_agent("--enrol-token", self.operator.post("/devices", {"name": DEVICE})["token"])
 
     def set_clock(self, offset):

@@ -93,8 +93,8 @@ WORST = {
         [asks(b"armed".ljust(50_000)), *[answers(b"x"), asks(b"x")] * 300],
     ),
     "far-heads": (
-        [f'content:"zzz{n}"; depth:60000; content:"a"; fast_pattern;' for n in range(500)],
-        [asks(b"a" * 1000), answers(b"x")] * 50,
+        [f'content:"zzzz"; depth:{60_000 + n}; content:"a"; distance:0;' for n in range(100)],
+        [asks(b"zzzz"), *[answers(b"x"), asks(b"a".ljust(1000))] * 50],
     ),
     "alerts": (["flags:A+;"] * 1000, [asks(b"x"), answers(b"x")] * 100),
 }

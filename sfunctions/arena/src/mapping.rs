@@ -13,8 +13,6 @@ use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap, mmap_anonymous, mun
 use crate::Span;
 
 const HUGE_PAGE: usize = 2 << 20;
-/// `libc` has it for some targets only.
-const MADV_COLLAPSE: i32 = 25;
 
 /// A sparse region: only the pages in use cost memory.
 pub struct Arena {
@@ -55,6 +53,8 @@ impl Arena {
         unsafe {
             mmap(base, size, access, MapFlags::SHARED | MapFlags::FIXED | sparse, &arena.file, 0)?
         };
+        // SAFETY: it is only advice, which the kernel takes if its `shmem_enabled` says so.
+        let _ = unsafe { madvise(base, size, Advice::LinuxHugepage) };
         Ok(Arc::new(arena))
     }
 
@@ -76,21 +76,17 @@ impl Arena {
         let offset = self.carved.fetch_add(size, Ordering::Relaxed);
         assert!(offset + size <= self.size, "the job arena of {} bytes is full", self.size);
         for page in (offset.next_multiple_of(HUGE_PAGE)..offset + size).step_by(HUGE_PAGE) {
-            self.make_huge(page);
+            self.populate(page);
         }
         NonNull::new(self.base.wrapping_add(offset)).expect("a mapping is not at address zero")
     }
 
-    /// Flows' buffers are read in no order, so small pages would cost a fault each and a miss in
-    /// the TLB for most packets. Kernels before 6.1 refuse, and the pages then stay small.
-    fn make_huge(&self, offset: usize) {
+    /// One call in place of a fault for each page. Huge pages are not forced: a hypervisor that takes
+    /// back free memory makes a fresh one cost several times as much as its small ones.
+    fn populate(&self, offset: usize) {
         let start = self.base.wrapping_add(offset).cast();
-        // SAFETY: the range is mapped, and neither call changes any contents. An empty range
-        // cannot be collapsed, hence the first.
-        unsafe {
-            libc::madvise(start, 1, libc::MADV_POPULATE_WRITE);
-            libc::madvise(start, HUGE_PAGE, MADV_COLLAPSE);
-        }
+        // SAFETY: the range is mapped, and this changes no contents. A refusal leaves the faults.
+        unsafe { libc::madvise(start, HUGE_PAGE, libc::MADV_POPULATE_WRITE) };
     }
 
     pub(crate) fn offset_of(&self, address: *const u8) -> u64 {
