@@ -175,5 +175,5 @@ ALL = ON_CAPTURES | {
     "inline": Part(_inline, lack=lambda: lab.lack("wrk")),
     "offload": Part(_offload, lack=switch.lack),
     "control": Part(_control, 1, lab.lack),
-    "plan": Part(_planning, takes_pcap=True),
+    "plan": Part(_planning, 9, takes_pcap=True),
 }

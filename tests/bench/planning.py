@@ -19,7 +19,7 @@ from tests.control.site import CONTROLLER, PASSCTL
 from tests.live.device import AGENT, COMPILING
 from tests.live.process import Process
 
-# The controller runs a capture seven times for a simulation, at three runs.
+# The controller runs a capture 19 times for a simulation, at nine runs.
 _CAPTURE_BYTES = 100 * 10**6
 _POLICY = "{policies: [{name: all, chain: [sfw, ids]}], default: allow}"
 _TYPES = "tcpSyn", "tcpLater", "udpFirst", "udpLater"
@@ -100,16 +100,12 @@ def measure(rules: Path, captures: dict[str, Path], runs: int) -> Iterator[Row]:
         for kind, some in ("made mixes", mixes[:made]), ("captures", mixes[made:]):
             if errors := [mix["predictions"][index]["error"] for mix in some]:
                 yield _row(f"planner's error, {model} model, {kind}", errors, _MODEL_AIM)
-    yield _row("simulation's error on 1 and 2 workers", counted_errors(checks), _SIMULATION_AIM)
+    yield _row("simulation's error on 2 workers", counted_errors(checks), _SIMULATION_AIM)
 
 
 def counted_errors(checks: list[Json]) -> list[float]:
-    """A capture's simulation is given its CPU time on one worker, so that run tests nothing."""
-    return [
-        check["error"]
-        for check in checks
-        if check["workers"] > 1 or not check["name"].startswith(_CAPTURE)
-    ]
+    """A simulation is given the CPU time on one worker, so that run tests nothing."""
+    return [check["error"] for check in checks if check["workers"] > 1]
 
 
 def _both_kinds(site: _Site, *options: object) -> tuple[Json, Json]:

@@ -10,4 +10,4 @@ def test_the_run_that_feeds_a_simulation_is_no_test_of_it() -> None:
         {"name": "capture: mix", "workers": 1, "error": 0.0},
         {"name": "capture: mix", "workers": 2, "error": 0.3},
     ]
-    assert counted_errors(checks) == [0.1, 0.2, 0.3]
+    assert counted_errors(checks) == [0.2, 0.3]

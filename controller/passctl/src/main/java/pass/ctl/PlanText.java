@@ -109,7 +109,7 @@ record PlanText(Terminal terminal) {
 
   private void checks(JsonNode checks) {
     terminal.say("");
-    terminal.say("The simulation against the engine, by the clock");
+    terminal.say("The simulation against the engine, by the clock. It knows the run on one worker");
     table(
         "traffic workers measured simulated error",
         checks,

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * What one core of the controller's machine does with a device's rules.
  *
  * @param stale the rules or the policy have changed since
- * @param runs how often each capture was run. The best counts
+ * @param runs how often each capture was run. The mean of the middle half counts
  * @param rates packets for each second of CPU, with next to no payload
  * @param sharing how much more CPU time downloads take on two workers
  * @param mixes none of which was used for a fit

@@ -1,6 +1,9 @@
 package pass.controller.planning;
 
 import io.swagger.v3.oas.annotations.media.Schema;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
 import pass.controller.simulation.Kind;
 import pass.controller.simulation.Machine;
 import pass.controller.simulation.Study;
@@ -15,6 +18,13 @@ record Check(String name, int workers, double measured, double simulated, double
   // On a capture, the engine has two batches of 512 KiB in flight for each worker, and two more.
   private static final long BATCHES_BYTES = 1 << 20;
   private static final long SEED = 1;
+
+  /** The one on a single worker comes first. */
+  static List<Rig.Trial> trials(Path capture) {
+    return IntStream.rangeClosed(1, MOST_WORKERS)
+        .mapToObj(workers -> new Rig.Trial(capture, workers))
+        .toList();
+  }
 
   static Check of(String name, int workers, Sample real, Workload workload, double sharing) {
     long buffer = BATCHES_BYTES * (workers + 1) / workers;

@@ -38,7 +38,7 @@ record FlowLog(List<Entry> entries) {
   }
 
   /** The records tell nothing but packets and bytes, so each flow gets its part of the whole. */
-  Workload priced(Prices prices, Counts whole) {
+  private Workload priced(Prices prices, Counts whole) {
     double bytes = entries.stream().mapToDouble(Entry::bytes).sum();
     double packets = entries.stream().mapToDouble(Entry::packets).sum();
     double tcpPackets = entries.stream().filter(Entry::isTcp).mapToDouble(Entry::packets).sum();

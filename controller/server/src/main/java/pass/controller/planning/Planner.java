@@ -2,6 +2,7 @@ package pass.controller.planning;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
@@ -67,7 +68,8 @@ final class Planner {
   Forecast forecast(Basis basis, Hardware hardware, InputStream capture) throws IOException {
     Rigs.Use<Forecast> use =
         rig -> {
-          Sample sample = rig.run(rig.store(capture), 1, basis.readings().runs());
+          var trial = new Rig.Trial(rig.store(capture), 1);
+          Sample sample = rig.measure(List.of(trial), basis.readings().runs()).get(trial);
           return Forecast.ofCapture(basis, hardware, sample, basis.warnings(sample, rig));
         };
     return alone(() -> rigs.with(basis.inspection(), false, use));

@@ -7,7 +7,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import pass.controller.programs.Dialogue;
 import pass.controller.programs.Programs;
 import pass.controller.web.Json;
@@ -16,6 +18,8 @@ import tools.jackson.databind.JsonNode;
 
 /** Runs the engine with one set of tables and rules, which lie in its folder. */
 final class Rig {
+  record Trial(Path capture, int workers) {}
+
   private static final Duration PATIENCE = Duration.ofMinutes(8);
   private static final long MOST_MEMORY = 4L << 30;
 
@@ -55,22 +59,17 @@ final class Rig {
     return file;
   }
 
-  Sample run(Path capture, int workers) throws IOException {
-    run(capture, workers, "-l", folder.resolve("silent").toString());
-    Sample sample = Sample.of(latest);
-    if (sample.counts().packets() == 0) {
-      throw Problem.invalid(null, "the capture has no packet that can be inspected");
+  /** The typical run of each trial. In rounds, so that all meet the same spells of noise. */
+  Map<Trial, Sample> measure(List<Trial> trials, int runs) throws IOException {
+    Map<Trial, List<Sample>> samples = new HashMap<>();
+    for (int round = 0; round < runs; round++) {
+      for (Trial trial : trials) {
+        samples.computeIfAbsent(trial, none -> new ArrayList<>()).add(sample(trial));
+      }
     }
-    return sample;
-  }
-
-  /** The best of so many runs. */
-  Sample run(Path capture, int workers, int runs) throws IOException {
-    Sample best = run(capture, workers);
-    for (int i = 1; i < runs; i++) {
-      best = best.orBetter(run(capture, workers));
-    }
-    return best;
+    Map<Trial, Sample> typical = new HashMap<>();
+    samples.forEach((trial, all) -> typical.put(trial, Sample.typical(all)));
+    return typical;
   }
 
   /** A run of its own, since writing the records would count as a cost. */
@@ -84,6 +83,15 @@ final class Rig {
   /** The summary of the latest run. */
   JsonNode latest() {
     return latest;
+  }
+
+  private Sample sample(Trial trial) throws IOException {
+    run(trial.capture, trial.workers, "-l", folder.resolve("silent").toString());
+    Sample sample = Sample.of(latest);
+    if (sample.counts().packets() == 0) {
+      throw Problem.invalid(null, "the capture has no packet that can be inspected");
+    }
+    return sample;
   }
 
   private void run(Path capture, int workers, String... outputs) throws IOException {

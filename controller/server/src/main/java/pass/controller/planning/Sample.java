@@ -1,8 +1,11 @@
 package pass.controller.planning;
 
+import java.util.Comparator;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.ToDoubleFunction;
 import pass.controller.simulation.Cost;
 import pass.controller.simulation.Stage;
 import tools.jackson.databind.JsonNode;
@@ -54,10 +57,28 @@ record Sample(
     return seconds > 1.2 * cost().total();
   }
 
-  /** Whatever else runs on the machine can only slow a run, so the best of each time is kept. */
-  Sample orBetter(Sample other) {
-    Sample cheaper = cost().total() <= other.cost().total() ? this : other;
-    return new Sample(
-        counts, frames, bytes, Math.min(seconds, other.seconds), cheaper.stageSeconds);
+  /**
+   * The mean of the middle half of one capture's runs. A shared machine has fast and slow spells,
+   * so the best runs of two captures may be of different spells, and could not be compared.
+   */
+  static Sample typical(List<Sample> runs) {
+    List<Sample> byCost = middle(runs, run -> run.cost().total());
+    Map<Stage, Double> stages = new EnumMap<>(Stage.class);
+    for (Stage stage : Stage.values()) {
+      stages.put(stage, mean(byCost, run -> run.cost().in(stage)));
+    }
+    double seconds = mean(middle(runs, Sample::seconds), Sample::seconds);
+    Sample any = byCost.get(0);
+    return new Sample(any.counts, any.frames, any.bytes, seconds, stages);
+  }
+
+  private static List<Sample> middle(List<Sample> runs, ToDoubleFunction<Sample> time) {
+    int cut = (runs.size() + 1) / 4;
+    List<Sample> sorted = runs.stream().sorted(Comparator.comparingDouble(time)).toList();
+    return sorted.subList(cut, runs.size() - cut);
+  }
+
+  private static double mean(List<Sample> runs, ToDoubleFunction<Sample> time) {
+    return runs.stream().mapToDouble(time).average().orElseThrow();
   }
 }

@@ -2,8 +2,8 @@ package pass.controller.planning;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import pass.controller.simulation.Kind;
 import pass.controller.simulation.Machine;
 import pass.controller.simulation.Study;
@@ -47,19 +47,19 @@ record ScaleOut(
     }
 
     ScaleOut of(Rig rig, Path capture) throws IOException {
-      int runs = basis.readings().runs();
-      Sample alone = rig.run(capture, 1, runs);
+      List<Rig.Trial> trials = Check.trials(capture);
+      Map<Rig.Trial, Sample> samples = rig.measure(trials, basis.readings().runs());
+      Sample alone = samples.get(trials.get(0));
       List<String> warnings = basis.warnings(alone, rig);
       long flows = rig.latest().required("flows").asLong();
       requireAtMost(flows, "flows");
       Workload workload = rig.flows(capture).measured(prices(), alone);
       requireAtMost(workload.jobs(), "jobs");
       double sharing = basis.readings().sharing(alone.counts());
-      List<Check> checks = new ArrayList<>();
-      for (int workers = 1; workers <= Check.MOST_WORKERS; workers++) {
-        Sample real = workers == 1 ? alone : rig.run(capture, workers, runs);
-        checks.add(Check.of("capture", workers, real, workload, sharing));
-      }
+      List<Check> checks =
+          trials.stream()
+              .map(on -> Check.of("capture", on.workers(), samples.get(on), workload, sharing))
+              .toList();
       return answer("capture", workload, sharing, jobs, checks, warnings);
     }
 
