@@ -9,7 +9,8 @@ import contextlib
 import json
 import statistics
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -102,6 +103,24 @@ def start_suricata(lab: Lab, rules: Path) -> Subject:
     return Subject("Suricata", lab, process, lab.folder / "eve.json")
 
 
+class _Drops:
+    """Which load has made each engine drop frames."""
+
+    def __init__(self, ways: list[Way]) -> None:
+        self._so_far = {way: Counter[str]() for way in ways}
+
+    def under(self, load: str) -> Iterator[Row]:
+        """Those since the last call."""
+        for way, earlier in self._so_far.items():
+            if new := Counter[str](way.engine.stats()["dropped"]) - earlier:
+                yield Row(f"dropped under {load}: {way.name}", "", "", None, _listed(new))
+                earlier.update(new)
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items()) or "none"
+
+
 def _medians(load: Callable[[Subject], Figures], subjects: list[Subject], runs: int) -> Results:
     turns = [[load(subject) for subject in subjects] for _ in range(runs)]
     return {
@@ -135,8 +154,7 @@ def _accounts(ways: Iterable[Way], subjects: Iterable[Subject]) -> Iterator[Row]
     for way in ways:
         stats = way.engine.stats()
         for kind in "not_inspected", "dropped":
-            counts = ", ".join(f"{name} {count:,}" for name, count in stats[kind].items())
-            yield Row(f"{kind.replace('_', ' ')}: {way.name}", "", "", None, counts or "none")
+            yield Row(f"{kind.replace('_', ' ')}: {way.name}", "", "", None, _listed(stats[kind]))
     for subject in subjects:
         if subject.faults:
             yield Row(f"outside RFC 9411: {subject.name}", "", "", None, "; ".join(subject.faults))
@@ -164,8 +182,12 @@ def measure(rules: Path, runs: int, seconds: int, with_peer: bool) -> Iterator[R
         for subject in [*engines, offloaded.ours]:
             loads.planted_stream(subject, len(download))
 
+        drops = _Drops([*ways, offloaded])
         one_flow = _medians(partial(loads.one_flow, seconds=seconds), everyone, runs)
-        for results in one_flow, _medians(loads.download, everyone, runs):
+        yield from drops.under(loads.ONE_FLOW)
+        download_figures = _medians(loads.download, everyone, runs)
+        yield from drops.under(loads.DOWNLOAD)
+        for results in one_flow, download_figures:
             yield from _rows(ways, results, peer)
             yield from (
                 _row(name, offloaded, results, ways[0].ours) for name in results[engines[0]]
@@ -175,17 +197,30 @@ def measure(rules: Path, runs: int, seconds: int, with_peer: bool) -> Iterator[R
         top = one_flow[peer or engines[0]][f"{loads.ONE_FLOW}, Mbit/s"] / (1 if peer else 2)
         paced = partial(loads.requests_beside_an_elephant, seconds=seconds, megabits=round(top))
         yield from _rows(ways, _medians(paced, capped, runs), peer)
+        yield from drops.under("the paced elephant")
         many_flows = partial(loads.many_flows, seconds=briefly)
         yield from _rows(ways, _medians(many_flows, engines, runs), peer)
+        yield from drops.under("32 iperf3 flows")
 
         def at_half_load(subject: Subject) -> Figures:
             return rfc9411.latency(subject, briefly, carried[subject][rfc9411.THROUGHPUT] / 2)
 
+        def at_load_of(other: Subject, subject: Subject) -> Figures:
+            figures = rfc9411.latency(subject, briefly, carried[other][rfc9411.THROUGHPUT] / 2)
+            means = {name: figure for name, figure in figures.items() if "mean" in name}
+            return {f"at {other.name}'s load, {name}": mean for name, mean in means.items()}
+
         carried = _medians(partial(rfc9411.throughput, seconds=briefly), capped, runs)
         yield from _rows(ways, carried, peer)
+        yield from drops.under("RFC 9411's throughput")
         connection_rate = partial(rfc9411.connection_rate, seconds=briefly)
         yield from _rows(ways, _medians(connection_rate, capped, runs), peer)
-        yield from _rows(ways, _medians(at_half_load, engines, runs), peer)
+        yield from drops.under("RFC 9411's connection rate")
+        yield from _rows(ways, _medians(at_half_load, capped, runs), peer)
+        if peer:
+            alike = _medians(partial(at_load_of, peer), [way.ours for way in ways], runs)
+            yield from _rows(ways, alike, None)
+        yield from drops.under("RFC 9411's half load")
         held = _medians(partial(rfc9411.concurrent_connections, count=connections), engines, 1)
         for row in _rows(ways, held, peer):
             yield row._replace(gain=None, note="all that were opened: no limit was reached")

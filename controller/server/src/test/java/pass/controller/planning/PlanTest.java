@@ -144,7 +144,7 @@ class PlanTest {
                 basis().inspection(),
                 true,
                 rig -> {
-                  rig.run(capture(Mix.REQUESTS), 1);
+                  rig.measure(List.of(new Rig.Trial(capture(Mix.REQUESTS), 1)), 1);
                   return rig.latest();
                 });
 
