@@ -22,7 +22,7 @@ def _options() -> argparse.Namespace:
     add("--only", nargs="+", choices=choices, metavar="PART", help=about)
     about = f"of those parts, only these: {', '.join(parts.WORKLOADS)}"
     add("--workloads", nargs="+", choices=parts.WORKLOADS, metavar="NAME", help=about)
-    add("--runs", type=int, help="behind each median (default: 5 for races and scaling, else 3)")
+    add("--runs", type=int, help="behind each median (default: from 3 to 15, by the part)")
     add("--workers", type=int, default=2, help="to compare with one worker (default: 2)")
     add("--results", type=Path, help="the JSON file (default: one for each input, in build/bench)")
     add("--show", action="store_true", help="measure nothing, and print what is saved")

@@ -224,6 +224,7 @@ def measure(rules: Path, runs: int, seconds: int, with_peer: bool) -> Iterator[R
         held = _medians(partial(rfc9411.concurrent_connections, count=connections), engines, 1)
         for row in _rows(ways, held, peer):
             yield row._replace(gain=None, note="all that were opened: no limit was reached")
+        yield from drops.under("the concurrent connections and their close")
 
         proof = "at the end of a raw stream, of every download, and of the oldest connection"
         yield Row("planted attacks found", "Suricata all" if peer else "", "all", None, proof)

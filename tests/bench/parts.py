@@ -163,7 +163,7 @@ def _of_rows(rows: Iterator[Row]) -> Steps:
 ON_CAPTURES = {
     "race": Part(_race, 5, lack_of_peer, takes_pcap=True),
     "race-workers": Part(_race_on_workers, 5, lack_of_peer, takes_pcap=True),
-    "scaling": Part(_scaling, 5, takes_pcap=True),
+    "scaling": Part(_scaling, 15, takes_pcap=True),
     "startup": Part(_startup, takes_pcap=True),
     "edit": Part(_edit, lack=lab.lack),
     "own": Part(_own),
