@@ -19,7 +19,7 @@ from tests.control.site import CONTROLLER, PASSCTL
 from tests.live.device import AGENT, COMPILING
 from tests.live.process import Process
 
-# The controller runs a capture 19 times for a simulation, at nine runs.
+# The controller runs a capture 20 times for a simulation, at nine runs.
 _CAPTURE_BYTES = 100 * 10**6
 _POLICY = "{policies: [{name: all, chain: [sfw, ids]}], default: allow}"
 _TYPES = "tcpSyn", "tcpLater", "udpFirst", "udpLater"

@@ -46,7 +46,7 @@ class Results:
 
     def conditions(self) -> list[str]:
         """A line for each way in which parts were measured, so that an old figure stands out."""
-        form = "median of {runs}, pass-engine {engine}, {machine}, {day}"
+        form = "the middle of {runs} runs, pass-engine {engine}, {machine}, {day}"
         parts: dict[str, dict[str, None]] = {}
         for part, measured in self._parts.items():
             for each in measured.values():

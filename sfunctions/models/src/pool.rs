@@ -24,7 +24,7 @@ macro_rules! scenario {
         };
         // SAFETY: a new block has prepaid references, and the buffer keeps one fewer below.
         let view = unsafe { block.clone_prepaid() };
-        let threads = [(view, 1), (block, PREPAID)].map(read_and_reuse);
+        let threads = [(view, 1), (block, stand_ins::buffer::PREPAID)].map(read_and_reuse);
         let [first, second] = threads.map(|thread| thread.join().unwrap());
         assert!(first.0 != second.0, "the block is freed exactly once");
     }};

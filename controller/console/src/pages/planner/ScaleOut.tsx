@@ -95,6 +95,10 @@ function Result({ kind, series, gains, checks = [], warnings }: Simulation) {
           </div>
         ))}
       </div>
+      <p class="muted">
+        In these checks the simulation is given the costs of one worker. From flow sizes it has only
+        the model's prices, and so their errors on top.
+      </p>
       <Table
         label="The simulation against the engine"
         rows={checks}

@@ -109,7 +109,8 @@ record PlanText(Terminal terminal) {
 
   private void checks(JsonNode checks) {
     terminal.say("");
-    terminal.say("The simulation against the engine, by the clock. It knows the run on one worker");
+    terminal.say("The simulation against the engine, by the clock, given the costs of one worker.");
+    terminal.say("From flow sizes it has only the model's prices, and so their errors on top.");
     table(
         "traffic workers measured simulated error",
         checks,

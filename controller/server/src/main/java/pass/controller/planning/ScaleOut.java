@@ -48,11 +48,12 @@ record ScaleOut(
 
     ScaleOut of(Rig rig, Path capture) throws IOException {
       List<Rig.Trial> trials = Check.trials(capture);
+      // One run first, for a quick refusal.
+      rig.measure(trials.subList(0, 1), 1);
+      requireAtMost(rig.latest().required("flows").asLong(), "flows");
       Map<Rig.Trial, Sample> samples = rig.measure(trials, basis.readings().runs());
       Sample alone = samples.get(trials.get(0));
       List<String> warnings = basis.warnings(alone, rig);
-      long flows = rig.latest().required("flows").asLong();
-      requireAtMost(flows, "flows");
       Workload workload = rig.flows(capture).measured(prices(), alone);
       requireAtMost(workload.jobs(), "jobs");
       double sharing = basis.readings().sharing(alone.counts());
