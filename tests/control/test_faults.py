@@ -214,4 +214,6 @@ def test_a_new_authority_shuts_each_device_out_until_it_enrols_again(lab, port):
     acme.alarm()
     kill(site.agent.process.pid)
     site.start_agent("--enrol-token", site.operator.post(f"/devices/{DEVICE}/token", {})["token"])
+    # No change waits for a device that has yet to enrol.
+    site.await_live()
     acme.assert_all_works()

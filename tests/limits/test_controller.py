@@ -45,7 +45,9 @@ def test_the_size_of_a_body(operator):
 def test_the_size_of_a_config(operator):
     def send(policies):
         match = {"source": ["192.0.100.100"] * 4096}
-        named = [{"name": f"p{n}", "chain": [], "match": match} for n in range(policies)]
+        named = [
+            {"name": f"p{n}", "priority": n, "chain": [], "match": match} for n in range(policies)
+        ]
         operator.put("/tenants/acme/config?dryRun", json.dumps({"policies": named}))
 
     # Each takes 64 KiB and a little.
