@@ -185,7 +185,10 @@ def test_what_waits_behind_a_hole_is_bounded(bench):
 
 
 @pytest.mark.long
-def test_one_packet_releases_only_so_much(bench):
+def test_one_packet_releases_only_so_much(bench, monkeypatch):
+    # The buffer doubles as it grows, and at most half of an address space goes to buffers.
+    monkeypatch.setattr("tests.limits.capped.MEMORY", 4 << 30)
+
     def overflow(mebibytes):
         _, response = make.download("gzip", make.gzipped(bytes(mebibytes * MIB)))
         run = bench.inspect(behind_a_hole(response.data, 1400), READS_ALL)
