@@ -20,7 +20,8 @@ TEST = re.compile(r"(?:^def (?=test_)|#\[test\]\s+fn |@Test\s+void )(\w+)\(", re
 
 @pytest.fixture(scope="module")
 def rows():
-    first_table = (REPOSITORY / "docs/limits.md").read_text().split("\n\n")[2].splitlines()
+    blocks = (REPOSITORY / "docs/limits.md").read_text().split("\n\n")
+    first_table = next(block for block in blocks if block.startswith("|")).splitlines()
     cells = ([cell.strip() for cell in line.split("|")[1:-1]] for line in first_table)
     header, _, *body = cells
     found = [dict(zip(header, row, strict=True)) for row in body if not row[0].startswith("**")]
