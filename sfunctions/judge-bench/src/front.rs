@@ -62,13 +62,16 @@ impl Front {
     pub fn layers(&self, port: Port, bytes: &[u8]) -> Vec<Layer> {
         let (frame, mut packets) = (arrival(port, bytes, 0).frame, Vec::new());
         let mut decoder = Decoder::new(self.config.decode.clone());
-        let outcome = decoder.decode(bytes, &frame, &mut Vec::new(), &mut packets);
+        // Any tenant will do to mark what lies in a tunnel without a VNI, which only the host judges.
+        let outcome =
+            decoder.decode_among(&|_| Some(1), bytes, &frame, &mut Vec::new(), &mut packets);
         let unjudged =
             Layer { from_outside: port == Port::Outside, epoch: self.epoch, ..Layer::default() };
         let is_whole = |it: &Packet| {
             let has_header = has_ports(it.tuple.protocol) || is_icmp(&it.tuple);
             !(it.fragment || it.missing > 0 || has_header && it.transport == Transport::Opaque)
         };
+        let is_for_card = |it: &Packet| is_whole(it) && it.tuple.realm == 0;
         let ruled = |action| {
             let drop_reason = if action == Action::Deny { DropReason::NotIp.number() } else { 0 };
             vec![Layer { role: Role::Ruled, drop_reason, ..unjudged }]
@@ -76,7 +79,7 @@ impl Front {
         match (outcome, packets.len()) {
             (Outcome::LinkControl, 0) => ruled(self.tables.device.link_control),
             (Outcome::NotIp, 0) => ruled(self.tables.device.other_frames),
-            (Outcome::Decoded, 1 | 2) if packets.iter().all(is_whole) => {
+            (Outcome::Decoded, 1 | 2) if packets.iter().all(is_for_card) => {
                 let mut layers: Vec<Layer> = Vec::new();
                 for packet in &packets {
                     let owner = layers.last().map(|outer| outer.owner).unwrap_or_default();
