@@ -24,7 +24,7 @@ def _furnish(api: Api) -> None:
     rule = "alert ip any any -> any any (sid:1000001;)\n"
     api.post("/devices", {"name": "known"})
     api.post("/tenants", {"name": "acme", "scope": ["10.1.0.0/24"]})
-    api.put("/rule-sets/known", rule)
+    api.put("/rule-sets/known/content", rule)
     api.put("/tenants/acme/rules", rule)
     for space in "/operator", "/tenants/acme":
         api.post(f"{space}/policies", {"name": "known", "chain": ["sfw"]})
