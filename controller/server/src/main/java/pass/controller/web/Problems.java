@@ -3,6 +3,7 @@ package pass.controller.web;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.Optional;
+import org.apache.tomcat.util.http.InvalidParameterException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.core.NestedExceptionUtils;
@@ -40,6 +41,9 @@ public final class Problems {
     }
     if (thrown instanceof MethodArgumentTypeMismatchException wrong) {
       return Problem.badRequest("%s cannot be \"%s\"".formatted(wrong.getName(), wrong.getValue()));
+    }
+    if (thrown instanceof InvalidParameterException invalid) {
+      return Problem.badRequest("the parameters cannot be read: " + invalid.getMessage());
     }
     if (thrown instanceof HttpMessageNotReadableException) {
       return Problem.badRequest("this request needs a body");

@@ -202,6 +202,7 @@ class PoliciesTest {
     assertThat(last.json().findValuesAsString("name")).containsExactly("c");
     assertThat(last.json().get("next").isNull()).isTrue();
     admin.get(acme.path("/policies?limit=0")).expect(400);
+    assertThat(admin.get(acme.path("/policies?=2")).expect(400).at("/detail")).contains("[=2]");
   }
 
   @Test
