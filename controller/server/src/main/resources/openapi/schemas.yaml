@@ -32,6 +32,7 @@ Policy:
     onFailure: {type: string, enum: [closed, open], default: closed}
     audit: {type: boolean}
     enabled: {type: boolean, default: true}
+    expires: {type: integer, format: int64, description: In seconds since 1970. Left out it is never.}
     description: {type: string}
 ApplicationRule:
   type: object
@@ -94,7 +95,7 @@ Override:
         type: object
         properties:
           track: {type: string, enum: [by_src, by_dst, by_either]}
-          ip: {type: string, description: An address group.}
+          ip: {$ref: "#/components/schemas/Values"}
     threshold:
       type: object
       required: [type, track, count, seconds]

@@ -20,6 +20,7 @@ import org.springframework.web.bind.annotation.RestController;
 import pass.controller.access.Authentication;
 import pass.controller.access.Caller;
 import pass.controller.access.Space;
+import pass.controller.web.Download;
 import pass.controller.web.Places;
 import pass.controller.web.Problem;
 
@@ -48,6 +49,7 @@ final class ExportRoutes {
 
   @GetMapping("/alerts/export")
   @Operation(summary = "Download alerts, oldest first")
+  @Download({"application/x-ndjson", "text/csv"})
   void exportAlerts(
       Caller caller,
       Space space,

@@ -22,6 +22,7 @@ import org.springframework.web.bind.annotation.RestController;
 import pass.controller.access.Authentication;
 import pass.controller.access.Caller;
 import pass.controller.access.Space;
+import pass.controller.web.Download;
 import pass.controller.web.Places;
 
 @RestController
@@ -51,6 +52,7 @@ final class StreamRoutes {
 
   @GetMapping("/alerts/stream")
   @Operation(summary = "Follow alerts as server-sent events")
+  @Download("text/event-stream")
   void streamAlerts(
       Caller caller,
       Space space,

@@ -24,6 +24,7 @@ import org.springframework.web.bind.annotation.RestController;
 import pass.controller.access.Caller;
 import pass.controller.access.Space;
 import pass.controller.desired.Waiting;
+import pass.controller.web.Download;
 import pass.controller.web.Etags;
 import pass.controller.web.Names;
 import pass.controller.web.Outcome;
@@ -71,6 +72,7 @@ final class DatasetRoutes {
 
   @GetMapping("/{name}/content")
   @Operation(summary = "Download a dataset's lines")
+  @Download(MediaType.TEXT_PLAIN_VALUE)
   ResponseEntity<byte[]> getDatasetContent(Space space, @PathVariable String name) {
     byte[] text = datasets.textOf(datasets.existing(space, name));
     return ResponseEntity.ok().contentType(MediaType.TEXT_PLAIN).body(text);

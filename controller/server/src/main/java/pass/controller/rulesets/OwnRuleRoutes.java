@@ -23,6 +23,7 @@ import pass.controller.access.Caller;
 import pass.controller.access.Space;
 import pass.controller.rulesets.OwnRuleChanges.Counts;
 import pass.controller.rulesets.OwnRuleChanges.Version;
+import pass.controller.web.Download;
 import pass.controller.web.Etags;
 import pass.controller.web.Page;
 import pass.controller.web.Paging;
@@ -50,6 +51,7 @@ final class OwnRuleRoutes {
 
   @GetMapping
   @Operation(summary = "Show a tenant's own rules, as they were sent")
+  @Download(MediaType.TEXT_PLAIN_VALUE)
   ResponseEntity<byte[]> getOwnRules(Space space) {
     String digest = changes.existing(space).digest();
     return ResponseEntity.ok()

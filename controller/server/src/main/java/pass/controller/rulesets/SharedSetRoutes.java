@@ -23,6 +23,7 @@ import org.springframework.web.bind.annotation.RestController;
 import pass.controller.access.Caller;
 import pass.controller.access.ReadByTenants;
 import pass.controller.desired.Waiting;
+import pass.controller.web.Download;
 import pass.controller.web.Etags;
 import pass.controller.web.Names;
 import pass.controller.web.Outcome;
@@ -99,6 +100,7 @@ final class SharedSetRoutes {
 
   @GetMapping("/{name}/content")
   @Operation(summary = "Download the rules, byte for byte, as a .tar.gz")
+  @Download("application/gzip")
   void getRuleSetContent(@PathVariable String name, HttpServletResponse response)
       throws IOException {
     List<RuleFile> files =

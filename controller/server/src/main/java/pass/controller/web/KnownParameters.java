@@ -16,7 +16,10 @@ final class KnownParameters implements HandlerInterceptor {
   @Override
   public boolean preHandle(HttpServletRequest request, HttpServletResponse reply, Object handler) {
     String query = request.getQueryString();
-    if (query == null || !(handler instanceof HandlerMethod route)) {
+    // OPTIONS asks about another request, and so has that one's query.
+    if (query == null
+        || request.getMethod().equals("OPTIONS")
+        || !(handler instanceof HandlerMethod route)) {
       return true;
     }
     if (query.contains("%00")) {

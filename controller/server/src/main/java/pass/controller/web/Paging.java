@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** ?limit and ?after. A route gets them by naming this type. */
 public record Paging(int limit, @Nullable String after) {
-  private static final int USUAL_LIMIT = 100;
-  private static final int MOST_LIMIT = 1000;
+  public static final int USUAL_LIMIT = 100;
+  public static final int MOST_LIMIT = 1000;
 
   /** How many rows to ask for: one more than is shown tells whether a page follows. */
   public int fetch() {

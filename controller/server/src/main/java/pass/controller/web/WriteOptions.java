@@ -14,10 +14,10 @@ public record WriteOptions(
     @Nullable String ifMatch,
     @Nullable String ifNoneMatch) {
   public static final WriteOptions NONE = new WriteOptions(false, null, null, null);
+  public static final int MOST_WAIT = 300;
 
   static final Set<String> PARAMETERS = Set.of("dryRun", "wait");
   private static final int USUAL_WAIT = 30;
-  private static final int MOST_WAIT = 300;
 
   /** Refuses a stale write. {@code current} is what a GET would show, or null if nothing. */
   public void check(@Nullable Object current) {

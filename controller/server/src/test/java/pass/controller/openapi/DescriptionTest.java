@@ -9,6 +9,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import pass.controller.support.Api;
 import pass.controller.support.TestController;
 import pass.controller.support.Vendor;
@@ -62,6 +64,28 @@ class DescriptionTest {
     assertThat(api.at("/components/schemas/Policy/properties/priority/type").asString())
         .isEqualTo("integer");
     assertThat(api.at("/components/securitySchemes/token/scheme").asString()).isEqualTo("bearer");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "/tenants/{tenant}/rules, text/plain",
+    "/operator/datasets/{name}/content, text/plain",
+    "/rule-sets/{name}/content, application/gzip",
+    "/operator/alerts/export, application/x-ndjson text/csv",
+    "/tenants/{tenant}/alerts/stream, text/event-stream"
+  })
+  void aDownloadShowsItsMediaTypes(String path, String types) {
+    assertThat(
+            api.get("paths").get("/api/v1" + path).at("/get/responses/200/content").propertyNames())
+        .containsExactlyInAnyOrder(types.split(" "));
+  }
+
+  @Test
+  void optionsNamesTheMethodsOfARouteWhateverItsQuery() {
+    Api operator = TestController.shared(Vendor.SQLITE).operator();
+    var reply = operator.send("OPTIONS", "/operator/audit?limit=5", new byte[0]).expect(200);
+    assertThat(reply.headers().firstValue("Allow").orElseThrow().split(", ?"))
+        .containsExactlyInAnyOrder("GET", "HEAD", "OPTIONS");
   }
 
   @Test
