@@ -181,7 +181,7 @@ test-models: ## Check the lock-free code under loom, as it is and with planted b
 # Only the target `api` runs the installed programs.
 fuzz: $(if $(filter api,$(or $(TARGETS),api)),build-agent build-engine build-controller) ## Fuzz each parser and the API; TARGETS= names some, and DURATION= the seconds of each (600)
 	@scripts/setup python
-	@python3 -m tests.fuzz $(TARGETS) $(if $(DURATION),--seconds "$(DURATION)") $(if $(REPLAY),--replay "$(REPLAY)")
+	@python3 -m tests.fuzz $(TARGETS) $(if $(DURATION),--seconds "$(DURATION)") $(if $(JOBS),--jobs "$(JOBS)") $(if $(REPLAY),--replay "$(REPLAY)")
 
 lint: ## Check formatting, lints and types
 	@scripts/setup engine agent p4runtime controller console fpga linters venv

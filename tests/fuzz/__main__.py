@@ -1,7 +1,9 @@
-"""Fuzzes each target in turn. It ends with status 1 if any has a finding."""
+"""Fuzzes the targets, one on each core. It ends with status 1 if any has a finding."""
 
 import argparse
+import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from demo.engine import RunError
@@ -15,12 +17,16 @@ def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m tests.fuzz", description=__doc__)
     parser.add_argument("targets", nargs="*", help=f"of: {', '.join(NAMES)} (default: all)")
     parser.add_argument("--seconds", type=int, default=600, help="for each (default: %(default)s)")
+    cores = len(os.sched_getaffinity(0))
+    parser.add_argument("--jobs", type=int, default=cores, help="at once (default: %(default)s)")
     parser.add_argument("--replay", type=Path, help="run this one input through one target")
     options = parser.parse_args()
     if unknown := set(options.targets) - set(NAMES):
         parser.error(f"there is no target {min(unknown)!r}; choose from {', '.join(NAMES)}")
     if options.seconds < 1:
         parser.error("a run takes at least one second")
+    if options.jobs < 1:
+        parser.error("--jobs is at least 1")
     if options.replay and (len(options.targets) != 1 or options.targets == [rest.NAME]):
         parser.error("a replay needs the one target that found the input")
     if options.replay and not options.replay.is_file():
@@ -30,7 +36,7 @@ def _options() -> argparse.Namespace:
 
 def main() -> int:
     options = _options()
-    names = options.targets or NAMES
+    names = list(dict.fromkeys(options.targets)) or NAMES
     chosen = [target for target in TARGETS if target.name in names]
     if rest.NAME in names:
         rest.prepare()
@@ -40,11 +46,13 @@ def main() -> int:
         return 0 if chosen[0].replay(options.replay) else 1
     runs = {target.name: target.fuzz for target in chosen} | {rest.NAME: rest.fuzz}
     failures = 0
-    for name in names:
-        print(f"{name:<18}", end="", flush=True)
-        result = runs[name](options.seconds)
-        print(result.summary + (f"\n  FAILED: {result.finding}" if result.finding else ""))
-        failures += result.finding is not None
+    with ThreadPoolExecutor(options.jobs) as pool:
+        # An error or Ctrl-C here cancels those that have not begun.
+        results = pool.map(lambda name: runs[name](options.seconds), names)
+        for name, result in zip(names, results, strict=True):
+            finding = f"\n  FAILED: {result.finding}" if result.finding else ""
+            print(f"{name:<18}{result.summary}{finding}", flush=True)
+            failures += result.finding is not None
     return 1 if failures else 0
 
 

@@ -44,6 +44,7 @@ def fuzz(seconds: int) -> Result:
         token = (controller.data / "operator.token").read_text().strip()
         _furnish(Api(lab.device, controller.port, token))
         done = lab.device.attempt(
+            *("env", f"SCHEMATHESIS_HOOKS={Path(__file__).with_name('hooks.py')}"),
             HOME / "venv/bin/schemathesis",
             *("--config-file", Path(__file__).with_name("schemathesis.toml"), "run"),
             f"http://127.0.0.1:{controller.port}/v3/api-docs",
