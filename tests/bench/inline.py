@@ -202,11 +202,11 @@ def measure(rules: Path, runs: int, seconds: int, with_peer: bool) -> Iterator[R
         yield from _rows(ways, _medians(many_flows, engines, runs), peer)
         yield from drops.under("32 iperf3 flows")
 
-        def at_half_load(subject: Subject) -> Figures:
-            return rfc9411.latency(subject, briefly, carried[subject][rfc9411.THROUGHPUT] / 2)
+        def at_half_load(subject: Subject, of: Subject | None = None) -> Figures:
+            return rfc9411.latency(subject, briefly, carried[of or subject][rfc9411.THROUGHPUT] / 2)
 
         def at_load_of(other: Subject, subject: Subject) -> Figures:
-            figures = rfc9411.latency(subject, briefly, carried[other][rfc9411.THROUGHPUT] / 2)
+            figures = at_half_load(subject, of=other)
             means = {name: figure for name, figure in figures.items() if "mean" in name}
             return {f"at {other.name}'s load, {name}": mean for name, mean in means.items()}
 

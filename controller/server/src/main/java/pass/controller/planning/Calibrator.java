@@ -70,9 +70,7 @@ final class Calibrator {
       Workload workload =
           rig.flows(captures.get(mix)).measured(readings.prices(Model.FULLEST), alone(mix));
       double sharing = readings.sharing(alone(mix).counts());
-      for (int workers = 1; workers <= Check.MOST_WORKERS; workers++) {
-        checks.add(Check.of(mix.name(), workers, on(workers, mix), workload, sharing));
-      }
+      checks.addAll(Check.of(mix.name(), captures.get(mix), samples, workload, sharing));
     }
     return checks;
   }

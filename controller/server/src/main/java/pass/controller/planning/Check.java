@@ -3,6 +3,7 @@ package pass.controller.planning;
 import io.swagger.v3.oas.annotations.media.Schema;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import pass.controller.simulation.Kind;
 import pass.controller.simulation.Machine;
@@ -26,7 +27,20 @@ record Check(String name, int workers, double measured, double simulated, double
         .toList();
   }
 
-  static Check of(String name, int workers, Sample real, Workload workload, double sharing) {
+  /** One for each of the {@link #trials} of a capture. */
+  static List<Check> of(
+      String name,
+      Path capture,
+      Map<Rig.Trial, Sample> samples,
+      Workload workload,
+      double sharing) {
+    return trials(capture).stream()
+        .map(trial -> of(name, trial.workers(), samples.get(trial), workload, sharing))
+        .toList();
+  }
+
+  private static Check of(
+      String name, int workers, Sample real, Workload workload, double sharing) {
     long buffer = BATCHES_BYTES * (workers + 1) / workers;
     double seconds =
         Study.seconds(workload, new Machine(Kind.CORES, workers, buffer, sharing), SEED);

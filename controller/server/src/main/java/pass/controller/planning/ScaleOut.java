@@ -57,10 +57,7 @@ record ScaleOut(
       Workload workload = rig.flows(capture).measured(prices(), alone);
       requireAtMost(workload.jobs(), "jobs");
       double sharing = basis.readings().sharing(alone.counts());
-      List<Check> checks =
-          trials.stream()
-              .map(on -> Check.of("capture", on.workers(), samples.get(on), workload, sharing))
-              .toList();
+      List<Check> checks = Check.of("capture", capture, samples, workload, sharing);
       return answer("capture", workload, sharing, jobs, checks, warnings);
     }
 
