@@ -59,13 +59,19 @@ final class Put extends Action {
       @Option(
               names = "--mode",
               paramLabel = "MODE",
-              description = "strict refuses all for one bad rule; lenient.")
+              description = "strict refuses all for one bad rule; lenient. Stored with --feed.")
           String mode,
       @Option(names = "--force", description = "Although a category that policies name goes away.")
           boolean isForced,
       @Mixin Writing writing) {
     String path = Kind.RULE_SETS.path(session(), name);
     Boolean force = isForced ? true : null;
+    if (every != null && source.feed == null) {
+      terminal().note("warning: --every has no effect without --feed");
+    }
+    if (mode != null && source.refreshes) {
+      terminal().note("warning: --mode has no effect with --refresh: the set's own applies");
+    }
     if (source.file != null) {
       Request request = new Request("PUT", path + "/content").query("mode", mode);
       upload("set rule set " + name, request.query("force", force), source.file, writing);

@@ -103,8 +103,14 @@ final class SharedSets {
     return sets.locked(
         () -> {
           RuleSet before = target.get();
-          prepared.checked().requireFit(mode == null ? before.isStrict() : mode == Mode.strict);
-          return replace(caller, options, before, prepared, isForced);
+          Mode own = before.isStrict() ? Mode.strict : Mode.lenient;
+          prepared.checked().requireFit((mode == null ? own : mode) == Mode.strict);
+          Result result = replace(caller, options, before, prepared, isForced);
+          if (mode != null && mode != own) {
+            String only = "%s was only for this upload: the set's own mode is %s";
+            result.warnings().add(Notice.of(only.formatted(mode, own)));
+          }
+          return result;
         });
   }
 

@@ -59,6 +59,19 @@ class SharedSetsTest extends RuleFixture {
   }
 
   @Test
+  void aStoredModeOutlastsUploadsAndThatOfAnUploadIsOnlyItsOwn() {
+    assertThat(upload("?mode=strict", rule(1).getBytes(UTF_8)).expect(201).at("/warnings/0/detail"))
+        .isEqualTo("strict was only for this upload: the set's own mode is lenient");
+    operator.put(path, "mode: strict").expect(200);
+
+    assertThat(upload("", rule(2).getBytes(UTF_8)).expect(200).at("/mode")).isEqualTo("strict");
+    upload("", FEED).expect(422);
+    upload("?mode=lenient", FEED).expect(200);
+    assertThat(operator.get(path).at("/mode")).isEqualTo("strict");
+    upload("", FEED).expect(422);
+  }
+
+  @Test
   void whatIsRefusedOrOnlyTriedChangesNothing() {
     Reply good = upload("", gzip(rule(1).getBytes(UTF_16))).expect(201);
 
