@@ -1,9 +1,11 @@
 //! Counters declared as one table: each row gives a counter its id, its name and its help.
 
+mod budget;
 mod holdings;
 
 use std::marker::PhantomData;
 
+pub use budget::{Budget, FREE_BYTES, Grant};
 pub use holdings::Holdings;
 
 /// What a counter is called and what the operator can do about it.

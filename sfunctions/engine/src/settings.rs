@@ -148,6 +148,8 @@ const SETTINGS: &[Setting] = settings! {
         runtime.limits.steps => count;
     "detect.own-rules-work" = "128", false, "Work that a tenant's own rules may do for each byte. See [limits.md](limits.md#own-rules)",
         runtime.limits.own_rules_work => count;
+    "detect.memcap" = "1gb", false, "Memory for the rules that wait in flows, and again for what flows remember of matches. See [limits.md](limits.md#what-rules-keep-in-flows)",
+        runtime.limits.memory_cap => |value| size(value, 1 << 20..=1 << 42);
     "detect.prefilter" = "yes", false, "`no` evaluates every rule on everything: slow, and the reference for the fast path",
         prefilter => yes_or_no;
     "flow.memcap" = "512mb", false, "Memory for the flow table of the firewall",
@@ -295,6 +297,10 @@ impl Settings {
         let uses_xdp = cli.af_xdp || (settings.uses_xdp && !cli.af_packet);
         settings.rings.xdp = uses_xdp.then_some(settings.xdp);
         settings.runtime.logs.files = settings.files.options(&cli.log_dir);
+        if !settings.prefilter {
+            // Every rule then waits in every flow, and a reference must leave none out.
+            settings.runtime.limits.memory_cap = usize::MAX;
+        }
         settings.runtime.profiles_rules = cli.profile_rules.is_some();
         settings.runtime.logs.community_seed =
             settings.community_id.then_some(settings.community_seed);

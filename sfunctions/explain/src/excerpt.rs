@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use data_encoding::BASE64;
 use pass_matching::Stretch;
 use serde::Serialize;
 
@@ -38,7 +38,7 @@ impl Excerpt {
             buffer,
             packet: None,
             start: stretch.base + first as u64,
-            data: BASE64_STANDARD.encode(&bytes[first..last]),
+            data: BASE64.encode(&bytes[first..last]),
             span: [from - first, to - from],
             text: [first..from, from..to, to..last].map(|range| spelling::bytes(&bytes[range])),
         }

@@ -7,7 +7,7 @@ use pass_app::Wanted;
 use pass_arena::Pool;
 use pass_decode::{Frame, SECOND, Time};
 use pass_ids::{Committer, Inspected, Kinds, Library, Logs, Wish, fast_lines};
-use pass_matching::{Armed, Cache, Inspection, Inspector, Options, RuleSet};
+use pass_matching::{Armed, Cache, Inspection, Inspector, Limits, Options, RuleSet};
 use pass_protocol::tables::{DEFAULT_RULE_SET, Mode, OnFailure, Tables};
 use pass_protocol::{Judgement, Port};
 use pass_rules::{Classifications, Rule, Variables};
@@ -100,10 +100,10 @@ impl<'a> Device<'a> {
             verifies_checksums: false,
             bank,
             target: RUNTIME.target(),
-            inspector: Inspector::new(pass_matching::Limits { window: track.window, ..*limits }),
+            inspector: Inspector::new(Limits { window: track.window, ..*limits }),
             tracker: Tracker::new(track, POOL.clone(), 0, 1),
-            armed: Armed::default(),
-            committer: Committer::new(),
+            armed: Armed::new(Limits::default().memory_cap),
+            committer: Committer::new(Limits::default().memory_cap),
             batch: Batch::default(),
             log: Vec::new(),
         }
@@ -146,6 +146,7 @@ impl<'a> Device<'a> {
             assert!(self.tracker.flows() < left, "a flow does not end");
         }
         assert_eq!(self.committer.flows(), 0, "commit remembers a flow that has ended");
+        assert_eq!((self.armed.memory(), self.committer.flow_memory()), (0, 0), "a grant is lost");
         fast_lines(&self.log);
         let lines = str::from_utf8(&self.log).expect("the log is UTF-8").lines();
         let record =

@@ -5,7 +5,7 @@
 
 mod identities;
 
-use pass_counters::Tally;
+use pass_counters::{Budget, Tally};
 use pass_decode::{Time, Tuple};
 use pass_matching::{Finding, Found, Highlighter};
 use pass_protocol::tables::{OnFailure, TenantId};
@@ -59,6 +59,7 @@ enum Reach {
 pub struct Committer {
     commits: u64,
     flows: Flows,
+    budget: Budget,
     xbits: Xbits,
     learning: Learning,
     thresholds: Thresholds,
@@ -77,8 +78,9 @@ pub struct Committer {
 }
 
 impl Committer {
-    pub fn new() -> Self {
-        Self::default()
+    /// `memory_cap` bounds what flows remember of their matches.
+    pub fn new(memory_cap: usize) -> Self {
+        Self { budget: Budget::new(memory_cap), ..Self::default() }
     }
 
     /// How many alerts have been written.
@@ -89,6 +91,11 @@ impl Committer {
     /// How many flows have state here.
     pub fn flows(&self) -> usize {
         self.flows.len()
+    }
+
+    /// What they have of the cap.
+    pub fn flow_memory(&self) -> usize {
+        self.budget.used()
     }
 
     pub fn memory(&self) -> &Memory {
@@ -180,7 +187,8 @@ impl Committer {
             }
             let orphans = work.flushed().filter(|route| !tables.is_current(route));
             self.skipped.add(Skip::Orphaned, orphans.count() as u64);
-            work.ended.iter().for_each(|flow| _ = self.flows.remove(flow));
+            let ended = work.ended.iter().filter_map(|flow| self.flows.remove(flow));
+            ended.for_each(|state| self.budget.release(state.grant));
         }
     }
 
@@ -227,7 +235,6 @@ impl Committer {
         };
         self.fired.clear();
         findings.clone().for_each(|found| gates.pass(found, &occasion(found), &mut self.fired));
-        let overdrawn = std::mem::take(&mut self.learning.has_overdrawn).then_some(Reach::Flow);
         put_in_order(&mut self.fired, entry, work);
 
         let (mut reach, mut is_passed, mut bypasses) = (None, false, false);
@@ -309,8 +316,12 @@ impl Committer {
                 reach = reach.max(Some(covers));
             }
         }
+        let is_cut = flow.is_some() && !state.fit(&mut self.budget, route.owner.tenant);
+        self.skipped.add(Skip::FlowState, u64::from(is_cut));
+        let is_overdrawn = std::mem::take(&mut self.learning.has_overdrawn);
         if entry.stance != Stance::Mirror && !is_passed {
-            reach = reach.max(settle_limits(findings, overdrawn, entry, &mut judgement));
+            let in_commit = (is_cut || is_overdrawn).then_some(Reach::Flow);
+            reach = reach.max(settle_limits(findings, in_commit, entry, &mut judgement));
         }
         if bypasses && reach.is_none() && step.refusal.is_none() {
             if entry.may_bypass {

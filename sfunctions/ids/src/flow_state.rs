@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use pass_counters::{Budget, Grant};
 use pass_matching::Parts;
+use pass_protocol::tables::TenantId;
 use pass_rules::{BitChange, FlowintChange, FlowintValue};
 use pass_track::{FlowView, MessageJob, Side};
 
@@ -15,6 +17,9 @@ use crate::wishes::Bypass;
 pub(crate) type Digest = u64;
 /// A frame: the number of its commit, and its index there.
 pub(crate) type Place = (u64, u32);
+
+/// Of a flow's flowbits, and of its flowints. They are searched one by one.
+const MOST_VARIABLES: usize = 1024;
 
 /// What a rule has decided for the rest of a flow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +51,9 @@ pub(crate) struct FlowState {
     matched_to: HashMap<(Digest, Side), u64>,
     /// By side and slot.
     messages: [Vec<MessageState>; 2],
+    /// A variable has found no room since the latest [`Self::fit`].
+    has_overflowed: bool,
+    pub grant: Grant,
 }
 
 impl FlowState {
@@ -77,6 +85,9 @@ impl FlowState {
 
     pub fn change_bit(&mut self, name: &Arc<str>, change: BitChange) {
         match (self.has_bit(name), change) {
+            (false, BitChange::Set | BitChange::Toggle) if self.bits.len() >= MOST_VARIABLES => {
+                self.has_overflowed = true
+            }
             (false, BitChange::Set | BitChange::Toggle) => self.bits.push(name.clone()),
             (true, BitChange::Unset | BitChange::Toggle) => self.bits.retain(|bit| bit != name),
             _ => {}
@@ -101,8 +112,10 @@ impl FlowState {
             FlowintChange::Add => old.wrapping_add(value),
             FlowintChange::Subtract => old.wrapping_sub(value),
         };
+        let is_full = self.ints.len() >= MOST_VARIABLES;
         match self.ints.iter_mut().find(|(known, _)| known == name) {
             Some((_, value)) => *value = new,
+            None if is_full => self.has_overflowed = true,
             None => self.ints.push((name.clone(), new)),
         }
     }
@@ -134,6 +147,42 @@ impl FlowState {
         }
         message
     }
+
+    /// Whether all that the latest step has left here could be kept. If not, what has matched is
+    /// forgotten first, which mostly repeats alerts, and then the newest variables.
+    pub fn fit(&mut self, budget: &mut Budget, tenant: TenantId) -> bool {
+        let wanted = self.bytes();
+        let room = budget.request(&mut self.grant, tenant, wanted);
+        if room < wanted {
+            (self.counted, self.matched_to, self.messages) = Default::default();
+            let left = room - cut_to(&mut self.bits, room);
+            cut_to(&mut self.ints, left);
+        }
+        !std::mem::take(&mut self.has_overflowed) && room == wanted
+    }
+
+    fn bytes(&self) -> usize {
+        let messages = self.messages.iter().flatten().map(MessageState::bytes);
+        bytes_of(&self.bits)
+            + bytes_of(&self.ints)
+            + self.counted.capacity() * TABLE_ENTRY
+            + self.matched_to.capacity() * TABLE_ENTRY
+            + self.messages.iter().map(bytes_of).chain(messages).sum::<usize>()
+    }
+}
+
+/// At most, with a hash table's empty places.
+const TABLE_ENTRY: usize = 32;
+
+fn bytes_of<T>(list: &Vec<T>) -> usize {
+    list.capacity() * size_of::<T>()
+}
+
+/// Returns the bytes that it then has.
+fn cut_to<T>(list: &mut Vec<T>, bytes: usize) -> usize {
+    list.truncate(bytes / size_of::<T>());
+    list.shrink_to_fit();
+    size_of_val(&list[..])
 }
 
 #[derive(Default)]
@@ -151,6 +200,11 @@ pub(crate) struct MessageState {
 }
 
 impl MessageState {
+    fn bytes(&self) -> usize {
+        let lists = bytes_of(&self.fired) + bytes_of(&self.waiting) + bytes_of(&self.of_file);
+        lists + self.partial.capacity() * TABLE_ENTRY
+    }
+
     /// For a finding in the file that `job` shows. One in the body round the files may come with a
     /// later file's job, and says nothing of how far they are.
     pub fn reach_file(&mut self, job: &MessageJob) {

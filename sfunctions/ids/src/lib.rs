@@ -51,6 +51,7 @@ pass_counters::counters! {
         Xbits => "commit.xbits_full", "xbits were not set because their table was full", "";
         Datasets => "commit.datasets_full", "values found no room in a dataset, and did not match", "raise its memcap, or --set datasets.memcap";
         OwnLookups => "commit.own_rules_limit", "matches of a tenant's own rules had more values to look up in a dataset than their allowance of work lasted for", "";
+        FlowState => "commit.flow_state_full", "times a flow forgot matches, flowbits or flowints, for want of memory or because it had 1,024 already", "raise --set detect.memcap";
         Orphaned => "commit.orphaned_flows", "flows ended after their policy had gone, so what still waited in them met no rules", "";
         Transactions => "log.unfinished_transactions", "transactions were logged before they were whole, because too many were waiting", "";
         Tags => "log.tags_full", "hosts were not tagged because their table was full", "";

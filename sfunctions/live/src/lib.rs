@@ -162,7 +162,7 @@ impl Device {
             is_behind_hardware: hardware.is_some(),
             lease,
             beat,
-            committer: Mutex::new(Committer::new()),
+            committer: Mutex::new(runtime.committer()),
             senders: senders.into_iter().map(Mutex::new).collect(),
             pool: runtime.pool(16 << 20),
             wake: Condvar::new(),

@@ -37,5 +37,8 @@ pass_counters::counters! {
         OwnRulesLimit => "match.own_rules_limit",
             "times a tenant's own rules used up their allowance of work, and the rest were left out",
             "raise --set detect.own-rules-work";
+        Unarmed => "match.armed_full",
+            "times rules found no memory to wait in, so that a match in later packets was not looked for",
+            "raise --set detect.memcap";
     }
 }

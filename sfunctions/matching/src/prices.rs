@@ -13,6 +13,12 @@ pub(crate) const REWRITTEN_BYTE: usize = 2;
 /// What commit will spend on it.
 pub(crate) const FINDING: usize = 1024;
 
+/// Commit searches its flow's for each. A finding's own price covers the first few.
+#[inline]
+pub(crate) fn variables(count: usize) -> usize {
+    count.saturating_sub(4) * 256
+}
+
 /// A long literal may be compared at many places before it differs.
 #[inline]
 pub(crate) fn search(literal: usize, bytes: usize) -> usize {

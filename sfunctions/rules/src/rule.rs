@@ -220,6 +220,11 @@ pub enum Gate {
 }
 
 impl Gate {
+    /// How many variables it tests.
+    pub fn names(&self) -> usize {
+        if let Self::Flowbit { names, .. } = self { names.len() } else { 1 }
+    }
+
     /// Whether it reads a bit or a number of this name.
     pub fn reads(&self, wanted: &Arc<str>) -> bool {
         match self {

@@ -164,7 +164,12 @@ impl Runtime {
     pub fn pipeline<C>(&self) -> Pipeline<C> {
         let tracker =
             |share| Tracker::new(self.config.track.clone(), self.pool(64 << 20), share, SHARES);
-        Pipeline::new((0..SHARES).map(tracker).collect(), self.config.workers)
+        let trackers = (0..SHARES).map(tracker).collect();
+        Pipeline::new(trackers, self.config.limits.memory_cap, self.config.workers)
+    }
+
+    pub fn committer(&self) -> pass_ids::Committer {
+        pass_ids::Committer::new(self.config.limits.memory_cap)
     }
 
     pub fn worker(&self) -> Worker {

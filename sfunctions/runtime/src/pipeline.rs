@@ -106,10 +106,11 @@ pub struct Pipeline<C> {
 }
 
 impl<C> Pipeline<C> {
-    pub(crate) fn new(trackers: Vec<Tracker>, workers: usize) -> Self {
+    pub(crate) fn new(trackers: Vec<Tracker>, armed_cap: usize, workers: usize) -> Self {
+        let armed = || Box::new(Armed::new(armed_cap / trackers.len()));
         Self {
             census: trackers.iter().map(Census::of).collect(),
-            arm: trackers.iter().map(|_| Lane::new(Box::default())).collect(),
+            arm: trackers.iter().map(|_| Lane::new(armed())).collect(),
             track: trackers.into_iter().map(|tracker| Lane::new(Box::new(tracker))).collect(),
             ready: [(); 2].map(|()| (0..workers).map(|_| VecDeque::new()).collect()),
             turns: 0,

@@ -1,6 +1,6 @@
 //! Community ID, version 1: the name that Suricata, Zeek and others all give to a flow.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use data_encoding::BASE64;
 use pass_decode::{Packet, Transport, protocol};
 use sha1::{Digest, Sha1};
 
@@ -32,5 +32,5 @@ pub(super) fn id(packet: &Packet, seed: u16) -> String {
     if packet.transport != Transport::Opaque {
         ends.iter().for_each(|(_, port)| hash.update(port.to_be_bytes()));
     }
-    format!("1:{}", BASE64_STANDARD.encode(hash.finalize()))
+    format!("1:{}", BASE64.encode(&hash.finalize()))
 }

@@ -1,6 +1,6 @@
 //! The bytes behind an alert: its packet, and the payload or stream that matched.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use data_encoding::BASE64;
 use pass_decode::{LINKTYPE_RAW, Packet, Transport};
 use pass_matching::{Finding, Found, Matched};
 use pass_track::{Payload, Source, Work};
@@ -22,7 +22,7 @@ impl From<&Matched> for Match {
     fn from(Matched { buffer, start, data, spans }: &Matched) -> Self {
         Self {
             buffer: buffer.to_string(),
-            data: BASE64_STANDARD.encode(data),
+            data: BASE64.encode(data),
             start: *start,
             spans: spans.iter().map(|span| [span.start, span.len()]).collect(),
         }
@@ -32,7 +32,7 @@ impl From<&Matched> for Match {
 pub(crate) fn packet(work: &Work, packet: &Packet) -> Object {
     let bytes = &work.bytes_of(packet)[packet.network_at as usize..packet.end as usize];
     Object::new()
-        .with("packet", BASE64_STANDARD.encode(bytes))
+        .with("packet", BASE64.encode(bytes))
         // A packet is shown from its IP header on, since inspection gets no link header.
         .with("packet_info", Object::new().with("linktype", LINKTYPE_RAW))
 }
@@ -43,7 +43,7 @@ impl Evidence {
         if self.payload || self.payload_printable {
             let (bytes, is_stream) = payload(finding, work, self.most_payload as u64);
             members = members
-                .with("payload", self.payload.then(|| BASE64_STANDARD.encode(bytes)))
+                .with("payload", self.payload.then(|| BASE64.encode(bytes)))
                 .with("payload_printable", self.payload_printable.then(|| printable(bytes)))
                 .with("stream", u8::from(is_stream));
         }

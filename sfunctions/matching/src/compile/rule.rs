@@ -2,7 +2,7 @@
 
 use pass_app::{Body, Field, FieldSet, FileFact, FileFacts, Protocol, Role, Wanted};
 use pass_decode::Direction;
-use pass_rules::{Buffer, PacketCheck, PacketNumber, Rule};
+use pass_rules::{Buffer, Gate, PacketCheck, PacketNumber, Rule};
 
 use pass_track::Source;
 
@@ -64,6 +64,8 @@ pub struct Compiled {
     pub(crate) has_independent_programs: bool,
     /// The flowbits that it may set.
     pub(crate) sets: Bits,
+    /// How many flowbits, flowints and xbits it tests or changes.
+    pub(crate) variables: usize,
     /// Without this flowbit a match leaves no trace, except that one in a message waits for it.
     pub(crate) needs: Option<Name>,
     /// Each match in its body counts, and not only the first, since a gate may open between two.
@@ -127,6 +129,7 @@ impl Compiled {
             source: programs.iter().find_map(|program| source_of(program.buffer)),
             has_independent_programs: are_independent,
             sets: Bits::set_by(&rule),
+            variables: rule.effects.len() + rule.gates.iter().map(Gate::names).sum::<usize>(),
             needs: None,
             repeats,
             matches_apart: are_independent

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use pass_track::{Side, Source, Work};
 
 use super::{Finding, Found, Inspector};
-use crate::{Profile, RuleRef, SetId, Skip};
+use crate::{Compiled, Profile, RuleRef, SetId, Skip, prices};
 
 /// The allowance of so many bytes is there at the start of a pass, and no more is ever saved up.
 const RESERVE_BYTES: i64 = 64 << 10;
@@ -89,6 +89,16 @@ impl Inspector {
         if self.machine.is_metered {
             findings.extend(self.close_purse(work));
         }
+    }
+
+    /// For the findings of `rule`, which are those `from` there on. Commit is serial, so it never
+    /// gets to see long lists of variables that have not been paid for.
+    pub(super) fn pay_for(&mut self, rule: &Compiled, findings: &mut Vec<Finding>, from: usize) {
+        let (count, each) = (findings.len() - from, prices::variables(rule.variables));
+        if count * each > 0 && !self.machine.spend(count * each) {
+            findings.truncate(from);
+        }
+        self.machine.spend(count * prices::FINDING);
     }
 
     /// A flow that drains the reserve leaves each other flow what that earns itself.

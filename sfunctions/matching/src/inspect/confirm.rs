@@ -11,7 +11,7 @@ use crate::binding::Traffic;
 use crate::compile::index::source_of;
 use crate::evaluate::checks::Moment;
 use crate::evaluate::locate::{Ending, Locator};
-use crate::{Compiled, Profile, RuleRef, prices};
+use crate::{Compiled, Profile, RuleRef, Skip, prices};
 
 /// A rule alerts once for a packet, so only this many of its matches in one are told apart.
 const MATCHES_PER_PIECE: u32 = 8;
@@ -39,24 +39,31 @@ fn has_prefilter(profile: &Profile, hit: &Hit) -> bool {
 
 impl Inspector {
     pub fn confirm(&mut self, duties: &impl Duties, work: &Work, inspection: &mut Inspection) {
-        let Inspection { findings, candidates: [streams, messages], .. } = inspection;
+        let Inspection { findings, candidates: [streams, messages], unarmed, .. } = inspection;
+        self.machine.skipped.add(Skip::Unarmed, std::mem::take(unarmed));
         self.allowances.begin_pass();
         for hit in streams {
             let job = &work.streams[hit.job as usize];
             let duty = self.take_up(duties, work, &work.steps[job.step as usize]);
             self.charge(duty.profile, hit.rule.set, work, Occasion::Stream(hit.job));
-            self.evaluate((hit.rule, job.step, job.side), findings, |it, findings| {
-                it.confirm_stream(duty.profile, work, hit, findings)
-            });
+            self.evaluate(
+                duty.profile,
+                (hit.rule, job.step, job.side),
+                findings,
+                |it, findings| it.confirm_stream(duty.profile, work, hit, findings),
+            );
             self.settle(work, findings);
         }
         for hit in messages {
             let job = &work.messages[hit.job as usize];
             let duty = self.take_up(duties, work, &work.steps[job.step as usize]);
             self.charge(duty.profile, hit.rule.set, work, Occasion::Message(hit.job));
-            self.evaluate((hit.rule, job.step, job.side), findings, |it, findings| {
-                it.confirm_message(duty.profile, work, hit, findings)
-            });
+            self.evaluate(
+                duty.profile,
+                (hit.rule, job.step, job.side),
+                findings,
+                |it, findings| it.confirm_message(duty.profile, work, hit, findings),
+            );
             self.settle(work, findings);
         }
         if !work.wanted.facts.is_empty() {
@@ -69,6 +76,7 @@ impl Inspector {
     #[inline]
     pub(super) fn evaluate(
         &mut self,
+        profile: &Profile,
         (rule, step, side): (RuleRef, u32, Side),
         findings: &mut Vec<Finding>,
         confirm: impl FnOnce(&mut Self, &mut Vec<Finding>),
@@ -83,7 +91,9 @@ impl Inspector {
             let found = Found::Limit { in_flow: true };
             findings.push(Finding { step, rule, side, found, end: (0, 0) });
         }
-        self.machine.spend((findings.len() - before) * prices::FINDING);
+        if self.machine.is_metered {
+            self.pay_for(profile.rule(rule), findings, before);
+        }
     }
 
     fn confirm_stream(

@@ -78,10 +78,15 @@ impl Inspector {
                     if binding.accepts(rule, &traffic) {
                         let id = RuleRef { set: binding.set.id, index: rule };
                         let rule = &binding.set.rules[rule as usize];
-                        self.evaluate((id, job.step, job.side), findings, |it, findings| {
-                            let rule = (id, rule, &*binding.datasets);
-                            findings.extend(it.confirm_file(rule, work, index, file));
-                        });
+                        self.evaluate(
+                            profile,
+                            (id, job.step, job.side),
+                            findings,
+                            |it, findings| {
+                                let rule = (id, rule, &*binding.datasets);
+                                findings.extend(it.confirm_file(rule, work, index, file));
+                            },
+                        );
                     }
                 }
                 self.settle(work, findings);

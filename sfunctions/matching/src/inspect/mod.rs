@@ -37,11 +37,19 @@ pub struct Limits {
     pub steps: u32,
     /// The work that a tenant's own rules are allowed for each byte.
     pub own_rules_work: u32,
+    /// For the rules that flows have armed, and again for what commit remembers of their matches.
+    pub memory_cap: usize,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { window: 64 << 10, regex_matches: 3500, steps: 3000, own_rules_work: 128 }
+        Self {
+            window: 64 << 10,
+            regex_matches: 3500,
+            steps: 3000,
+            own_rules_work: 128,
+            memory_cap: 1 << 30,
+        }
     }
 }
 
@@ -103,6 +111,8 @@ pub struct Inspection {
     /// Of the current round. For stream jobs and for message jobs, each by ascending job.
     hits: [Vec<Hit>; 2],
     candidates: [Vec<Hit>; 2],
+    /// Jobs that arm had no room for, until confirm has counted them.
+    unarmed: u64,
 }
 
 /// One worker's scratch space and counters. Nothing in it affects a result.

@@ -167,7 +167,7 @@ impl Inspector {
             let (rule, side) =
                 (RuleRef { set: binding.set.id, index }, step.flow.map_or(0, |flow| flow.side()));
             findings.push(Finding { step: trial.step, rule, side, found, end: (0, 0) });
-            self.machine.spend(prices::FINDING);
+            self.pay_for(compiled, findings, findings.len() - 1);
         }
     }
 }

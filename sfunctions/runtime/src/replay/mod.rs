@@ -60,7 +60,12 @@ impl Runtime {
             read::Source::new(reader, config.batch_frames, pool.clone(), progress),
             parse::Parser::new(self, bank, pool),
             self.pipeline(),
-            release::Releaser::new((bank, &self.config.track.announced), outputs, &progress.stop),
+            release::Releaser::new(
+                (bank, &self.config.track.announced),
+                self.committer(),
+                outputs,
+                &progress.stop,
+            ),
             (2 * config.workers + 2).min(feedback::LAG as usize),
         );
         let crew = Crew::new(board, self);

@@ -36,11 +36,12 @@ pub(super) struct Releaser<'a> {
 impl<'a> Releaser<'a> {
     pub fn new<'o: 'a>(
         (bank, announced): (&'a Bank, &'a Announced),
+        committer: Committer,
         outputs: Outputs<'o>,
         stop: &'a AtomicBool,
     ) -> Self {
         Self {
-            committer: Committer::new(),
+            committer,
             ledger: Ledger::default(),
             function_alerts: 0,
             span: None,

@@ -1,6 +1,6 @@
 //! What a console is shown: large flows, table use, and the bytes behind an alert.
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
+use data_encoding::BASE64;
 use pass_decode::SECOND;
 
 use crate::harness::{Engine, Frame};
@@ -32,7 +32,7 @@ fn matched(options: &str, frames: &[Frame]) -> Option<(String, u64, Vec<String>)
     let rule = format!("alert tcp any any -> any any ({options} sid:1;)");
     let run = Engine::new(&rule).with(|config| config.logs.evidence.matched = true).run(frames);
     let found = run.alerts[0]["pass"].get("match")?;
-    let data = BASE64_STANDARD.decode(found["data"].as_str().unwrap()).unwrap();
+    let data = BASE64.decode(found["data"].as_str().unwrap().as_bytes()).unwrap();
     assert!(data.len() <= 512);
     let spans: Vec<[usize; 2]> = serde_json::from_value(found["spans"].clone()).unwrap();
     let texts =

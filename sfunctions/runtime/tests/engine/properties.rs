@@ -55,6 +55,7 @@ fn alerts_and_verdicts_are_the_same_on_any_number_of_workers() {
                 // Some flows time out, and some are evicted.
                 config.track.tcp_timeouts.established = 400_000_000;
                 config.track.memory_cap = if seed % 5 == 0 { 128 << 10 } else { 1 << 30 };
+                config.limits.memory_cap = if seed % 3 == 0 { 64 << 10 } else { 1 << 30 };
                 config.batch_frames += 10;
             });
         let [one, more @ ..] = [1, 2, 8].map(|workers| {

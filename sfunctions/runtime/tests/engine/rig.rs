@@ -114,8 +114,8 @@ impl Rig {
         Self {
             inspector: Inspector::new(Limits { window: config.window, ..Limits::default() }),
             tracker: Tracker::new(config, pool.clone(), 0, 1),
-            armed: Armed::default(),
-            committer: Committer::new(),
+            armed: Armed::new(Limits::default().memory_cap),
+            committer: Committer::new(Limits::default().memory_cap),
             now: 0,
             resumed: false,
             checksums_trusted: false,
