@@ -7,74 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "command/run_options.h"
+#include "command/shell_words.h"
 #include "policy/chain.h"
-
-const char USAGE[] =
-    "Turns policies into table entries, and keeps an engine enforcing them.\n"
-    "\n"
-    "Usage:\n"
-    "  pass-agent --policy POLICY (--inside IF --outside IF | -q N | -i IF) [OPTION]...\n"
-    "  pass-agent --controller ADDRESS (--inside IF --outside IF | -q N | -i IF) [OPTION]...\n"
-    "  pass-agent (--policy POLICY | --controller ADDRESS) --target bmv2 --link IF\n"
-    "             --switch ADDRESS [OPTION]...\n"
-    "  pass-agent (--policy POLICY | --controller ADDRESS) --target opennic --link IF\n"
-    "             --card DEVICE [OPTION]...\n"
-    "  pass-agent apply|status|stats [--state DIR] [--json]\n"
-    "  pass-agent detach [--state DIR]\n"
-    "  pass-agent backup|restore FILE [--state DIR] [--json]\n"
-    "  pass-agent compile (POLICY [--json] | --stream)\n"
-    "  pass-agent trace POLICY --flow FLOW... [--json]\n"
-    "  pass-agent self-test --card DEVICE [--link IF]\n"
-    "\n"
-    "Commands:\n"
-    "  apply      Have the running agent reread its policy and rules; wait until they are live\n"
-    "  status     Show the epoch, the rule sets, the engine and the functions\n"
-    "  stats      Show the counters\n"
-    "  detach     Take the watchdog of a stopped agent off its ports\n"
-    "  backup     Write the tables, the rules and the device's identity to a new file\n"
-    "  restore    Fill a state folder that has none of those from such a file\n"
-    "  compile    Check a policy, and print the entries that `pass-engine --tables` reads\n"
-    "  trace      Print, as JSON, which policy a flow would meet, and why\n"
-    "  self-test  Try an FPGA card and its link, without disturbing the traffic\n"
-    "\n"
-    "Options:\n"
-    "  --policy POLICY          The policy document, in YAML or JSON\n"
-    "  --controller ADDRESS     HOST:PORT of a controller; commas separate its replicas\n"
-    "  --enrol-token TOKEN      The one-time token from it [default: $PASS_ENROL_TOKEN]\n"
-    "  --spool-size SIZE        The most disk for alerts that it has yet to store [default: 256M]\n"
-    "  --inside IF              The interface towards the protected hosts\n"
-    "  --outside IF             The interface towards everything else\n"
-    "  -q, --queue N            Judge the packets of this NFQUEUE, or of FIRST:LAST\n"
-    "  -i IF                    Only watch this interface\n"
-    "  --watchdog               Have the kernel apply onFailure whenever there is no engine\n"
-    "  --link-state             Hold one port down while the other has no carrier\n"
-    "  --target NAME            Where packets are classified: soft (the default), bmv2 or opennic\n"
-    "  --link IF                The interface towards the switch's function port, or the card's "
-    "own\n"
-    "  --switch ADDRESS         Its P4Runtime server: HOST:PORT or unix:PATH\n"
-    "  --switch-id N            Its device id [default: 1]\n"
-    "  --switch-ca FILE         Use TLS, and trust this authority\n"
-    "  --switch-cert FILE       The agent's own certificate, for mutual TLS\n"
-    "  --switch-key FILE        The key of that certificate\n"
-    "  --pipeline DIR           The P4 program [default: ../share/pass/p4 from this program]\n"
-    "  --card DEVICE            The card's PCI address, or the path of its simulator's socket\n"
-    "  -S RULES                 A rule file or a folder of them, for the rule set \"default\"\n"
-    "  --rule-set NAME=PATH     The same for a named rule set\n"
-    "  --dataset NAME=TYPE:FILE Values for rules to look up; TENANT/NAME makes them a tenant's\n"
-    "  --strict                 Refuse a rule set if any of its rules is rejected\n"
-    "  --function NAME=COMMAND  Run an outside function\n"
-    "  -l DIR                   Where eve.json goes [default: log, in the state folder]\n"
-    "  --state DIR              [default: /var/lib/pass for root, else ~/.local/state/pass]\n"
-    "  --user NAME              Whom the engine and the functions run as [default: nobody]\n"
-    "  --workers N              The engine's threads [default: one for each core]\n"
-    "  --set KEY=VALUE          A setting of the engine\n"
-    "  --engine PATH            [default: pass-engine beside this program, else on the PATH]\n"
-    "  --flow FLOW              {protocol: tcp, source: A, destination: B, destinationPort: N}\n"
-    "  --json                   Print results and diagnostics for a program\n"
-    "  --stream                 Compile the documents on standard input, each ended by a zero "
-    "byte\n"
-    "  -h, --help               Print this\n"
-    "  -V, --version            Print the version\n";
 
 enum {
     POLICY = 256,
@@ -147,34 +82,6 @@ static const struct option LONG_OPTIONS[] = {
 // In the order of Command.
 static Words COMMANDS = WORDS("run", "compile", "trace", "apply", "status", "stats", "self-test",
                               "detach", "backup", "restore", "help");
-// In the order of TargetName.
-static Words TARGETS = WORDS("soft", "bmv2", "opennic");
-
-bool split_command(Arena *arena, const char *command, Texts *words, Error *error) {
-    char *out = arena_take(arena, strlen(command) + 1), *word = NULL, quote = 0;
-    for (const char *at = command; *at; at++) {
-        if (!quote && strchr(" \t\n", *at)) {
-            out += word != NULL;
-            word = NULL;
-            continue;
-        }
-        if (!word) {
-            word = out;
-            PUSH(arena, *words, word);
-        }
-        if (*at == quote)
-            quote = 0;
-        else if (!quote && (*at == '"' || *at == '\''))
-            quote = *at;
-        else if (*at == '\\' && at[1] && (!quote || (quote == '"' && strchr("\"\\", at[1]))))
-            *out++ = *++at;
-        else
-            *out++ = *at;
-    }
-    if (quote)
-        return error_set(error, "the command %s lacks a closing %c", quoted(arena, command), quote);
-    return words->count > 0 || error_set(error, "the command is empty");
-}
 
 static Named *named(Arena *arena, NamedList *list, const char *name) {
     EACH (each, *list)
@@ -238,20 +145,6 @@ static bool add_function(Options *options, const char *text, Error *error) {
         return error_set(error, "--function %s is given twice", name);
     return split_command(&options->arena, text, &function->words, error) ||
            error_set(error, "--function %s: %s", name, error->text);
-}
-
-static void hand_on(Options *options, const char *flag, const char *value) {
-    PUSH(&options->arena, options->engine.flags, flag);
-    PUSH(&options->arena, options->engine.flags, value);
-}
-
-// The engine runs in another folder, so the settings that are paths must not be relative.
-static const char *portable_setting(Arena *arena, const char *setting) {
-    size_t length = strcspn(setting, "=");
-    const char *key = arena_copy(arena, setting, length);
-    if (!setting[length] || !(ends_with(key, "-file") || ends_with(key, "-path")))
-        return setting;
-    return formatted(arena, "%s=%s", key, absolute(arena, setting + length + 1));
 }
 
 static bool take_token(Options *options, char *text, Error *error) {
@@ -399,7 +292,7 @@ static bool take_option(Options *options, int option, const char *value, Error *
         hand_on(options, "--workers", value);
         break;
     case SET:
-        hand_on(options, "--set", portable_setting(&options->arena, value));
+        hand_on_setting(options, value);
         break;
     case DATASET:
         return add_dataset(options, value, error);
@@ -435,90 +328,6 @@ static bool take_command(Options *options, const char *word, Error *error) {
         if (is_slip(word, *known))
             return error_set(error, "unknown command \"%s\" (did you mean \"%s\"?)", word, *known);
     return error_set(error, "unknown command \"%s\"", word);
-}
-
-static size_t times_given(const Options *options, const char *flag) {
-    size_t count = 0;
-    for (size_t i = 0; i < options->engine.flags.count; i += 2)
-        count += equal(options->engine.flags.items[i], flag);
-    return count;
-}
-
-static bool check_source(Options *options, Error *error) {
-    const Sources *sources = &options->sources;
-    UplinkOptions *uplink = &options->uplink;
-    if (!sources->policy && !uplink->controllers.count)
-        return error_set(
-            error, "give a command, or --policy POLICY or --controller ADDRESS to run a device");
-    if (uplink->controllers.count &&
-        (sources->policy || sources->rule_sets.count || sources->datasets.count || sources->strict))
-        return error_set(error, "with --controller, policies and rules come from there: leave out "
-                                "--policy, -S, --rule-set, --dataset and --strict");
-    if (sources->policy && (*uplink->token.secret || uplink->spool_bytes))
-        return error_set(error, "--enrol-token and --spool-size go with --controller");
-    if (!uplink->spool_bytes)
-        uplink->spool_bytes = USUAL_SPOOL_BYTES;
-    options->engine.shows_matches = uplink->controllers.count > 0;
-    return take_token_of_environment(options, error);
-}
-
-static bool check_soft(const Options *options, Error *error) {
-    size_t inside = times_given(options, "--inside"), outside = times_given(options, "--outside");
-    if (options->link)
-        return error_set(error, "--link goes with --target bmv2 or opennic");
-    if (times_given(options, "--queue"))
-        return inside + outside + times_given(options, "-i") == 0 ||
-               error_set(error, "with -q, leave out --inside, --outside and -i: --set "
-                                "nfq.inside=IF names the inside");
-    return (inside == outside && inside + times_given(options, "-i") == 1) ||
-           error_set(error, "give --inside IF and --outside IF to run inline, or -i IF to watch");
-}
-
-static bool check_switch(SwitchOptions *p4, Error *error) {
-    if (!p4->certificate != !p4->key || (p4->key && !p4->authority))
-        return error_set(error, "--switch-cert and --switch-key go together, and with --switch-ca");
-    if (!p4->device)
-        p4->device = 1;
-    return true;
-}
-
-static bool check_hardware(Options *options, Error *error) {
-    TargetChoice *target = &options->target;
-    const char *name = TARGETS[target->name];
-    bool is_switch = target->name == TARGET_BMV2;
-    if (times_given(options, "--queue"))
-        return error_set(error, "-q goes with the soft target");
-    if (times_given(options, "--inside") || times_given(options, "--outside") ||
-        times_given(options, "-i"))
-        return error_set(
-            error, "with --target %s the %s has the ports: leave out --inside, --outside and -i",
-            name, is_switch ? "switch" : "card");
-    if (times_given(options, "--link") != 1 || !(target->p4.address || target->card))
-        return error_set(error, "--target %s needs one --link IF, and %s", name,
-                         is_switch ? "--switch ADDRESS" : "--card DEVICE");
-    hand_on(options, "--target", name);
-    return !is_switch || check_switch(&target->p4, error);
-}
-
-static bool check_target(Options *options, Error *error) {
-    const TargetChoice *target = &options->target;
-    const SwitchOptions *p4 = &target->p4;
-    if (target->name != TARGET_BMV2 &&
-        (p4->address || p4->device || p4->authority || p4->certificate || p4->key || p4->pipeline))
-        return error_set(error, "--pipeline and the --switch options go with --target bmv2");
-    if (target->name != TARGET_OPENNIC && target->card)
-        return error_set(error, "--card goes with --target opennic");
-    return target->name == TARGET_SOFT ? check_soft(options, error)
-                                       : check_hardware(options, error);
-}
-
-static bool check_run(Options *options, Error *error) {
-    if (!check_source(options, error) || !check_target(options, error))
-        return false;
-    const EngineOptions *engine = &options->engine;
-    if ((engine->has_watchdog || engine->passes_link_state) && !engine->ports[0])
-        return error_set(error, "--watchdog and --link-state go with --inside and --outside");
-    return !options->json || error_set(error, "--json goes with compile, apply, status and stats");
 }
 
 static const char *usual_state(Arena *arena) {
@@ -560,7 +369,7 @@ bool options_parse(int count, char **words, Options *options, Error *error) {
         (optind < count && find_word(words[optind], COMMANDS) == COMMAND_TRACE))
         return error_set(error, "trace and --flow go together");
     if (optind == count)
-        return check_run(options, error);
+        return check_run(options, error) && take_token_of_environment(options, error);
     if (!take_command(options, words[optind++], error))
         return false;
     const char *command = COMMANDS[options->command];

@@ -39,5 +39,3 @@ extern const char USAGE[];
 // The caller frees the arena, also after an error. It wipes the enrolment token from `words` and
 // from the environment, where other processes could read it.
 bool options_parse(int count, char **words, Options *options, Error *error);
-// Splits at spaces, as a shell would with quotes and backslashes, and expands nothing.
-bool split_command(Arena *arena, const char *command, Texts *words, Error *error);
