@@ -95,6 +95,16 @@ def test_a_rule_set_is_sent_only_when_it_changes(rig):
     assert reply["warnings"] == ["rejected: bad rule", "rule set own: 1 rules loaded, 1 rejected"]
 
 
+def test_strict_also_refuses_the_rules_that_were_accepted_without_it(rig):
+    rules = write(rig.folder / "a.rules", "one\nbad\n")
+    assert rig.start(denying(23), "-S", rules).stop() == 0
+    rig.launch(None, "-S", rules, "--strict").await_output("REFUSED")
+    assert rig.apply()["error"] == "rule set default: rejected: bad"
+    assert rig.status()["live"]
+    write(rules, "one\n")
+    assert rig.apply()["ok"]
+
+
 def test_a_bad_rule_file_refuses_the_policy_that_came_with_it(rig):
     rules = write(rig.folder / "a.rules", "one\n")
     rig.start(denying(23), "-S", rules, "--strict")

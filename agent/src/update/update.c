@@ -3,6 +3,7 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "update/rule_sets.h"
 #include "update/steps.h"
 
 bool updater_open(Updater *updater, const Sources *sources, const Target *target,
@@ -60,6 +61,21 @@ static bool enact(Update *update, Tables *plan, Error *error) {
     return ok;
 }
 
+// A saved rule set is not sent again, but an agent without --strict may have accepted it.
+static bool vet_saved(Update *update, json_t *rule_sets, Error *error) {
+    Updater *updater = update->updater;
+    if (!updater->sources->strict || updater->is_vetted)
+        return true;
+    const char *name;
+    json_t *digest;
+    json_object_foreach (rule_sets, name, digest)
+        if (!is_dataset(name) && has_value(updater->table.tables.rule_sets, digest) &&
+            !rule_set_send(updater->store, &updater->engine, name, json_string_value(digest), true,
+                           update->outcome.warnings, error))
+            return false;
+    return true;
+}
+
 static void apply(Update *update) {
     Updater *updater = update->updater;
     Outcome *outcome = &update->outcome;
@@ -70,10 +86,12 @@ static void apply(Update *update) {
     Error error;
     if (sources_read(updater->sources, updater->store, updater->seen_files, &wanted, rule_sets,
                      outcome->errors, outcome->warnings) &&
-        !(rule_table_plan(&updater->table, &wanted, rule_sets, epoch, updater->target->capacity,
+        !(vet_saved(update, rule_sets, &error) &&
+          rule_table_plan(&updater->table, &wanted, rule_sets, epoch, updater->target->capacity,
                           &plan, &error) &&
           enact(update, &plan, &error)))
         json_array_append_new(outcome->errors, json_formatted("%s", error.text));
+    updater->is_vetted |= json_array_size(outcome->errors) == 0;
     wanted_free(&wanted);
     json_decref(rule_sets);
     if (!store_prune(updater->store, NULL, &error))

@@ -20,6 +20,7 @@ typedef struct {
     RuleTable table; // what is saved
     json_t *seen_files;
     bool is_verified; // the target has been read back, and no write has failed since
+    bool is_vetted;   // the saved rule sets are known to be fit for --strict
     Control engine;
     json_int_t next_expiry;  // of a saved entry, or zero
     const json_t *unawaited; // its keys are the functions that an update does not wait for
