@@ -1,6 +1,7 @@
 """Adds man pages, completions and the manual to the programs that are under a prefix."""
 
 import argparse
+import re
 import shutil
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from release.man_pages import man_page
 from release.usage import PROGRAMS, Command, describe, output_of
 
 REPOSITORY = Path(__file__).resolve().parents[1]
-_MANUAL = "*.md", "docs/**/*.*", "protocol/*.md"
+_MANUAL = "*.md", "docs/*.md", "protocol/*.md"
+_LINK = re.compile(r"\]\(([^)#:]+)[)#]")
 # These have no options. A policy gives them their settings.
 _FUNCTIONS = {
     "dlp": "Outside function that finds payment card numbers (docs/functions.md)",
@@ -30,8 +32,17 @@ def install(programs: Path, share: Path) -> None:
         run = [f"{it} --function {name}=pass-{name} ..." for it in ("pass-agent", "pass-engine")]
         function = Command([f"pass-{name}"], text, run)
         _place(share / f"man/man1/{function.name}.1").write_text(man_page(function, version))
-    for page in (page for pattern in _MANUAL for page in REPOSITORY.glob(pattern)):
-        shutil.copyfile(page, _place(share / "doc/pass-ips" / page.relative_to(REPOSITORY)))
+    copy_manual(share / "doc/pass-ips")
+
+
+def copy_manual(folder: Path) -> None:
+    """With the files that it links to, such as the examples, which keep their places."""
+    pages = {page for pattern in _MANUAL for page in REPOSITORY.glob(pattern)}
+    linked = {
+        (page.parent / link).resolve() for page in pages for link in _LINK.findall(page.read_text())
+    }
+    for file in pages | linked:
+        shutil.copyfile(file, _place(folder / file.relative_to(REPOSITORY)))
 
 
 def _place(path: Path) -> Path:

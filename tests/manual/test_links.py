@@ -3,6 +3,7 @@
 from urllib.parse import unquote, urlsplit
 
 from demo.engine import REPOSITORY
+from release.manuals import copy_manual
 from tests.manual.pages import PAGES, Page
 
 
@@ -24,6 +25,14 @@ def broken_links(page, anchors):
 def test_every_link_and_anchor_exists():
     anchors = {page.path: page.anchors() for page in PAGES}
     assert {page.name: found for page in PAGES if (found := broken_links(page, anchors))} == {}
+
+
+def test_so_do_those_of_the_installed_manual(tmp_path):
+    copy_manual(tmp_path)
+    pages = [Page(path.resolve()) for path in tmp_path.rglob("*.md")]
+    anchors = {page.path: page.anchors() for page in pages}
+    assert len(pages) == len(PAGES)
+    assert [link for page in pages for link in broken_links(page, anchors)] == []
 
 
 def test_a_broken_link_is_found(tmp_path):
