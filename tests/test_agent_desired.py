@@ -14,6 +14,7 @@ import pytest
 from tests.agent.controller import EVERYTHING, NOTHING, PUT, delete, digest_of, put
 from tests.agent.rig import DLP, await_end, kill, run
 from tests.agent.site import ALLOW, policy, site_fixture, tenant  # noqa: F401
+from tests.limits.stepped_clock import DAY, SteppedClock
 from tests.live.process import eventually
 
 RULES = {"web.rules": "alert one\nalert two\n", "é.rules": ""}
@@ -239,6 +240,25 @@ def test_a_policy_lapses_without_the_controller_even_for_a_refused_tenant(site):
     site.run()
     eventually(lambda: list(site.entries()) == ["a/x"], "the blocks to lapse")
     assert time.time() >= expires and "expires" not in json.dumps(site.requests("prepare"))
+
+
+def test_a_step_of_the_clock_ends_no_session_and_brings_no_lapsed_policy_back(site):
+    clock = SteppedClock(site.folder)
+    # ASan would refuse a library that comes before its own.
+    preloaded = *clock.variables, "ASAN_OPTIONS=verify_asan_link_order=0"
+    site.run("--enrol-token", site.controller.token, before=preloaded)
+    site.controller.enrol()
+    peer = site.controller.greet()
+    block = policy("a", "block", expires=int(time.time()) + DAY)
+    assert peer.change(1, EVERYTHING, ALLOW, tenant("a", 1), tenant("b", 2), block) == {}
+    assert list(site.entries()) == ["a/block"]
+
+    clock.step_to(30 * DAY)
+    eventually(lambda: not site.entries(), "the block to lapse")
+    assert peer.change(2, policy("b", "x")) == {}
+    clock.step_to(0)
+    assert peer.change(3, policy("b", "y")) == {}
+    assert sorted(site.entries()) == ["b/x", "b/y"]
 
 
 def test_a_policy_of_a_file_lapses_too_and_the_file_is_not_read_for_it(site):

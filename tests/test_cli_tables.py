@@ -212,3 +212,24 @@ def test_a_quic_connection_is_denied_by_its_host(shared_data, tmp_path):
 
     counts = json.loads(summary.read_text())
     assert (counts["forwarded"], counts["dropped"]["drop.policy"]) == (0, 1)
+
+
+def test_a_full_flow_table_drops_under_sfw_and_says_so_for_each_tenant(judge):
+    tenants = [
+        tenant("strict", "10.1.0.0/16", policy("all", SFW)),
+        tenant("loose", "10.2.0.0/16", policy("all", SFW | {"loose": True})),
+    ]
+
+    def opened(network, count):
+        clients = (Endpoint.parse(f"10.{network}.0.1:{1024 + n}") for n in range(count))
+        return [frame for client in clients for frame in Connection(client, SERVER).open()]
+
+    for name, network, kind, counter in (
+        ("strict", 1, "dropped", "drop.flows_full"),
+        ("loose", 2, "not_inspected", "flows.no_room"),
+    ):
+        frames = opened(network, 12_000)
+        run, left = judge(document(tenants=tenants), frames, DROP, "--set", "flow.memcap=1mb")
+        assert 0 < run.summary[kind][counter] < len(frames)
+        assert run.summary["tenants"][name]["dropped"] == run.summary["dropped"]
+    assert left == frames

@@ -11,6 +11,8 @@ from demo.engine import REPOSITORY, read_alerts
 from tests.command_line import write
 from tests.install.root import checked, lack
 from tests.live import lab as labs
+from tests.live import traffic
+from tests.live.policies import NO_GRACE
 from tests.live.process import eventually
 from tests.live.router import lack_of_queues, route
 
@@ -173,7 +175,8 @@ def a_device_runs_under_the_controller(root, lab):
     start(root, "pass-controller")
     root.run("passctl login < /var/lib/pass-controller/operator.token")
     token = root.run("passctl create device edge")
-    configure(root, "--controller 127.0.0.1", f"PASS_ENROL_TOKEN={token}")
+    # With no grace, only a connection that was handed over outlives the upgrade.
+    configure(root, f"--controller 127.0.0.1 {' '.join(NO_GRACE)}", f"PASS_ENROL_TOKEN={token}")
     root.run("""
         passctl create tenant acme --scope 10.0.0.0/8
         passctl -t acme set rules -f /etc/pass/rules/local.rules
@@ -188,12 +191,15 @@ def a_device_runs_under_the_controller(root, lab):
 
 def an_upgrade_restarts_both(root, lab):
     before = [shown(root, unit, "MainPID") for unit in UNITS]
+    ends = traffic.tcp(lab, 7000)
+    ends.converse()
     root.run("dpkg --install /pass.deb")
     for unit, old in zip(UNITS, before, strict=True):
         assert shown(root, unit, "MainPID") != old
         await_ready(root, unit)
     eventually(lambda: enforces(lab), "the tenant's policy")
     assert "acme" in root.run("passctl get tenants")
+    ends.converse()
 
 
 def the_watchdog_stands_in(root, lab):

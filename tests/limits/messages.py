@@ -35,6 +35,12 @@ def laid_out(size: int, *members: tuple[int, bytes]) -> bytes:
     return bytes(data)
 
 
+def lengths(total: int, each: int) -> list[int]:
+    """Of lines that add up to `total`. The first takes the rest."""
+    lines, rest = divmod(total, each)
+    return [each + rest, *[each] * (lines - 1)]
+
+
 def little(value: int, width: int) -> bytes:
     return value.to_bytes(width, "little")
 

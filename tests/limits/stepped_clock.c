@@ -18,3 +18,11 @@ int clock_gettime(clockid_t clock, struct timespec *time) {
     }
     return result;
 }
+
+time_t time(time_t *copy) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (copy)
+        *copy = now.tv_sec;
+    return now.tv_sec;
+}

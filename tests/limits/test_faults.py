@@ -16,12 +16,12 @@ from demo.engine import PROGRAM
 from demo.packets import write_timed_pcap
 from tests.command_line import DATAGRAM, rule
 from tests.limits.messages import asks, talk
+from tests.limits.stepped_clock import DAY, SteppedClock
 from tests.live import traffic
 from tests.live.device import INLINE, Device, Engine, request
 from tests.live.policies import ALERT_MARKER, DROP_MARKER, MARKER, NO_GRACE, PATIENT
 from tests.live.process import eventually
 
-DAY = 86_400
 MANY_RULES = "\n".join(
     [rule(99_999), *(rule(sid).replace("the-marker", f"other-{sid}") for sid in range(1, 20))]
 )
@@ -65,17 +65,15 @@ def test_a_full_disk_costs_records_until_there_is_room_again(lab):
 
 @pytest.mark.parametrize("step", [365 * DAY, -365 * DAY])
 def test_a_step_of_the_clock_changes_only_the_times_in_records(lab, step):
-    library, offset = lab.folder / "stepped_clock.so", lab.write("offset", "0")
-    source = Path(__file__).with_name("stepped_clock.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
-    line = f'CLOCK_STEP={offset} LD_PRELOAD={library} exec "$@"'
+    clock = SteppedClock(lab.folder)
+    line = f'{" ".join(clock.variables)} exec "$@"'
     options = "--set", "outputs.eve-log.types=flow", "--set", "flow-timeouts.udp.new=1", *NO_GRACE
     local = lab.write("local.rules", DROP_MARKER)
     device = Wrapped(lab, line, "-S", local, "--user", "root", *options)
     innocent, guilty = traffic.tcp(lab, 7000), traffic.tcp(lab, 7001)
     guilty.deliver(MARKER[:5])
 
-    lab.write("next-offset", f"{step:+}").replace(offset)
+    clock.step_to(step)
 
     # Flows still time out, and only those that are due.
     traffic.udp(lab, 9000).deliver(b"once")

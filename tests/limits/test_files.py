@@ -125,6 +125,9 @@ POLICIES = {
     "overlaps": Edge(
         999, "more than 999", lambda n: document(*(policy(f"p{it}") for it in range(n)))
     ),
+    "applications": Edge(
+        256, "at most 256", lambda n: document(policy(applications=[{"action": "deny"}] * n))
+    ),
     "name": Edge(128, "128", lambda n: document(policy("p" * n))),
     "function": Edge(64, "64", lambda n: document(policy(chain=["f" * n]))),
 }

@@ -15,7 +15,9 @@ CASES = {
     "test_rules": test_files.RULES,
     "test_a_policy": test_files.POLICIES,
 }
-TEST = re.compile(r"(?:^def (?=test_)|#\[test\]\s+fn |@Test\s+void )(\w+)\(", re.MULTILINE)
+TEST = re.compile(
+    r"(?:^def (?=test_)|#\[test\]\s+fn |@(?:Test|CsvSource\([^)]*\))\s+void )(\w+)\(", re.MULTILINE
+)
 
 
 @pytest.fixture(scope="module")
@@ -32,12 +34,12 @@ def rows():
 @pytest.fixture(scope="module")
 def sources():
     texts = []
-    for room in "controller", "sfunctions", "tests":
+    for room in "agent", "controller", "sfunctions", "tests":
         for folder, subfolders, names in os.walk(REPOSITORY / room):
             if {"Cargo.toml", "pom.xml", "package.json"} & set(names):
                 subfolders[:] = set(subfolders) - {"target", "node_modules"}
             texts += [
-                Path(folder, it).read_text() for it in names if re.search(r"\.(rs|py|java)$", it)
+                Path(folder, it).read_text() for it in names if re.search(r"\.(rs|py|java|c)$", it)
             ]
     return "\n".join(texts)
 

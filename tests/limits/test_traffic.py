@@ -22,6 +22,7 @@ READS_ALL = "\n".join(
             ("http", "file.data"),
             ("smb", "file.data"),
             ("smtp", "file.data"),
+            ("smtp", "email.to"),
             ("tls", "tls.certs"),
             ("ssh", "ssh.hassh.string"),
             ("dcerpc", "dce_stub_data"),
@@ -69,6 +70,11 @@ def nfs_calls(count: int) -> Iterable[bytes]:
     return talk(2049, asks(b"".join(make.nfs_call(1 + n, 3, 3, lookup) for n in range(count))))
 
 
+def nfs_lookup(words: int) -> Iterable[bytes]:
+    arguments = with_length(4, b"root") + with_length(4, b"name" * (words - 3))
+    return talk(2049, asks(make.nfs_call(1, 3, 3, arguments)))
+
+
 def unfinished_dnp3(count: int) -> Iterable[bytes]:
     parts = [(0x40, b"\xc0"), (0x81, b"\x0d")]
     return talk(20000, *(asks(b"".join(make.dnp3(n, *it) for n in range(count))) for it in parts))
@@ -76,6 +82,33 @@ def unfinished_dnp3(count: int) -> Iterable[bytes]:
 
 def unfinished_calls(count: int) -> Iterable[bytes]:
     return talk(135, asks(make.dcerpc_requests(count, flags=1)))
+
+
+def mail_of_fields(size: int) -> Iterable[bytes]:
+    lines = (b"To: ".ljust(length, b"a") for length in make.lengths(size, 1000))
+    return talk(25, *make.mail(b"\r\n".join([*lines, b"", b"text"])))
+
+
+def mail_to(size: int) -> Iterable[bytes]:
+    lines = [b"RCPT TO:".ljust(it - 1, b"a") + b"\r\n" for it in make.lengths(size, 1000)]
+    start = asks(b"".join([b"EHLO a\r\nMAIL FROM:<a@b>\r\n", *lines]))
+    return talk(25, answers(b"220 hi\r\n"), start)
+
+
+def multipart(boundary: bytes) -> Iterable[bytes]:
+    text = b"Content-Type: multipart/mixed; boundary=%s\r\n\r\n--%s\r\n\r\ntext"
+    return talk(25, *make.mail(text % (boundary, boundary)))
+
+
+def ftp_reply(size: int) -> Iterable[bytes]:
+    lines = [b"211-".ljust(it - 2, b"a") + b"\r\n" for it in make.lengths(size, 1000)]
+    reply = b"".join(lines[:-1]) + lines[-1].replace(b"-", b" ")
+    return talk(21, answers(b"220 hi\r\n"), asks(b"USER a\r\n"), answers(reply))
+
+
+def contexts(count: int) -> Iterable[bytes]:
+    parts = (range(first, min(count, first + 200)) for first in range(0, count, 200))
+    return talk(135, asks(b"".join(map(make.dcerpc_bind, parts))))
 
 
 EDGES = {
@@ -110,6 +143,15 @@ EDGES = {
         "app.smtp.unopened_multiparts",
         lambda n: talk(25, *make.mail(make.nested_multiparts(n))),
     ),
+    "mail-header": Edge(
+        64 * KIB,
+        "app.smtp.head_bytes",
+        lambda n: talk(25, *make.mail(b"X: ".ljust(n - 1, b"a") + b"\r\n\r\ntext")),
+    ),
+    "mail-fields": Edge(256 * KIB, "app.smtp.head_bytes", mail_of_fields),
+    "mail-recipients": Edge(256 * KIB, "app.smtp.head_bytes", mail_to),
+    "mail-boundary": Edge(1024, "app.smtp.unopened_multiparts", lambda n: multipart(b"b" * n)),
+    "ftp-reply": Edge(64 * KIB, "app.long_line_bytes", ftp_reply),
     "unit": Edge(256 * KIB, "app.mqtt.malformed", lambda n: talk(1883, asks(make.mqtt_publish(n)))),
     "sip-head": Edge(
         64 * KIB - 1,
@@ -131,11 +173,13 @@ EDGES = {
     "dcerpc-calls": Edge(
         256, "app.forgotten", lambda n: talk(135, asks(make.dcerpc_requests(n - 1, flags=3)))
     ),
+    "dcerpc-contexts": Edge(512, "app.forgotten", contexts),
     "dcerpc-unfinished": Edge(16, "app.forgotten", unfinished_calls),
     "dcerpc-stub": Edge(
         4 * MIB, "app.dcerpc.stub_bytes", lambda n: talk(135, asks(make.dcerpc_call(n)))
     ),
     "nfs-calls": Edge(1024, "app.forgotten", nfs_calls),
+    "nfs-step": Edge(128 * KIB // 4, "app.nfs.malformed", nfs_lookup),
     "nfs-operations": Edge(
         1024, "app.nfs.unread", lambda n: talk(2049, asks(make.nfs_compound(n)))
     ),

@@ -5,6 +5,8 @@ import random
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from demo.packets import Endpoint, Flag
 from protocol.generate.frames import inbound
 from tests.control.site import kill
@@ -39,6 +41,23 @@ def start(lab, switch, policies, *options, rules=RULES):
 
 def counts_of(device, name):
     return next(it for it in device.stats()["policies"] if it["policy"] == name)
+
+
+@pytest.mark.parametrize("target", ["soft", "bmv2"])
+def test_wildcards_host_bits_and_the_last_rank_mean_the_same_on_both_targets(lab, request, target):
+    match = {"source": "any", "destination": "10.0.1.1/24", "destinationPorts": "0-65535"}
+    last = policy("last", SFW, priority=999_999, match=match | {"protocol": "tcp"})
+    ports = {"ports": request.getfixturevalue("switch").flags()} if target == "bmv2" else {}
+    device = Agent(lab, document(last, default="deny"), *PATIENT, *NO_GRACE, rules="", **ports)
+    hosts = "10.0.0.255", "10.0.2.0", "10.0.1.0", "10.0.1.255"
+    servers = [Endpoint.parse(f"{host}:{port}") for host in hosts for port in (0, 65535)]
+    frames = [tcp_frame(PHANTOMS[0], server, 1, 0, Flag.SYN) for server in servers]
+    far = Tap(lab.server)
+    Tap(lab.client).send(frames)
+
+    eventually(lambda: set(frames[4:]) <= set(far.frames()), "those within the prefix")
+    assert not set(frames[:4]) & set(far.frames())
+    eventually(lambda: counts_of(device, "last")["packets"] == 4, "their count")
 
 
 def test_a_chain_that_ends_in_the_switch_never_touches_the_host(lab, switch):

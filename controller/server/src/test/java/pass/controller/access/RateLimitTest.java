@@ -1,11 +1,14 @@
 package pass.controller.access;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import pass.controller.support.Api;
+import pass.controller.support.Reply;
 import pass.controller.support.TestController;
 import pass.controller.support.Vendor;
 import pass.controller.web.Problem;
@@ -26,6 +29,26 @@ class RateLimitTest {
     clock.addAndGet(Duration.ofMillis(500).toNanos());
     limit.admit(1);
     assertThatThrownBy(() -> limit.admit(1)).isInstanceOf(Problem.class);
+  }
+
+  @Test
+  void theFlagLimitsEachTenantsRequestsAndNotTheOperators() {
+    try (var controller = TestController.start(Vendor.SQLITE, "--rate-limit=1")) {
+      Api loud = controller.newTenant().admin();
+      Reply refusal =
+          Stream.generate(() -> loud.get("/me"))
+              .limit(10_000)
+              .filter(reply -> reply.status() != 200)
+              .findFirst()
+              .orElseThrow();
+
+      assertThat(refusal.expect(429).at("/detail")).contains("1 requests a second");
+      assertThat(refusal.headers().firstValue("Retry-After")).isPresent();
+      controller.newTenant().admin().get("/me").expect(200);
+      for (int i = 0; i < 4 * RateLimit.BURST_SECONDS; i++) {
+        controller.operator().get("/me").expect(200);
+      }
+    }
   }
 
   @Test

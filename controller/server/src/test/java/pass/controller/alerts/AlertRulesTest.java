@@ -2,9 +2,12 @@ package pass.controller.alerts;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.test.util.ReflectionTestUtils;
 import pass.controller.support.TestController;
 import pass.controller.support.TestController.TestTenant;
@@ -92,6 +95,23 @@ class AlertRulesTest {
         var unusedToo = places.take(tenant.uid())) {
       tenant.viewer().get(tenant.path("/alerts/1/rules")).expect(429);
       assertThat(rulesOfAlert(controller.newTenant(), 8802, "")).hasSize(1);
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "SearchRoutes, /alerts, 4",
+    "ExportRoutes, /alerts/export, 2",
+    "StreamRoutes, /alerts/stream, 16"
+  })
+  void aTenantHasOnlySoManyQueriesAtOnce(String routes, String path, int most) throws Exception {
+    Object bean = controller.bean(Class.forName("pass.controller.alerts." + routes));
+    Places places = (Places) ReflectionTestUtils.getField(bean, "places");
+    var taken = Stream.generate(() -> places.take(tenant.uid())).limit(most).toList();
+    try {
+      tenant.viewer().get(tenant.path(path)).expect(429);
+    } finally {
+      taken.forEach(Places.Place::close);
     }
   }
 
