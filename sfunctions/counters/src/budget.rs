@@ -2,9 +2,11 @@
 
 use crate::Holdings;
 
-/// What every flow may have, whatever the others take. So a flood costs ordinary flows nothing, and
-/// this part is bounded with the number of flows.
+/// What every flow may have, whatever the others take. Most need no more, and this part is bounded
+/// with the number of flows.
 pub const FREE_BYTES: usize = 2 << 10;
+/// Larger grants leave a quarter of the cap to these, so that a few flows cannot shut out the rest.
+const MODEST_BYTES: usize = 64 << 10;
 
 /// What one flow has been granted beyond [`FREE_BYTES`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,7 +35,8 @@ impl Budget {
         }
         // The flow may have become another tenant's.
         self.release(*grant);
-        let fits = bytes < had || self.holdings.leaves_room(tenant, bytes, self.cap);
+        let cap = if bytes > MODEST_BYTES { self.cap - self.cap / 4 } else { self.cap };
+        let fits = bytes < had || self.holdings.leaves_room(tenant, bytes, cap);
         *grant = Grant { tenant, bytes: if fits { bytes } else { had } };
         self.holdings.add(tenant, grant.bytes);
         wanted.min(FREE_BYTES + grant.bytes)
@@ -67,5 +70,15 @@ mod tests {
         assert_eq!(budget.request(&mut grants[0], 3, 5), 5);
         grants.into_iter().for_each(|grant| budget.release(grant));
         assert_eq!(budget.used(), 0);
+    }
+
+    #[test]
+    fn large_flows_leave_room_for_the_modest_ones_of_their_own_tenant() {
+        let mut budget = Budget::new(32 * MODEST_BYTES);
+        let mut granted = |bytes| {
+            let wanted = FREE_BYTES + bytes;
+            (0..).take_while(|_| budget.request(&mut Grant::default(), 1, wanted) == wanted).count()
+        };
+        assert_eq!([granted(2 * MODEST_BYTES), granted(MODEST_BYTES)], [6, 4]);
     }
 }
