@@ -1,6 +1,7 @@
 #include "command/options.h"
 
 #include <limits.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "command/shell_words.h"
@@ -55,8 +56,7 @@ TEST(every_path_in_a_setting_is_from_the_agents_folder) {
         {"datasets.a.load=not here", "datasets.a.load=not here"},
         {"datasets.a.save=.", "datasets.a.save=."},
         {"reputation-files=a,b", "default-reputation-path=%s/."},
-        {"outputs.syslog.address=log", "outputs.syslog.address=%s/log"},
-        {"outputs.syslog.address=udp://h:1", "outputs.syslog.address=udp://h:1"},
+        {"outputs.syslog.address=h:514", "outputs.syslog.address=h:514"},
         {"threshold-file=", "threshold-file="},
     };
     char here[PATH_MAX];

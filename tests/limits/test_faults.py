@@ -5,7 +5,6 @@ import os
 import shlex
 import shutil
 import signal
-import subprocess
 import time
 from datetime import datetime
 from pathlib import Path

@@ -14,8 +14,6 @@ static bool is_path_from_here(const char *key, const char *value) {
     // If it is not here, the engine looks in default-rule-path.
     if (strncmp(key, "datasets.", strlen("datasets.")) == 0)
         return ends_with(key, ".load") && access(value, F_OK) == 0;
-    if (equal(key, "outputs.syslog.address"))
-        return !strstr(value, "://");
     return ends_with(key, "-file") || ends_with(key, "-path") || equal(key, "default-data-dir");
 }
 

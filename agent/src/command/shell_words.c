@@ -3,16 +3,17 @@
 #include <string.h>
 
 bool split_command(Arena *arena, const char *command, Texts *words, Error *error) {
-    char *out = arena_take(arena, strlen(command) + 1), *word = NULL, quote = 0;
+    char *out = arena_take(arena, strlen(command) + 1), quote = 0;
+    bool is_in_word = false;
     for (const char *at = command; *at; at++) {
         if (!quote && strchr(" \t\n", *at)) {
-            out += word != NULL;
-            word = NULL;
+            out += is_in_word;
+            is_in_word = false;
             continue;
         }
-        if (!word) {
-            word = out;
-            PUSH(arena, *words, word);
+        if (!is_in_word) {
+            is_in_word = true;
+            PUSH(arena, *words, out);
         }
         if (*at == quote)
             quote = 0;
