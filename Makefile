@@ -25,7 +25,7 @@ SDK_CFLAGS := -std=c17 -D_GNU_SOURCE -Wall -Wextra -Wpedantic -Isfunctions/sdk/i
 .PHONY: up emulate build-engine build-controller test-controller
 .PHONY: generate test-protocol build-p4 build-p4runtime p4-test-tools test-p4 test-fpga test-fpga-long
 .PHONY: precompile cosim bitstream fpga-test-tools build-differential build-forwarder
-.PHONY: fuzz test-models
+.PHONY: fuzz test-models long-fpga long-others
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -166,13 +166,21 @@ test-tests: build p4-test-tools fpga-test-tools ## Run the end-to-end tests in t
 	@scripts/setup venv lab mininet postgres suricata browser manual hyperscan valgrind
 	$(VENV)/pytest $(AGENT_TESTS:%=--ignore %) $(ARGS)
 
-test-long: build p4-test-tools fpga-test-tools ## Run the property and end-to-end tests at their full sizes
-	@scripts/setup venv lab mininet postgres suricata browser package roots valgrind
+test-long: build p4-test-tools fpga-test-tools ## Run the property and end-to-end tests at their full sizes, for about two hours
+	@scripts/setup venv lab mininet postgres suricata browser package roots valgrind yosys
 	$(FPGA) simulator-full
+	echo long-fpga long-others | xargs -n 1 -P 2 $(MAKE) --no-print-directory
+
+# The halves of test-long. Most of their tests use one core, so they run side by side.
+long-fpga:
+	($(VENV)/pytest -m long tests/fpga && $(FPGA) test-long) >build/long-fpga.log 2>&1; \
+		status=$$?; cat build/long-fpga.log; exit $$status
+
+long-others:
 	export PASS_SEEDS=1000; $(CARGO) test --locked --package pass-runtime --test engine properties
 	PASS_SEEDS=3000 $(AGENT) test
-	$(VENV)/pytest -m long $(ARGS)
-	$(MAKE) --no-print-directory test-models test-fpga-long
+	$(VENV)/pytest -m long --ignore tests/fpga $(ARGS)
+	$(MAKE) --no-print-directory test-models
 
 test-models: ## Check the lock-free code under loom, as it is and with planted bugs
 	@scripts/setup engine
