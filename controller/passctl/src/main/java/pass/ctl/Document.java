@@ -2,14 +2,13 @@ package pass.ctl;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.StringReader;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import org.yaml.snakeyaml.LoaderOptions;
-import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.composer.Composer;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
@@ -18,6 +17,9 @@ import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.NodeTuple;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.parser.ParserImpl;
+import org.yaml.snakeyaml.reader.StreamReader;
+import org.yaml.snakeyaml.resolver.Resolver;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -66,12 +68,17 @@ final class Document {
     options.setMaxAliasesForCollections(MOST_VALUES);
     // JSON may be indented with tabs, which YAML forbids.
     String source = Json.parse(text.getBytes(UTF_8)).isObject() ? text.replace('\t', ' ') : text;
+    var reader = new StreamReader(source);
     try {
-      return new Yaml(options).compose(new StringReader(source));
+      return new Composer(new ParserImpl(reader, options), new Resolver(), options).getSingleNode();
     } catch (MarkedYAMLException e) {
       throw Failure.usage(place(e.getProblemMark()) + ": " + e.getProblem() + hint(text));
     } catch (YAMLException e) {
       throw Failure.usage(name + ": " + e.getMessage());
+    } catch (RuntimeException e) {
+      // SnakeYAML lets others out for a bad tag or escape.
+      throw Failure.usage(
+          place(reader.getMark()) + ": what comes just before this is not valid YAML");
     }
   }
 

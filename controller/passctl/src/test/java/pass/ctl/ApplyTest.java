@@ -141,6 +141,7 @@ class ApplyTest extends Rig {
     assertThat(run("apply -f -", "a: 1\na: 2").err()).contains(":2:1: /a: this key is there twice");
     assertThat(run("apply -f -", "a: [").err()).contains("(standard input):1:5: ");
     assertThat(run("apply -f -", "a: &a [*a]").err()).contains("32 levels");
+    assertThat(run("apply -f -", "a: !m%b").err()).contains("(standard input):1:8: ");
     assertThat(run("apply -f -", "a:\u00a01\nb: 2").err()).contains("no-break space");
     assertThat(run("apply -f -", "// ours\n{\n\"a\": 1}").err()).contains("starts with #");
     assertThat(run("diff -f " + folder.resolve("none")).status()).isEqualTo(2);

@@ -1,9 +1,8 @@
 package pass.controller.web;
 
-import java.io.StringReader;
 import java.util.regex.Pattern;
 import org.yaml.snakeyaml.LoaderOptions;
-import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.composer.Composer;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
@@ -12,6 +11,9 @@ import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.NodeTuple;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.parser.ParserImpl;
+import org.yaml.snakeyaml.reader.StreamReader;
+import org.yaml.snakeyaml.resolver.Resolver;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.JsonNodeFactory;
@@ -27,15 +29,23 @@ final class YamlReader {
   private YamlReader() {}
 
   static JsonNode parse(String text) {
+    Node root = compose(text);
+    return root == null ? NODES.nullNode() : new YamlReader().convert(root, 0);
+  }
+
+  private static Node compose(String text) {
     LoaderOptions options = new LoaderOptions();
     options.setMaxAliasesForCollections(Integer.MAX_VALUE); // Their size is limited instead.
+    var reader = new StreamReader(text);
     try {
-      Node root = new Yaml(options).compose(new StringReader(text));
-      return root == null ? NODES.nullNode() : new YamlReader().convert(root, 0);
+      return new Composer(new ParserImpl(reader, options), new Resolver(), options).getSingleNode();
     } catch (MarkedYAMLException e) {
       throw refusal(e.getProblemMark(), e.getProblem());
     } catch (YAMLException e) {
       throw Problem.badRequest(e.getMessage());
+    } catch (RuntimeException e) {
+      // SnakeYAML lets others out for a bad tag or escape.
+      throw refusal(reader.getMark(), "what comes just before this is not valid YAML");
     }
   }
 

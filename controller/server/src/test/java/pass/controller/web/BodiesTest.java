@@ -50,6 +50,14 @@ class BodiesTest {
     assertThatThrownBy(() -> parse("a: 1\n---\nb: 2")).hasMessageContaining("line 2");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"!m%b", "!m%20 x", "\"\\UFFFFFFFF\"", "\"\\U00110000\""})
+  void aBadTagOrEscapeIsRefusedWithItsLine(String value) {
+    assertThatThrownBy(() -> parse("a: 1\nb: " + value))
+        .isInstanceOf(Problem.class)
+        .hasMessageStartingWith("line 2");
+  }
+
   @Test
   void aDamagedBodyIsReadOrRefusedWithAProblem() {
     Random random = new Random(1);
