@@ -16,7 +16,7 @@ CASES = {
     "test_a_policy": test_files.POLICIES,
 }
 TEST = re.compile(
-    r"(?:^def (?=test_)|#\[test\]\s+fn |@(?:Test|CsvSource\([^)]*\))\s+void )(\w+)\(", re.MULTILINE
+    r"(?:^def (?=test_)|#\[test\]\s+fn |@(?:Test|\w+Source\([^)]*\))\s+void )(\w+)\(", re.MULTILINE
 )
 
 

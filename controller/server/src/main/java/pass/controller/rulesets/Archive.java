@@ -1,6 +1,5 @@
 package pass.controller.rulesets;
 
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
@@ -10,7 +9,6 @@ import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.zip.GZIPOutputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
-import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 
 /** The .rules files of a tar archive, by their base names. Nothing is unpacked to disk. */
@@ -27,7 +25,7 @@ final class Archive {
   static List<RuleFile> ruleFiles(byte[] tar) {
     var files = new ArrayList<RuleFile>();
     var paths = new HashMap<String, String>();
-    try (var in = new TarArchiveInputStream(new ByteArrayInputStream(tar), "UTF-8")) {
+    try (var in = new BoundedTar(tar)) {
       int members = 0;
       for (var member = in.getNextEntry(); member != null; member = in.getNextEntry()) {
         if (++members > MOST_MEMBERS) {
