@@ -23,13 +23,17 @@ _CLEAN = (
     *("DEBIAN_FRONTEND=noninteractive", f"PIP_CERT={_AUTHORITIES}"),
     f"NODE_EXTRA_CA_CERTS={_AUTHORITIES}",
 )
+# Not chroot: a process that joins a mount namespace, as those of Mininet do, would leave that.
 _MOUNT_AND_ENTER = """
 root=$1; shift
 mount --bind "$root" "$root"
 mount -t proc proc "$root/proc"
 mount --rbind /dev "$root/dev"
 mount -t sysfs -o ro sysfs "$root/sys"
-exec chroot "$root" "$@"
+cd "$root"
+pivot_root . mnt
+umount --lazy /mnt
+exec "$@"
 """
 _JOIN_GROUPS = 'while [ "$1" != -- ]; do echo $$ > "$1/cgroup.procs"; shift; done; shift; exec "$@"'
 
@@ -63,6 +67,8 @@ def checked(*command: object, folder: Path | None = None) -> str:
         timeout=PATIENCE,
     )
     if done.returncode != 0:
+        # pytest shows all that a failed test has printed, and the cause may lie far up.
+        print(done.stdout, done.stderr)
         output = done.stdout[-4000:] + done.stderr[-4000:]
         raise RunError(f"`{words[-1]}` gave {done.returncode}:\n{output}")
     return done.stdout
