@@ -166,7 +166,7 @@ test-tests: build p4-test-tools fpga-test-tools ## Run the end-to-end tests in t
 	@scripts/setup venv lab mininet postgres suricata browser manual hyperscan valgrind
 	$(VENV)/pytest $(AGENT_TESTS:%=--ignore %) $(ARGS)
 
-test-long: build p4-test-tools fpga-test-tools ## Run the property and end-to-end tests at their full sizes, for about two hours
+test-long: build p4-test-tools fpga-test-tools ## Run the property and end-to-end tests at their full sizes
 	@scripts/setup venv lab mininet postgres suricata browser package roots valgrind yosys
 	$(FPGA) simulator-full
 	echo long-fpga long-others | xargs -n 1 -P 2 $(MAKE) --no-print-directory
