@@ -102,8 +102,8 @@ impl<'a> Device<'a> {
             target: RUNTIME.target(),
             inspector: Inspector::new(Limits { window: track.window, ..*limits }),
             tracker: Tracker::new(track, POOL.clone(), 0, 1),
-            armed: Armed::new(Limits::default().memory_cap),
-            committer: Committer::new(Limits::default().memory_cap),
+            armed: Armed::new(limits.memory_cap),
+            committer: RUNTIME.committer(),
             batch: Batch::default(),
             log: Vec::new(),
         }
