@@ -14,6 +14,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Processes of {@code pass-agent compile --stream}, kept since a start takes longer than a job. */
 final class Compilers implements AutoCloseable {
@@ -33,8 +34,16 @@ final class Compilers implements AutoCloseable {
   Programs.Compiled compile(byte[] document, Duration timeout)
       throws IOException, TimeoutException {
     Process process = take();
-    Future<?> kill =
-        timeouts.schedule(process::destroyForcibly, timeout.toMillis(), TimeUnit.MILLISECONDS);
+    // Whoever sets this first, the reply or the clock, decides. Future.cancel cannot tell, since it
+    // also succeeds while the task runs.
+    var isDecided = new AtomicBoolean();
+    Runnable expire =
+        () -> {
+          if (!isDecided.getAndSet(true)) {
+            process.destroyForcibly();
+          }
+        };
+    Future<?> clock = timeouts.schedule(expire, timeout.toMillis(), TimeUnit.MILLISECONDS);
     boolean isKept = false;
     try {
       OutputStream input = process.getOutputStream();
@@ -42,14 +51,15 @@ final class Compilers implements AutoCloseable {
       input.write(0);
       input.flush();
       String[] parts = readReply(process.getInputStream()).split("\0", -1);
-      isKept = kill.cancel(false) && document.length + parts[0].length() <= MOST_KEPT_BYTES;
+      isKept = !isDecided.getAndSet(true) && document.length + parts[0].length() <= MOST_KEPT_BYTES;
       return new Programs.Compiled(parts[0], parts[1]);
     } catch (IOException e) {
-      if (!kill.cancel(false)) {
+      if (isDecided.getAndSet(true)) {
         throw new TimeoutException();
       }
       throw e;
     } finally {
+      clock.cancel(false);
       if (isKept) {
         idle.push(process);
       } else {
