@@ -54,6 +54,24 @@ def test_the_size_of_a_config(operator):
     assert refusal(send, 15) in (413, 422)
 
 
+def test_the_policies_of_the_operator(operator):
+    def send(count):
+        policies = [{"name": f"p{n}", "enabled": False, "chain": []} for n in range(count)]
+        operator.put("/operator/config?dryRun", json.dumps({"policies": policies}))
+
+    assert refusal(send, 10_000) == 422
+
+
+def test_the_size_of_a_scope(operator):
+    def send(count):
+        scope = [f"10.2.{100 + n // 100}.{100 + n % 100}" for n in range(count)]
+        operator.post("/tenants", {"name": "wide", "scope": scope})
+        operator.delete("/tenants/wide")
+
+    # Each takes 15 characters with its quotes and a comma or a bracket.
+    assert refusal(send, (32 * 1024 - 1) // 15) == 422
+
+
 def test_the_size_of_own_rules(operator):
     def send(size):
         operator.put("/tenants/acme/rules", (rule() + "\n" + ("#" * 999 + "\n") * 9000)[:size])

@@ -20,8 +20,8 @@ import tools.jackson.databind.JsonNode;
 final class Rig {
   record Trial(Path capture, int workers) {}
 
-  private static final Duration PATIENCE = Duration.ofMinutes(8);
-  private static final long MOST_MEMORY = 4L << 30;
+  /** The time is that of all runs together, and the memory that of each. */
+  record Allowance(Duration time, long memoryBytes) {}
 
   // Checksums are the network card's work, and a device has seen the start of every connection.
   private static final List<String> USUAL =
@@ -34,14 +34,17 @@ final class Rig {
           "--set",
           "datasets.rules.allow-files=no");
 
-  private final Instant deadline = Instant.now().plus(PATIENCE);
+  private final Allowance allowance;
+  private final Instant deadline;
   private final Programs programs;
   private final Path folder;
   private final List<String> rules;
   private JsonNode latest = Json.object();
 
   /** {@code rules} are the engine's arguments that name the tables and the rules. */
-  Rig(Programs programs, Path folder, List<String> rules) throws IOException {
+  Rig(Programs programs, Path folder, List<String> rules, Allowance allowance) throws IOException {
+    this.allowance = allowance;
+    deadline = Instant.now().plus(allowance.time);
     this.programs = programs;
     this.folder = folder;
     this.rules = rules;
@@ -101,7 +104,8 @@ final class Rig {
     arguments.addAll(List.of("-r", capture.toString(), "--workers", String.valueOf(workers)));
     arguments.addAll(List.of("--summary-json", summary.toString()));
     arguments.addAll(List.of(outputs));
-    var limits = new Dialogue.Limits(Duration.between(Instant.now(), deadline), MOST_MEMORY, 0);
+    Duration left = Duration.between(Instant.now(), deadline);
+    var limits = new Dialogue.Limits(left, allowance.memoryBytes, 0);
     try (Dialogue engine = programs.dialogue(arguments, limits)) {
       if (!engine.succeeds()) {
         throw Problem.invalid(null, why(engine));
@@ -113,8 +117,8 @@ final class Rig {
   private String why(Dialogue engine) throws IOException {
     String limit = "this took over the limit of %s; try less traffic";
     return switch (engine.end()) {
-      case TIME, CPU_TIME -> limit.formatted(PATIENCE.toMinutes() + " minutes");
-      case MEMORY -> limit.formatted((MOST_MEMORY >> 30) + " GiB of memory");
+      case TIME, CPU_TIME -> limit.formatted(allowance.time.toMinutes() + " minutes");
+      case MEMORY -> limit.formatted((allowance.memoryBytes >> 30) + " GiB of memory");
       case OUTPUT, FAULT ->
           engine
               .lastWords()

@@ -9,6 +9,7 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.slf4j.Logger;
@@ -31,6 +32,7 @@ final class Rigs {
   }
 
   private static final Logger log = LoggerFactory.getLogger(Rigs.class);
+  private static final Rig.Allowance ALLOWANCE = new Rig.Allowance(Duration.ofMinutes(8), 4L << 30);
 
   private final Programs programs;
   private final Translator translator;
@@ -50,7 +52,7 @@ final class Rigs {
     Path folder = Files.createTempDirectory(scratch, null);
     try (FileChannel claim = claimOn(folder)) {
       claim.lock();
-      return use.of(new Rig(programs, folder, layOut(inspection, isMade, folder)));
+      return use.of(new Rig(programs, folder, layOut(inspection, isMade, folder), ALLOWANCE));
     } finally {
       FileSystemUtils.deleteRecursively(folder);
     }

@@ -41,7 +41,7 @@ final class WhatIfRoutes {
 
   private final Drafts drafts;
   private final Replayer replayer;
-  private final Places places;
+  final Places places;
   private final Turns turns;
   private final Path folder;
   private final int mostCaptureMib;

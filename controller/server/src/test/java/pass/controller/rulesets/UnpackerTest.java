@@ -107,6 +107,19 @@ class UnpackerTest {
   }
 
   @Test
+  void anArchiveHasAtMost10000Members() {
+    Object[] members =
+        IntStream.rangeClosed(0, 10_000)
+            .boxed()
+            .flatMap(n -> n == 0 ? Stream.of("a.rules", rule(1)) : Stream.of(n + ".txt", ""))
+            .toArray();
+
+    byte[] full = tarGz(Arrays.copyOf(members, 2 * 10_000));
+    assertThat(Unpacker.SHARED.unpack(full).size()).isEqualTo(rule(1).length());
+    assertRefused(tarGz(members), "more than 10000 members");
+  }
+
+  @Test
   void aDamagedArchiveIsReadOrRefusedButNeverBreaksTheReader() {
     byte[] packed = tarGz("a.rules", rule(1), "x".repeat(150) + "/b.rules", rule(2));
     byte[] tar = Packed.read(packed, in -> in.readAllBytes());

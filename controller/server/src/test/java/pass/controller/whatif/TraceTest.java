@@ -153,6 +153,22 @@ class TraceTest {
   }
 
   @Test
+  void of64TracesAtOnceTheLastTwoAreTheOperators() {
+    Places places = controller.bean(TraceRoutes.class).places;
+    try (var unused = Crowding.of(places, 61)) {
+      acme.viewer().get(acme.path(web)).expect(200);
+    }
+    try (var unused = Crowding.of(places, 62);
+        var unusedToo = places.take(0)) {
+      acme.viewer().get(acme.path(web)).expect(503);
+      operator.get(acme.path(web)).expect(200);
+      try (var unusedLast = places.take(0)) {
+        operator.get(acme.path(web)).expect(503);
+      }
+    }
+  }
+
+  @Test
   void aBadQuestionIsRefusedByName() {
     assertThat(refusal(web + "&vlan=5000")).startsWith("vlan: expected a vlan");
     assertThat(refusal(web + "&vlna=5")).startsWith("unknown parameter \"vlna\"");

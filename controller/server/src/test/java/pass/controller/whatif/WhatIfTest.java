@@ -15,11 +15,14 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import pass.controller.support.Api;
 import pass.controller.support.Reply;
 import pass.controller.support.TestController;
 import pass.controller.support.TestController.TestTenant;
 import pass.controller.support.Vendor;
+import pass.controller.web.Places;
 import tools.jackson.databind.JsonNode;
 
 /** What a run is given, and its bounds. What the engine makes of traffic is tested with it. */
@@ -161,6 +164,29 @@ class WhatIfTest {
         .atMost(Duration.ofMinutes(1))
         .until(() -> ask(acme, oneFlow, "draft", "{}").status() == 200);
     await().atMost(Duration.ofMinutes(1)).until(() -> openCaptures().isEmpty());
+  }
+
+  @Test
+  void fifteenMoreThanRunMayUploadOrWait() {
+    Places places = controller.bean(WhatIfRoutes.class).places;
+    int others = controller.flags().whatIfRuns + 15 - 1;
+    try (var unused = Crowding.of(places, others)) {
+      ask(acme, oneFlow, "draft", "{}").expect(200);
+    }
+    try (var unused = Crowding.of(places, others + 1)) {
+      assertThat(refusal(503, ask(acme, oneFlow, "draft", "{}"))).contains("too many what-ifs");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"draft, 2, default: allow", "rules, 8, ''"})
+  void aPartOfTheFormHasItsOwnSize(String part, int mib, String start) {
+    String comments = ("#".repeat(1023) + "\n").repeat(mib << 10);
+    String largest = (start + "\n" + comments).substring(0, mib << 20);
+
+    ask(acme, oneFlow, part, largest).expect(200);
+    assertThat(refusal(413, ask(acme, oneFlow, part, largest + "\n")))
+        .isEqualTo("%s: this is over the limit of %d MiB".formatted(part, mib));
   }
 
   @Test
