@@ -8,7 +8,7 @@ from demo.engine import REPOSITORY
 from tests.install.root import Root, lack
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def root() -> Iterator[Root]:
     if reason := lack():
         pytest.skip(reason)
@@ -17,7 +17,7 @@ def root() -> Iterator[Root]:
         yield Root(Path(folder) / "root")
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def git_url() -> str:
     """A clone has only what is committed."""
     if not (REPOSITORY / ".git").exists():

@@ -1,4 +1,4 @@
-"""From a clone, which has nothing built. Each of these compiles the whole project."""
+"""From a clone in a fresh Debian, which has nothing built."""
 
 import os
 import re
@@ -14,30 +14,34 @@ from tests.live import lab as labs
 pytestmark = pytest.mark.long
 
 
-def test_the_readmes_two_commands_work_in_a_fresh_debian(git_url, root):
+@pytest.fixture(scope="module")
+def cloned(git_url, root):
+    """The tests share it, since it takes long to compile. Either passes alone."""
+    checked("git", "clone", "--quiet", git_url, root / "root/pass")
+    root.install("make")
+    return root
+
+
+def test_the_readmes_two_commands_work_in_a_fresh_debian(cloned):
     commands = re.findall(r"```sh\n(.*?)```", (REPOSITORY / "README.md").read_text(), re.DOTALL)[0]
     assert [line.split()[:2] for line in commands.splitlines()] == [
         ["make", "demo"],
         ["make", "test"],
     ]
-    checked("git", "clone", "--quiet", git_url, root / "root/pass")
-    root.install("make")
-    output = root.run(f"cd ~/pass\n{commands}")
+    output = cloned.run(f"cd ~/pass\n{commands}")
     assert "Both runs raised the same 10 alerts" in output
     assert re.search(r"\d+ passed", output)
 
 
-def test_what_make_install_installs_needs_no_checkout(git_url, tmp_path):
+def test_what_make_install_installs_needs_no_checkout(cloned):
     if reason := labs.lack():
         pytest.skip(reason)
     with labs.Lab() as lab:
-        clone, prefix = tmp_path / "clone", lab.folder / "prefix"
-        checked("git", "clone", "--quiet", git_url, clone)
-        # What `make test-long` exports leads back to this checkout.
-        own = "CARGO_TARGET_DIR", "PASS_CACHE_DIR", "MAKEFLAGS", "MAKELEVEL"
-        clean = "env", *(f"--unset={name}" for name in own)
-        checked(*clean, "make", "install", f"PREFIX={prefix}", folder=clone)
-        shutil.rmtree(clone)
+        prefix = lab.folder / "prefix"
+        # Without the programs, `make install` has to build them.
+        cloned.run(f"cd ~/pass; rm -rf build/bin; make install PREFIX={prefix}")
+        # Out here, no path that was built in leads to the clone.
+        shutil.move(cloned / str(prefix).lstrip("/"), prefix)
         the_programs_do_their_jobs(lab, prefix)
 
 
