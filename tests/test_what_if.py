@@ -213,6 +213,25 @@ def test_a_bad_capture_is_refused(capture, refusal):
     assert refusal in ask(capture, tables())["refusal"]
 
 
+@pytest.mark.long
+def test_a_capture_has_only_so_many_packets():
+    empty_record = bytes(16)
+    within, past = (ask(pcap([]) + empty_record * n, tables()) for n in (2_000_000, 2_000_001))
+    assert within["result"]["packets"]["total"] == 2_000_000
+    assert past == {"refusal": "capture: it has over 2000000 packets"}
+
+
+@pytest.mark.long
+def test_a_capture_has_only_so_many_flows():
+    frames = [
+        udp_frame(CLIENT._replace(port=1 + n // 500), SERVER._replace(port=10_000 + n % 500), b"")
+        for n in range(250_001)
+    ]
+    within, past = (ask(pcap(it, seconds_apart=0), tables()) for it in (frames[:-1], frames))
+    assert within["result"]["flows"]["total"] == 250_000
+    assert past == {"refusal": "capture: it has over 250000 flows"}
+
+
 def test_a_capture_that_is_cut_off_is_read_up_to_the_cut():
     result = ask(pcap([DATAGRAM, DATAGRAM])[:-1], tables())["result"]
     assert result["packets"]["total"] == 1 and "cut off" in result["notes"][0]

@@ -95,12 +95,18 @@ def http2(*heads: bytes, ends: bool = True) -> Message:
     return asks(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0" + b"".join(streams))
 
 
-def hpack_header(length: int) -> bytes:
-    """With a value of that length, which is over 126."""
-    size, rest = [127], length - 127
-    while rest > 127:
-        size, rest = [*size, rest & 127 | 128], rest >> 7
-    return b"\0\x01x" + bytes([*size, rest]) + b"v" * length
+def hpack_digits(rest: int) -> bytes:
+    """What a number has beyond its full first byte."""
+    return bytes([rest]) if rest < 128 else bytes([rest & 127 | 128]) + hpack_digits(rest >> 7)
+
+
+def hpack_header(length: int, *, is_kept: bool = False) -> bytes:
+    """With a name of one byte, and a value of that length, which is over 126."""
+    return bytes([is_kept << 6]) + b"\x01x\x7f" + hpack_digits(length - 127) + b"v" * length
+
+
+def hpack_table_size(size: int) -> bytes:
+    return b"\x3f" + hpack_digits(size - 31)
 
 
 def dns_questions(questions: int) -> bytes:
@@ -190,8 +196,16 @@ def smb2(code: int, number: int, body: bytes, *, answer: bool = False, tree: int
     return with_length(4, laid_out(64, (0, b"\xfeSMB"), *members, (36, little(tree, 4))) + body)
 
 
-def smb_create(number: int) -> bytes:
-    return smb2(5, number, laid_out(58, (44, b"\x78"), (46, b"\x02"), (56, b"f")))
+def smb1_logoffs(count: int) -> bytes:
+    """As one chain."""
+    links = (b"\x02\x74\0" + little(32 + 7 * n, 2) + b"\0\0" for n in range(1, count))
+    last = laid_out(7, (0, b"\x02\xff"))
+    return with_length(4, laid_out(32, (0, b"\xffSMB\x74")) + b"".join(links) + last)
+
+
+def smb_create(number: int, name: str = "f") -> bytes:
+    text = name.encode("utf-16-le")
+    return smb2(5, number, laid_out(56, (44, b"\x78"), (46, little(len(text), 2))) + text)
 
 
 def smb_trees(count: int) -> Iterator[Message]:
@@ -200,9 +214,9 @@ def smb_trees(count: int) -> Iterator[Message]:
         yield answers(smb2(3, number, laid_out(16, (2, b"\x01")), answer=True, tree=number))
 
 
-def smb_handles(count: int) -> Iterator[Message]:
+def smb_handles(count: int, name: str = "f") -> Iterator[Message]:
     for number in range(1, count + 1):
-        yield asks(smb_create(number))
+        yield asks(smb_create(number, name))
         yield answers(smb2(5, number, laid_out(88, (64, little(number, 16))), answer=True))
 
 
@@ -218,9 +232,30 @@ def smb_behind_a_hole(chunks: int) -> Iterator[Message]:
         yield smb_write(number, 1, offset, b"x")
 
 
+def smb_upload(name: str) -> list[Message]:
+    return [*smb_handles(1, name), smb_write(1, 1, 0, b"x")]
+
+
+def nfs_record(data: bytes) -> bytes:
+    return (1 << 31 | len(data)).to_bytes(4) + data
+
+
 def nfs_call(number: int, version: int, procedure: int, arguments: bytes) -> bytes:
     call = struct.pack("!10I", number, 0, 2, 100_003, version, procedure, 0, 0, 0, 0) + arguments
-    return (1 << 31 | len(call)).to_bytes(4) + call
+    return nfs_record(call)
+
+
+def nfs_upload(name: str) -> list[Message]:
+    """The file is looked up, and then written."""
+    root, file = with_length(4, b"root"), with_length(4, b"file")
+    lookup = root + with_length(4, name.encode()) + bytes(-len(name) % 4)
+    found = struct.pack("!2I20x", 1, 1) + file + bytes(8)
+    write = file + struct.pack("!QII", 0, 4, 0) + with_length(4, b"data")
+    return [
+        asks(nfs_call(1, 3, 3, lookup)),
+        answers(nfs_record(found)),
+        asks(nfs_call(2, 3, 7, write)),
+    ]
 
 
 def nfs_compound(operations: int) -> bytes:

@@ -102,6 +102,25 @@ def aliased(mebibytes: int) -> str:
     return f"default: allow\npolicies: [{{name: p, chain: [{{function: dlp, config: {config}}}]}}]"
 
 
+def copied_chain(size: int) -> str:
+    """128 entries, each of which takes `size` bytes to say what it does."""
+    step = {"function": "dlp", "config": {"k": ""}}
+    treatment = {"chain": [step], "onFailure": "closed", "audit": False}
+    step["config"] = {"k": "x" * (size - len(json.dumps(treatment, separators=(",", ":"))))}
+    return document(policy(match={"source": addresses(128)}, **treatment))
+
+
+def swelling_ranges(count: int) -> str:
+    """Policies that take 8 MiB each to read, since their ranges are some 66,000 prefixes. They are
+    switched off, and so have no entries."""
+    ranges = json.dumps([f"{n}::1-{n}{':ffff' * 6}:fffe" for n in range(1, 300)])
+    sources = [f"&ranges {ranges}", *["*ranges"] * (count - 1)]
+    return "default: allow\npolicies:" + "".join(
+        f"\n- {{name: p{n}, enabled: false, chain: [], match: {{source: {it}}}}}"
+        for n, it in enumerate(sources)
+    )
+
+
 def tenants(count: int) -> str:
     all = [{"name": f"t{n}", "scope": [it]} for n, it in enumerate(addresses(count))]
     return document(tenants=all)
@@ -110,6 +129,8 @@ def tenants(count: int) -> str:
 POLICIES = {
     "size": Edge(16 * MIB, "limit of 16 MiB", padded),
     "aliases": Edge(64, "64 MiB", aliased),
+    "memory": Edge(64, "512 MiB of memory", swelling_ranges),
+    "chains": Edge(MIB, "limit of 128 MiB", copied_chain),
     "entries": Edge(
         100_000, "limit of 100000", lambda n: document(policy(match={"source": addresses(n - 1)}))
     ),
@@ -131,7 +152,7 @@ POLICIES = {
     "name": Edge(128, "128", lambda n: document(policy("p" * n))),
     "function": Edge(64, "64", lambda n: document(policy(chain=["f" * n]))),
 }
-_SLOW = "aliases", "entries", "prefixes", "overrides"
+_SLOW = "aliases", "memory", "chains", "entries", "prefixes", "overrides"
 
 
 @pytest.mark.parametrize(

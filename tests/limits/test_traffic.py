@@ -55,6 +55,13 @@ def layers(count: int) -> Iterable[bytes]:
     return talk(80, *make.download(", ".join(["gzip"] * count), body))
 
 
+def table_entry(size: int) -> Iterable[bytes]:
+    """One stream asks for a far larger table and adds to it, and the next names that entry."""
+    name_and_overhead, newest = 1 + 32, b"\xbe"
+    entry = make.hpack_header(size - name_and_overhead, is_kept=True)
+    return talk(80, make.http2(make.hpack_table_size(MIB) + entry, newest))
+
+
 def dns(questions: int) -> Iterable[bytes]:
     queries = (with_length(2, make.dns_questions(count)) for count in (1, questions))
     return talk(53, *map(asks, queries))
@@ -126,6 +133,7 @@ EDGES = {
     "http2-header": Edge(
         128 * KIB, "app.http2.damaged_heads", lambda n: talk(80, make.http2(make.hpack_header(n)))
     ),
+    "http2-table": Edge(64 * KIB, "app.http2.damaged_heads", table_entry),
     "dns-questions": Edge(256, "app.dns.malformed", dns),
     "tls-message": Edge(
         256 * KIB,
@@ -167,6 +175,7 @@ EDGES = {
     "smb-commands": Edge(
         1024, "app.forgotten", lambda n: talk(445, asks(b"".join(map(make.smb_create, range(n)))))
     ),
+    "smb-chain": Edge(32, "app.smb.malformed", lambda n: talk(445, asks(make.smb1_logoffs(n)))),
     "files": Edge(128, "app.forgotten", files),
     "file-chunks": Edge(256, "app.file_holes", lambda n: talk(445, *make.smb_behind_a_hole(n))),
     # The bind is one of them.
@@ -192,6 +201,35 @@ def test_the_edge(bench, name):
     options = settings("outputs.eve-log.types=all")
     within, past = (bench.inspect(frames(size), READS_ALL, *options) for size in (most, most + 1))
     assert (count(within, counter), count(past, counter) > 0) == (0, True)
+
+
+def test_detection_looks_at_only_the_first_bytes(bench):
+    rules = """
+        alert http any any -> any any (http.uri; content:"/late"; sid:1;)
+        alert tcp any any -> any any (app-layer-event:applayer_proto_detection_skipped; sid:2;)
+        alert tcp any any -> any any (content:"/late"; sid:3;)
+    """
+    # Empty lines may come before a request, and the start of its target tells the protocol.
+    texts = (
+        b"GET /".rjust(size, b"\n") + b"late HTTP/1.1\r\n\r\n" for size in (8 * KIB, 8 * KIB + 1)
+    )
+    runs = (bench.inspect(talk(80, asks(text)), rules) for text in texts)
+    assert [sorted(run.sids) for run in runs] == [[1, 3], [2, 3]]
+
+
+@pytest.mark.parametrize(
+    ("port", "upload", "most"),
+    [(445, make.smb_upload, 1024), (2049, make.nfs_upload, 255)],
+    ids=["smb", "nfs"],
+)
+def test_the_name_of_a_shared_file_is_cut(bench, port, upload, most):
+    rules = f"""
+        alert tcp any any -> any any (file.name; bsize:{most}; sid:1;)
+        alert tcp any any -> any any (file.name; content:".exe"; sid:2;)
+    """
+    names = (".exe".rjust(size, "n") for size in (most, most + 1))
+    runs = (bench.inspect(talk(port, *upload(name)), rules) for name in names)
+    assert [sorted(run.sids) for run in runs] == [[1, 2], [1]]
 
 
 def test_an_endless_head_hides_neither_its_host_nor_the_next_request(bench):

@@ -88,6 +88,26 @@ def test_the_same_with_et_open(lab: Lab, et_open: Path) -> None:
     change_under_load(lab, et_open.read_text())
 
 
+@pytest.mark.long
+@pytest.mark.xdp("never")
+def test_a_rule_set_has_at_most_a_gibibyte(lab: Lab) -> None:
+    comments = (b"#" * 1023 + b"\n") * (16 << 10)
+    rule = DROP_MARKER.encode()
+    last = lab.write("set/last.rules", comments[len(rule) :] + rule)
+    padding = lab.write("padding", comments)
+    for number in range(63):
+        last.with_name(f"{number}.rules").hardlink_to(padding)
+    device = Agent(lab, INSPECT_ALL, "-S", last.parent, *PATIENT)
+    assert device.count("rules", "loaded") == 1
+
+    lab.write("set/more.rules", "\n")
+    refused = device.try_apply()
+    assert refused.returncode == 1
+    assert "more.rules: with this file the rule set is over the limit of 1024 MiB" in refused.stderr
+    traffic.udp(lab, 9).client.send(MARKER)
+    device.await_count("dropped", "drop.rule")
+
+
 def test_a_new_deny_cuts_an_open_connection_and_its_removal_mends_it(lab: Lab) -> None:
     device = Agent(lab, INSPECT_ALL, *PATIENT, *NO_GRACE, rules=DROP_MARKER)
     cut, spared = traffic.tcp(lab, 7000), traffic.tcp(lab, 7001)

@@ -82,6 +82,16 @@ def test_a_refused_request_changes_nothing(lab):
     assert engine.request("tables") == before
 
 
+def test_a_rule_set_that_is_too_large_is_refused_before_it_is_read(lab):
+    def error(*sizes):
+        files = [{"name": "a.rules", "size": size} for size in sizes]
+        return engine.request("rules", digest="large", files=files)["error"]
+
+    engine = start(lab, ALLOW)
+    assert error((256 << 20) + 1) == "a.rules: a file has at most 256 MiB"
+    assert error(*[256 << 20] * 4, 1) == "a rule set has at most 1024 MiB"
+
+
 def test_a_replaced_rule_set_is_freed_although_its_flows_stay_open(lab):
     engine, ends = start(lab, ALLOW | {"chain": [IDS]}), udp(lab, 9)
     for epoch in range(2, 12):

@@ -121,7 +121,10 @@ class Stand(contextlib.AbstractContextManager["Stand"]):
         self.barrier()
 
     def to_host(self, flow: int, number: int) -> Parcel:
-        self.inside.send(numbered(flow, number))
+        return self.parcel_of(numbered(flow, number))
+
+    def parcel_of(self, frame: bytes) -> Parcel:
+        self.inside.send(frame)
         message = self.link.recv(2048)
         metadata = decode("metadata", message)
         if not metadata:

@@ -10,7 +10,7 @@ from demo.engine import REPOSITORY
 from protocol.generate.frames import error_about, outbound
 from tests.live.process import eventually
 from tests.live.target import decode, encode
-from tests.p4.stand import CLOSED, NO_HOST, OPEN, Parcel, batch, numbered
+from tests.p4.stand import CLOSED, NO_HOST, OPEN, Parcel, batch, name_of, numbered
 
 CASES = json.loads((REPOSITORY / "protocol/vectors/reorder.json").read_text())["cases"]
 # Milliseconds. A test reaches the first only on purpose, and the second never.
@@ -122,6 +122,41 @@ def test_a_hole_stalls_only_its_own_flow(stand):
     ]
     stand.answer(hole.reply("PASS"))
     assert stand.take(20) == [(0, number) for number in range(20)]
+
+
+def test_flows_that_share_a_lane_wait_for_each_other(stand):
+    start(stand, CLOSED)
+    # The hash has a random key. Whatever it is, some 30 pairs of so many random flows share a lane.
+    chance, lanes = random.Random(1), {}
+    for number in range(2000):
+        server = f"198.51.100.{chance.randrange(1, 255)}:{chance.randrange(10_000, 65_536)}"
+        client, _ = outbound(f"10.1.0.5:{chance.randrange(10_000, 65_536)}", server)
+        parcel = stand.parcel_of(client.udp(number.to_bytes(8)).raw().data)
+        lanes.setdefault(parcel.metadata["lane"], []).append(parcel)
+    assert 64_000 < max(lanes) < 65_536
+    hole, behind = next(it for it in lanes.values() if len(it) == 2)
+    (apart,) = next(it for it in lanes.values() if len(it) == 1)
+
+    stand.answer(behind.reply("PASS"), apart.reply("PASS"))
+    assert stand.take_all() == [name_of(apart.frame)]
+    stand.answer(hole.reply("PASS"))
+    assert [stand.outside.recv(2048) for _ in range(2)] == [hole.frame, behind.frame]
+
+
+@pytest.mark.long
+def test_a_late_verdict_finds_its_flow_until_its_packets_place_is_taken(stand):
+    start(stand, CLOSED)
+    forgotten, remembered = stand.to_host(1, 0), stand.to_host(2, 0)
+    stand.answer(forgotten.reply("PASS"), remembered.reply("PASS"))
+    # With the second packet, that makes 16,384 after the first.
+    others, other = range(16_383), numbered(3, 0)
+    for first in others[::64]:
+        stand.answer(batch([stand.parcel_of(other).verdict("DROP") for _ in others[first:][:64]]))
+    stand.answer(forgotten.reply("DROP_FLOW"), remembered.reply("DROP_FLOW"))
+
+    stand.inside.send(numbered(2, 1))
+    assert name_of(stand.to_host(1, 1).frame) == (1, 1)
+    assert stand.outcomes() == {"to_host": len(others) + 3, "late_verdict": 2, "drop_flow": 1}
 
 
 def test_a_batch_settles_all_its_verdicts_and_may_be_padded(stand):

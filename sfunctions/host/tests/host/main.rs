@@ -3,6 +3,7 @@
 mod failures;
 mod jobs;
 mod judgements;
+mod limits;
 mod probe;
 mod rig;
 mod rules;

@@ -1,5 +1,6 @@
 //! A function that does what its config says: `drop` and `alert` on a regex, `crash` on a word,
-//! `refuse` with a message, and `echo` each job as an alert.
+//! `refuse` with a message, `echo` each job as an alert, `tally` its words as counters, and
+//! `quote` it in every text of an alert with that many details.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -114,6 +115,10 @@ impl PayloadHalf for Probe {
         for (patterns, action) in &rule.patterns {
             patterns.find(job).iter().for_each(|found| findings.add(found.end, *action, 0));
         }
+        if rule.config.get("tally").is_some() {
+            let words = str::from_utf8(job.bytes()).unwrap().split(' ');
+            return words.for_each(|word| findings.count(word.to_owned(), 1));
+        }
         findings.count("looks", 1);
     }
 
@@ -123,6 +128,12 @@ impl PayloadHalf for Probe {
     }
 
     fn log(&self, rule: &Rule, job: &Job, finding: &Finding<u32>) -> Alert {
+        if let Some(details) = rule.config.get("quote") {
+            let text = str::from_utf8(job.bytes()).unwrap();
+            let names = (0..details.parse::<u32>().unwrap()).map(|nth| format!("d{nth}"));
+            let alert = Alert::new(7, text).category(text);
+            return names.fold(alert, |alert, name| alert.detail(&name, text));
+        }
         let alert = Alert::new(7, "probe").detail("nth", finding.detail.to_string());
         if rule.config.get("echo").is_none() {
             return alert;

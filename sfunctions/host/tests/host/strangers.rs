@@ -92,11 +92,14 @@ fn report(end: u32, alert: Alert, count: usize) -> Answer {
 #[test]
 fn a_bad_answer_is_cut_off_like_a_crash() {
     let counts = vec![("host.jobs".into(), 1)];
-    let misdeeds: [&dyn Fn(&mut Peer); 11] = [
+    let details: Vec<_> = (0..17).map(|nth| (format!("d{nth}"), String::new())).collect();
+    let detailed = report(4, Alert { details, ..Alert::default() }, 1);
+    let misdeeds: [&dyn Fn(&mut Peer); 12] = [
         &|peer| peer.answer(&Answer::Rule(None)),
         &|peer| peer.answer(&report(5, Alert::default(), 1)),
         &|peer| peer.answer(&report(4, Alert::default(), 257)),
         &|peer| peer.answer(&report(4, Alert { msg: "m".repeat(513), ..Alert::default() }, 1)),
+        &|peer| peer.answer(&detailed),
         &|peer| peer.answer(&Answer::Job(Report { counts: counts.clone(), ..Report::default() })),
         &|peer| peer.scribble(WRITTEN_AT, &u64::MAX.to_ne_bytes()),
         &|peer| peer.send_raw(&[0xff; 4]),
