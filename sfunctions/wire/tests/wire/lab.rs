@@ -69,6 +69,19 @@ pub fn await_carrier(interface: &str) {
     }
 }
 
+/// A child that another test is starting holds this one's descriptors until its exec, so a port
+/// may outlive its drop for a moment.
+pub fn await_release(interface: &str) {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        let shown = run(&format!("ip -details link show {interface}"));
+        if shown.contains("promiscuity 0") && !shown.contains("xdp") {
+            return;
+        }
+        assert!(Instant::now() < deadline, "a closed port has left its mark on {shown}");
+    }
+}
+
 /// The sender of one end of a new cable, `near`, and the receiver of the other, `far`.
 pub fn link(options: &Options) -> (Sender, Receiver) {
     cable("near", "far");

@@ -53,7 +53,7 @@ fn a_port_is_promiscuous_while_open_and_should_have_no_address() {
     assert!(receiver.warnings().is_empty());
     assert!(run("ip -details link show far").contains("promiscuity 1"));
     drop((sender, receiver));
-    assert!(run("ip -details link show far").contains("promiscuity 0"));
+    await_release("far");
 
     run("ip address add 10.0.0.9/24 dev far");
     let warnings = |options| pass_wire::open("far", options).unwrap().0.warnings().join("\n");

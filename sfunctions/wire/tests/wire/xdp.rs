@@ -142,8 +142,7 @@ fn a_closed_port_leaves_nothing_behind_and_can_be_opened_at_once() {
         assert!(port.0.warnings().is_empty());
         assert!(shown().contains("promiscuity 1") && shown().contains("prog/xdp"));
         drop(port);
-        // A child that another test is starting may hold the descriptors for a moment.
-        assert!((0..1000).any(|_| !shown().contains("xdp") && shown().contains("promiscuity 0")));
+        await_release("far");
     }
 }
 
