@@ -1,6 +1,7 @@
 """Fixtures: the engine under test, and the optional things that it is tested against."""
 
 import itertools
+import signal
 import struct
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -11,6 +12,16 @@ from demo import engine as program
 from demo.engine import Run
 from demo.packets import write_pcap
 from tests import shared, suricata
+
+
+def pytest_sessionstart() -> None:
+    """Under `nohup` or `&` these are ignored, and so a script under test could not trap them.
+
+    A handler keeps this process deaf to them, but is not passed on to what it starts.
+    """
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 class Engine:
