@@ -55,7 +55,7 @@ def lack(*more_tools: str) -> str | None:
     return None if mirror() else f"this machine's apt has no mirror of {SUITE}"
 
 
-def checked(*command: object, folder: Path | None = None) -> str:
+def checked(*command: object) -> str:
     """The output of a command that must succeed."""
     words = [str(word) for word in command]
     done = subprocess.run(
@@ -63,7 +63,6 @@ def checked(*command: object, folder: Path | None = None) -> str:
         stdin=subprocess.DEVNULL,
         capture_output=True,
         errors="replace",
-        cwd=folder,
         timeout=PATIENCE,
     )
     if done.returncode != 0:
