@@ -20,6 +20,7 @@ READS_ALL = "\n".join(
         [
             ("http", "http.header"),
             ("http", "file.data"),
+            ("http", "file.name"),
             ("smb", "file.data"),
             ("smtp", "file.data"),
             ("smtp", "email.to"),
@@ -53,6 +54,28 @@ def layers(count: int) -> Iterable[bytes]:
     for _ in range(count):
         body = make.gzipped(body)
     return talk(80, *make.download(", ".join(["gzip"] * count), body))
+
+
+def form(boundary: bytes, *lines: bytes) -> Iterable[bytes]:
+    """An upload of one part, which has these headers and holds the marker."""
+    body = b"\r\n".join([b"--" + boundary, *lines, b"", MARKER, b"--%s--" % boundary])
+    headers = b"Content-Type: multipart/form-data; boundary=%s\r\nContent-Length: %d"
+    return talk(
+        80, asks(b"POST / HTTP/1.1\r\n%s\r\n\r\n" % (headers % (boundary, len(body))) + body)
+    )
+
+
+def folded_disposition(size: int) -> Iterable[bytes]:
+    first = b"Content-Disposition: form-data;"
+    return form(
+        b"b", first, *(b" ".ljust(it, b"a") for it in make.lengths(size - len(first), 1000))
+    )
+
+
+def unanswered(line: bytes, count: int) -> Iterable[bytes]:
+    """They follow a request that has had its response."""
+    first = asks(b"GET /a HTTP/1.1\r\n\r\n"), answers(b"HTTP/1.1 204 None\r\n\r\n")
+    return talk(80, *first, asks(b"%s HTTP/1.1\r\n\r\n" % line * count))
 
 
 def table_entry(size: int) -> Iterable[bytes]:
@@ -122,6 +145,13 @@ EDGES = {
     "http-line": Edge(64 * KIB, "app.http.head_bytes", lambda n: head(b"A: ".ljust(n - 1, b"a"))),
     "http-head": Edge(128 * KIB, "app.http.head_bytes", last_header_at),
     "http-layers": Edge(2, "app.http.unknown_encodings", layers),
+    "http-boundary": Edge(256, "app.http.unopened_multiparts", lambda n: form(b"b" * n)),
+    "http-part": Edge(
+        8 * KIB, "app.http.head_bytes", lambda n: form(b"b", b"A: ".ljust(n - 1, b"a"))
+    ),
+    "http-disposition": Edge(8 * KIB, "app.http.head_bytes", folded_disposition),
+    "http-paths": Edge(64, "app.http.forgotten_requests", lambda n: unanswered(b"GET /a", n)),
+    "http-heads": Edge(1024, "app.http.forgotten_requests", lambda n: unanswered(b"HEAD ?a", n)),
     "zstd-window": Edge(
         23,
         "app.http.broken_bodies",
@@ -230,6 +260,12 @@ def test_the_name_of_a_shared_file_is_cut(bench, port, upload, most):
     names = (".exe".rjust(size, "n") for size in (most, most + 1))
     runs = (bench.inspect(talk(port, *upload(name)), rules) for name in names)
     assert [sorted(run.sids) for run in runs] == [[1, 2], [1]]
+
+
+@pytest.mark.parametrize("fold", [b"", b"\r\n"], ids=["one-line", "folded"])
+def test_padding_before_its_name_does_not_hide_an_upload(bench, fold):
+    disposition = b"Content-Disposition: form-data;%s a=%s; filename=a" % (fold, b"a" * 9 * KIB)
+    assert bench.inspect(form(b"b", disposition), READS_ALL).sids == [11]
 
 
 def test_an_endless_head_hides_neither_its_host_nor_the_next_request(bench):

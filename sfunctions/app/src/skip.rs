@@ -12,6 +12,8 @@ pass_counters::counters! {
         HttpEncoding => "app.http.unknown_encodings", "HTTP bodies were inspected still compressed (not gzip, deflate, Brotli or zstd, or over two layers)", "";
         HttpBroken => "app.http.broken_bodies", "compressed HTTP bodies were inspected only up to an error or a gap", "";
         HttpBomb => "app.http.compression_bombs", "compressed HTTP bodies were inspected only up to the limit on their growth", "raise --set app-layer.protocols.http.decompression-ratio or decompression-size";
+        HttpMultipart => "app.http.unopened_multiparts", "HTTP uploads had too long a boundary, and were inspected as one file", "";
+        HttpPipeline => "app.http.forgotten_requests", "HTTP requests had too many unanswered ones beside them, so a response's file name or framing may be wrong", "";
         HttpLateBody => "app.http.late_body_bytes", "bytes of HTTP bodies that began before any rule read bodies met raw rules only", "";
         SipMalformed => "app.sip.malformed", "SIP messages were malformed, cut short or overlong", "";
         MqttMalformed => "app.mqtt.malformed", "MQTT messages were malformed, cut short or overlong", "";

@@ -4,7 +4,7 @@ use pass_decode::Direction;
 
 use super::headers::{Headers, Known};
 use super::inflate::{Coding, ENGINE_BYTES, Inflater, Out};
-use super::multipart::{Multipart, Upload};
+use super::multipart::{Multipart, Upload, boundary_in};
 use super::unpack::Unpacker;
 use crate::bytes::share;
 use crate::mime::file_name;
@@ -60,9 +60,14 @@ impl Content {
             return;
         }
         let scratch = &mut Scratch::new();
-        if direction == Direction::ToServer && self.outlet.file {
-            let content_type = headers.get(Known::ContentType, scratch);
-            self.outlet.multipart = content_type.and_then(Multipart::new).map(Box::new);
+        if direction == Direction::ToServer
+            && self.outlet.file
+            && let Some(boundary) = headers.get(Known::ContentType, scratch).and_then(boundary_in)
+        {
+            self.outlet.multipart = Multipart::new(boundary).map(Box::new);
+            if self.outlet.multipart.is_none() {
+                sink.skipped(Skip::HttpMultipart, 1);
+            }
         }
         if sink.wanted().facts.contains(FileFact::Name) {
             let stated = headers.get(Known::ContentDisposition, scratch).and_then(file_name);
@@ -238,6 +243,7 @@ impl Outlet {
                 Upload::BeginPreamble => sink.begin_file(&self.name, at(bytes.len() - read)),
                 Upload::Bytes(file) => sink.body(Body::File, file, at(bytes.len() - read)),
                 Upload::End => sink.end_body(Body::File, at(bytes.len() - read)),
+                Upload::Overlong(lost) => sink.skipped(Skip::HttpHead, lost as u64),
             });
         } else if self.file {
             if !std::mem::replace(&mut self.has_begun, true) {

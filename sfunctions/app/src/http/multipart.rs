@@ -41,6 +41,8 @@ pub(super) enum Upload<'a> {
     BeginPreamble,
     Bytes(&'a [u8]),
     End,
+    /// So many bytes of a part's headers are left out.
+    Overlong(usize),
 }
 
 pub(super) struct Multipart {
@@ -55,17 +57,23 @@ pub(super) struct Multipart {
     disposition: (Vec<u8>, bool),
     /// A header line, or what may be the start of a delimiter.
     held: Vec<u8>,
+    /// The header line is longer than `held`.
+    is_cut: bool,
+}
+
+pub(super) fn boundary_in(content_type: &[u8]) -> Option<&[u8]> {
+    const KEY: &[u8] = b"boundary=";
+    let boundary = match &content_type[find_caseless(content_type, KEY)? + KEY.len()..] {
+        [b'"', quoted @ ..] => split_before(quoted, |byte| byte == b'"').0,
+        bare => split_before(bare, |byte| byte == b';' || byte == b',').0.trim_ascii(),
+    };
+    (!boundary.is_empty()).then_some(boundary)
 }
 
 impl Multipart {
-    /// For a body whose content type names a boundary.
-    pub fn new(content_type: &[u8]) -> Option<Self> {
-        const KEY: &[u8] = b"boundary=";
-        let boundary = match &content_type[find_caseless(content_type, KEY)? + KEY.len()..] {
-            [b'"', quoted @ ..] => split_before(quoted, |byte| byte == b'"').0,
-            bare => split_before(bare, |byte| byte == b';' || byte == b',').0.trim_ascii(),
-        };
-        (1..=MAX_BOUNDARY).contains(&boundary.len()).then(|| Self {
+    /// None if the boundary is too long.
+    pub fn new(boundary: &[u8]) -> Option<Self> {
+        (boundary.len() <= MAX_BOUNDARY).then(|| Self {
             delimiter: Delimiter([b"\r\n--", boundary].concat()),
             state: State::Data,
             is_file: false,
@@ -74,6 +82,7 @@ impl Multipart {
             disposition: Default::default(),
             // The first delimiter needs no line end before it.
             held: vec![b'\n'],
+            is_cut: false,
         })
     }
 
@@ -83,14 +92,18 @@ impl Multipart {
         while at < input.len() {
             if self.state != State::Data {
                 let (piece, whole) = until_newline(&input[at..]);
-                append_up_to(&mut self.held, piece, MAX_LINE);
+                let mut lost = append_up_to(&mut self.held, piece, MAX_LINE);
+                self.is_cut |= lost > 0;
                 at += piece.len() + usize::from(whole);
                 if whole {
-                    self.end_line();
+                    lost += self.end_line();
                     if self.is_in_file() {
                         let name = file_name(&self.disposition.0).unwrap_or_default();
                         out(Upload::Begin { name: &name }, at);
                     }
+                }
+                if lost > 0 {
+                    out(Upload::Overlong(lost), at);
                 }
                 continue;
             }
@@ -117,20 +130,22 @@ impl Multipart {
         }
     }
 
-    fn end_line(&mut self) {
+    /// Returns how many bytes the unfolded disposition has no room for.
+    fn end_line(&mut self) -> usize {
         self.held.push(b'\n');
         let line = &self.held[..];
         let folded = matches!(line, [b' ' | b'\t', ..]);
         let is_disposition = starts_caseless(line, b"content-disposition");
-        self.is_file |= (folded || is_disposition) && names_a_file(line);
+        // What was cut off may have named a file, and padding must not hide one.
+        let is_cut = std::mem::take(&mut self.is_cut);
+        self.is_file |= (folded || is_disposition) && (is_cut || names_a_file(line));
         let (disposition, continues) = &mut self.disposition;
         *continues = is_disposition || (folded && *continues);
-        if *continues {
-            append_up_to(disposition, chomp(line), MAX_LINE);
-        }
+        let lost = if *continues { append_up_to(disposition, chomp(line), MAX_LINE) } else { 0 };
         let ends_headers = self.state == State::Headers && is_blank(line);
         self.state = if ends_headers { State::Data } else { State::Headers };
         self.held.clear();
+        lost
     }
 
     pub fn is_in_file(&self) -> bool {

@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 
 use pass_decode::Direction;
 
+use crate::{Sink, Skip};
+
 /// Bounds a flow whose responses are never seen.
 const MAX_WAITING: usize = 1024;
 const MAX_PATHS: usize = 64;
@@ -28,7 +30,7 @@ impl Pairing {
         self.next[direction as usize]
     }
 
-    pub fn request(&mut self, method: &[u8]) {
+    pub fn request(&mut self, method: &[u8], sink: &mut impl Sink) {
         let tx = self.next(Direction::ToServer);
         self.next[Direction::ToServer as usize] += 1;
         let special = match method {
@@ -38,14 +40,18 @@ impl Pairing {
         };
         if self.waiting.len() < MAX_WAITING {
             self.waiting.push_back((tx, special));
+        } else {
+            sink.skipped(Skip::HttpPipeline, 1);
         }
     }
 
     /// Of the request that was counted last.
-    pub fn remember_path(&mut self, path: Box<[u8]>) -> Box<[u8]> {
+    pub fn remember_path(&mut self, path: Box<[u8]>, sink: &mut impl Sink) -> Box<[u8]> {
         if !path.is_empty() {
+            self.drop_answered_paths();
             if self.paths.len() == MAX_PATHS {
                 self.paths.pop_front();
+                sink.skipped(Skip::HttpPipeline, 1);
             }
             self.paths.push_back((self.next(Direction::ToServer).saturating_sub(1), path.clone()));
         }
@@ -55,9 +61,14 @@ impl Pairing {
     /// What the next response was asked for by.
     pub fn path(&mut self) -> Box<[u8]> {
         let tx = self.next(Direction::ToClient);
-        while self.paths.pop_front_if(|(asked, _)| *asked < tx).is_some() {}
+        self.drop_answered_paths();
         let front = self.paths.front().filter(|(asked, _)| *asked == tx);
         front.map(|(_, path)| path.clone()).unwrap_or_default()
+    }
+
+    fn drop_answered_paths(&mut self) {
+        let tx = self.next(Direction::ToClient);
+        while self.paths.pop_front_if(|(asked, _)| *asked < tx).is_some() {}
     }
 
     pub fn held(&self) -> usize {

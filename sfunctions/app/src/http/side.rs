@@ -289,7 +289,7 @@ fn publish_line<'a>(
         return None;
     }
     if call.direction == Direction::ToServer {
-        call.pairing.request(line.first);
+        call.pairing.request(line.first, call.sink);
     }
     buffers::of_line(call.direction, line, call.sink);
     call.sink.publish(at);
@@ -324,7 +324,10 @@ fn publish_head(
 
     let is_file = !is_request || matches!(line.first, b"POST" | b"PUT");
     let path = match is_request {
-        true => call.pairing.remember_path(buffers::file_name_in(Uri::of(line), call.sink)),
+        true => {
+            let path = buffers::file_name_in(Uri::of(line), call.sink);
+            call.pairing.remember_path(path, call.sink)
+        }
         false => call.pairing.path(),
     };
     let body = if is_request {
