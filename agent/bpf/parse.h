@@ -203,11 +203,11 @@ __noinline int parse_transport(struct __sk_buff *frame, Packet *packet) {
 __noinline int parse_ip(struct __sk_buff *frame, Packet *packet) {
     if (!packet || !(packet->key.is_ipv6 ? parse_ipv6(frame, packet) : parse_ipv4(frame, packet)))
         return OPAQUE;
-    for (int i = 0; i < MOST_EXTENSIONS; i++) {
+    for (int i = 0; i < MOST_EXTENSIONS && packet->at <= packet->end; i++) {
         if (packet->fragment_at)
             return LATER_FRAGMENT;
         if (!is_extension(&packet->key))
-            return packet->at <= packet->end ? parse_transport(frame, packet) : OPAQUE;
+            return parse_transport(frame, packet);
         if (!skip_extension(frame, packet))
             break;
     }

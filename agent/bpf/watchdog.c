@@ -219,7 +219,7 @@ __noinline int follow_datagram(const Packet *packet, Verdict *verdict) {
     Datagram own = {*verdict, bpf_ktime_get_ns(), held->epoch, packet->fragment_end};
     if (!packet->fragment_at)
         return (int)bpf_map_update_elem(&datagrams, &key, &own, BPF_ANY);
-    const Datagram *first = bpf_map_lookup_elem(&datagrams, &key);
+    const Datagram *first = packet->role == OPAQUE ? NULL : bpf_map_lookup_elem(&datagrams, &key);
     if (first && first->epoch == own.epoch && own.seen_at < first->seen_at + DATAGRAM_TIMEOUT &&
         packet->fragment_at >= first->end)
         *verdict = first->verdict;

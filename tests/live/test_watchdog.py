@@ -341,6 +341,9 @@ def test_what_the_kernel_cannot_be_sure_of_stays_closed(lab: Lab) -> None:
     assert passes("outside", UDP, udp(4007, 53, 24) + b"first...", more)
     assert not passes("outside", UDP, b"overlaps", 1)
     assert passes("outside", UDP, b"second..", 2)
+    third = ip_frame(far, near, UDP, b"third...", 3)
+    header_past_its_end = third[:14] + b"\x4f" + third[15:]
+    assert wire.passed("outside", [header_past_its_end, third], arp(next(numbers))) == [third]
     assert not passes("outside", UDP, udp(4007, 54, 24) + b"first...", more)
     assert not passes("outside", UDP, b"denied..", 2)
 
