@@ -14,6 +14,7 @@ static Target *chosen(void) {
         {"agent-frames", fuzz_frames},
         {"agent-session", fuzz_session},
         {"agent-policy", fuzz_policy},
+        {"watchdog", fuzz_watchdog},
     };
     const char *name = getenv("PASS_FUZZ_TARGET");
     for (size_t i = 0; name && i < COUNT_OF(TARGETS); i++)

@@ -7,3 +7,4 @@
 void fuzz_frames(const uint8_t *bytes, size_t size);
 void fuzz_session(const uint8_t *bytes, size_t size);
 void fuzz_policy(const uint8_t *bytes, size_t size);
+void fuzz_watchdog(const uint8_t *bytes, size_t size);

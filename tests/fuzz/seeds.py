@@ -8,6 +8,7 @@ import re
 import tarfile
 
 from demo.engine import REPOSITORY, Json
+from demo.packets import Connection, Endpoint, udp_frame
 
 
 def _vectors() -> Json:
@@ -50,6 +51,12 @@ def sessions() -> list[bytes]:
     ]
     scripts = [f"-{welcome}\n{line}" for line in lines] + [f"e{line}" for line in lines]
     return [script.encode() for script in [*scripts, "\n".join([f"-{welcome}", *objects])]]
+
+
+def packets() -> list[bytes]:
+    """As agent/fuzz/watchdog.c reads them."""
+    ends = Endpoint.parse("10.0.0.1:1024"), Endpoint.parse("192.0.2.1:80")
+    return [b"\0" + frame for frame in (*Connection(*ends).open(), udp_frame(*ends, b"data"))]
 
 
 def policies() -> list[bytes]:

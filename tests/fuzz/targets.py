@@ -105,6 +105,7 @@ TARGETS = [
     Target("agent-frames", C, seeds.frames),
     Target("agent-session", C, seeds.sessions, "docs/policies.md"),
     Target("agent-policy", C, seeds.policies, "docs/policies.md"),
+    Target("watchdog", C, seeds.packets),
     Target(
         "controller-frames",
         java("protocol.FramesFuzzer"),
