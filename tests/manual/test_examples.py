@@ -110,7 +110,9 @@ def needs_a_controller(statement):
     return re.match(r"(passctl|curl|api)\b", statement) and not LEFT_OUT.search(statement)
 
 
-def test_the_commands_for_a_controller_work():
+@pytest.fixture
+def run():
+    """Runs statements beside the samples, against a new controller."""
     if reason := lack():
         pytest.skip(reason)
     # In a namespace, where the manual's port is free.
@@ -125,8 +127,22 @@ def test_the_commands_for_a_controller_work():
                 *clean, f"PASS_TENANT={tenant}", "bash", "-c", script, patience=600
             )
 
-        for name, tenant in AGAINST_A_CONTROLLER.items():
-            statements = list(filter(needs_a_controller, page(name).statements()))
-            assert run(statements, tenant), name
-            if name == "rule-sets.md":
-                run([statements[0], "api /rule-sets/default/content -T local.rules"])
+        yield run
+
+
+def test_the_commands_for_a_controller_work(run):
+    for name, tenant in AGAINST_A_CONTROLLER.items():
+        statements = list(filter(needs_a_controller, page(name).statements()))
+        assert run(statements, tenant), name
+        if name == "rule-sets.md":
+            run([statements[0], "api /rule-sets/default/content -T local.rules"])
+
+
+@pytest.mark.long
+def test_the_planners_commands_work(run):
+    # The first is for a device that has seen traffic, and tests/control/test_passctl.py runs it.
+    _, *statements = filter(needs_a_controller, page("planning.md").statements())
+    run(["passctl create device edge-1", "passctl set rule-set default -f local.rules"])
+    run(["passctl apply -f policy.yaml"])
+    assert [bool(run([it])) for it in statements] == [True, True]
+    assert run(["ls *.svg"])
