@@ -16,7 +16,9 @@ CASES = {
     "test_a_policy": test_files.POLICIES,
 }
 TEST = re.compile(
-    r"(?:^def (?=test_)|#\[test\]\s+fn |@(?:Test|\w+Source\([^)]*\))\s+void )(\w+)\(", re.MULTILINE
+    r"(?:^def (?=test_)|#\[test\]\s+fn |@(?:Test|\w+Source(?:\([^)]*\))?)\s+void |^TEST\()"
+    r"(\w+)[()]",
+    re.MULTILINE,
 )
 
 

@@ -60,3 +60,16 @@ impl AuditLog {
         self.logged.len() < MOST_IN_AN_INTERVAL && self.logged.insert(lane)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flood_of_flows_has_only_so_many_records_in_an_interval() {
+        let mut log = AuditLog::default();
+        assert!((0..100_000).all(|lane| log.is_news(lane, 0)));
+        assert!(!log.is_news(100_000, 10 * SECOND - 1));
+        assert!(log.is_news(100_000, 10 * SECOND));
+    }
+}
