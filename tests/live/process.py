@@ -34,9 +34,11 @@ def _stat(pid: int) -> list[str]:
 
 def is_running(pid: int) -> bool:
     try:
-        return _stat(pid)[0] != "Z"
+        fields = _stat(pid)
     except OSError:
         return False
+    # The first thread is a zombie while the others still hold the process's locks and sockets.
+    return fields[0] != "Z" or int(fields[17]) > 1
 
 
 def cpu_seconds(pid: int) -> float:
